@@ -1,0 +1,1 @@
+//! Write a tolmach adapter as functions with no I/O.

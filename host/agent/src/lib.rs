@@ -1,0 +1,1 @@
+//! An agent loop over any tolmach provider.

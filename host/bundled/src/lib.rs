@@ -1,0 +1,1 @@
+//! The adapters and presets that come with tolmach.

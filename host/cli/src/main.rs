@@ -1,0 +1,3 @@
+//! The `tolmach` program.
+
+fn main() {}

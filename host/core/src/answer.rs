@@ -1,0 +1,133 @@
+//! A stream of events, gathered.
+
+use std::mem;
+
+use bytes::{Bytes, BytesMut};
+
+use crate::{
+    Attempt, BlockKind, Body, Event, Finish, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
+    Warning,
+};
+
+/// Everything that a call gave, or has given so far.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The provider that answered.
+    pub provider: String,
+    /// The model that answered.
+    pub model: Option<String>,
+    /// The vendor's id for the answer.
+    pub id: Option<String>,
+    /// The answer as a turn of the conversation, with all that later turns need to replay it.
+    pub message: Message,
+    /// A transcription's language and segments.
+    pub transcript: Transcript,
+    /// One vector for each input of an embedding request.
+    pub embeddings: Vec<Vec<f32>>,
+    /// Why it ended.
+    pub finish: Finish,
+    /// What it consumed.
+    pub usage: Usage,
+    /// What was not done as asked.
+    pub warnings: Vec<Warning>,
+    /// Every try that was made, in order.
+    pub attempts: Vec<Attempt>,
+}
+
+impl Default for Answer {
+    fn default() -> Self {
+        Self {
+            provider: String::new(),
+            model: None,
+            id: None,
+            message: Message::new(Role::Assistant, Vec::<Part>::new()),
+            transcript: Transcript::default(),
+            embeddings: Vec::new(),
+            finish: Finish::default(),
+            usage: Usage::default(),
+            warnings: Vec::new(),
+            attempts: Vec::new(),
+        }
+    }
+}
+
+impl Answer {
+    /// Adds the next event. An error event is given back, and what had arrived stays.
+    pub fn push(&mut self, event: Event) -> crate::Result<()> {
+        match event {
+            Event::Started(started) => {
+                (self.provider, self.model, self.id) = (started.provider, started.model, started.id)
+            }
+            Event::BlockStart { kind, .. } => self.message.parts.push(empty_body(kind).into()),
+            Event::Text { index, text } | Event::Reasoning { index, text } | Event::Arguments { index, text } => {
+                if let Some(
+                    Body::Text(so_far) | Body::Reasoning(so_far) | Body::ToolCall(ToolCall { arguments: so_far, .. }),
+                ) = self.part(index).map(|part| &mut part.body)
+                {
+                    if so_far.is_empty() { *so_far = text } else { so_far.push_str(&text) }
+                }
+            }
+            Event::Bytes { index, bytes } => {
+                if let Some(Part { body: Body::Media(media), .. }) = self.part(index)
+                    && let MediaSource::Bytes(so_far) = &mut media.source
+                {
+                    append(so_far, bytes);
+                }
+            }
+            Event::BlockEnd(end) => {
+                if let Some(part) = self.part(end.index) {
+                    (part.citations, part.replay, part.extra) = (end.citations, end.replay, end.extra);
+                }
+            }
+            Event::Transcript(transcript) => {
+                self.transcript.language = transcript.language.or(self.transcript.language.take());
+                self.transcript.segments.extend(transcript.segments);
+            }
+            Event::Embedding { values } => self.embeddings.push(values),
+            Event::Usage(usage) => self.usage = usage.or(self.usage),
+            Event::Warning(warning) => self.warnings.push(warning),
+            Event::Done(done) => (self.finish, self.attempts) = (done.finish, done.attempts),
+            Event::Error(error) => return Err(error),
+            Event::Accepted { .. } | Event::Progress(_) | Event::Custom(_) => {}
+        }
+        Ok(())
+    }
+
+    /// The visible text.
+    pub fn text(&self) -> String {
+        self.message.text()
+    }
+
+    /// The cost of every attempt in US dollars, if that of the one that answered is known.
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.attempts.iter().find(|attempt| attempt.code.is_none())?.cost_usd?;
+        Some(self.attempts.iter().filter_map(|attempt| attempt.cost_usd).sum())
+    }
+
+    fn part(&mut self, index: u32) -> Option<&mut Part> {
+        self.message.parts.get_mut(index as usize)
+    }
+}
+
+fn empty_body(kind: BlockKind) -> Body {
+    match kind {
+        BlockKind::Text => Body::Text(String::new()),
+        BlockKind::Reasoning => Body::Reasoning(String::new()),
+        BlockKind::ToolCall { id, name } => ToolCall { id, name, arguments: String::new() }.into(),
+        BlockKind::Media { media_type, url: Some(url) } => Media::url(media_type, url).into(),
+        BlockKind::Media { media_type, url: None } => Media::bytes(media_type, Bytes::new()).into(),
+        BlockKind::Custom(custom) => Body::Custom(custom),
+    }
+}
+
+fn append(so_far: &mut Bytes, more: Bytes) {
+    if so_far.is_empty() {
+        *so_far = more;
+    } else {
+        // The buffer has one owner, so thawing it copies nothing and its spare capacity survives.
+        let mut grown = BytesMut::from(mem::take(so_far));
+        grown.extend_from_slice(&more);
+        *so_far = grown.freeze();
+    }
+}

@@ -1,0 +1,168 @@
+//! Why calls fail.
+
+use std::{
+    fmt,
+    ops::{Deref, DerefMut},
+    time::Duration,
+};
+
+use serde::{Serialize, Serializer};
+
+use crate::{Attempt, Extra, report::optional_milliseconds};
+
+/// The result of a call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! error_codes {
+    ($($(#[$doc:meta])* $case:ident = $name:literal,)*) => {
+        /// The stable name of a failure.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorCode {
+            $($(#[$doc])* $case,)*
+        }
+
+        impl ErrorCode {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$case,)*];
+
+            /// Its name, such as `rate-limit`.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$case => $name,)*
+                }
+            }
+        }
+    };
+}
+
+error_codes! {
+    /// The vendor is down or overloaded, or the connection broke.
+    Unavailable = "unavailable",
+    /// A deadline passed.
+    Timeout = "timeout",
+    /// The answer breaks the vendor's protocol, or ends too soon.
+    BadResponse = "bad-response",
+    /// The account is sending too much.
+    RateLimit = "rate-limit",
+    /// The key is missing, wrong or not allowed to do this.
+    Auth = "auth",
+    /// Money or a daily allowance has run out.
+    Quota = "quota",
+    /// The vendor has no such model.
+    ModelNotFound = "model-not-found",
+    /// The prompt doesn't fit the model.
+    ContextLength = "context-length",
+    /// The request needs something that the provider can't do.
+    Unsupported = "unsupported",
+    /// The request is wrong.
+    InvalidRequest = "invalid-request",
+    /// The vendor refused the prompt.
+    ContentFilter = "content-filter",
+    /// The provider's settings are wrong.
+    InvalidConfig = "invalid-config",
+    /// No route, provider or type has that name.
+    ProviderNotFound = "provider-not-found",
+    /// The caller gave up.
+    Cancelled = "cancelled",
+    /// The adapter tried something outside its grant.
+    Denied = "denied",
+    /// The adapter ran for longer than its fuel allows.
+    FuelExhausted = "fuel-exhausted",
+    /// The adapter needed more memory than it may have.
+    MemoryExceeded = "memory-exceeded",
+    /// The adapter trapped or exited.
+    AdapterCrashed = "adapter-crashed",
+    /// The adapter broke the contract.
+    ContractViolation = "contract-violation",
+}
+
+impl ErrorCode {
+    /// The code of this name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.as_str() == name)
+    }
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl Serialize for ErrorCode {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// A failed call. It never holds a key or a raw body. Its fields are those of [`ErrorDetails`].
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[error("{}: {}", .0.code, .0.message)]
+pub struct Error(Box<ErrorDetails>);
+
+/// The fields of an [`Error`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ErrorDetails {
+    /// What kind of failure it is.
+    pub code: ErrorCode,
+    /// A short explanation for people.
+    pub message: String,
+    /// The vendor's HTTP status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// The vendor's own code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vendor_code: Option<String>,
+    /// The vendor's id for the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
+    /// How long to wait before trying again.
+    #[serde(rename = "retry_after_ms", serialize_with = "optional_milliseconds")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<Duration>,
+    /// Every try that was made, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// What else the adapter said.
+    #[serde(skip_serializing_if = "Extra::is_empty")]
+    pub extra: Extra,
+}
+
+impl Error {
+    /// An error with only a code and a message.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self(Box::new(ErrorDetails {
+            code,
+            message: message.into(),
+            http_status: None,
+            vendor_code: None,
+            request_id: None,
+            retry_after: None,
+            attempts: Vec::new(),
+            extra: Extra::new(),
+        }))
+    }
+
+    /// The same error, with a time to wait.
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
+        self.retry_after = Some(wait);
+        self
+    }
+}
+
+impl Deref for Error {
+    type Target = ErrorDetails;
+
+    fn deref(&self) -> &ErrorDetails {
+        &self.0
+    }
+}
+
+impl DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut ErrorDetails {
+        &mut self.0
+    }
+}

@@ -1,0 +1,36 @@
+//! The data model of tolmach: requests, messages, events and errors.
+//!
+//! It does no I/O and needs no runtime, so it also compiles to WebAssembly.
+
+mod answer;
+pub mod capability;
+mod error;
+mod event;
+mod history;
+mod job;
+mod json;
+mod media;
+mod message;
+mod model;
+mod order;
+mod report;
+mod request;
+mod tool;
+mod usage;
+
+pub use answer::Answer;
+pub use error::{Error, ErrorCode, ErrorDetails, Result};
+pub use event::{
+    BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
+};
+pub use history::History;
+pub use job::{EmbeddingRequest, ImageRequest, Job, JobKind, SpeechRequest, TranscriptionRequest};
+pub use json::{Custom, Extra, Json};
+pub use media::{Media, MediaSource};
+pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
+pub use model::{Model, ModelFacts, Prices, Profile, TokenCount};
+pub use order::{EventOrder, OrderError};
+pub use report::{Attempt, SandboxReport};
+pub use request::{Request, ResponseFormat, Schema};
+pub use tool::{Function, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult};
+pub use usage::Usage;

@@ -1,0 +1,55 @@
+//! What happened on the way to an answer.
+
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+
+use crate::{ErrorCode, Usage};
+
+/// One try at one provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Attempt {
+    /// The provider's name.
+    pub provider: String,
+    /// The model that was asked for.
+    pub model: Option<String>,
+    /// How it failed; absent if it succeeded.
+    pub code: Option<ErrorCode>,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// How long it took.
+    #[serde(rename = "elapsed_ms", serialize_with = "milliseconds")]
+    pub elapsed: Duration,
+    /// What it consumed, also if it failed.
+    pub usage: Usage,
+    /// In US dollars: the vendor's figure, or else one from the configured prices.
+    pub cost_usd: Option<f64>,
+    /// What the adapter did; absent if the provider is not sandboxed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxReport>,
+}
+
+/// What an adapter did in one call, as the host saw it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct SandboxReport {
+    /// The fuel that it burned: about one unit an instruction.
+    pub fuel: u64,
+    /// The most that its memories and tables held, in bytes.
+    pub peak_memory: u64,
+    /// The requests that the host sent for it.
+    pub requests: u32,
+    /// What the host refused it.
+    pub denials: Vec<String>,
+    /// The end of what it printed, escaped. It may hold prompts, so it is never logged or serialised.
+    #[serde(skip)]
+    pub output: String,
+}
+
+fn milliseconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u128(time.as_millis())
+}
+
+pub(crate) fn optional_milliseconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.as_millis()).serialize(serializer)
+}

@@ -1,0 +1,44 @@
+//! What a call consumed.
+
+use serde::{Deserialize, Serialize};
+
+/// What a call consumed. An absent count is unknown, not 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Includes cache reads and writes.
+    pub input_tokens: Option<u64>,
+    /// Includes reasoning.
+    pub output_tokens: Option<u64>,
+    /// The part of the input that came from the vendor's cache.
+    pub cache_read_tokens: Option<u64>,
+    /// The part of the input that went into the vendor's cache.
+    pub cache_write_tokens: Option<u64>,
+    /// The part of the output that was reasoning.
+    pub reasoning_tokens: Option<u64>,
+    /// The length of the audio.
+    pub audio_seconds: Option<f64>,
+    /// The cost as the vendor reports it, in US dollars.
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    /// These totals, with the unknown ones taken from an earlier report.
+    #[must_use]
+    pub fn or(self, earlier: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.or(earlier.input_tokens),
+            output_tokens: self.output_tokens.or(earlier.output_tokens),
+            cache_read_tokens: self.cache_read_tokens.or(earlier.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.or(earlier.cache_write_tokens),
+            reasoning_tokens: self.reasoning_tokens.or(earlier.reasoning_tokens),
+            audio_seconds: self.audio_seconds.or(earlier.audio_seconds),
+            cost_usd: self.cost_usd.or(earlier.cost_usd),
+        }
+    }
+
+    /// Input and output together, if both are known.
+    pub fn total_tokens(&self) -> Option<u64> {
+        Some(self.input_tokens?.saturating_add(self.output_tokens?))
+    }
+}

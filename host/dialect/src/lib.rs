@@ -1,0 +1,1 @@
+//! Translates vendors' client APIs to and from tolmach's data model, without I/O.

@@ -1,0 +1,1 @@
+//! The one way out of tolmach's sandbox: checked, keyed and scrubbed HTTP.

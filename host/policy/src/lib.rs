@@ -1,0 +1,1 @@
+//! What a tolmach adapter may send and see, decided without I/O.

@@ -1,0 +1,1 @@
+//! Retries, fallback and load balancing over tolmach providers.

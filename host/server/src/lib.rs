@@ -1,0 +1,1 @@
+//! Serves tolmach providers to OpenAI and Anthropic clients.

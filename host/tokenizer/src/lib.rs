@@ -1,0 +1,1 @@
+//! Counts tokens locally for providers that can't.

@@ -1,0 +1,1 @@
+//! One API to every model vendor, with each adapter in a WebAssembly sandbox.
