@@ -1,1 +1,21 @@
 //! The adapters and presets that come with tolmach.
+//!
+//! Each adapter is a Cargo feature. The build script compiles `adapters/NAME` to a component, or takes `NAME.wasm`
+//! from the folder that `TOLMACH_PREBUILT_ADAPTERS` names.
+#![doc = include_str!("../manifest/README.md")]
+
+/// An adapter inside the program. It has no more powers than one from a file.
+#[derive(Clone, Copy)]
+pub struct Bundled {
+    /// Its name, which is also its first type and its Cargo feature.
+    pub name: &'static str,
+    /// Its types and their grants, as YAML.
+    pub manifest: &'static str,
+    /// The WebAssembly component.
+    pub component: &'static [u8],
+    /// The component's SHA-256 in hexadecimal, computed when this crate was built.
+    pub sha256: &'static str,
+}
+
+/// Every adapter whose feature is on, in alphabetical order.
+pub static ADAPTERS: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));

@@ -1,0 +1,2 @@
+# It works offline, so it has no grant.
+echo: {}
