@@ -1,0 +1,111 @@
+//! Makes a router from its configuration.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use tolmach_core::Job;
+use tolmach_provider::Provider;
+
+use crate::{
+    Problems, Redactor, RouteConfig, Router, Routing, Settings, Strategy, Tier,
+    config::{LATENCY_SENSITIVE, split},
+    health::{Account, Member},
+    redact::Patterns,
+    route::{Escalation, Route, Target},
+    strategy::{self, Classifier},
+};
+
+/// Longer than most models take to begin, so that few calls are paid for twice.
+const DEFAULT_RACE_AFTER: f64 = 2.0;
+
+/// The providers, routes and hooks of a [`Router`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct RouterBuilder {
+    routing: Routing,
+    providers: Vec<(String, Arc<dyn Provider>)>,
+    strategies: BTreeMap<String, Arc<dyn Strategy>>,
+    classifier: Option<Classifier>,
+    redactor: Option<Arc<dyn Redactor>>,
+}
+
+impl RouterBuilder {
+    /// Sets the providers' settings and the routes.
+    pub fn routing(self, routing: Routing) -> Self {
+        Self { routing, ..self }
+    }
+
+    /// Adds a provider, with default settings if the routing has none for it. One that is never added is disabled.
+    pub fn provider(mut self, name: impl Into<String>, provider: Arc<dyn Provider>) -> Self {
+        self.providers.push((name.into(), provider));
+        self
+    }
+
+    /// Adds a strategy that routes can name, or replaces the order of one that is built in.
+    pub fn strategy(mut self, name: impl Into<String>, strategy: impl Strategy + 'static) -> Self {
+        self.strategies.insert(name.into(), Arc::new(strategy));
+        self
+    }
+
+    /// Sets what tells `capability_tier` how demanding a job is. It runs once for each call, and must not block.
+    pub fn classifier(self, classify: impl Fn(&Job) -> Tier + Send + Sync + 'static) -> Self {
+        Self { classifier: Some(Arc::new(classify)), ..self }
+    }
+
+    /// Adds a step of redaction, which `privacy_first` runs before its own.
+    pub fn redactor(self, redactor: impl Redactor + 'static) -> Self {
+        Self { redactor: Some(Arc::new(redactor)), ..self }
+    }
+
+    /// The names of the strategies that were added, for [`Routing::problems`].
+    pub fn strategy_names(&self) -> Vec<&str> {
+        self.strategies.keys().map(String::as_str).collect()
+    }
+
+    /// Makes the router, or lists all that is wrong.
+    pub fn build(mut self) -> Result<Router, Problems> {
+        for (name, _) in &self.providers {
+            if self.routing.settings(name).is_none() {
+                self.routing.providers.push((name.clone(), Settings::default()));
+            }
+        }
+        let problems = self.routing.problems(&self.strategy_names());
+        if !problems.is_empty() {
+            return Err(Problems(problems));
+        }
+        let members = self.members();
+        let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));
+        let (routes, every_provider) = (routes.collect(), self.route(&RouteConfig::default(), &members));
+        Ok(Router::new(members, routes, every_provider))
+    }
+
+    fn members(&self) -> Vec<Arc<Member>> {
+        let mut accounts = BTreeMap::<&str, Arc<Account>>::new();
+        let enabled = self.routing.providers.iter().filter(|(_, settings)| settings.enabled);
+        let members = enabled.filter_map(|(name, settings)| {
+            let (_, provider) = self.providers.iter().rfind(|(added, _)| added == name)?;
+            let account = settings.account.as_deref().map(|account| accounts.entry(account).or_default().clone());
+            Some(Arc::new(Member::new(name.clone(), provider.clone(), settings.clone(), account.unwrap_or_default())))
+        });
+        members.collect()
+    }
+
+    fn route(&self, config: &RouteConfig, members: &[Arc<Member>]) -> Arc<Route> {
+        let target = |label: &str| {
+            let member = members.iter().find(|member| member.name == split(label).0)?;
+            Some(Target::new(member.clone(), label))
+        };
+        let own_strategy = self.strategies.get(&config.strategy).cloned();
+        let strategy = own_strategy.unwrap_or_else(|| strategy::named(&config.strategy, self.classifier.clone()));
+        let race_after = config.race_after.or((config.strategy == LATENCY_SENSITIVE).then_some(DEFAULT_RACE_AFTER));
+        let escalation = (!config.escalate_to.is_empty()).then(|| Escalation {
+            targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),
+            redactor: Arc::new(Patterns::new(config, self.redactor.clone())),
+        });
+        Arc::new(Route {
+            last_resort: config.last_resort.as_deref().and_then(target),
+            race_after: race_after.map(Duration::from_secs_f64),
+            escalation,
+            ..Route::plain(strategy, self.routing.usual_targets(config).into_iter().filter_map(target).collect())
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! What a model's name stands for.
+
+use std::cmp::Reverse;
+
+use tolmach_core::{Error, ErrorCode, Result};
+
+use super::Routing;
+
+/// As a target's model, it stands for the name that the caller asked for.
+pub(crate) const ASKED_NAME: &str = "*";
+
+pub(crate) enum Named<'r, 'n, R> {
+    Route(&'r R),
+    Provider(&'n str, Option<&'n str>),
+    EveryProvider,
+}
+
+/// Routes win: one of that very name, else the matching pattern that spells out the most.
+pub(crate) fn resolve<'r, 'n, R>(routes: &'r [(String, R)], model: Option<&'n str>) -> Named<'r, 'n, R> {
+    let exactly = |wanted: &str| routes.iter().find(|(name, _)| name == wanted);
+    let Some(model) = model.filter(|model| !model.is_empty()) else {
+        return exactly("default").map_or(Named::EveryProvider, |(_, route)| Named::Route(route));
+    };
+    let best_pattern = || {
+        let matching = routes.iter().filter(|(pattern, _)| matches(pattern, model));
+        matching.min_by_key(|(pattern, _)| Reverse(pattern.bytes().filter(|&byte| byte != b'*').count()))
+    };
+    match exactly(model).or_else(best_pattern) {
+        Some((_, route)) => Named::Route(route),
+        None => {
+            let (provider, model) = split(model);
+            Named::Provider(provider, model)
+        }
+    }
+}
+
+/// Splits `PROVIDER/MODEL` at the first slash, since models' names hold slashes too.
+pub(crate) fn split(target: &str) -> (&str, Option<&str>) {
+    match target.split_once('/') {
+        Some((provider, model)) => (provider, Some(model).filter(|model| !model.is_empty())),
+        None => (target, None),
+    }
+}
+
+pub(crate) fn is_pattern(name: &str) -> bool {
+    name.contains('*')
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return false };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
+}
+
+pub(crate) fn not_found(model: Option<&str>) -> Error {
+    let message = match model {
+        None => "no provider is enabled".to_owned(),
+        Some(model) => {
+            let shown: String = model.escape_debug().take(100).collect();
+            format!("`{shown}` leads to no enabled provider; a model is named ROUTE, PROVIDER or PROVIDER/MODEL")
+        }
+    };
+    Error::new(ErrorCode::ProviderNotFound, message)
+}
+
+impl Routing {
+    /// The enabled providers that a call for this model may go to, or `provider-not-found` if there are none.
+    pub fn reachable(&self, model: Option<&str>) -> Result<Vec<&str>> {
+        let targets = match resolve(&self.routes, model) {
+            Named::Route(route) => {
+                let others = route.last_resort.iter().chain(&route.escalate_to).map(String::as_str);
+                self.usual_targets(route).into_iter().chain(others).collect()
+            }
+            Named::Provider(provider, _) => vec![provider],
+            Named::EveryProvider => self.by_priority(),
+        };
+        let named = |name: &str| targets.iter().any(|target| split(target).0 == name);
+        let reached = self.providers.iter().filter(|(name, settings)| settings.enabled && named(name));
+        let reached: Vec<_> = reached.map(|(name, _)| name.as_str()).collect();
+        if reached.is_empty() { Err(not_found(model)) } else { Ok(reached) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    fn by_backtracking(pattern: &[u8], name: &[u8]) -> bool {
+        match pattern.split_first() {
+            None => name.is_empty(),
+            Some((b'*', rest)) => (0..=name.len()).any(|skipped| by_backtracking(rest, &name[skipped..])),
+            Some((byte, rest)) => name.first() == Some(byte) && by_backtracking(rest, &name[1..]),
+        }
+    }
+
+    #[test]
+    fn patterns_match_as_their_definition_says() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = |alphabet: &[char]| -> String {
+            (0..random.usize(..7)).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+        };
+        for _ in 0..20_000 {
+            let (pattern, name) = (text(&['a', '.', 'é', '*']), text(&['a', '.', 'é']));
+            let expected = pattern.contains('*') && by_backtracking(pattern.as_bytes(), name.as_bytes());
+            assert_eq!(matches(&pattern, &name), expected, "{pattern} on {name}");
+        }
+    }
+}

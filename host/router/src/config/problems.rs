@@ -1,0 +1,133 @@
+//! Finds everything that is wrong with a [`Routing`].
+
+use std::{fmt, ops::RangeInclusive};
+
+use regex::Regex;
+
+use super::{PRIVACY_FIRST, RouteConfig, Routing, Settings, split};
+use crate::strategy;
+
+/// Up to a day, which is past any use and far from overflowing a clock.
+const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
+
+/// One thing that is wrong with a configuration.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{path}: {message}")]
+pub struct Problem {
+    /// The key, such as `routes.fast.strategy`.
+    pub path: String,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+/// Everything that is wrong with a configuration, shown one to a line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct Problems(pub Vec<Problem>);
+
+/// The problems under one key.
+struct Under<'a> {
+    path: String,
+    problems: &'a mut Vec<Problem>,
+}
+
+impl Under<'_> {
+    fn require(&mut self, holds: bool, key: &str, message: impl fmt::Display) {
+        if !holds {
+            let path = if key.is_empty() { self.path.clone() } else { format!("{}.{key}", self.path) };
+            self.problems.push(Problem { path, message: message.to_string() });
+        }
+    }
+
+    fn within(&mut self, key: &str, value: f64, range: RangeInclusive<f64>) {
+        let (least, most) = (range.start(), range.end());
+        self.require(range.contains(&value), key, format_args!("must be from {least} to {most}, not {value}"));
+    }
+
+    fn name<T>(&mut self, name: &str, earlier: &[(String, T)]) {
+        self.require(!name.is_empty(), "", "the name is empty");
+        self.require(earlier.iter().all(|(other, _)| other != name), "", "the name is used twice");
+    }
+}
+
+impl Routing {
+    /// Everything that is wrong, given the names of the embedder's own strategies.
+    pub fn problems(&self, own_strategies: &[&str]) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (index, (name, settings)) in self.providers.iter().enumerate() {
+            let mut under = Under { path: format!("providers.{name}"), problems: &mut problems };
+            under.name(name, &self.providers[..index]);
+            under.require(!name.contains('/'), "", "a provider's name can't hold a slash, which begins the model");
+            check_settings(settings, &mut under);
+        }
+        let strategies: Vec<_> = strategy::NAMES.iter().chain(own_strategies).copied().collect();
+        for (index, (name, route)) in self.routes.iter().enumerate() {
+            let mut under = Under { path: format!("routes.{name}"), problems: &mut problems };
+            under.name(name, &self.routes[..index]);
+            let unknown = format_args!("`{}` is none of {}", route.strategy, strategies.join(", "));
+            under.require(strategies.contains(&route.strategy.as_str()), "strategy", unknown);
+            under.within("race_after", route.race_after.unwrap_or_default(), SECONDS);
+            self.check_targets(route, &mut under);
+            self.check_privacy(route, &mut under);
+        }
+        problems
+    }
+
+    fn check_targets(&self, route: &RouteConfig, under: &mut Under<'_>) {
+        let empty = route.providers.as_ref().is_some_and(Vec::is_empty);
+        under.require(!empty, "providers", "is empty; leave it out to use every provider");
+        let lists = [
+            ("providers", route.providers.as_deref().unwrap_or_default()),
+            ("last_resort", route.last_resort.as_slice()),
+            ("escalate_to", &route.escalate_to),
+        ];
+        let mut seen = Vec::new();
+        for (key, target) in lists.into_iter().flat_map(|(key, list)| list.iter().map(move |target| (key, target))) {
+            let provider = split(target).0;
+            under.require(self.settings(provider).is_some(), key, format_args!("no provider is named `{provider}`"));
+            under.require(!seen.contains(&target), key, format_args!("the route names `{target}` twice"));
+            seen.push(target);
+        }
+    }
+
+    fn check_privacy(&self, route: &RouteConfig, under: &mut Under<'_>) {
+        if route.strategy != PRIVACY_FIRST {
+            let unset = [
+                ("escalate_to", route.escalate_to.is_empty()),
+                ("escalate_media", !route.escalate_media),
+                ("redact", route.redact.is_empty()),
+            ];
+            for (key, unset) in unset {
+                under.require(unset, key, "is only for the strategy privacy_first");
+            }
+            return;
+        }
+        under.require(!self.usual_targets(route).is_empty(), "providers", "none of them has `local: true`");
+        let last_resort = route.last_resort.as_deref().and_then(|target| self.settings(split(target).0));
+        under.require(last_resort.is_none_or(|settings| settings.local), "last_resort", "must have `local: true`");
+        for error in route.redact.iter().filter_map(|pattern| Regex::new(pattern).err()) {
+            under.require(false, "redact", error);
+        }
+    }
+}
+
+fn check_settings(settings: &Settings, under: &mut Under<'_>) {
+    let Settings { breaker, rate, .. } = settings;
+    under.within("weight", settings.weight, 0.0..=1e9);
+    under.within("max_retries", settings.max_retries.into(), 0.0..=100.0);
+    under.within("backoff", settings.backoff, SECONDS);
+    under.within("max_wait", settings.max_wait, SECONDS);
+    under.within("breaker.failure_rate", breaker.failure_rate, 0.0..=1.0);
+    under.within("breaker.window", breaker.window, 0.001..=*SECONDS.end());
+    under.within("breaker.rest", breaker.rest, SECONDS);
+    under.within("breaker.long_rest", breaker.long_rest, SECONDS);
+    let counts = [
+        ("breaker.min_failures", Some(breaker.min_failures.into())),
+        ("rate.requests_per_minute", rate.requests_per_minute.map(u64::from)),
+        ("rate.tokens_per_minute", rate.tokens_per_minute),
+        ("rate.concurrent", rate.concurrent.map(u64::from)),
+    ];
+    for (key, count) in counts {
+        under.require(count != Some(0), key, "must be at least 1");
+    }
+}

@@ -1,0 +1,161 @@
+//! A provider's circuit breaker.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::time::Instant;
+
+use crate::{BreakerConfig, lock};
+
+/// The window slides in this many steps.
+const BUCKETS: u32 = 10;
+/// The least time between probes by calls that have nowhere else to go.
+const EARLY_PROBE_GAP: Duration = Duration::from_secs(1);
+
+/// Whether a provider is being called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BreakerState {
+    /// It is.
+    Closed,
+    /// It failed too often, and rests.
+    Open,
+    /// It has rested, and one call will decide.
+    HalfOpen,
+}
+
+impl BreakerState {
+    /// `closed`, `open` or `half-open`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Closed => "closed",
+            Self::Open => "open",
+            Self::HalfOpen => "half-open",
+        }
+    }
+}
+
+pub(crate) struct Breaker {
+    provider: String,
+    config: BreakerConfig,
+    rest: Duration,
+    window: Duration,
+    circuit: Mutex<Circuit>,
+}
+
+#[derive(Default)]
+struct Circuit {
+    open_since: Option<Instant>,
+    probing: bool,
+    /// Counts openings and closings, so that an attempt from before one has no say after it.
+    era: u64,
+    buckets: VecDeque<Bucket>,
+}
+
+struct Bucket {
+    since: Instant,
+    started: i64,
+    ended: i64,
+    failed: i64,
+}
+
+/// One attempt's say in the breaker. Dropped with no verdict, it counts for nothing.
+pub(crate) struct Ticket {
+    breaker: Arc<Breaker>,
+    era: u64,
+    probe: bool,
+    failed: Option<bool>,
+}
+
+impl Breaker {
+    pub fn new(provider: String, config: BreakerConfig) -> Self {
+        let [rest, window] = [config.rest, config.window].map(Duration::from_secs_f64);
+        Self { provider, config, rest, window, circuit: Mutex::default() }
+    }
+
+    pub fn state(&self, now: Instant) -> BreakerState {
+        match lock(&self.circuit).open_since {
+            None => BreakerState::Closed,
+            Some(since) if now < since + self.rest => BreakerState::Open,
+            Some(_) => BreakerState::HalfOpen,
+        }
+    }
+
+    /// Lets an attempt through, or says how soon a call with no other choice might be.
+    pub fn admit(self: &Arc<Self>, no_other_choice: bool, now: Instant) -> Result<Ticket, Duration> {
+        let mut circuit = lock(&self.circuit);
+        let gap = self.rest.min(EARLY_PROBE_GAP);
+        match circuit.open_since {
+            None => self.bucket(&mut circuit, now).started += 1,
+            Some(since) if circuit.probing || now < since + if no_other_choice { gap } else { self.rest } => {
+                return Err(gap);
+            }
+            Some(_) => circuit.probing = true,
+        }
+        Ok(Ticket { breaker: self.clone(), era: circuit.era, probe: circuit.probing, failed: None })
+    }
+
+    fn bucket<'a>(&self, circuit: &'a mut Circuit, now: Instant) -> &'a mut Bucket {
+        let buckets = &mut circuit.buckets;
+        while buckets.pop_front_if(|oldest| now >= oldest.since + self.window).is_some() {}
+        if buckets.back().is_none_or(|latest| now >= latest.since + self.window / BUCKETS) {
+            buckets.push_back(Bucket { since: now, started: 0, ended: 0, failed: 0 });
+        }
+        buckets.back_mut().expect("one was just added if there was none")
+    }
+
+    fn fails_too_often(&self, circuit: &Circuit) -> bool {
+        let sum = |count: fn(&Bucket) -> i64| circuit.buckets.iter().map(count).sum::<i64>();
+        let failed = sum(|bucket| bucket.failed);
+        // Failures end sooner than answers do, so the attempts that are still open must count too.
+        let attempts = sum(|bucket| bucket.started).max(sum(|bucket| bucket.ended));
+        failed >= self.config.min_failures.into() && failed as f64 >= self.config.failure_rate * attempts as f64
+    }
+}
+
+impl Circuit {
+    fn switch(&mut self, open_since: Option<Instant>) {
+        *self = Self { open_since, era: self.era + 1, ..Self::default() };
+    }
+}
+
+impl Ticket {
+    /// The provider has begun to answer. A probe needn't keep other calls away until it has finished.
+    pub fn answered(&mut self) {
+        self.failed = Some(false);
+        if self.probe {
+            let mut circuit = lock(&self.breaker.circuit);
+            circuit.switch(None);
+            (self.era, self.probe) = (circuit.era, false);
+            tracing::info!(provider = self.breaker.provider, "the breaker closed");
+        }
+    }
+
+    pub fn fail(&mut self) {
+        self.failed = Some(true);
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let (breaker, now) = (&self.breaker, Instant::now());
+        let mut circuit = lock(&breaker.circuit);
+        match self.failed {
+            _ if circuit.era != self.era => {}
+            None if self.probe => circuit.probing = false,
+            Some(_) if self.probe => circuit.switch(Some(now)),
+            None => breaker.bucket(&mut circuit, now).started -= 1,
+            Some(failed) => {
+                let bucket = breaker.bucket(&mut circuit, now);
+                bucket.ended += 1;
+                bucket.failed += i64::from(failed);
+                if failed && breaker.fails_too_often(&circuit) {
+                    circuit.switch(Some(now));
+                    tracing::warn!(provider = breaker.provider, "the breaker opened");
+                }
+            }
+        }
+    }
+}

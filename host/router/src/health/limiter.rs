@@ -1,0 +1,119 @@
+//! A provider's limits on requests, tokens and open calls, and the queue for them.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::{
+    sync::{Notify, Semaphore},
+    time::{Instant, timeout_at},
+};
+
+use crate::{RateConfig, lock};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Limiter {
+    config: RateConfig,
+    load: Mutex<Load>,
+    /// One permit for each place in the queue.
+    places: Arc<Semaphore>,
+    /// One permit, for the head of the queue. Semaphores are fair, so calls go in the order in which they came.
+    head: Semaphore,
+    freed: Notify,
+}
+
+/// A log and not a token bucket, which would let twice the limit into one minute.
+#[derive(Default)]
+struct Load {
+    open: u32,
+    /// The last minute's charges, oldest first.
+    charges: VecDeque<(Instant, u64)>,
+    /// How many charges have left the log.
+    expired: u64,
+    tokens: u128,
+}
+
+/// Leave to make one attempt, which counts as open until this is dropped.
+pub(crate) struct Pass {
+    limiter: Arc<Limiter>,
+    charge: u64,
+}
+
+impl Limiter {
+    /// A limiter, if there is any limit.
+    pub fn new(config: RateConfig) -> Option<Arc<Self>> {
+        (config.concurrent.is_some() || counts_minutes(&config)).then(|| {
+            let places = Arc::new(Semaphore::new(config.queue as usize));
+            Arc::new(Self { config, load: Mutex::default(), places, head: Semaphore::new(1), freed: Notify::new() })
+        })
+    }
+
+    /// A pass, if there is room and nobody is waiting for it.
+    pub fn try_pass(self: &Arc<Self>, tokens: u64) -> Option<Pass> {
+        (self.places.available_permits() == self.config.queue as usize).then(|| self.take(tokens).ok())?
+    }
+
+    /// Joins the queue, unless it is full. Dropping the future leaves it.
+    pub fn queue(self: &Arc<Self>, tokens: u64) -> Option<impl Future<Output = Pass> + use<>> {
+        let (limiter, place) = (self.clone(), self.places.clone().try_acquire_owned().ok()?);
+        Some(async move {
+            let _held = (place, limiter.head.acquire().await);
+            loop {
+                match limiter.take(tokens) {
+                    Ok(pass) => return pass,
+                    Err(next_expiry) => timeout_at(next_expiry, limiter.freed.notified()).await.ok(),
+                };
+            }
+        })
+    }
+
+    fn take(self: &Arc<Self>, tokens: u64) -> Result<Pass, Instant> {
+        let (config, now) = (&self.config, Instant::now());
+        let mut load = lock(&self.load);
+        while let Some((_, tokens)) = load.charges.pop_front_if(|(time, _)| now >= *time + MINUTE) {
+            load.tokens -= u128::from(tokens);
+            load.expired += 1;
+        }
+        // A request that is over the limit by itself goes alone, rather than never.
+        let tokens_fit = |limit: u64| load.tokens == 0 || load.tokens + u128::from(tokens) <= limit.into();
+        if !(config.concurrent.is_none_or(|limit| load.open < limit)
+            && config.requests_per_minute.is_none_or(|limit| load.charges.len() < limit as usize)
+            && config.tokens_per_minute.is_none_or(tokens_fit))
+        {
+            return Err(load.charges.front().map_or(now, |&(time, _)| time) + MINUTE);
+        }
+        let charge = load.expired + load.charges.len() as u64;
+        load.open += 1;
+        if counts_minutes(config) {
+            load.charges.push_back((now, tokens));
+            load.tokens += u128::from(tokens);
+        }
+        Ok(Pass { limiter: self.clone(), charge })
+    }
+}
+
+fn counts_minutes(config: &RateConfig) -> bool {
+    config.requests_per_minute.is_some() || config.tokens_per_minute.is_some()
+}
+
+impl Pass {
+    /// Puts the real number of tokens in place of the guess.
+    pub fn settle(&self, tokens: u64) {
+        let load = &mut *lock(&self.limiter.load);
+        let place = self.charge.checked_sub(load.expired);
+        if let Some((_, guess)) = place.and_then(|place| load.charges.get_mut(place as usize)) {
+            load.tokens = load.tokens - u128::from(*guess) + u128::from(tokens);
+            *guess = tokens;
+        }
+    }
+}
+
+impl Drop for Pass {
+    fn drop(&mut self) {
+        lock(&self.limiter.load).open -= 1;
+        self.limiter.freed.notify_one();
+    }
+}

@@ -1,0 +1,156 @@
+//! One provider over many.
+
+use std::sync::{Arc, OnceLock};
+
+use futures_util::future::join_all;
+use tolmach_core::{ErrorCode, Extra, Job, JobKind, Model, Profile, Request, Result, TokenCount};
+use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+
+use crate::{
+    Choice, ProviderStatus, RouterBuilder, Routing,
+    call::{self, Work},
+    config::{FALLBACK, Named, is_pattern, not_found, resolve},
+    health::Member,
+    route::{Route, Target},
+    strategy,
+};
+
+/// One provider over many, with the only retry loop in tolmach. Clones share breakers, waits and limits.
+///
+/// A job's model is `ROUTE`, `PROVIDER` or `PROVIDER/MODEL`. With none, it is the route `default`, or else every
+/// provider by priority.
+#[derive(Clone)]
+pub struct Router(Arc<Tables>);
+
+struct Tables {
+    /// Each provider, and the route that leads to it alone.
+    members: Vec<(Arc<Member>, Arc<Route>)>,
+    routes: Vec<(String, Arc<Route>)>,
+    every_provider: Arc<Route>,
+}
+
+impl Router {
+    /// Begins a router with these settings and routes.
+    pub fn builder(routing: Routing) -> RouterBuilder {
+        RouterBuilder::default().routing(routing)
+    }
+
+    /// How each provider is doing.
+    pub fn status(&self) -> Vec<ProviderStatus> {
+        self.0.members.iter().map(|(member, _)| member.status()).collect()
+    }
+
+    pub(crate) fn new(members: Vec<Arc<Member>>, routes: Vec<(String, Arc<Route>)>, every: Arc<Route>) -> Self {
+        let members = members.into_iter().map(|member| {
+            let target = Target::new(member.clone(), &format!("{}/*", member.name));
+            (member, Arc::new(Route::plain(strategy::named(FALLBACK, None), vec![target])))
+        });
+        Self(Arc::new(Tables { members: members.collect(), routes, every_provider: every }))
+    }
+
+    /// The route for a model's name, and the name that its `PROVIDER/*` targets ask for.
+    fn route<'n>(&self, model: Option<&'n str>) -> Result<(&Arc<Route>, Option<&'n str>)> {
+        let found = match resolve(&self.0.routes, model) {
+            Named::Route(route) => Some((route, model.filter(|model| !model.is_empty()))),
+            Named::Provider(name, model) => {
+                self.0.members.iter().find(|(member, _)| member.name == name).map(|(_, route)| (route, model))
+            }
+            Named::EveryProvider => Some((&self.0.every_provider, None)),
+        };
+        let usable = |route: &Route| !route.usual.is_empty() || route.last_resort.is_some();
+        found.filter(|(route, _)| usable(route)).ok_or_else(|| not_found(model))
+    }
+
+    fn start(&self, work: Work, options: CallOptions) -> EventStream {
+        let plan = |job: &Job| {
+            let (route, name) = self.route(job.model())?;
+            Ok((route.clone(), route.plan(job, work.kind(), options.session.as_deref(), name)?))
+        };
+        match work.job().map_or_else(|| Err(not_found(None)), plan) {
+            Ok((route, slots)) => call::start(route, slots, work, options),
+            Err(error) => error.into(),
+        }
+    }
+
+    /// A name that stands for whichever model is its first choice.
+    fn alias(&self, name: &str) -> Option<(Model, Arc<Profile>)> {
+        let profile = self.profile(Some(name)).ok()?;
+        let facts = profile.facts(None).cloned().unwrap_or_default();
+        Some((Model { id: name.to_owned(), name: None, facts, extra: Extra::new() }, profile))
+    }
+}
+
+#[async_trait]
+impl Provider for Router {
+    fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
+        let (route, name) = self.route(model)?;
+        // A fixed session makes the choice the same every time.
+        let choice = Choice { job: &Job::Text(Request::default()), session: Some("") };
+        let mut first = match route.ranked(&choice, name)?.into_iter().next() {
+            Some(first) => first,
+            None => route
+                .usual
+                .iter()
+                .chain(&route.last_resort)
+                .next()
+                .ok_or_else(|| not_found(model))?
+                .candidate(JobKind::Text, name)?,
+        };
+        if first.asked.is_some() && first.asked != first.profile.default_model {
+            Arc::make_mut(&mut first.profile).default_model = first.asked;
+        }
+        Ok(first.profile)
+    }
+
+    fn call(&self, job: Job, options: CallOptions) -> EventStream {
+        self.start(Work::Job(job), options)
+    }
+
+    /// Routes, providers that have a default model, and each `PROVIDER/MODEL`. A provider that can't list its models
+    /// gives those in its configuration; it is an error only if every provider fails.
+    async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
+        let lists = join_all(self.0.members.iter().map(|(_, route)| call::list_models(route, options.clone()))).await;
+        let failed = |list: &Result<_>| list.as_ref().is_err_and(|error| error.code != ErrorCode::Unsupported);
+        if let Some(Err(error)) = lists.first().filter(|_| lists.iter().all(failed)) {
+            return Err(error.clone());
+        }
+        let routes = self.0.routes.iter().filter(|(name, _)| !is_pattern(name));
+        let mut models: Vec<_> = routes.filter_map(|(name, _)| Some(self.alias(name)?.0)).collect();
+        for ((member, _), list) in self.0.members.iter().zip(lists) {
+            if let Some((alias, profile)) = self.alias(&member.name)
+                && profile.default_model.is_some()
+                && models.iter().all(|route| route.id != alias.id)
+            {
+                models.push(alias);
+            }
+            let list = list.unwrap_or_else(|error| {
+                if error.code != ErrorCode::Unsupported {
+                    tracing::warn!(provider = member.name, %error, "could not list the models");
+                }
+                Vec::new()
+            });
+            let all = with_configured(list, &*member.provider.profile(None)?);
+            models.extend(all.into_iter().map(|model| Model { id: format!("{}/{}", member.name, model.id), ..model }));
+        }
+        Ok(models)
+    }
+
+    async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
+        let count = Arc::new(OnceLock::new());
+        let answer = self.start(Work::Count(Job::Text(request), count.clone()), options).answer().await?;
+        let count = *count.get().expect("it is set before the answer ends");
+        // Another model's count says only roughly what the first choice would read.
+        let elsewhere = answer.attempts.windows(2).any(|pair| pair[0].provider != pair[1].provider);
+        Ok(TokenCount { estimated: count.estimated || elsewhere, ..count })
+    }
+}
+
+fn with_configured(mut models: Vec<Model>, profile: &Profile) -> Vec<Model> {
+    for id in profile.models.keys().chain(&profile.default_model) {
+        if models.iter().all(|model| model.id != *id) {
+            let facts = profile.facts(Some(id)).cloned().unwrap_or_default();
+            models.push(Model { id: id.clone(), facts, ..Model::default() });
+        }
+    }
+    models
+}

@@ -1,0 +1,95 @@
+//! The strategies that come with the router.
+
+#![expect(clippy::ptr_arg, reason = "the functions here have the signature of a `Strategy`")]
+
+use std::sync::Arc;
+
+use tolmach_core::{Job, Usage};
+
+use super::{Candidate, Choice, Strategy};
+use crate::config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST};
+
+pub(crate) const NAMES: [&str; 8] = [
+    FALLBACK,
+    "weighted",
+    "cost_balanced",
+    "high_accuracy",
+    "high_throughput",
+    LATENCY_SENSITIVE,
+    "capability_tier",
+    PRIVACY_FIRST,
+];
+
+/// `high_throughput` spreads one call in this many, to notice a provider that has become faster.
+const EXPLORE_ONE_IN: u32 = 20;
+/// The input and output tokens by which to compare prices where the real ones are unknown.
+const TYPICAL_TOKENS: (u64, u64) = (3000, 1000);
+
+/// What a classifier says that a job demands of a model, beyond what the job shows by itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tier {
+    /// The worst [`rank`](crate::Settings::rank) that will do. A provider with no rank then won't.
+    pub rank: Option<u32>,
+    /// [Capabilities](tolmach_core::capability) that the model must not be known to lack.
+    pub capabilities: Vec<String>,
+}
+
+pub(crate) type Classifier = Arc<dyn Fn(&Job) -> Tier + Send + Sync>;
+
+/// Racing and escalation are parts of a route, so `latency_sensitive` and `privacy_first` need no order of their own.
+pub(crate) fn named(name: &str, classifier: Option<Classifier>) -> Arc<dyn Strategy> {
+    match name {
+        "weighted" => Arc::new(weighted),
+        "cost_balanced" => Arc::new(cheapest),
+        "high_accuracy" => Arc::new(best_ranked),
+        "high_throughput" => Arc::new(fastest),
+        "capability_tier" => Arc::new(CheapestOfTier(classifier)),
+        _ => Arc::new(as_listed),
+    }
+}
+
+fn as_listed(_: &Choice<'_>, _: &mut Vec<Candidate>) {}
+
+fn weighted(choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+    choice.spread(candidates);
+}
+
+fn best_ranked(_: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+    candidates.sort_by_key(|candidate| candidate.settings().rank.unwrap_or(u32::MAX));
+}
+
+fn fastest(choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+    weighted(choice, candidates);
+    // Measurements differ between calls and between replicas, so sessions can't follow them.
+    if choice.session.is_none() && fastrand::u32(..EXPLORE_ONE_IN) != 0 {
+        candidates.sort_by_cached_key(Candidate::latency);
+    }
+}
+
+fn cheapest(choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+    let (input, output) = match choice.job {
+        // A session's growing prompt must not change the order.
+        Job::Text(request) if choice.session.is_none() => {
+            let output = request.max_output_tokens.map_or(u64::MAX, u64::from);
+            (request.rough_tokens(), output.min(TYPICAL_TOKENS.1))
+        }
+        _ => TYPICAL_TOKENS,
+    };
+    let usage = Usage { input_tokens: Some(input), output_tokens: Some(output), ..Usage::default() };
+    let cost = |candidate: &Candidate| candidate.facts()?.prices?.cost(&usage);
+    weighted(choice, candidates);
+    candidates.sort_by(|a, b| cost(a).unwrap_or(f64::INFINITY).total_cmp(&cost(b).unwrap_or(f64::INFINITY)));
+}
+
+struct CheapestOfTier(Option<Classifier>);
+
+impl Strategy for CheapestOfTier {
+    fn order(&self, choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+        let tier = self.0.as_ref().map(|classify| classify(choice.job)).unwrap_or_default();
+        candidates.retain(|candidate| {
+            tier.rank.is_none_or(|worst| candidate.settings().rank.is_some_and(|rank| rank <= worst))
+                && tier.capabilities.iter().all(|need| candidate.profile().may(need, candidate.model()))
+        });
+        cheapest(choice, candidates);
+    }
+}

@@ -1,0 +1,112 @@
+//! The order in which a route's targets are tried.
+
+mod built_in;
+
+use std::{sync::Arc, time::Duration};
+
+use sha2::{Digest, Sha256};
+use tolmach_core::{Job, JobKind, ModelFacts, Profile};
+
+pub use built_in::Tier;
+pub(crate) use built_in::{Classifier, NAMES, named};
+
+use crate::{Settings, route::Target};
+
+/// Puts a route's targets in order for one call. The router sees to capabilities, retries, breakers and limits.
+///
+/// A closure with the arguments of [`order`](Self::order) is a strategy.
+pub trait Strategy: Send + Sync {
+    /// Sorts the candidates, best first, and removes those that must not get the call. They come as the route lists them.
+    ///
+    /// For a call with a session, keep the order the same from call to call, as [`Choice::spread`] does.
+    fn order(&self, choice: &Choice<'_>, candidates: &mut Vec<Candidate>);
+}
+
+impl<F: Fn(&Choice<'_>, &mut Vec<Candidate>) + Send + Sync> Strategy for F {
+    fn order(&self, choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
+        self(choice, candidates);
+    }
+}
+
+/// The call for which a [`Strategy`] chooses.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Choice<'a> {
+    /// What is asked.
+    pub job: &'a Job,
+    /// The caller's key for calls that belong together.
+    pub session: Option<&'a str>,
+}
+
+impl Choice<'_> {
+    /// Shuffles by weight: at random, or for a session by rendezvous hashing, on which every process agrees.
+    ///
+    /// A stable sort afterwards leaves the calls spread among equals.
+    pub fn spread(&self, candidates: &mut [Candidate]) {
+        // The least of exponential draws falls to each candidate in proportion to its rate.
+        candidates.sort_by_cached_key(|candidate| {
+            let bits = self.session.map_or_else(|| fastrand::u64(..), |key| digest(key, &candidate.target.label));
+            let uniform = ((bits >> 12) as f64 + 0.5) / (1u64 << 52) as f64;
+            (-uniform.ln() / candidate.settings().weight).abs().to_bits()
+        });
+    }
+}
+
+/// A hash that is the same in every process and release.
+pub(crate) fn digest(session: &str, label: &str) -> u64 {
+    let hash = Sha256::new().chain_update(session).chain_update([0xff]).chain_update(label).finalize();
+    hash.iter().take(8).fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+/// A provider and model that may get a call.
+#[derive(Clone)]
+pub struct Candidate {
+    pub(crate) target: Arc<Target>,
+    /// The model to ask for, unless it is the provider's default.
+    pub(crate) asked: Option<String>,
+    pub(crate) profile: Arc<Profile>,
+    pub(crate) job: JobKind,
+}
+
+impl Candidate {
+    /// The provider's name.
+    pub fn provider(&self) -> &str {
+        &self.target.member.name
+    }
+
+    /// The model, if it is known.
+    pub fn model(&self) -> Option<&str> {
+        // A provider that chats has other defaults for its other jobs.
+        let has_default = self.job == JobKind::Text || !self.profile.jobs.contains(&JobKind::Text);
+        self.asked.as_deref().or(self.profile.default_model.as_deref().filter(|_| has_default))
+    }
+
+    /// The provider's settings.
+    pub fn settings(&self) -> &Settings {
+        &self.target.member.settings
+    }
+
+    /// What the provider is and can do.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// The model's limits, capabilities and prices.
+    pub fn facts(&self) -> Option<&ModelFacts> {
+        self.profile.models.get(self.model()?)
+    }
+
+    /// A moving average of its time to first content on this route, in which a failure counts as slow.
+    pub fn latency(&self) -> Option<Duration> {
+        self.target.latency()
+    }
+
+    /// What stands for the model in a provider's rests.
+    pub(crate) fn model_key(&self) -> &str {
+        self.model().unwrap_or(self.job.as_str())
+    }
+
+    pub(crate) fn context_tokens(&self) -> Option<u64> {
+        self.facts()?.context_tokens
+    }
+}
