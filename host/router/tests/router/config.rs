@@ -1,0 +1,30 @@
+//! Mistakes in the configuration.
+
+use serde_json::{from_value, json};
+use tolmach_router::{RouteConfig, Router};
+
+use crate::fake::*;
+
+#[test]
+fn every_problem_is_listed() {
+    let route = |value| from_value::<RouteConfig>(value).unwrap();
+    let a = Fake::new("a").set(|s| (s.weight, s.breaker.rest, s.rate.concurrent) = (f64::NAN, -1.0, Some(0)));
+    let routes = [
+        ("one", route(json!({"strategy": "fastest", "providers": ["a", "a", "nope/m"], "escalate_to": ["a/m"]}))),
+        ("two", route(json!({"strategy": "privacy_first", "last_resort": "a", "redact": ["("]}))),
+        ("two", route(json!({"providers": [], "race_after": 1e300}))),
+    ];
+    let problems = Router::builder(routing(&[&a, &Fake::new("x/y")], &routes)).build().err().unwrap();
+    let paths: Vec<_> = problems.0.iter().map(|problem| problem.path.as_str()).collect();
+    let expected = "providers.a.weight providers.a.breaker.rest providers.a.rate.concurrent providers.x/y \
+        routes.one.strategy routes.one.providers routes.one.providers routes.one.escalate_to \
+        routes.two.providers routes.two.last_resort routes.two.redact routes.two routes.two.race_after routes.two.providers";
+    assert_eq!(paths.join(" "), expected);
+    assert!(problems.to_string().contains("routes.one.providers: no provider is named `nope`\n"), "{problems}");
+}
+
+#[test]
+fn an_unknown_key_is_refused() {
+    let error = from_value::<RouteConfig>(json!({"provider": ["a"]})).unwrap_err();
+    assert!(error.to_string().starts_with("unknown field `provider`"), "{error}");
+}
