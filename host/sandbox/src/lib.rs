@@ -1,1 +1,27 @@
 //! Runs untrusted tolmach adapters in wasmtime.
+//!
+//! A [`Sandbox`] loads a component as an [`Adapter`], and an adapter with [`ProviderSettings`] makes a
+//! [`SandboxedProvider`]. Each call of that provider gets a fresh instance, its own budget, and one way out.
+
+#![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
+
+mod adapter;
+mod call;
+mod contract;
+mod description;
+mod engine;
+mod instance;
+mod load;
+mod provider;
+mod sandbox;
+mod settings;
+
+pub use adapter::Adapter;
+pub use description::{Asks, AuthAsk, Description, Problem};
+pub use load::{CompileHelper, Digest, LARGEST_COMPONENT, LoadError, run_compile_helper};
+pub use provider::{SandboxedProvider, SetupError};
+pub use sandbox::{Sandbox, SandboxOptions};
+pub use settings::{Defaults, Limits, ProviderSettings, Timeouts};
+
+/// The version of the contract that this host implements.
+pub const CONTRACT_VERSION: &str = "0.1.0";

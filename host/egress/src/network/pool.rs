@@ -1,0 +1,107 @@
+//! Connections between calls.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    time::Duration,
+};
+
+use tokio::{
+    runtime::{self, Handle},
+    time::{Instant, sleep},
+};
+use tolmach_policy::{Origin, Permit, Reach};
+
+use super::{http1::Http1, http2::Http2};
+
+/// Below the minute after which load balancers tend to drop a connection without a word.
+const IDLE_LIFE: Duration = Duration::from_secs(30);
+
+pub enum Connection {
+    Http1(Box<Http1>),
+    Http2(Http2),
+}
+
+/// A connection serves only requests that could have dialled it themselves.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct PoolKey {
+    origin: Origin,
+    reach: Reach,
+    /// A socket works only while the runtime that opened it runs.
+    runtime: runtime::Id,
+}
+
+impl PoolKey {
+    pub fn new(permit: &Permit) -> Self {
+        Self { origin: permit.origin.clone(), reach: permit.reach, runtime: Handle::current().id() }
+    }
+}
+
+/// Each key that is here has a task that sweeps its list, and removes the key once the list is empty.
+#[derive(Default)]
+pub struct Pool(Mutex<HashMap<PoolKey, Vec<(Instant, Connection)>>>);
+
+/// Puts an HTTP/1 connection back when its response has ended.
+pub struct Returner {
+    pool: Weak<Pool>,
+    key: PoolKey,
+}
+
+impl Pool {
+    /// The connection that was used last, and so is the least likely to have been closed.
+    pub fn take(&self, key: &PoolKey) -> Option<Connection> {
+        let mut lists = self.lock();
+        let list = lists.get_mut(key)?;
+        for place in (0..list.len()).rev() {
+            match list.get_mut(place)? {
+                (_, Connection::Http1(_)) => return Some(list.remove(place).1),
+                (_, Connection::Http2(shared)) if shared.is_closed() => drop(list.remove(place)),
+                (used, Connection::Http2(shared)) if shared.has_room() => {
+                    *used = Instant::now();
+                    return Some(Connection::Http2(shared.clone()));
+                }
+                (_, Connection::Http2(_)) => {}
+            }
+        }
+        None
+    }
+
+    pub fn put(self: &Arc<Self>, key: PoolKey, connection: Connection) {
+        let mut lists = self.lock();
+        let list = lists.entry(key).or_insert_with_key(|key| {
+            tokio::spawn(sweep(Returner { pool: Arc::downgrade(self), key: key.clone() }));
+            Vec::new()
+        });
+        list.push((Instant::now(), connection));
+    }
+
+    pub fn returner(self: &Arc<Self>, key: &PoolKey) -> Returner {
+        Returner { pool: Arc::downgrade(self), key: key.clone() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<PoolKey, Vec<(Instant, Connection)>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Returner {
+    pub fn put(self, connection: Box<Http1>) {
+        if let Some(pool) = self.pool.upgrade() {
+            pool.put(self.key, Connection::Http1(connection));
+        }
+    }
+}
+
+async fn sweep(Returner { pool, key }: Returner) {
+    loop {
+        sleep(IDLE_LIFE / 2).await;
+        let Some(pool) = pool.upgrade() else { return };
+        let mut lists = pool.lock();
+        let Some(list) = lists.get_mut(&key) else { return };
+        list.retain(|(used, _)| used.elapsed() < IDLE_LIFE);
+        if list.is_empty() {
+            lists.remove(&key);
+            return;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What an adapter says about itself, made safe to keep and to show.
+
+use tolmach_core::JobKind;
+
+use super::{Exports, printable, wit};
+use crate::{Asks, AuthAsk, Description, Problem};
+
+/// The most items kept of any list.
+const MOST_ITEMS: usize = 256;
+
+pub fn lift_description(description: wit::Description, exports: &Exports) -> Description {
+    let wit::Description { kind, version, jobs, capabilities, asks, .. } = description;
+    let named = |name: &str| JobKind::ALL.into_iter().find(|job| job.as_str() == name);
+    Description {
+        kind: printable(&kind),
+        version: printable(&version),
+        jobs: JobKind::ALL
+            .into_iter()
+            .filter(|job| exports.has(*job) && jobs.iter().any(|name| name == job.as_str()))
+            .collect(),
+        capabilities: list(&capabilities),
+        asks: Asks {
+            base_url: asks.base_url.as_deref().map(printable),
+            routes: asks
+                .routes
+                .iter()
+                .take(MOST_ITEMS)
+                .filter_map(|(job, routes)| Some((named(job)?, list(routes))))
+                .collect(),
+            auth: asks.auth.map(|auth| AuthAsk {
+                scheme: printable(&auth.scheme),
+                name: auth.name.as_deref().map(printable),
+                prefix: auth.prefix.as_deref().map(printable),
+            }),
+            headers: list(&asks.headers),
+            files: list(&asks.files),
+            limits: asks.limits.iter().take(MOST_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
+        },
+    }
+}
+
+pub fn lift_problems(problems: &[wit::Problem]) -> Vec<Problem> {
+    let lift = |problem: &wit::Problem| Problem {
+        setting: problem.setting.as_deref().map(printable),
+        message: printable(&problem.message),
+    };
+    problems.iter().take(MOST_ITEMS).map(lift).collect()
+}
+
+fn list(texts: &[String]) -> Vec<String> {
+    texts.iter().take(MOST_ITEMS).map(|text| printable(text)).collect()
+}

@@ -1,0 +1,104 @@
+//! Leads `wasi:http` to the call's gate.
+
+use std::{future::ready, sync::Arc};
+
+use http::{HeaderName, Request, Response};
+use http_body_util::BodyExt;
+use tolmach_core::ErrorCode;
+use tolmach_egress::{Fault, Gate};
+use wasmtime::{
+    StoreContextMut,
+    component::{ComponentType, Lift, Linker, Resource},
+};
+use wasmtime_wasi_http::{
+    DEFAULT_FORBIDDEN_HEADERS, Error, RequestOptions, WasiBody, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
+    p2::{
+        bindings::http::types::{self, Method},
+        types::HostOutgoingRequest,
+    },
+};
+
+use super::State;
+
+/// The version under which wasmtime defines the interface.
+const TYPES: &str = "wasi:http/types@0.2.12";
+const LONGEST_FIELD: usize = 32 * 1024;
+const UPLOAD_CHUNK: usize = 256 * 1024;
+
+type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
+
+pub struct Hooks(pub Option<Arc<Gate>>);
+
+impl WasiHttpHooks for Hooks {
+    /// The adapter's own timeouts are ignored: the host's hold.
+    fn send_request(
+        &mut self,
+        request: Request<WasiBody>,
+        _: Option<RequestOptions>,
+        _: Pending<()>,
+    ) -> Pending<(Response<WasiBody>, Pending<()>)> {
+        let Some(gate) = self.0.clone() else { return Box::new(ready(Err(Error::HttpRequestDenied))) };
+        let (head, body) = request.into_parts();
+        let cleared = gate.check(head);
+        Box::new(async move {
+            let response = gate.send(cleared.map_err(for_guest)?, body).await.map_err(for_guest)?;
+            Ok((response.map(|body| body.map_err(for_guest).boxed_unsync()), Box::new(ready(Ok(()))) as Pending<()>))
+        })
+    }
+
+    /// The gate sets it, from the grant.
+    fn set_host_header(&mut self) -> bool {
+        false
+    }
+
+    /// Left to the gate, so that the attempt is reported.
+    fn is_supported_scheme(&mut self, _: &http::uri::Scheme) -> bool {
+        true
+    }
+
+    fn is_forbidden_header(&mut self, name: &HeaderName) -> bool {
+        DEFAULT_FORBIDDEN_HEADERS.contains(name)
+    }
+
+    fn p2_outgoing_body_chunk_size(&mut self) -> usize {
+        UPLOAD_CHUNK
+    }
+}
+
+/// The adapter learns the kind of fault and no more; the details go to the caller.
+fn for_guest(fault: Fault) -> Error {
+    match (&fault, fault.code()) {
+        (Fault::ConnectTimeout { .. }, _) => Error::ConnectionTimeout,
+        (Fault::Connect { .. }, _) => Error::DestinationUnavailable,
+        (_, ErrorCode::Timeout) => Error::ConnectionReadTimeout,
+        (_, ErrorCode::Denied) => Error::HttpRequestDenied,
+        _ => Error::ConnectionTerminated,
+    }
+}
+
+pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    use types::HostOutgoingRequest as Setters;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
+    // wasmtime keeps these strings at any length, which would let an adapter park gigabytes in the host.
+    let method = |method: &Method| if let Method::Other(name) = method { name.len() } else { 0 };
+    let text = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+    cap_setter(linker, "method", method, |http, request, value| Setters::set_method(http, request, value))?;
+    cap_setter(linker, "authority", text, |http, request, value| Setters::set_authority(http, request, value))?;
+    cap_setter(linker, "path-with-query", text, |http, request, value| {
+        Setters::set_path_with_query(http, request, value)
+    })
+}
+
+type Setter<T> = fn(&mut WasiHttpCtxView<'_>, Resource<HostOutgoingRequest>, T) -> wasmtime::Result<Result<(), ()>>;
+
+fn cap_setter<T: ComponentType + Lift + 'static>(
+    linker: &mut Linker<State>,
+    field: &str,
+    length: fn(&T) -> usize,
+    set: Setter<T>,
+) -> wasmtime::Result<()> {
+    let capped = move |mut store: StoreContextMut<'_, State>, (request, value): (Resource<HostOutgoingRequest>, T)| {
+        Ok((if length(&value) > LONGEST_FIELD { Err(()) } else { set(&mut store.data_mut().http(), request, value)? },))
+    };
+    linker.allow_shadowing(true).instance(TYPES)?.func_wrap(&format!("[method]outgoing-request.set-{field}"), capped)
+}

@@ -1,0 +1,60 @@
+//! Caps the sum of an instance's memories and tables. wasmtime's own limiter caps each one alone.
+
+use wasmtime::ResourceLimiter;
+
+use crate::engine::{MOST_INSTANCES, MOST_MEMORIES, MOST_TABLES};
+
+pub struct MemoryCap {
+    most: u64,
+    used: u64,
+}
+
+/// A trap, so that the call ends for the true reason and not for whatever the adapter's allocator makes of a refusal.
+#[derive(Debug, thiserror::Error)]
+#[error("out of memory")]
+pub struct MemoryExceeded;
+
+impl MemoryCap {
+    pub fn new(most: u64) -> Self {
+        Self { most, used: 0 }
+    }
+
+    /// Memories and tables never shrink.
+    pub fn peak(&self) -> u64 {
+        self.used
+    }
+
+    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> wasmtime::Result<bool> {
+        let used = self.used.saturating_add(desired.saturating_sub(current).saturating_mul(unit) as u64);
+        if used > self.most {
+            return Err(MemoryExceeded.into());
+        }
+        let fits = maximum.is_none_or(|maximum| desired <= maximum);
+        if fits {
+            self.used = used;
+        }
+        Ok(fits)
+    }
+}
+
+impl ResourceLimiter for MemoryCap {
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow(current, desired, maximum, 1)
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow(current, desired, maximum, size_of::<usize>())
+    }
+
+    fn instances(&self) -> usize {
+        MOST_INSTANCES as usize
+    }
+
+    fn tables(&self) -> usize {
+        MOST_TABLES as usize
+    }
+
+    fn memories(&self) -> usize {
+        MOST_MEMORIES as usize
+    }
+}

@@ -1,0 +1,90 @@
+//! One instance of an adapter. It serves one call, and is never entered again after a failure.
+
+mod fairness;
+mod http;
+mod memory;
+mod output;
+mod state;
+mod trap;
+
+use std::sync::Arc;
+
+pub use fairness::{Ticker, resumed};
+pub use state::{State, linker};
+use tolmach_core::{Result, SandboxReport};
+use tolmach_egress::Gate;
+use wasmtime::{
+    Store,
+    component::{ComponentNamedList, Instance, Lift, Lower, TypedFunc},
+};
+
+use self::fairness::Ticking;
+use crate::{
+    Adapter,
+    contract::{Export, violation},
+    settings::Budget,
+};
+
+/// The most that one result, or the arguments of one host call, may make the host copy.
+const LARGEST_CROSSING: usize = 64 << 20;
+const MOST_HANDLES: usize = 4096;
+
+pub struct Guest {
+    store: Store<State>,
+    budget: Budget,
+    _ticking: Ticking,
+}
+
+impl Guest {
+    /// A store with no instance yet. Without a gate, the adapter has no network.
+    pub fn new(adapter: &Adapter, budget: Budget, gate: Option<Arc<Gate>>) -> Self {
+        let shared = &adapter.sandbox().0;
+        let mut store = Store::new(&shared.engine, State::new(budget.memory, gate));
+        store.limiter(|state| &mut state.memory);
+        // It fails only on an engine without fuel, and a store with none can run nothing.
+        store.set_fuel(budget.fuel).ok();
+        store.set_hostcall_fuel(LARGEST_CROSSING);
+        store.set_max_component_handles(MOST_HANDLES);
+        fairness::share_the_thread(&mut store);
+        Self { store, budget, _ticking: shared.ticker.ticking() }
+    }
+
+    /// Runs the adapter's start functions.
+    pub async fn instantiate(&mut self, adapter: &Adapter) -> Result<Instance> {
+        adapter.pre().instantiate_async(&mut self.store).await.map_err(|error| trap::explain(&error, &self.budget))
+    }
+
+    pub fn bind<Params, Results>(
+        &mut self,
+        instance: &Instance,
+        export: &Export<Params, Results>,
+    ) -> Result<TypedFunc<Params, Results>>
+    where
+        Params: ComponentNamedList + Lower,
+        Results: ComponentNamedList + Lift,
+    {
+        export.bind(&mut self.store, instance).ok_or_else(|| violation("an export is missing"))
+    }
+
+    pub async fn call<Params, Value>(&mut self, function: TypedFunc<Params, (Value,)>, params: Params) -> Result<Value>
+    where
+        Params: ComponentNamedList + Lower,
+        Value: Lift + 'static,
+    {
+        match function.call_async(&mut self.store, params).await {
+            Ok((value,)) => Ok(value),
+            Err(error) => Err(trap::explain(&error, &self.budget)),
+        }
+    }
+
+    /// Tears the instance down. None of its code runs for that, not even destructors.
+    pub fn into_report(self) -> SandboxReport {
+        let state = self.store.data();
+        SandboxReport {
+            fuel: self.budget.fuel.saturating_sub(self.store.get_fuel().unwrap_or(0)),
+            peak_memory: state.memory.peak(),
+            output: state.output.escaped(),
+            ..SandboxReport::default()
+        }
+    }
+}

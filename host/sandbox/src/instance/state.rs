@@ -1,0 +1,70 @@
+//! All that an adapter can reach: no variables, no files, no sockets, and HTTP only through its gate.
+
+use std::sync::Arc;
+
+use tolmach_egress::Gate;
+use wasmtime::{
+    Engine,
+    component::{Linker, ResourceTable},
+};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
+
+use super::{
+    http::{self, Hooks},
+    memory::MemoryCap,
+    output::OutputTail,
+};
+
+/// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
+const MOST_RESOURCES: usize = 512;
+const LARGEST_HEADERS: usize = 32 * 1024;
+const MOST_RANDOM_BYTES: u64 = 64 * 1024;
+
+pub struct State {
+    table: ResourceTable,
+    wasi: WasiCtx,
+    http: WasiHttpCtx,
+    hooks: Hooks,
+    pub(super) memory: MemoryCap,
+    pub(super) output: OutputTail,
+}
+
+impl State {
+    pub(super) fn new(memory: u64, gate: Option<Arc<Gate>>) -> Self {
+        let output = OutputTail::default();
+        let wasi = WasiCtx::builder()
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(MOST_RANDOM_BYTES)
+            .stdout(output.clone())
+            .stderr(output.clone())
+            .build();
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MOST_RESOURCES);
+        let mut http = WasiHttpCtx::new();
+        http.set_field_size_limit(LARGEST_HEADERS);
+        Self { table, wasi, http, hooks: Hooks(gate), memory: MemoryCap::new(memory), output }
+    }
+}
+
+/// All of WASI 0.2, since the runtimes of some languages import files and sockets whether or not they use them.
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    http::add_to_linker(&mut linker)?;
+    Ok(linker)
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for State {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { ctx: &mut self.http, table: &mut self.table, hooks: &mut self.hooks }
+    }
+}

@@ -1,0 +1,41 @@
+//! Why an instance stopped.
+
+use tolmach_core::{Error, ErrorCode};
+use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
+use wasmtime_wasi::I32Exit;
+
+use super::{LARGEST_CROSSING, memory::MemoryExceeded};
+use crate::{
+    contract::{printable, violation},
+    settings::Budget,
+};
+
+pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
+    let cause = error.root_cause().to_string();
+    let (code, message) = if let Some(Trap::OutOfFuel) = error.downcast_ref() {
+        (ErrorCode::FuelExhausted, format!("the adapter used up its {} units of fuel (`limits.fuel`)", budget.fuel))
+    } else if error.is::<MemoryExceeded>() {
+        (
+            ErrorCode::MemoryExceeded,
+            format!("the adapter needs more than {} MiB (`limits.memory_mib`)", budget.memory >> 20),
+        )
+    } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || is_about_counts(&cause) {
+        (ErrorCode::MemoryExceeded, "the adapter holds too many resources, memories or tables".into())
+    } else if error.is::<PoolConcurrencyLimitError>() {
+        (ErrorCode::Unavailable, "every slot of the sandbox is in use".into())
+    } else if let Some(I32Exit(status)) = error.downcast_ref() {
+        (ErrorCode::AdapterCrashed, format!("the adapter exited with status {status}"))
+    } else if let Some(trap) = error.downcast_ref::<Trap>() {
+        (ErrorCode::AdapterCrashed, format!("the adapter crashed: {trap}"))
+    } else if cause.contains("too much data") {
+        return violation(format_args!("it passed more than {} MiB at once", LARGEST_CROSSING >> 20));
+    } else {
+        return violation(printable(&cause));
+    };
+    Error::new(code, message)
+}
+
+/// wasmtime has no types for these errors. Tests pin their words.
+fn is_about_counts(cause: &str) -> bool {
+    cause.contains("resource limit exceeded") || cause.contains("handles")
+}

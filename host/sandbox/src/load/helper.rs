@@ -1,0 +1,119 @@
+//! Compiling in a child process, which is the only way to bound its time and memory.
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, Read, Write},
+    path::PathBuf,
+    process::{ExitCode, Stdio},
+    time::Duration,
+};
+
+use tokio::{io::AsyncWriteExt, join, process::Command, time::timeout};
+
+use super::{Artifact, LoadError};
+use crate::{contract::printable, engine::engine};
+
+const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
+const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
+/// The child's exit code for a component that is not valid. It prints why.
+const REFUSED: u8 = 65;
+
+/// A program that calls [`run_compile_helper`]. What it prints is run as native code, so it must be trusted.
+#[derive(Clone, Debug)]
+pub struct CompileHelper {
+    /// The program: usually the current one.
+    pub program: PathBuf,
+    /// The arguments that make it compile.
+    pub arguments: Vec<OsString>,
+    /// The longest that one component may take. The default of 120 s is six times what Python's runtime needs on one core.
+    pub time: Duration,
+    /// The most memory that it may map, on Unix. The default is 4,096.
+    pub memory_mib: u64,
+}
+
+impl CompileHelper {
+    /// A helper with the default limits.
+    pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        Self { program: program.into(), arguments, time: Duration::from_secs(120), memory_mib: 4096 }
+    }
+
+    pub(super) async fn compile(&self, component: &[u8]) -> Result<Artifact, LoadError> {
+        let broken = |error: io::Error| LoadError::Engine(format!("the compile helper can't be run: {error}"));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        let mut child = Command::new(&self.program)
+            .args(&self.arguments)
+            // It parses a stranger's bytes, so it gets none of the keys.
+            .env_clear()
+            .env(MEMORY_VARIABLE, self.memory_mib.to_string())
+            .env(SECONDS_VARIABLE, (self.time.as_secs() + 1).saturating_mul(cores).to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(broken)?;
+        let input = child.stdin.take();
+        // If the child stops reading, its exit status says why.
+        let feed = async { input?.write_all(component).await.ok() };
+        let (_, output) = timeout(self.time, async { join!(feed, child.wait_with_output()) })
+            .await
+            .map_err(|_| LoadError::TooCostly(format!("it takes longer than {:?}", self.time)))?;
+        let output = output.map_err(broken)?;
+        let said = || printable(String::from_utf8_lossy(&output.stderr).trim());
+        match output.status.code() {
+            Some(0) => Ok(Artifact(output.stdout)),
+            Some(code) if code == i32::from(REFUSED) => Err(LoadError::Invalid(said())),
+            Some(_) => Err(LoadError::Engine(format!("the compile helper failed: {}", said()))),
+            None => Err(LoadError::TooCostly(format!(
+                "it needs more than {} MiB, or crashes the compiler",
+                self.memory_mib
+            ))),
+        }
+    }
+}
+
+/// Be the compile helper: reads a component from standard input and writes its native code to standard output.
+///
+/// Call it at the start of `main`, when the program has the arguments of its [`CompileHelper`], and exit with the result.
+pub fn run_compile_helper() -> ExitCode {
+    let compile = || -> anyhow::Result<()> {
+        limit_self()?;
+        let mut component = Vec::new();
+        io::stdin().read_to_end(&mut component)?;
+        let Artifact(code) = Artifact::compile(&engine(None)?, &component)?;
+        let mut output = io::stdout().lock();
+        output.write_all(&code)?;
+        Ok(output.flush()?)
+    };
+    let Err(error) = compile() else { return ExitCode::SUCCESS };
+    let (code, message) = match error.downcast_ref() {
+        Some(LoadError::Invalid(why)) => (REFUSED.into(), why.clone()),
+        _ => (ExitCode::FAILURE, format!("{error:#}")),
+    };
+    eprintln!("{message}");
+    code
+}
+
+#[cfg(unix)]
+fn limit_self() -> anyhow::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let number = |name| anyhow::Ok(env::var(name)?.parse::<u64>()?);
+    // The limit on CPU ends a child whose parent was killed.
+    let limits = [
+        (Resource::Data, number(MEMORY_VARIABLE)?.saturating_mul(1 << 20)),
+        (Resource::Cpu, number(SECONDS_VARIABLE)?),
+        (Resource::Core, 0),
+    ];
+    for (resource, most) in limits {
+        let most = Some(getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
+        setrlimit(resource, Rlimit { current: most, maximum: most })?;
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn limit_self() -> anyhow::Result<()> {
+    Ok(())
+}

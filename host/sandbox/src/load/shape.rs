@@ -1,0 +1,68 @@
+//! What can be told about a component in one pass, before compiling it.
+
+use wasmparser::{ComponentInstance, Parser, Payload};
+
+use super::LoadError;
+use crate::engine::MOST_INSTANCES;
+
+/// Several times the largest function of the JavaScript and Python runtimes, and their number.
+const LARGEST_FUNCTION: usize = 1 << 20;
+const MOST_FUNCTIONS: usize = 200_000;
+const MOST_LOCALS: u32 = 10_000;
+/// Nested instances are expanded when compiling, so a few bytes could double the work again and again.
+const MOST_EXPANSION: u64 = 4096;
+
+pub fn check(bytes: &[u8]) -> Result<(), LoadError> {
+    if Parser::is_component(bytes) {
+        return measure(bytes);
+    }
+    let native: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\x00"];
+    Err(match bytes {
+        _ if Parser::is_core_wasm(bytes) => LoadError::CoreModule,
+        _ if native.iter().any(|magic| bytes.starts_with(magic)) => LoadError::NativeCode,
+        [_, ..] if !bytes.contains(&0) && str::from_utf8(bytes).is_ok() => LoadError::Text,
+        _ => LoadError::NotWasm,
+    })
+}
+
+fn measure(bytes: &[u8]) -> Result<(), LoadError> {
+    let at_most = |count: u64, most: u64, what: &str| match count <= most {
+        true => Ok(()),
+        false => Err(LoadError::TooCostly(format!("it has more than {most} {what}"))),
+    };
+    let (mut functions, mut modules, mut expansion) = (0, 0, 1_u64);
+    // For each component that is being read, how many components it instantiates.
+    let mut nested = Vec::<u64>::new();
+    for payload in Parser::new(0).parse_all(bytes) {
+        match payload.map_err(LoadError::invalid)? {
+            Payload::Version { .. } => nested.push(0),
+            Payload::ModuleSection { .. } | Payload::ComponentSection { .. } => {
+                modules += 1;
+                at_most(modules, MOST_INSTANCES.into(), "modules and inner components")?;
+            }
+            Payload::ComponentInstanceSection(section) => {
+                for instance in section {
+                    if let (ComponentInstance::Instantiate { .. }, Some(count)) =
+                        (instance.map_err(LoadError::invalid)?, nested.last_mut())
+                    {
+                        *count += 1;
+                    }
+                }
+            }
+            Payload::End(_) => {
+                expansion = expansion.saturating_mul(nested.pop().unwrap_or(0).max(1));
+                at_most(expansion, MOST_EXPANSION, "nested instances")?;
+            }
+            Payload::CodeSectionEntry(body) => {
+                functions += 1;
+                at_most(functions, MOST_FUNCTIONS as u64, "functions")?;
+                at_most(body.as_bytes().len() as u64, LARGEST_FUNCTION as u64, "bytes in one function")?;
+                let locals = body.get_locals_reader().map_err(LoadError::invalid)?.into_iter();
+                let locals = locals.map(|group| group.map(|(count, _)| u64::from(count))).sum::<Result<u64, _>>();
+                at_most(locals.map_err(LoadError::invalid)?, MOST_LOCALS.into(), "locals in one function")?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

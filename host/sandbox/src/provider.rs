@@ -1,0 +1,133 @@
+//! An adapter with one provider's settings.
+
+use std::{fmt, sync::Arc};
+
+use tokio::sync::Semaphore;
+use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, TokenCount, capability};
+use tolmach_egress::Network;
+use tolmach_policy::Grant;
+use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+
+use crate::{
+    Adapter, Description, Problem, ProviderSettings, call,
+    contract::{lower_config, wit},
+    settings::Waits,
+};
+
+/// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
+#[derive(Clone)]
+pub struct SandboxedProvider(Arc<Setup>);
+
+/// What every call of one provider starts from.
+pub(crate) struct Setup {
+    pub adapter: Adapter,
+    pub network: Network,
+    pub settings: ProviderSettings,
+    pub grant: Arc<Grant>,
+    pub config: wit::Config,
+    pub waits: Waits,
+    pub profile: Arc<Profile>,
+    pub slots: Arc<Semaphore>,
+    description: Description,
+}
+
+/// Why a provider can't be made.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SetupError {
+    /// The settings are wrong, in all these ways.
+    #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))]
+    Invalid(Vec<Problem>),
+    /// The adapter failed when it was asked about them.
+    #[error(transparent)]
+    Adapter(#[from] Error),
+}
+
+impl Adapter {
+    /// Makes a provider. It costs about as much as one small call, and touches no network, variable or file.
+    pub async fn provider(
+        &self,
+        mut settings: ProviderSettings,
+        network: &Network,
+    ) -> Result<SandboxedProvider, SetupError> {
+        let (description, mut problems) = self.examine(&settings).await?;
+        if settings.provider_type.is_empty() {
+            settings.provider_type.clone_from(&description.kind);
+        }
+        let profile = Profile {
+            name: settings.name.clone(),
+            provider_type: settings.provider_type.clone(),
+            kind: description.kind.clone(),
+            jobs: description.jobs.clone(),
+            capabilities: Some(description.capabilities.clone()),
+            default_model: settings.default_model.clone(),
+            models: settings.models.clone(),
+        };
+        let mut problem = |setting: &str, message| problems.push(Problem { setting: Some(setting.into()), message });
+        if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
+            problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`".into());
+        }
+        if settings.limits.slots() == 0 {
+            problem("limits.concurrency", "it must be at least 1".into());
+        }
+        let grant = Grant::new(settings.grant.clone()).map_err(|invalid| problem("headers", invalid.to_string()));
+        let (Ok(grant), []) = (grant, problems.as_slice()) else { return Err(SetupError::Invalid(problems)) };
+
+        Ok(SandboxedProvider(Arc::new(Setup {
+            adapter: self.clone(),
+            network: network.clone(),
+            grant: Arc::new(grant),
+            config: lower_config(&settings),
+            waits: settings.timeouts.waits(),
+            profile: Arc::new(profile),
+            slots: Arc::new(Semaphore::new(settings.limits.slots())),
+            settings,
+            description,
+        })))
+    }
+}
+
+impl SandboxedProvider {
+    /// What the adapter said about itself under this provider's settings.
+    pub fn description(&self) -> &Description {
+        &self.0.description
+    }
+
+    /// How many of its calls hold a slot now.
+    pub fn calls_running(&self) -> usize {
+        self.0.settings.limits.slots() - self.0.slots.available_permits()
+    }
+}
+
+#[async_trait]
+impl Provider for SandboxedProvider {
+    fn profile(&self, _: Option<&str>) -> Result<Arc<Profile>> {
+        Ok(self.0.profile.clone())
+    }
+
+    fn call(&self, job: Job, options: CallOptions) -> EventStream {
+        call::stream(self.0.clone(), job, options)
+    }
+
+    async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
+        call::models(&self.0, options).await
+    }
+
+    async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
+        call::count_tokens(&self.0, request, options).await
+    }
+}
+
+impl From<SetupError> for Error {
+    fn from(error: SetupError) -> Self {
+        match error {
+            SetupError::Invalid(_) => Self::new(ErrorCode::InvalidConfig, error.to_string()),
+            SetupError::Adapter(error) => error,
+        }
+    }
+}
+
+impl fmt::Debug for SandboxedProvider {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SandboxedProvider").field("profile", &self.0.profile).finish_non_exhaustive()
+    }
+}

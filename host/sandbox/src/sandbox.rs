@@ -1,0 +1,70 @@
+//! What all adapters share.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use bytes::Bytes;
+use wasmtime::{Engine, component::Linker};
+
+use crate::{
+    Adapter, CompileHelper, Digest, LoadError, engine,
+    instance::{State, Ticker, linker},
+    load::Loader,
+};
+
+/// How a [`Sandbox`] compiles and runs adapters.
+#[derive(Clone, Debug, Default)]
+pub struct SandboxOptions {
+    /// A folder for compiled adapters. It is used only if it belongs to this user and nobody else can write to it.
+    /// Without one, each load compiles.
+    pub cache: Option<PathBuf>,
+    /// A program that compiles in a child process, where time and memory can be capped. Without one, compiling
+    /// happens on a blocking thread, and only the component's size and shape are capped.
+    pub compile_helper: Option<CompileHelper>,
+    /// Keeps memory mapped for this many calls at once, which halves the cost of a small call. Each slot reserves
+    /// 4 GiB of address space, so it suits a server that has the process to itself.
+    pub pool: Option<u32>,
+}
+
+/// Loads adapters. Clones share everything, and several sandboxes can live in one process.
+///
+/// It starts one thread, which sleeps while no call runs. wasmtime installs process-wide handlers for trap signals.
+#[derive(Clone)]
+pub struct Sandbox(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub engine: Engine,
+    pub linker: Linker<State>,
+    pub ticker: Ticker,
+    pub pool: Option<u32>,
+    loader: Loader,
+}
+
+impl Sandbox {
+    /// Starts the engine.
+    pub fn new(options: SandboxOptions) -> Result<Self, LoadError> {
+        let start = || {
+            let engine = engine::engine(options.pool)?;
+            let loader = Loader::new(&engine, options.cache, options.compile_helper);
+            wasmtime::Result::<_>::Ok(Shared {
+                linker: linker(&engine)?,
+                ticker: Ticker::start(&engine)?,
+                pool: options.pool,
+                loader,
+                engine,
+            })
+        };
+        start().map(|shared| Self(Arc::new(shared))).map_err(|error| LoadError::Engine(format!("{error:#}")))
+    }
+
+    /// Checks a component against its pinned digest, if there is one, and compiles it. None of its code runs.
+    pub async fn load(&self, component: impl Into<Bytes>, pin: Option<Digest>) -> Result<Adapter, LoadError> {
+        let (component, digest) = self.0.loader.load(component.into(), pin).await?;
+        Adapter::new(self.clone(), &component, digest)
+    }
+}
+
+impl fmt::Debug for Sandbox {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Sandbox").field("pool", &self.0.pool).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,45 @@
+//! What the operator decides for one provider.
+
+mod defaults;
+mod limits;
+mod timeouts;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use defaults::Defaults;
+pub(crate) use limits::Budget;
+pub use limits::Limits;
+pub use timeouts::Timeouts;
+pub(crate) use timeouts::Waits;
+use tolmach_core::{JobKind, Json, ModelFacts};
+use tolmach_egress::KeySource;
+use tolmach_policy::GrantSettings;
+
+/// One provider's settings, all literal: no variable or file is read for them. The default has no network and no key.
+#[derive(Clone, Debug, Default)]
+pub struct ProviderSettings {
+    /// Its name in events, errors and logs.
+    pub name: String,
+    /// Its `type`, by which a request's `extra` is keyed; the adapter's kind if empty.
+    pub provider_type: String,
+    /// Where the adapter may send what.
+    pub grant: GrantSettings,
+    /// The key, which the adapter never sees.
+    pub key: Option<Arc<dyn KeySource>>,
+    /// Names the vendor's account, so that signed reasoning outlives a change of key. The key names it otherwise.
+    pub account: Option<String>,
+    /// An object with the adapter's own options.
+    pub options: Option<Json>,
+    /// The model for requests that name none.
+    pub default_model: Option<String>,
+    /// The same for one job, where that needs another.
+    pub default_models: BTreeMap<JobKind, String>,
+    /// Values for requests that leave them out.
+    pub defaults: Defaults,
+    /// What the vendor doesn't tell about its models.
+    pub models: BTreeMap<String, ModelFacts>,
+    /// What one call may use.
+    pub limits: Limits,
+    /// How long one call may take.
+    pub timeouts: Timeouts,
+}
