@@ -1,1 +1,50 @@
-//! Translates vendors' client APIs to and from tolmach's data model, without I/O.
+//! Translates the APIs that clients already speak to and from tolmach's data model.
+//!
+//! It does no I/O and has no clock or randomness, so the HTTP server and the edge front share it. Each endpoint is a
+//! function from a request's body to a [`Call`]: the job to run, and a [`Reply`] that turns its events into bytes.
+//!
+//! ```
+//! # use std::sync::Arc;
+//! # use tolmach_core::{BlockKind, Event, FinishReason, Profile};
+//! # use tolmach_dialect::{Context, Stamp, openai};
+//! let context = Context { stamp: Stamp { random: 7, unix_seconds: 0 }, profile: &|_| Ok(Arc::new(Profile::named("p"))) };
+//! let mut call = openai::chat(br#"{"messages":[{"role":"user","content":"Hi"}]}"#, &context)?;
+//!
+//! // A provider answers `call.job` with events.
+//! let events = vec![
+//!     Event::BlockStart { index: 0, kind: BlockKind::Text },
+//!     Event::Text { index: 0, text: "Hello!".into() },
+//!     Event::block_end(0),
+//!     Event::done(FinishReason::Stop),
+//! ];
+//! let mut body = Vec::new();
+//! call.reply.write(events, &mut body)?;
+//! assert!(String::from_utf8_lossy(&body).contains(r#""content":"Hello!""#));
+//! # Ok::<(), tolmach_core::Error>(())
+//! ```
+
+#![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
+
+pub mod anthropic;
+mod call;
+mod failure;
+mod models;
+pub mod openai;
+mod read;
+mod reply;
+mod seal;
+mod write;
+
+pub use call::{Call, Context, Stamp};
+pub use failure::Failure;
+pub use read::{MAX_DEPTH, MAX_VALUES};
+pub use reply::Reply;
+
+/// A family of endpoints that share a shape for errors and for lists of models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// OpenAI's.
+    OpenAi,
+    /// Anthropic's.
+    Anthropic,
+}

@@ -1,0 +1,49 @@
+//! Anthropic's dialect.
+
+mod history;
+mod reply;
+mod request;
+
+use tolmach_core::{Job, Request, Result, TokenCount, Warning};
+
+use crate::{
+    Call, Context,
+    reply::Form,
+    write::{self, any, record},
+};
+
+/// The kind of the adapter that speaks this dialect.
+const WIRE: &str = "anthropic";
+
+/// The request headers that an Anthropic provider gets as the client sent them.
+#[derive(Clone, Debug, Default)]
+pub struct Headers {
+    /// `anthropic-version`.
+    pub version: Option<String>,
+    /// Every `anthropic-beta`, joined with commas.
+    pub beta: Option<String>,
+}
+
+/// Reads a request to `POST /v1/messages`.
+pub fn messages(body: &[u8], headers: Headers, context: &Context) -> Result<Call> {
+    let (request, target) = request::read(body, headers, context)?;
+    let form = if request.stream { Form::stream(reply::Stream::default()) } else { Form::json(reply::whole) };
+    Ok(target.call(Job::Text(request), None, form))
+}
+
+/// Reads a request to `POST /v1/messages/count_tokens`: what to count, and what was left out of it.
+pub fn count_tokens(body: &[u8], headers: Headers, context: &Context) -> Result<(Request, Vec<Warning>)> {
+    let (request, target) = request::read(body, headers, context)?;
+    Ok((Request { model: target.model, ..request }, target.warnings))
+}
+
+/// The JSON body that answers [`count_tokens`].
+pub fn count_body(count: TokenCount, warnings: &[Warning]) -> Vec<u8> {
+    let mut out = Vec::new();
+    let estimated = count.estimated.then_some(true);
+    write::json(
+        &mut out,
+        &record! { "input_tokens": count.tokens, "estimated"?: estimated, "warnings"?: any(warnings) },
+    );
+    out
+}

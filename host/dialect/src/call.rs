@@ -1,0 +1,130 @@
+//! What reading a request needs, and what it gives.
+
+use std::sync::Arc;
+
+use tolmach_core::{Custom, Extra, Job, Json, Profile, Result, Warning};
+
+use crate::{
+    Reply,
+    read::{Fields, brief},
+    reply::Form,
+};
+
+/// The most warnings about one request's fields.
+const MAX_WARNINGS: usize = 16;
+
+const FOREIGN: &str = "the provider speaks another protocol";
+
+/// A client's request, understood.
+#[non_exhaustive]
+pub struct Call {
+    /// What to ask of the provider.
+    pub job: Job,
+    /// The conversation that it belongs to, if the body says.
+    pub session: Option<String>,
+    /// Turns the provider's events into the response.
+    pub reply: Reply,
+}
+
+/// What reading a request needs from the outside.
+pub struct Context<'a> {
+    /// Identifies the response.
+    pub stamp: Stamp,
+    /// Gives the profile of the first choice of provider for a model's name.
+    pub profile: &'a dyn Fn(Option<&str>) -> Result<Arc<Profile>>,
+}
+
+/// The random number and the time that a response's ids and dates are made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Different for each request. It need not be secret.
+    pub random: u128,
+    /// When the request came.
+    pub unix_seconds: u64,
+}
+
+impl Stamp {
+    /// An id such as `msg_4f2a…`.
+    pub fn id(self, prefix: &str) -> String {
+        format!("{prefix}{:032x}", self.random)
+    }
+}
+
+/// The provider that a request goes to first, and what could not be said to it.
+pub(crate) struct Target {
+    pub profile: Arc<Profile>,
+    pub model: Option<String>,
+    wire: &'static str,
+    stamp: Stamp,
+    pub warnings: Vec<Warning>,
+}
+
+impl Target {
+    /// `wire` is the kind of the adapter that speaks as the client does.
+    pub fn new(context: &Context, wire: &'static str, model: Option<String>) -> Result<Self> {
+        let model = model.filter(|model| !model.is_empty());
+        let profile = (context.profile)(model.as_deref())?;
+        Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new() })
+    }
+
+    /// Whether the provider speaks the client's wire.
+    pub fn is_native(&self) -> bool {
+        self.profile.kind == self.wire
+    }
+
+    /// Something that only providers of the client's wire understand.
+    pub fn custom(&self, name: &str, data: Json) -> Custom {
+        Custom { kind: format!("{}/{name}", self.wire), data }
+    }
+
+    /// Passes on the unread fields of the object at `place`, if the provider can be expected to know them.
+    pub fn forward(&mut self, place: &str, fields: &Fields) -> Result<Extra> {
+        if fields.unread().next().is_none() {
+            Ok(Extra::new())
+        } else if self.is_native() {
+            Ok(Extra::from([(self.profile.provider_type.clone(), fields.unread_json()?)]))
+        } else {
+            self.ignore_each(place, fields, FOREIGN);
+            Ok(Extra::new())
+        }
+    }
+
+    /// Deals with the body's field `name`, an object that has been read as `inner`. If some of that is unread, it
+    /// is left whole for a provider of the client's wire.
+    pub fn settle(&mut self, body: &mut Fields, name: &str, inner: &Fields) {
+        if !self.is_native() || inner.unread().next().is_none() {
+            body.skip(&[name]);
+            self.ignore_each(&format!("{name}."), inner, FOREIGN);
+        }
+    }
+
+    /// Warns of the unread fields of an object that has nowhere to carry them.
+    pub fn discard(&mut self, place: &str, fields: &Fields) {
+        self.ignore_each(place, fields, "it is not supported");
+    }
+
+    pub fn ignore(&mut self, name: &str, reason: &str) {
+        self.warn("ignored-setting", format!("`{}` was ignored: {reason}", brief(name)));
+    }
+
+    pub fn warn(&mut self, code: &str, message: String) {
+        if self.warnings.len() < MAX_WARNINGS && self.warnings.iter().all(|warning| warning.message != message) {
+            self.warnings.push(Warning::new(code, message));
+        } else if self.warnings.len() == MAX_WARNINGS {
+            self.warnings.push(Warning::new(code, "further warnings are left out"));
+        }
+    }
+
+    pub fn call(self, mut job: Job, session: Option<String>, form: Form) -> Call {
+        let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
+        let reply = Reply::new(form, self.stamp, asked.clone(), self.warnings);
+        *job.model_mut() = self.model;
+        Call { job, session, reply }
+    }
+
+    fn ignore_each(&mut self, place: &str, fields: &Fields, reason: &str) {
+        for (name, _) in fields.unread().take(MAX_WARNINGS + 1) {
+            self.ignore(&format!("{place}{name}"), reason);
+        }
+    }
+}

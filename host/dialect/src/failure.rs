@@ -1,0 +1,121 @@
+//! Errors in each dialect's own shape and status, so that its SDKs raise the right class.
+
+use std::time::Duration;
+
+use tolmach_core::{Error, ErrorCode};
+
+use crate::{
+    Dialect,
+    write::{self, Entries, Record, record},
+};
+
+/// An error as a client sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The HTTP status.
+    pub status: u16,
+    /// A name for programs: OpenAI's where it has one.
+    pub code: &'static str,
+    /// A sentence for people.
+    pub message: String,
+    /// For `Retry-After`.
+    pub retry_after: Option<Duration>,
+    /// For `x-should-retry`, which the official SDKs obey.
+    pub should_retry: bool,
+}
+
+impl Failure {
+    /// A refusal that trying again won't change.
+    pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
+        Self { status, code, message: message.into(), retry_after: None, should_retry: false }
+    }
+
+    /// The same failure, worth trying again after a wait.
+    #[must_use]
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), should_retry: true, ..self }
+    }
+
+    /// The `error` object of OpenAI's dialect.
+    pub(crate) fn for_openai(&self) -> Record<impl Entries> {
+        let kind = match self.status {
+            _ if self.code == "insufficient_quota" => self.code,
+            401 => "authentication_error",
+            403 => "permission_error",
+            429 => "rate_limit_error",
+            500.. => "server_error",
+            _ => "invalid_request_error",
+        };
+        record! { "message": &self.message, "type": kind, "param": (), "code": self.code }
+    }
+
+    /// The `error` object of Anthropic's dialect.
+    pub(crate) fn for_anthropic(&self) -> Record<impl Entries> {
+        let kind = match self.status {
+            401 => "authentication_error",
+            402 => "billing_error",
+            403 => "permission_error",
+            404 => "not_found_error",
+            413 => "request_too_large",
+            429 => "rate_limit_error",
+            503 | 529 => "overloaded_error",
+            504 => "timeout_error",
+            500.. => "api_error",
+            _ => "invalid_request_error",
+        };
+        record! { "type": kind, "message": &self.message, "details": record! { "error_code": self.code } }
+    }
+}
+
+impl Dialect {
+    /// How a failed call looks to this dialect's clients.
+    pub fn failure(self, error: &Error) -> Failure {
+        let anthropic = self == Self::Anthropic;
+        let (status, code) = match error.code {
+            ErrorCode::InvalidRequest => (400, "invalid_request"),
+            ErrorCode::Unsupported => (400, "unsupported"),
+            ErrorCode::ContextLength => (400, "context_length_exceeded"),
+            ErrorCode::ContentFilter => (400, "content_filter"),
+            ErrorCode::Auth => (if error.http_status == Some(403) { 403 } else { 401 }, "provider_auth_failed"),
+            ErrorCode::ModelNotFound | ErrorCode::ProviderNotFound => (404, "model_not_found"),
+            ErrorCode::Quota => (if anthropic { 402 } else { 429 }, "insufficient_quota"),
+            ErrorCode::RateLimit => (429, "rate_limit_exceeded"),
+            ErrorCode::InvalidConfig => (500, "invalid_config"),
+            ErrorCode::Unavailable => (if anthropic { 529 } else { 503 }, "unavailable"),
+            ErrorCode::Cancelled => (503, "cancelled"),
+            ErrorCode::Timeout => (504, "timeout"),
+            ErrorCode::BadResponse => (502, "bad_response"),
+            _ => (502, "adapter_failed"),
+        };
+        let message = match error.code {
+            // Coding agents look for these words, and then shorten the conversation.
+            ErrorCode::ContextLength if anthropic && !error.message.starts_with("prompt is too long") => {
+                format!("prompt is too long: {}", error.message)
+            }
+            ErrorCode::Auth => format!("the gateway's key for the provider was refused, not yours: {}", error.message),
+            _ if code == "adapter_failed" => error.to_string(),
+            _ => error.message.clone(),
+        };
+        let passing = matches!(
+            error.code,
+            ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
+        );
+        // Where the router has tried again already, a client's retries would multiply its own.
+        let should_retry = passing && (error.retry_after.is_some() || error.attempts.len() <= 1);
+        Failure { status, code, message, retry_after: error.retry_after, should_retry }
+    }
+
+    /// The JSON body of an error response.
+    pub fn error_body(self, failure: &Failure, request_id: &str) -> Vec<u8> {
+        let mut out = Vec::new();
+        match self {
+            Self::OpenAi => write::json(&mut out, &record! { "error": failure.for_openai() }),
+            Self::Anthropic => {
+                let body = record! { "type": "error", "error": failure.for_anthropic(), "request_id": request_id };
+                write::json(&mut out, &body);
+            }
+        }
+        out
+    }
+}

@@ -1,0 +1,170 @@
+//! The answer, whole or in chunks.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::Serialize;
+use tolmach_core::{Body, Error, Event, Media, MediaSource, Part, Result};
+
+use super::signed;
+use crate::{
+    openai::{
+        self, call_arguments,
+        chunks::{Chunks, Envelope, finish_reason},
+    },
+    reply::{Turn, Wire},
+    write::{Entries, Record, any, record},
+};
+
+const WHOLE: Envelope = Envelope { id_prefix: "chatcmpl-", object: "chat.completion" };
+const CHUNK: Envelope = Envelope { object: "chat.completion.chunk", ..WHOLE };
+
+pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+    turn.leave_out(is_shown);
+    let finish_reason = finish_reason(turn);
+    let parts = turn.parts();
+    let calls = parts.iter().enumerate().filter_map(|(index, part)| {
+        let Body::ToolCall(call) = &part.body else { return None };
+        let function = record! { "name": &call.name, "arguments": call_arguments(&call.arguments) };
+        Some(record! { "id": signed::call_id(&call.id, &parts[..=index], &[]), "type": "function", "function": function })
+    });
+    let calls = any(calls.collect::<Vec<_>>());
+    let (text, reasoning) = (turn.answer.text(), turn.answer.message.reasoning());
+    let message = record! {
+        "role": "assistant",
+        "content": Some(&text).filter(|text| !text.is_empty() || calls.is_none()),
+        "refusal": (),
+        "reasoning_content"?: Some(&reasoning).filter(|text| !text.is_empty()),
+        "tool_calls"?: calls,
+        ..known_last(parts, false),
+    };
+    WHOLE.whole(turn, record! { "message": message, "finish_reason": finish_reason }, out);
+    Ok(())
+}
+
+pub struct Stream {
+    chunks: Chunks,
+    blocks: Vec<Block>,
+    calls: usize,
+    has_reasoned: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Block {
+    Text,
+    /// Reasoning that has had no text yet.
+    NewReasoning,
+    Reasoning,
+    /// The call of this number.
+    Call(usize),
+    Other,
+}
+
+impl Stream {
+    pub fn new(include_usage: bool) -> Self {
+        Self { chunks: Chunks::new(CHUNK, include_usage), blocks: Vec::new(), calls: 0, has_reasoned: false }
+    }
+
+    fn call(&self, call: impl Serialize, out: &mut Vec<u8>) {
+        self.chunks.delta(r#""delta":{"tool_calls":["#, &call, "]}", out);
+    }
+
+    fn reasoning(&self, text: &str, out: &mut Vec<u8>) {
+        self.chunks.delta(r#""delta":{"reasoning_content":"#, text, "}", out);
+    }
+}
+
+impl Wire for Stream {
+    fn open(&mut self, turn: &Turn, out: &mut Vec<u8>) {
+        self.chunks.prepare(turn);
+        self.chunks.delta(r#""delta":"#, &record! { "role": "assistant", "content": "" }, "", out);
+    }
+
+    fn start(&mut self, turn: &Turn, index: usize, upcoming: &[Event], out: &mut Vec<u8>) {
+        self.chunks.prepare(turn);
+        let block = match &turn.parts()[index].body {
+            Body::Text(_) => Block::Text,
+            Body::Reasoning(_) => Block::NewReasoning,
+            Body::ToolCall(call) => {
+                let id = signed::call_id(&call.id, turn.parts(), upcoming);
+                let function = record! { "name": &call.name, "arguments": "" };
+                self.call(record! { "index": self.calls, "id": id, "type": "function", "function": function }, out);
+                self.calls += 1;
+                Block::Call(self.calls - 1)
+            }
+            _ => Block::Other,
+        };
+        self.blocks.push(block);
+    }
+
+    fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {
+        match self.blocks.get(index) {
+            Some(Block::Text) => self.chunks.delta(r#""delta":{"content":"#, text, "}", out),
+            Some(Block::Reasoning) => self.reasoning(text, out),
+            Some(Block::NewReasoning) => {
+                let gap = if self.has_reasoned { "\n\n" } else { "" };
+                self.reasoning(&format!("{gap}{text}"), out);
+                (self.blocks[index], self.has_reasoned) = (Block::Reasoning, true);
+            }
+            Some(Block::Call(number)) => {
+                self.call(record! { "index": number, "function": record! { "arguments": text } }, out);
+            }
+            Some(Block::Other) | None => {}
+        }
+    }
+
+    fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
+        if let Some(Part { body: Body::ToolCall(call), .. }) = turn.parts().get(index)
+            && call.arguments.is_empty()
+        {
+            self.text(index, call_arguments(""), out);
+        }
+    }
+
+    fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+        turn.leave_out(is_shown);
+        let finish_reason = finish_reason(turn);
+        let choice = record! { "delta": known_last(turn.parts(), true), "finish_reason": finish_reason };
+        self.chunks.finish(turn, choice, out);
+        Ok(())
+    }
+
+    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
+        openai::fail(error, out)
+    }
+}
+
+/// The fields of a message that are sent once, when it is complete. SDKs join pieces of a list in different ways.
+fn known_last(parts: &[Part], streamed: bool) -> Record<impl Entries> {
+    // Python's SDK wants an index on each item of a list in a chunk.
+    let place = move |index: usize| streamed.then_some(index);
+    let details = signed::details(parts)
+        .map(|seal| [record! { "type": "reasoning.encrypted", "data": seal, "format": "tolmach-v1", "index": 0 }]);
+    let images = parts.iter().filter_map(image_url).enumerate().map(|(index, url)| {
+        record! { "type": "image_url", "image_url": record! { "url": url }, "index"?: place(index) }
+    });
+    let annotations = openai::url_citations(parts).into_iter().enumerate().map(|(index, citation)| {
+        record! { "type": "url_citation", "url_citation": citation, "index"?: place(index) }
+    });
+    record! {
+        "reasoning_details"?: details,
+        "images"?: any(images.collect::<Vec<_>>()),
+        "annotations"?: any(annotations.collect::<Vec<_>>()),
+    }
+}
+
+fn image_url(part: &Part) -> Option<String> {
+    let Media { media_type, source, .. } = image(part)?;
+    match source {
+        MediaSource::Bytes(bytes) => Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes))),
+        MediaSource::Url(url) => Some(url.clone()),
+        MediaSource::Custom(_) => None,
+    }
+}
+
+fn image(part: &Part) -> Option<&Media> {
+    let Body::Media(media) = &part.body else { return None };
+    media.media_type.starts_with("image/").then_some(media)
+}
+
+fn is_shown(part: &Part) -> bool {
+    matches!(part.body, Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_)) || image(part).is_some()
+}

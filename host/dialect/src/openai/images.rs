@@ -1,0 +1,105 @@
+//! `POST /v1/images/generations`.
+
+use tolmach_core::{Error, ErrorCode, FinishReason, ImageRequest, Job, Media, MediaSource, Result};
+
+use super::{WIRE, token_counts};
+use crate::{
+    Call, Context,
+    call::Target,
+    read::{self, Text, invalid, object, required},
+    reply::{Form, Turn, Wire, unusable},
+    write::{self, Base64, Entries, Record, record},
+};
+
+object! {
+    struct Body<'a> {
+        model: String,
+        prompt: String,
+        n: u32,
+        size: Text<'a>,
+        quality: String,
+        output_format: String,
+        response_format: Text<'a>,
+        seed: i64,
+        stream: bool,
+        partial_images: u32,
+    }
+}
+
+/// Reads a request to `POST /v1/images/generations`.
+pub fn images(body: &[u8], context: &Context) -> Result<Call> {
+    let body: Body = read::body(body)?;
+    let prompt = required(body.prompt, "prompt")?;
+    let mut target = Target::new(context, WIRE, body.model)?;
+    if body.response_format.as_deref().is_some_and(|format| format != "b64_json") {
+        target.ignore("response_format", "this server keeps no files, so pictures come as the provider gives them");
+    }
+    if body.partial_images.is_some_and(|count| count > 0) {
+        target.ignore("partial_images", "only finished pictures are sent");
+    }
+    let request = ImageRequest {
+        count: body.n,
+        size: body.size.as_deref().filter(|size| *size != "auto").map(size).transpose()?,
+        quality: body.quality.filter(|quality| quality != "auto"),
+        format: body.output_format,
+        seed: body.seed,
+        extra: target.forward("", &body.rest)?,
+        ..ImageRequest::new(prompt)
+    };
+    let form = if body.stream == Some(true) { Form::stream(Events) } else { Form::json(whole) };
+    Ok(target.call(Job::Image(request), None, form))
+}
+
+fn size(text: &str) -> Result<(u32, u32)> {
+    let size = text.split_once('x').and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
+    size.ok_or_else(|| invalid("`size` must be `auto` or like `1024x1024`"))
+}
+
+fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+    let pictures = pictures(turn)?;
+    let data: Vec<_> = pictures.iter().map(|picture| content(picture)).collect();
+    write::json(out, &record! { "created": turn.stamp.unix_seconds, "data": data, ..about(turn, pictures[0]) });
+    Ok(())
+}
+
+struct Events;
+
+impl Wire for Events {
+    fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+        for picture in pictures(turn)? {
+            let fields = record! { "created_at": turn.stamp.unix_seconds, ..content(picture), ..about(turn, picture) };
+            write::event(out, "image_generation.completed", fields);
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
+        super::fail(error, out)
+    }
+}
+
+/// One picture at least.
+fn pictures(turn: &Turn) -> Result<Vec<&Media>> {
+    let pictures = write::any(turn.answer.message.media().collect::<Vec<_>>());
+    pictures.ok_or_else(|| match turn.answer.finish.reason {
+        FinishReason::ContentFilter => Error::new(ErrorCode::ContentFilter, "the provider refused to draw this"),
+        _ => unusable("the provider gave no picture"),
+    })
+}
+
+fn content(picture: &Media) -> Record<impl Entries> {
+    let (bytes, url) = match &picture.source {
+        MediaSource::Bytes(bytes) => (Some(Base64(bytes)), None),
+        MediaSource::Url(url) => (None, Some(url)),
+        MediaSource::Custom(_) => (None, None),
+    };
+    record! { "b64_json"?: bytes, "url"?: url }
+}
+
+fn about<'a>(turn: &'a Turn, picture: &'a Media) -> Record<impl Entries> {
+    record! {
+        "output_format"?: picture.media_type.strip_prefix("image/").filter(|format| *format != "*"),
+        "usage"?: token_counts(&turn.answer.usage),
+        "warnings"?: turn.warnings(),
+    }
+}

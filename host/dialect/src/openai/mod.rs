@@ -1,0 +1,65 @@
+//! OpenAI's dialect.
+
+mod chat;
+mod chunks;
+mod completions;
+mod embeddings;
+mod images;
+mod responses;
+mod settings;
+mod speech;
+mod transcription;
+
+pub use chat::chat;
+pub use completions::completions;
+pub use embeddings::embeddings;
+pub use images::images;
+pub use responses::responses;
+pub use speech::speech;
+use tolmach_core::{Body, Error, Part, Result, Usage};
+pub use transcription::{FormField, transcription};
+
+use crate::{
+    Dialect,
+    write::{self, Entries, Record, record},
+};
+
+/// The kind of the adapter that speaks Chat Completions and the endpoints for other media.
+const WIRE: &str = "openai";
+
+/// Ends a stream with an error. The SDKs raise on any event that has an `error`.
+fn fail(error: &Error, out: &mut Vec<u8>) -> Result<()> {
+    write::data(out, &record! { "error": Dialect::OpenAi.failure(error).for_openai() });
+    Ok(())
+}
+
+/// The counts under the names that all but the oldest endpoints use. They come whole or not at all.
+fn token_counts(usage: &Usage) -> Option<Record<impl Entries + use<>>> {
+    Some(record! {
+        "input_tokens": usage.input_tokens?,
+        "output_tokens": usage.output_tokens?,
+        "total_tokens": usage.total_tokens()?,
+    })
+}
+
+/// Clients parse a call's arguments as JSON, and some vendors send none for a tool that takes none.
+fn call_arguments(arguments: &str) -> &str {
+    if arguments.is_empty() { "{}" } else { arguments }
+}
+
+/// The sources that have an address. Each spans the text that it belongs to, counted in characters.
+fn url_citations(parts: &[Part]) -> Vec<Record<impl Entries>> {
+    let mut citations = Vec::new();
+    let cited = parts.iter().rposition(|part| !part.citations.is_empty()).map_or(0, |last| last + 1);
+    let mut end = 0;
+    for part in &parts[..cited] {
+        let Body::Text(text) = &part.body else { continue };
+        let start = end;
+        end += text.chars().count();
+        citations.extend(part.citations.iter().filter_map(|citation| {
+            let (url, title) = (citation.url.as_ref()?, citation.title.as_deref().unwrap_or_default());
+            Some(record! { "url": url, "title": title, "start_index": start, "end_index": end })
+        }));
+    }
+    citations
+}

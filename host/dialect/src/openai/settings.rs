@@ -1,0 +1,114 @@
+//! Parts of a request that several endpoints share.
+
+use tolmach_core::{Function, Media, ResponseFormat, Result, Schema, ToolChoice};
+
+use crate::{
+    call::Target,
+    read::{Fields, Text, TextOr, invalid, media, no_parameters, required, unsupported},
+};
+
+/// Reads a function's definition.
+pub fn function(fields: &mut Fields) -> Result<Function> {
+    Ok(Function {
+        name: fields.need("name")?,
+        description: fields.take("description")?,
+        parameters: fields.take_json("parameters")?.unwrap_or_else(no_parameters),
+        strict: fields.take("strict")?,
+    })
+}
+
+/// Reads `tool_choice`. Chat Completions nests the function's name, and Responses doesn't.
+pub fn tool_choice(choice: TextOr<Fields>, target: &Target) -> Result<ToolChoice> {
+    match choice {
+        TextOr::Text(mode) => match mode.as_str() {
+            "auto" => Ok(ToolChoice::Auto),
+            "none" => Ok(ToolChoice::None),
+            "required" => Ok(ToolChoice::Required),
+            _ => Err(invalid("`tool_choice` must be `auto`, `none`, `required` or an object")),
+        },
+        TextOr::Other(fields) if fields.peek::<Text>("type")?.as_deref() == Some("function") => {
+            let name = fields.peek::<Fields>("function")?.unwrap_or(fields).peek("name")?;
+            required(name, "tool_choice.name").map(ToolChoice::Named)
+        }
+        TextOr::Other(fields) => Ok(ToolChoice::Custom(target.custom("tool-choice", fields.whole_json()?))),
+    }
+}
+
+/// Reads the form of the answer. Chat Completions nests the schema's fields, and Responses doesn't.
+pub fn response_format(mut format: Fields, target: &mut Target) -> Result<Option<ResponseFormat>> {
+    let understood = match &*format.need::<Text>("type")? {
+        "text" => None,
+        "json_object" => Some(ResponseFormat::JsonObject),
+        "json_schema" => {
+            format = format.take("json_schema")?.unwrap_or(format);
+            Some(ResponseFormat::JsonSchema(Schema {
+                name: format.take("name")?.unwrap_or_else(|| "response".into()),
+                description: format.take("description")?,
+                schema: required(format.take_json("schema")?, "schema")?,
+                strict: format.take("strict")?,
+            }))
+        }
+        _ => return Ok(Some(ResponseFormat::Custom(target.custom("response-format", format.whole_json()?)))),
+    };
+    target.discard("response_format.", &format);
+    Ok(understood)
+}
+
+/// Reads a document, which is a `data:` URL, bare base64 or an address.
+pub fn file(fields: &mut Fields) -> Result<Media> {
+    const ASSUMED: &str = "application/pdf";
+    refuse_file_id(fields)?;
+    let media = match fields.take::<Text>("file_url")? {
+        Some(url) => media::from_url(&url, ASSUMED)?,
+        None => match fields.need::<Text>("file_data")? {
+            data if data.starts_with("data:") => media::from_url(&data, ASSUMED)?,
+            data => media::from_base64(ASSUMED, &data)?,
+        },
+    };
+    Ok(Media { name: fields.take("filename")?, ..media })
+}
+
+/// Reads an image from the URL in the field of this name.
+pub fn image(fields: &mut Fields, name: &str) -> Result<Media> {
+    refuse_file_id(fields)?;
+    if fields.peek::<Text>("detail")?.as_deref() == Some("auto") {
+        fields.skip(&["detail"]);
+    }
+    media::from_url(&fields.need::<Text>(name)?, "image/*")
+}
+
+/// The session that `prompt_cache_key` names. A provider of the client's wire gets the key too.
+pub fn session(fields: &mut Fields, target: &Target) -> Result<Option<String>> {
+    if target.is_native() { fields.peek("prompt_cache_key") } else { fields.take("prompt_cache_key") }
+}
+
+/// Refuses or warns of settings that ask for more than one plain answer, whichever provider gives it.
+pub fn one_plain_answer(fields: &mut Fields, target: &mut Target) -> Result<()> {
+    if fields.take::<u64>("n")?.is_some_and(|count| count != 1) {
+        return Err(unsupported("`n` must be 1: send one request for each answer"));
+    }
+    for name in ["logprobs", "top_logprobs"] {
+        if fields.take_json(name)?.is_some_and(|value| !matches!(value.as_str(), "false" | "0")) {
+            target.ignore(name, "log probabilities are not supported");
+        }
+    }
+    Ok(())
+}
+
+/// Reads `stream_options`, and gives whether the client wants usage at the end of a stream.
+pub fn include_usage(options: Option<Fields>, target: &mut Target) -> Result<bool> {
+    let mut options = options.unwrap_or_default();
+    let wanted = options.take("include_usage")?.unwrap_or(false);
+    if options.peek("include_obfuscation")? == Some(false) {
+        options.skip(&["include_obfuscation"]);
+    }
+    target.discard("stream_options.", &options);
+    Ok(wanted)
+}
+
+fn refuse_file_id(fields: &Fields) -> Result<()> {
+    if fields.has("file_id") {
+        return Err(unsupported("`file_id` is not supported: this server keeps no files, so send the content"));
+    }
+    Ok(())
+}

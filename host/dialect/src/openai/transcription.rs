@@ -1,0 +1,166 @@
+//! `POST /v1/audio/transcriptions`.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use bytes::Bytes;
+use serde_json::{Value, value::RawValue};
+use tolmach_core::{Error, Job, Media, Result, Segment, TranscriptionRequest};
+
+use super::{WIRE, token_counts};
+use crate::{
+    Call, Context,
+    call::Target,
+    read::{self, Fields, Text, invalid, media, required},
+    reply::{Form, Turn, Wire, unusable},
+    write::{self, Entries, Record, raw, record},
+};
+
+const PLAIN: &str = "text/plain; charset=utf-8";
+
+/// One part of a `multipart/form-data` body.
+#[derive(Clone, Debug, Default)]
+pub struct FormField {
+    /// The field's name.
+    pub name: String,
+    /// The name of an uploaded file.
+    pub file_name: Option<String>,
+    /// Its `Content-Type`.
+    pub media_type: Option<String>,
+    /// Its value.
+    pub bytes: Bytes,
+}
+
+/// Reads a request to `POST /v1/audio/transcriptions`.
+pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
+    let (files, settings): (Vec<_>, Vec<_>) = form.into_iter().partition(|field| field.name == "file");
+    let audio = audio(required(files.into_iter().next_back(), "file")?);
+    let settings = as_json(settings)?;
+    let mut fields: Fields = read::body(settings.get().as_bytes())?;
+
+    let mut target = Target::new(context, WIRE, fields.take("model")?)?;
+    let format = fields.take::<Text>("response_format")?;
+    let streamed = fields.take::<Text>("stream")?.is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
+    let (form, timestamps) = match format.as_deref().unwrap_or("json") {
+        "json" | "text" if streamed => (Form::stream(Events), false),
+        _ if streamed => {
+            return Err(invalid("`stream` needs the `response_format` `json` or `text`"));
+        }
+        "json" => (Form::json(brief), false),
+        "verbose_json" | "diarized_json" => (Form::json(verbose), true),
+        "text" => (Form::Whole(PLAIN, Box::new(plain)), false),
+        "srt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, "", ',', out))), true),
+        "vtt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, "WEBVTT\n\n", '.', out))), true),
+        _ => return Err(invalid("`response_format` must be json, text, srt, vtt, verbose_json or diarized_json")),
+    };
+    if fields.take::<Vec<Text>>("timestamp_granularities")?.iter().flatten().any(|unit| &**unit != "segment") {
+        target.ignore("timestamp_granularities", "times are given for segments only");
+    }
+    if fields.take_json("include")?.is_some() {
+        target.ignore("include", "log probabilities are not supported");
+    }
+    let request = TranscriptionRequest {
+        language: fields.take("language")?,
+        prompt: fields.take("prompt")?,
+        timestamps,
+        extra: target.forward("", &fields)?,
+        ..TranscriptionRequest::new(audio)
+    };
+    Ok(target.call(Job::Transcription(request), None, form))
+}
+
+/// SDKs often label an upload `application/octet-stream`, so the file's extension counts first.
+fn audio(file: FormField) -> Media {
+    let by_name = file.file_name.as_ref().and_then(|name| media::audio_type(name.rsplit_once('.')?.1));
+    let labelled =
+        file.media_type.as_deref().filter(|label| label.starts_with("audio/") || label.starts_with("video/"));
+    let media = Media::bytes(by_name.or(labelled).unwrap_or("audio/*"), file.bytes);
+    Media { name: file.file_name, ..media }
+}
+
+/// A form's settings as an object of strings, with a list for each name that ends in `[]`.
+fn as_json(settings: Vec<FormField>) -> Result<Box<RawValue>> {
+    let mut object = BTreeMap::new();
+    for FormField { name, bytes, .. } in settings {
+        let text = str::from_utf8(&bytes).map_err(|_| invalid(format_args!("`{name}` is not UTF-8 text")))?;
+        match name.strip_suffix("[]") {
+            Some(list) => match object.entry(list.to_owned()).or_insert(Value::Null) {
+                Value::Array(items) => items.push(text.into()),
+                other => *other = vec![text].into(),
+            },
+            None => drop(object.insert(name, text.into())),
+        }
+    }
+    Ok(raw(&object))
+}
+
+fn summary(turn: &Turn) -> Record<impl Entries> {
+    let usage = &turn.answer.usage;
+    let tokens = token_counts(usage).map(|counts| raw(&record! { "type": "tokens", ..counts }));
+    let duration = usage.audio_seconds.map(|seconds| raw(&record! { "type": "duration", "seconds": seconds }));
+    record! { "text": turn.answer.text(), "usage"?: tokens.or(duration), "warnings"?: turn.warnings() }
+}
+
+fn brief(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+    write::json(out, &summary(turn));
+    Ok(())
+}
+
+fn verbose(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+    let transcript = &turn.answer.transcript;
+    let segments = transcript.segments.iter().enumerate().map(|(id, segment)| {
+        let Segment { start_seconds, end_seconds, text, speaker } = segment;
+        record! { "id": id, "start": start_seconds, "end": end_seconds, "text": text, "speaker"?: speaker.as_ref() }
+    });
+    let body = record! {
+        "task": "transcribe",
+        "language"?: transcript.language.as_ref(),
+        "duration"?: turn.answer.usage.audio_seconds.or(transcript.segments.last().map(|last| last.end_seconds)),
+        "segments": segments.collect::<Vec<_>>(),
+        ..summary(turn),
+    };
+    write::json(out, &body);
+    Ok(())
+}
+
+fn plain(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+    out.extend_from_slice((turn.answer.text() + "\n").as_bytes());
+    Ok(())
+}
+
+/// SubRip and WebVTT differ in their header and their decimal mark.
+fn subtitles(turn: &Turn, header: &str, mark: char, out: &mut Vec<u8>) -> Result<()> {
+    let segments = &turn.answer.transcript.segments;
+    if segments.is_empty() && !turn.answer.text().trim().is_empty() {
+        return Err(unusable("the provider gave no times, which subtitles need"));
+    }
+    let time = |seconds: f64| {
+        let ms = (seconds * 1000.0).round() as u64;
+        format!("{:02}:{:02}:{:02}{mark}{:03}", ms / 3_600_000, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000)
+    };
+    let mut text = header.to_owned();
+    for (number, segment) in (1..).zip(segments) {
+        // A blank line or an arrow in the words would start another cue.
+        let words = segment.text.split_whitespace().collect::<Vec<_>>().join(" ").replace("-->", "→");
+        let _ =
+            write!(text, "{number}\n{} --> {}\n{words}\n\n", time(segment.start_seconds), time(segment.end_seconds));
+    }
+    out.extend_from_slice(text.as_bytes());
+    Ok(())
+}
+
+struct Events;
+
+impl Wire for Events {
+    fn text(&mut self, _: usize, text: &str, out: &mut Vec<u8>) {
+        write::data(out, &record! { "type": "transcript.text.delta", "delta": text });
+    }
+
+    fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+        write::data(out, &record! { "type": "transcript.text.done", ..summary(turn) });
+        Ok(())
+    }
+
+    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
+        super::fail(error, out)
+    }
+}

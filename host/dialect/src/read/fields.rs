@@ -1,0 +1,150 @@
+//! JSON objects that remember which fields nobody read, so that none is dropped in silence.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+use tolmach_core::{Json, Result};
+
+use super::{Text, invalid, keep, required};
+
+/// Declares an object whose known fields are read in one pass, each as an `Option`. The others land in `rest`.
+macro_rules! object {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident<$a:lifetime> { $($field:ident: $type:ty,)* }) => {
+        $(#[$meta])*
+        #[derive(Default)]
+        $vis struct $name<$a> {
+            $($vis $field: Option<$type>,)*
+            $vis rest: $crate::read::Fields<$a>,
+        }
+
+        impl<$a> serde::Deserialize<$a> for $name<$a> {
+            fn deserialize<D: serde::Deserializer<$a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                deserializer.deserialize_map(Self::default())
+            }
+        }
+
+        impl<$a> serde::de::Visitor<$a> for $name<$a> {
+            type Value = Self;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: serde::de::MapAccess<$a>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+                while let Some(name) = map.next_key::<$crate::read::Text>()? {
+                    let named = |error| serde::de::Error::custom(format_args!("{}: {error}", &*name));
+                    $(if *name == *stringify!($field).strip_prefix("r#").unwrap_or(stringify!($field)) {
+                        self.$field = map.next_value().map_err(named)?;
+                    } else)* {
+                        self.rest.push(name, map.next_value()?);
+                    }
+                }
+                Ok(self)
+            }
+        }
+    };
+}
+pub(crate) use object;
+
+/// Fields that are still raw. It also serves for objects whose `type` decides what the other fields are.
+///
+/// A field that is `null` counts as absent.
+#[derive(Default)]
+pub struct Fields<'a>(Vec<Field<'a>>);
+
+struct Field<'a> {
+    name: Text<'a>,
+    value: &'a RawValue,
+    read: bool,
+}
+
+impl<'a> Fields<'a> {
+    pub fn push(&mut self, name: Text<'a>, value: &'a RawValue) {
+        self.0.push(Field { name, value, read: value.get() == "null" });
+    }
+
+    /// Reads a field and leaves it to be passed on as well.
+    pub fn peek<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>> {
+        let Some(field) = self.0.iter().rfind(|field| *field.name == *name) else { return Ok(None) };
+        serde_json::from_str(field.value.get()).map_err(|error| {
+            // The position counts from the start of the field, which would mislead.
+            let position = format!(" at line {} column {}", error.line(), error.column());
+            invalid(format_args!("{name}: {}", error.to_string().trim_end_matches(&position)))
+        })
+    }
+
+    pub fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>> {
+        self.skip(&[name]);
+        self.peek(name)
+    }
+
+    pub fn need<T: Deserialize<'a>>(&mut self, name: &str) -> Result<T> {
+        required(self.take(name)?, name)
+    }
+
+    /// Takes a field to pass it on unread.
+    pub fn take_json(&mut self, name: &str) -> Result<Option<Json>> {
+        self.take::<&RawValue>(name)?.map(keep).transpose()
+    }
+
+    /// Counts fields as read.
+    pub fn skip(&mut self, names: &[&str]) {
+        self.0.iter_mut().filter(|field| names.contains(&&*field.name)).for_each(|field| field.read = true);
+    }
+
+    /// Whether a field is present and still unread.
+    pub fn has(&self, name: &str) -> bool {
+        self.unread().any(|(other, _)| other == name)
+    }
+
+    pub fn unread(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
+        self.0.iter().filter(|field| !field.read).map(|field| (&*field.name, field.value))
+    }
+
+    /// An object of the unread fields.
+    pub fn unread_json(&self) -> Result<Json> {
+        keep(&Listed { fields: self, all: false })
+    }
+
+    /// The object as it came.
+    pub fn whole_json(&self) -> Result<Json> {
+        keep(&Listed { fields: self, all: true })
+    }
+}
+
+struct Listed<'f, 'a> {
+    fields: &'f Fields<'a>,
+    all: bool,
+}
+
+impl Serialize for Listed<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let listed = self.fields.0.iter().filter(|field| self.all || !field.read);
+        serializer.collect_map(listed.map(|field| (&*field.name, field.value)))
+    }
+}
+
+impl<'a> Deserialize<'a> for Fields<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Fields<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, value)) = map.next_entry()? {
+            self.push(name, value);
+        }
+        Ok(self)
+    }
+}

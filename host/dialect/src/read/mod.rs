@@ -1,0 +1,88 @@
+//! Reading clients' JSON straight into typed values.
+
+mod fields;
+mod limits;
+pub mod media;
+mod text;
+
+use std::{borrow::Cow, fmt::Display};
+
+pub use fields::Fields;
+pub(crate) use fields::object;
+pub use limits::{MAX_DEPTH, MAX_VALUES, keep};
+use serde::Deserialize;
+pub use text::{Text, TextOr};
+use tolmach_core::{Body, CacheHint, Error, ErrorCode, Json, Part, Result, ToolOutput, ToolResult};
+
+/// Reads a request's body.
+pub fn body<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    let text = simdutf8::basic::from_utf8(bytes).map_err(|_| invalid("the body is not UTF-8"))?;
+    // Every value takes a byte at least, so a shorter body is spared the extra pass.
+    if text.len() > MAX_VALUES {
+        limits::check(text)?;
+    }
+    serde_json::from_str(text).map_err(|error| {
+        if error.is_data() { invalid(error) } else { invalid(format_args!("the body is not JSON: {error}")) }
+    })
+}
+
+pub fn invalid(message: impl Display) -> Error {
+    Error::new(ErrorCode::InvalidRequest, brief(&message.to_string()))
+}
+
+pub fn unsupported(message: impl Display) -> Error {
+    Error::new(ErrorCode::Unsupported, brief(&message.to_string()))
+}
+
+pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
+    value.ok_or_else(|| invalid(format_args!("`{name}` is required")))
+}
+
+/// Says which item of a list an error is about.
+pub fn within(list: &str, number: usize, mut error: Error) -> Error {
+    error.message = format!("{list}[{number}]: {}", error.message);
+    error
+}
+
+/// Shortens a text that may quote a client's input, which has any length.
+pub fn brief(text: &str) -> Cow<'_, str> {
+    const KEPT: usize = 150;
+    if text.len() <= 2 * KEPT {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(KEPT), text.ceil_char_boundary(text.len() - KEPT));
+    format!("{}…{}", &text[..head], &text[tail..]).into()
+}
+
+/// The schema of a function that takes no arguments.
+pub fn no_parameters() -> Json {
+    serde_json::json!({"type": "object", "properties": {}}).into()
+}
+
+/// A tool's result, with content that was read as a message's. A cache hint on any of it covers the whole.
+pub fn tool_result(result: ToolResult, content: Vec<Part>) -> Part {
+    let cache = content.iter().find_map(|part| part.cache);
+    let output = content.into_iter().filter_map(|part| match part.body {
+        Body::Text(text) => Some(ToolOutput::Text(text)),
+        Body::Media(media) => Some(ToolOutput::Media(*media)),
+        Body::Custom(custom) => Some(ToolOutput::Custom(custom)),
+        Body::Reasoning(_) | Body::ToolCall(_) | Body::ToolResult(_) => None,
+    });
+    Part { cache, ..ToolResult { output: output.collect(), ..result }.into() }
+}
+
+/// Anthropic's `cache_control`, which Chat Completions clients have borrowed.
+#[derive(Deserialize)]
+pub struct CacheControl<'a> {
+    #[serde(borrow)]
+    ttl: Option<Text<'a>>,
+}
+
+pub fn cache_hint(control: Option<CacheControl>) -> Result<Option<CacheHint>> {
+    let Some(control) = control else { return Ok(None) };
+    let seconds = |ttl: Text| {
+        let of = |unit, length: u32| ttl.strip_suffix(unit)?.parse::<u32>().ok()?.checked_mul(length);
+        of('m', 60).or_else(|| of('h', 3600)).ok_or_else(|| invalid("`cache_control.ttl` must be like `5m` or `1h`"))
+    };
+    Ok(Some(CacheHint { ttl_seconds: control.ttl.map(seconds).transpose()? }))
+}

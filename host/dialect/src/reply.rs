@@ -1,0 +1,232 @@
+//! From a provider's events to the bytes of a response.
+
+use std::mem;
+
+use tolmach_core::{Answer, Error, ErrorCode, Event, Part, Result, Warning};
+
+use crate::Stamp;
+
+/// Turns the events of one call into the body of its response.
+///
+/// Hold back the response's head, and what has been written, until it [`is_ready`](Self::is_ready): an error can
+/// then still be an HTTP error.
+pub struct Reply {
+    form: Form,
+    turn: Turn,
+    opened: bool,
+    ready: bool,
+    has_content: bool,
+    ended: bool,
+    error: Option<Error>,
+}
+
+/// The answer so far, and what a response says about it.
+pub(crate) struct Turn {
+    pub stamp: Stamp,
+    pub answer: Answer,
+    asked_model: String,
+}
+
+type Render = dyn Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send;
+
+pub(crate) enum Form {
+    /// One document of a media type, written when the answer is complete.
+    Whole(&'static str, Box<Render>),
+    Stream(Box<dyn Wire>),
+}
+
+/// How one endpoint streams. A block is in the turn by the time it starts, and is complete by the time it ends.
+#[expect(unused_variables, reason = "by default a step writes nothing")]
+pub(crate) trait Wire: Send {
+    /// Comes first, and as late as it can, so that the model and the input's size are known.
+    fn open(&mut self, turn: &Turn, out: &mut Vec<u8>) {}
+
+    /// `upcoming` holds the events that have arrived behind this one.
+    fn start(&mut self, turn: &Turn, index: usize, upcoming: &[Event], out: &mut Vec<u8>) {}
+
+    /// More of a text, a reasoning or a call's arguments.
+    fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {}
+
+    /// More of a media block. Gives whether the bytes were sent, so that the turn need not keep them.
+    fn bytes(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> bool {
+        false
+    }
+
+    fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {}
+
+    fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()>;
+
+    /// Writes an error event, or gives the error back if the wire has none.
+    fn fail(&mut self, turn: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()>;
+
+    /// What says "still here" and nothing else; absent if the wire has no such thing.
+    fn ping(&self) -> Option<&'static [u8]> {
+        Some(b": ping\n\n")
+    }
+
+    fn content_type<'a>(&self, turn: &'a Turn) -> &'a str {
+        "text/event-stream"
+    }
+}
+
+impl Reply {
+    pub(crate) fn new(form: Form, stamp: Stamp, asked_model: String, warnings: Vec<Warning>) -> Self {
+        let mut answer = Answer::default();
+        answer.warnings = warnings;
+        let turn = Turn { stamp, answer, asked_model };
+        Self { form, turn, opened: false, ready: false, has_content: false, ended: false, error: None }
+    }
+
+    /// Appends to `out` what these events add to the body.
+    ///
+    /// An error that comes before the reply is ready is given back, to be sent as an HTTP error in place of the body.
+    /// A later one is written as an event; where the body has no events (audio), it is given back, and the response
+    /// must be cut.
+    pub fn write(&mut self, events: Vec<Event>, out: &mut Vec<u8>) -> Result<()> {
+        let mut events = events.into_iter();
+        while !self.ended
+            && let Some(event) = events.next()
+        {
+            self.ended = event.is_terminal();
+            self.has_content = self.has_content || event.is_content();
+            if let Err(error) = self.step(event, events.as_slice(), out) {
+                let error = self.error.insert(error);
+                return match &mut self.form {
+                    Form::Stream(wire) if self.ready => wire.fail(&self.turn, error, out),
+                    _ => Err(error.clone()),
+                };
+            }
+            self.ready |= self.ended || (self.has_content && matches!(self.form, Form::Stream(_)));
+        }
+        Ok(())
+    }
+
+    /// Whether the response has a way to show that it is alive.
+    pub fn can_ping(&self) -> bool {
+        matches!(&self.form, Form::Stream(wire) if wire.ping().is_some())
+    }
+
+    /// Shows that the response is alive, if it [can](Self::can_ping). That makes it ready.
+    pub fn ping(&mut self, out: &mut Vec<u8>) {
+        if let Form::Stream(wire) = &mut self.form
+            && let Some(ping) = wire.ping().filter(|_| !self.ended)
+        {
+            if !mem::replace(&mut self.opened, true) {
+                wire.open(&self.turn, out);
+            }
+            out.extend_from_slice(ping);
+            self.ready = true;
+        }
+    }
+
+    /// Whether to send the response's head, with status 200, and what has been written.
+    pub fn is_ready(&self) -> bool {
+        self.ready
+    }
+
+    /// Whether any of the answer has come.
+    pub fn has_content(&self) -> bool {
+        self.has_content
+    }
+
+    /// Whether the last event has come.
+    pub fn is_ended(&self) -> bool {
+        self.ended
+    }
+
+    /// The body's media type, once the reply is ready.
+    pub fn content_type(&self) -> &str {
+        match &self.form {
+            Form::Whole(content_type, _) => content_type,
+            Form::Stream(wire) => wire.content_type(&self.turn),
+        }
+    }
+
+    /// What has come so far. Its warnings include those about the request.
+    pub fn answer(&self) -> &Answer {
+        &self.turn.answer
+    }
+
+    /// Why the call failed, if it did.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    fn step(&mut self, event: Event, upcoming: &[Event], out: &mut Vec<u8>) -> Result<()> {
+        let turn = &mut self.turn;
+        let wire = match &mut self.form {
+            Form::Stream(wire) => wire,
+            Form::Whole(_, render) => {
+                turn.answer.push(event)?;
+                return if self.ended { render(turn, out) } else { Ok(()) };
+            }
+        };
+        if !self.opened && (self.has_content || matches!(event, Event::BlockStart { .. } | Event::Done(_))) {
+            self.opened = true;
+            wire.open(turn, out);
+        }
+        match &event {
+            Event::Text { index, text } | Event::Reasoning { index, text } | Event::Arguments { index, text } => {
+                if !text.is_empty() {
+                    wire.text(*index as usize, text, out);
+                }
+                turn.answer.push(event)
+            }
+            Event::Bytes { bytes, .. } if wire.bytes(bytes, out) => Ok(()),
+            Event::BlockStart { .. } => {
+                let index = turn.parts().len();
+                turn.answer.push(event).map(|()| wire.start(turn, index, upcoming, out))
+            }
+            Event::BlockEnd(end) => {
+                let index = end.index as usize;
+                turn.answer.push(event).map(|()| wire.end(turn, index, out))
+            }
+            Event::Done(_) => turn.answer.push(event).and_then(|()| wire.done(turn, out)),
+            _ => turn.answer.push(event),
+        }
+    }
+}
+
+impl Form {
+    pub fn json(render: impl Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send + 'static) -> Self {
+        Self::Whole("application/json", Box::new(render))
+    }
+
+    pub fn stream(wire: impl Wire + 'static) -> Self {
+        Self::Stream(Box::new(wire))
+    }
+}
+
+impl Turn {
+    pub fn model(&self) -> &str {
+        self.answer.model.as_ref().unwrap_or(&self.asked_model)
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.answer.message.parts
+    }
+
+    /// For the `warnings` field, which is left out when there are none.
+    pub fn warnings(&self) -> Option<&[Warning]> {
+        crate::write::any(&self.answer.warnings[..])
+    }
+
+    /// Warns that the answer has parts that the dialect can't show.
+    pub fn leave_out(&mut self, shown: impl Fn(&Part) -> bool) {
+        if !self.parts().iter().all(shown) {
+            self.answer.warnings.push(Warning::new("dropped-output", "this API can't show some parts of the answer"));
+        }
+    }
+
+    /// Warns that the dialect has no word for why the answer ended.
+    pub fn unusual_finish(&mut self) {
+        let word = self.answer.finish.vendor.as_deref().unwrap_or("other");
+        let message = format!("the answer may be unfinished: the provider ended it with `{word}`");
+        self.answer.warnings.push(Warning::new("unusual-finish", message));
+    }
+}
+
+/// The provider's answer is not what the endpoint is there to give.
+pub(crate) fn unusable(message: &str) -> Error {
+    Error::new(ErrorCode::BadResponse, message)
+}

@@ -1,0 +1,117 @@
+//! Carries replays through clients that know nothing of them, so that the server keeps no state.
+//!
+//! A seal is an opaque text for a field that clients send back unread. It is neither secret nor signed: the vendor
+//! checks its own signature, and the host sends that to no one else.
+
+use std::borrow::Cow;
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use serde::{Deserialize, Serialize};
+use tolmach_core::{Body, Part, Replay};
+
+/// Clients store seals with their conversations, so another format needs another prefix.
+const PREFIX: &str = "tolmach1_";
+
+/// Stands between a call's own id and its seal.
+const IN_ID: &str = "__tolmach1_";
+
+/// How far behind a part its seal may come. Parts that streamed side by side can lie between them.
+pub const REACH: usize = 256;
+
+/// One part of a turn: enough to find it again, and its replay.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark<'a> {
+    /// The text is here only if the client may not send it back.
+    Reasoning(Cow<'a, str>, Replay),
+    /// The length in bytes.
+    Text(usize, Option<Replay>),
+    /// The call's id.
+    Call(Cow<'a, str>, Option<Replay>),
+}
+
+impl<'a> Mark<'a> {
+    pub fn of(part: &'a Part, replay: Option<&Replay>) -> Option<Self> {
+        match &part.body {
+            Body::Reasoning(text) => Some(Self::Reasoning(text.into(), replay?.clone())),
+            Body::Text(text) => Some(Self::Text(text.len(), replay.cloned())),
+            Body::ToolCall(call) => Some(Self::Call(call.id.as_str().into(), replay.cloned())),
+            _ => None,
+        }
+    }
+}
+
+/// Seals marks, unless none has a replay.
+pub fn close(marks: &[Mark]) -> Option<String> {
+    marks.iter().find(|mark| !matches!(mark, Mark::Text(_, None) | Mark::Call(_, None)))?;
+    let mut seal = PREFIX.to_owned();
+    BASE64_URL_SAFE_NO_PAD.encode_string(serde_json::to_vec(marks).ok()?, &mut seal);
+    Some(seal)
+}
+
+/// Another issuer's signature, like a damaged seal, has no marks.
+pub fn open(seal: &str) -> Vec<Mark<'static>> {
+    seal.strip_prefix(PREFIX).and_then(decode).unwrap_or_default()
+}
+
+/// A call's id with marks in it. It stays within the characters that vendors allow in ids.
+pub fn into_id<'a>(id: &'a str, marks: &[Mark]) -> Cow<'a, str> {
+    close(marks).map_or(id.into(), |seal| format!("{id}__{seal}").into())
+}
+
+/// A call's own id.
+pub fn bare_id(id: &str) -> &str {
+    id.rsplit_once(IN_ID).map_or(id, |(bare, _)| bare)
+}
+
+pub fn from_id(id: &str) -> Vec<Mark<'static>> {
+    id.rsplit_once(IN_ID).and_then(|(_, seal)| decode(seal)).unwrap_or_default()
+}
+
+/// The seal of one part, in a dialect that keeps parts apart. It travels in a reasoning block: the part's own, or
+/// else an empty one that follows it.
+pub fn of_part(part: &Part) -> Option<String> {
+    let replay = part.replay.as_ref()?;
+    match part.body {
+        Body::Reasoning(_) => close(&[Mark::Reasoning("".into(), replay.clone())]),
+        _ => close(&[Mark::of(part, Some(replay))?]),
+    }
+}
+
+/// The seal of a part that needs an empty reasoning block to carry it.
+pub fn beside(part: &Part) -> Option<String> {
+    if let Body::Reasoning(_) = part.body { None } else { of_part(part) }
+}
+
+/// Takes in a reasoning block whose signature may have come from [`of_part`].
+pub fn restore(parts: &mut Vec<Part>, reasoning: String, signature: &str) {
+    let mut recent = parts.iter_mut().rev().take(REACH).filter(|part| part.replay.is_none());
+    match open(signature).pop() {
+        Some(Mark::Reasoning(_, replay)) => {
+            parts.push(Part { replay: Some(replay), ..Body::Reasoning(reasoning).into() })
+        }
+        // Clients drop empty texts.
+        Some(Mark::Text(0, replay)) => parts.push(Part { replay, ..Part::from("") }),
+        Some(Mark::Text(_, replay)) => {
+            if let Some(part) = recent.find(|part| matches!(part.body, Body::Text(_))) {
+                part.replay = replay;
+            }
+        }
+        Some(Mark::Call(id, replay)) => {
+            if let Some(part) = recent.find(|part| matches!(&part.body, Body::ToolCall(call) if call.id == id)) {
+                part.replay = replay;
+            }
+        }
+        None if reasoning.is_empty() => {}
+        None => parts.push(Body::Reasoning(reasoning).into()),
+    }
+}
+
+/// Whether a part of the model's says nothing. Vendors refuse those.
+pub fn is_blank(part: &Part) -> bool {
+    part.replay.is_none() && matches!(&part.body, Body::Text(text) if text.is_empty())
+}
+
+fn decode(seal: &str) -> Option<Vec<Mark<'static>>> {
+    crate::read::body(&BASE64_URL_SAFE_NO_PAD.decode(seal).ok()?).ok()
+}
