@@ -9,7 +9,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-wasip2";
 const PREBUILT: &str = "TOLMACH_PREBUILT_ADAPTERS";
@@ -37,15 +36,13 @@ fn embed() -> Result<()> {
 
     let mut table = String::from("&[\n");
     for (name, component) in names.iter().zip(components) {
-        let bytes = fs::read(&component).with_context(|| format!("can't read {}", component.display()))?;
-        // Embedding a copy keeps the bytes and their digest together, whatever happens to the original.
+        // Another build may replace the original before this one has embedded it.
         let copy = out.join(format!("{name}.wasm"));
-        fs::write(&copy, &bytes)?;
-        let sha256 = hex::encode(Sha256::digest(&bytes));
+        fs::copy(&component, &copy).with_context(|| format!("can't read {}", component.display()))?;
         let manifest = package.join(format!("manifest/{name}.yaml"));
         writeln!(
             table,
-            "Bundled {{ name: {name:?}, manifest: include_str!({manifest:?}), component: include_bytes!({copy:?}), sha256: {sha256:?} }},"
+            "Bundled {{ name: {name:?}, manifest: include_str!({manifest:?}), component: include_bytes!({copy:?}) }},"
         )?;
     }
     Ok(fs::write(out.join("adapters.rs"), table + "]")?)

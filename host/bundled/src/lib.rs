@@ -13,8 +13,6 @@ pub struct Bundled {
     pub manifest: &'static str,
     /// The WebAssembly component.
     pub component: &'static [u8],
-    /// The component's SHA-256 in hexadecimal, computed when this crate was built.
-    pub sha256: &'static str,
 }
 
 /// Every adapter whose feature is on, in alphabetical order.

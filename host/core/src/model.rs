@@ -37,6 +37,17 @@ impl Profile {
         self.models.get(model.or(self.default_model.as_deref())?)
     }
 
+    /// A vendor's list of models, followed by those that only the configuration names.
+    pub fn with_configured_models(&self, mut models: Vec<Model>) -> Vec<Model> {
+        for id in self.models.keys().chain(&self.default_model) {
+            if models.iter().all(|model| model.id != *id) {
+                let facts = self.facts(Some(id)).cloned().unwrap_or_default();
+                models.push(Model { id: id.clone(), facts, ..Model::default() });
+            }
+        }
+        models
+    }
+
     /// Whether neither the provider nor the model is known to lack a capability.
     pub fn may(&self, capability: &str, model: Option<&str>) -> bool {
         let of_model = self.facts(model).and_then(|facts| facts.capabilities.as_ref());

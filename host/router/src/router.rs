@@ -129,7 +129,7 @@ impl Provider for Router {
                 }
                 Vec::new()
             });
-            let all = with_configured(list, &*member.provider.profile(None)?);
+            let all = member.provider.profile(None)?.with_configured_models(list);
             models.extend(all.into_iter().map(|model| Model { id: format!("{}/{}", member.name, model.id), ..model }));
         }
         Ok(models)
@@ -143,14 +143,4 @@ impl Provider for Router {
         let elsewhere = answer.attempts.windows(2).any(|pair| pair[0].provider != pair[1].provider);
         Ok(TokenCount { estimated: count.estimated || elsewhere, ..count })
     }
-}
-
-fn with_configured(mut models: Vec<Model>, profile: &Profile) -> Vec<Model> {
-    for id in profile.models.keys().chain(&profile.default_model) {
-        if models.iter().all(|model| model.id != *id) {
-            let facts = profile.facts(Some(id)).cloned().unwrap_or_default();
-            models.push(Model { id: id.clone(), facts, ..Model::default() });
-        }
-    }
-    models
 }

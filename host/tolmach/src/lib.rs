@@ -1,1 +1,31 @@
 //! One API to every model vendor, with each adapter in a WebAssembly sandbox.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/stream.rs")]
+//! ```
+//!
+//! A [`Host`] holds the providers of a [`Config`], and is itself a [`Provider`]. It installs no logger and no
+//! allocator. The only signal handlers are wasmtime's, which turn an adapter's faults into errors and pass all
+//! others on.
+//!
+//! | Cargo feature | What it adds | Default |
+//! |---|---|---|
+//! | `adapters` | Every usual bundled adapter | yes |
+//! | `openai`, `echo`, … | One bundled adapter, with its presets | through `adapters` |
+//! | `tokenizer` | Local token counts, for providers that give none | yes |
+
+mod config;
+mod document;
+mod host;
+
+pub use config::{AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProviderConfig};
+pub use host::{Factory, Host, HostBuilder};
+pub use tolmach_bundled as bundled;
+pub use tolmach_core::*;
+pub use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions, Proxies, Resolver};
+pub use tolmach_policy::{Allow, Auth, BaseUrl, Route, Secret, SigV4};
+pub use tolmach_provider::*;
+pub use tolmach_router::{self as router, RouteConfig, Router};
+pub use tolmach_sandbox::{self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts, run_compile_helper};
+#[cfg(feature = "tokenizer")]
+pub use tolmach_tokenizer::{Tokenizer, TokenizerFile, Tokenizers};

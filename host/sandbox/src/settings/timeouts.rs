@@ -44,6 +44,11 @@ impl Timeouts {
         Self { connect: Some(time), idle: Some(time), read: Some(time), ..Self::default() }
     }
 
+    /// Reads one timeout as a configuration gives it, for `deserialize_with`.
+    pub fn deserialize_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+        seconds(deserializer)
+    }
+
     /// These timeouts, with those that are not set taken from `other`.
     #[must_use]
     pub fn or(self, other: Self) -> Self {

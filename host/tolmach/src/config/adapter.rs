@@ -1,0 +1,77 @@
+//! An entry of `adapters`.
+
+use std::{fmt, path::PathBuf};
+
+use bytes::Bytes;
+use serde::Deserialize;
+use tolmach_policy::{Allow, Auth};
+use tolmach_sandbox::{Digest, Limits, Timeouts};
+
+/// An adapter that is not bundled, and what it may do.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AdapterConfig {
+    /// The component's file.
+    pub path: Option<PathBuf>,
+    /// The component itself, in place of a file.
+    #[serde(skip)]
+    pub component: Option<Bytes>,
+    /// The SHA-256 that the component must have.
+    pub sha256: Option<Digest>,
+    /// What it may do. In a file these keys stand beside the others.
+    #[serde(rename = "..")]
+    pub grant: AdapterGrant,
+}
+
+impl AdapterConfig {
+    /// The adapter in this file, with no network.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    /// This component as an adapter, with no network.
+    pub fn bytes(component: impl Into<Bytes>) -> Self {
+        Self { component: Some(component.into()), ..Self::default() }
+    }
+}
+
+impl fmt::Debug for AdapterConfig {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("AdapterConfig");
+        fields
+            .field("path", &self.path)
+            .field("sha256", &self.sha256)
+            .field("grant", &self.grant)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What the operator allows an adapter. The default is no network, and the usual limits.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AdapterGrant {
+    /// The routes that it may call for each job.
+    pub allow: Allow,
+    /// How the key is sent; as a bearer token if absent.
+    pub auth: Option<Auth>,
+    /// Request headers beyond those that every adapter may set.
+    pub headers: Vec<String>,
+    /// What one call may consume.
+    pub limits: Limits,
+    /// How long one call may take.
+    pub timeouts: Timeouts,
+}
+
+impl AdapterGrant {
+    /// This grant over a more general one. It wins job by job and setting by setting, and headers add up.
+    #[must_use]
+    pub fn or(self, general: &Self) -> Self {
+        Self {
+            allow: general.allow.clone().into_iter().chain(self.allow).collect(),
+            auth: self.auth.or_else(|| general.auth.clone()),
+            headers: general.headers.iter().cloned().chain(self.headers).collect(),
+            limits: self.limits.or(general.limits),
+            timeouts: self.timeouts.or(general.timeouts),
+        }
+    }
+}

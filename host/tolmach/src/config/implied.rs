@@ -1,0 +1,105 @@
+//! What the environment adds to a configuration: vendors' usual key variables, and hosts such as `OLLAMA_HOST`.
+
+use tolmach_policy::{Auth, Secret};
+
+use super::{Config, Environment, Preset, Problem, ProviderConfig};
+
+impl Config {
+    /// The same configuration, able to serve a model name that starts with a bundled type, such as `ollama` or
+    /// `openai/gpt-5`. It adds a provider of that type unless the name already means something.
+    ///
+    /// Use it for names that the user of this process gives, since the provider may take a key from the environment.
+    #[must_use]
+    pub fn implying(mut self, model: &str) -> Self {
+        let name = model.split('/').next().unwrap_or_default();
+        let is_taken = self.providers.contains_key(name)
+            || self.routes.contains_key(model)
+            || self.adapters.contains_key(name)
+            || self.routing().reachable(Some(model)).is_ok();
+        if !is_taken && Preset::types().any(|(known, _)| known == name) {
+            self.providers.insert(name.into(), ProviderConfig::new(name));
+            self.complete_provider(self.providers.len() - 1);
+        }
+        self
+    }
+
+    /// Adds a provider for each bundled type whose key variable is set.
+    pub(super) fn imply_keyed_providers(&mut self) {
+        let mut implied = Vec::new();
+        for (name, _) in Preset::types() {
+            let Some(Ok(preset)) = Preset::find(name, &self.source.environment) else { continue };
+            let mut provider = ProviderConfig::new(name);
+            let outcome = complete(&mut provider, &preset, &self.source.environment);
+            // A key that is set but damaged is worth telling of.
+            if provider.api_key.is_some() || matches!(outcome, Err(Fault::DamagedKey(_))) {
+                implied.push((preset.default_model.is_none(), name));
+            }
+        }
+        // A request that names no model can be served only where there is a default one.
+        implied.sort_by_key(|(lacks_model, _)| *lacks_model);
+        self.providers.extend(implied.into_iter().map(|(_, name)| (name.into(), ProviderConfig::new(name))));
+        self.complete_providers();
+    }
+
+    pub(super) fn complete_providers(&mut self) {
+        (0..self.providers.len()).for_each(|position| self.complete_provider(position));
+    }
+
+    fn complete_provider(&mut self, position: usize) {
+        let Some((name, provider)) = self.providers.get_index_mut(position) else { return };
+        let (source, provider_type) = (&mut self.source, provider.type_or(name));
+        // An adapter that takes a bundled type's name doesn't inherit its vendor's key.
+        if !provider.routing.enabled || self.adapters.contains_key(provider_type) {
+            return;
+        }
+        let outcome = match Preset::find(provider_type, &source.environment) {
+            Some(Ok(preset)) => complete(provider, &preset, &source.environment),
+            Some(Err(message)) => Err(Fault::Other(message)),
+            None => Ok(()),
+        };
+        let setting = format!("providers.{name}");
+        if let Err(Fault::DamagedKey(message) | Fault::Other(message)) = outcome
+            && !["", ".api_key", ".api_key_file", ".base_url"]
+                .iter()
+                .any(|key| source.has_problem(&format!("{setting}{key}")))
+        {
+            source.problems.push(Problem::new(setting, message));
+        }
+    }
+}
+
+enum Fault {
+    DamagedKey(String),
+    Other(String),
+}
+
+/// Gives a provider those of its type's settings that depend on variables.
+fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Environment) -> Result<(), Fault> {
+    provider.take_defaults_from(preset);
+    provider.auth = provider.auth.take().or_else(|| preset.grant.auth.clone());
+    if provider.base_url.is_none() {
+        let host = preset.host_variable.as_ref().and_then(|name| Some((name, environment.get(name)?)));
+        let unreadable = |name| Fault::Other(format!("{name} is not a host, a host and port, or a URL"));
+        provider.base_url = match host {
+            Some((name, host)) => Some(preset.at_host(&host).ok_or_else(|| unreadable(name))?),
+            None => preset.base_url.clone(),
+        };
+    }
+
+    let is_vendors_own = provider.base_url.as_ref().is_some_and(|base_url| preset.is_vendors_own(base_url));
+    let has_key = provider.api_key.is_some() || provider.api_key_file.is_some();
+    if has_key || !is_vendors_own || provider.auth == Some(Auth::None) {
+        return Ok(());
+    }
+    match preset.key_variables.iter().find_map(|name| Some((name, environment.get(name)?))) {
+        Some((name, key)) => {
+            provider.api_key = Some(Secret::new(&key).map_err(|error| Fault::DamagedKey(format!("{name}: {error}")))?);
+            Ok(())
+        }
+        None if preset.key_optional || preset.key_variables.is_empty() => Ok(()),
+        None => Err(Fault::Other(format!(
+            "it needs a key: set {}, or give it an `api_key`",
+            preset.key_variables.join(" or ")
+        ))),
+    }
+}

@@ -1,0 +1,103 @@
+//! The configuration: what it can say, where it is found, and what the environment adds to it.
+
+mod adapter;
+mod environment;
+mod file;
+mod implied;
+mod preset;
+mod problem;
+mod provider;
+mod source;
+
+use std::{path::PathBuf, str::FromStr};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use tolmach_router::{RouteConfig, Routing};
+
+pub use self::{
+    adapter::{AdapterConfig, AdapterGrant},
+    environment::Environment,
+    file::ConfigFile,
+    problem::{ConfigError, Problem},
+    provider::ProviderConfig,
+};
+pub(crate) use self::{preset::Preset, source::Source};
+
+/// Providers, adapters and routes, with every variable filled in. Its `Debug` form shows no key.
+///
+/// It comes from [`Config::load`], from a [`ConfigFile`], from YAML or JSON text, or from code:
+///
+/// ```
+/// # use tolmach::{Config, ProviderConfig};
+/// let parsed: Config = "providers: { fake: { type: echo } }".parse()?;
+/// let built = Config::default().provider("fake", ProviderConfig::new("echo"));
+/// # Ok::<(), tolmach::ConfigError>(())
+/// ```
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The providers by name, in the order in which they were written.
+    pub providers: IndexMap<String, ProviderConfig>,
+    /// Adapters besides the bundled ones, by the `type` that providers call them.
+    pub adapters: IndexMap<String, AdapterConfig>,
+    /// The routes by name.
+    pub routes: IndexMap<String, RouteConfig>,
+    /// A file of certificates in PEM to trust besides the system's roots.
+    pub ca_file: Option<PathBuf>,
+    /// Lets requests whose address must be public go through a proxy, which then has to see to that itself.
+    pub trust_proxy: bool,
+    // These are read by whoever needs them, through `ConfigFile::section`.
+    server: (),
+    agent: (),
+    #[serde(skip)]
+    pub(crate) source: Source,
+}
+
+impl Config {
+    /// The top-level keys that belong to other crates.
+    const SECTIONS: &[&str] = &["server", "agent"];
+
+    /// The user's configuration, found as [`ConfigFile::find`] says.
+    pub fn load() -> Result<Self, ConfigError> {
+        ConfigFile::find(None)?.config()
+    }
+
+    /// The same configuration, with this provider.
+    #[must_use]
+    pub fn provider(mut self, name: impl Into<String>, provider: ProviderConfig) -> Self {
+        self.providers.insert(name.into(), provider);
+        self
+    }
+
+    /// The same configuration, with this adapter.
+    #[must_use]
+    pub fn adapter(mut self, provider_type: impl Into<String>, adapter: AdapterConfig) -> Self {
+        self.adapters.insert(provider_type.into(), adapter);
+        self
+    }
+
+    /// The same configuration, with this route.
+    #[must_use]
+    pub fn route(mut self, name: impl Into<String>, route: RouteConfig) -> Self {
+        self.routes.insert(name.into(), route);
+        self
+    }
+
+    pub(crate) fn routing(&self) -> Routing {
+        Routing {
+            providers: self.providers.iter().map(|(name, provider)| (name.clone(), provider.routing())).collect(),
+            routes: self.routes.clone().into_iter().collect(),
+        }
+    }
+}
+
+/// Reads YAML or JSON, with the process's variables.
+impl FromStr for Config {
+    type Err = ConfigError;
+
+    fn from_str(text: &str) -> Result<Self, ConfigError> {
+        ConfigFile::parse(text)?.config()
+    }
+}

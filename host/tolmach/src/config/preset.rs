@@ -1,0 +1,150 @@
+//! The bundled types, as their manifests describe them.
+
+use std::{collections::BTreeMap, net::Ipv6Addr, sync::LazyLock};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use tolmach_bundled::{ADAPTERS, Bundled};
+use tolmach_core::JobKind;
+use tolmach_policy::BaseUrl;
+use url::Url;
+
+use super::{AdapterGrant, Environment, Problem, provider::parsed};
+use crate::document::{self, Node, Unset};
+
+static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
+    LazyLock::new(|| ADAPTERS.iter().map(|adapter| (adapter, Node::parse(adapter.manifest))).collect());
+
+/// One bundled type. The README beside the manifests explains each key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Preset {
+    #[serde(deserialize_with = "parsed")]
+    pub base_url: Option<BaseUrl>,
+    pub host_variable: Option<String>,
+    pub key_variables: Vec<String>,
+    #[serde(deserialize_with = "parsed")]
+    key_origin: Option<BaseUrl>,
+    pub key_optional: bool,
+    pub default_model: Option<String>,
+    pub default_models: BTreeMap<JobKind, String>,
+    pub options: Map<String, Value>,
+    #[serde(rename = "..")]
+    pub grant: AdapterGrant,
+}
+
+impl Preset {
+    /// Every type, with its adapter.
+    pub fn types() -> impl Iterator<Item = (&'static str, &'static Bundled)> {
+        MANIFESTS.iter().flat_map(|(adapter, manifest)| {
+            let presets = manifest.iter().flat_map(Node::entries).map(|(name, _)| name.as_str());
+            [adapter.name].into_iter().chain(presets.filter(|name| *name != adapter.name)).map(|name| (name, *adapter))
+        })
+    }
+
+    /// A type, if it is a bundled one. It fails only if the manifest is wrong, or a variable in it.
+    pub fn find(name: &str, environment: &Environment) -> Option<Result<Self, String>> {
+        let (_, adapter) = Self::types().find(|(known, _)| *known == name)?;
+        let (_, manifest) = MANIFESTS.iter().find(|(other, _)| other.name == adapter.name)?;
+        let read = |name: &str| {
+            let mut problems = Vec::from_iter(manifest.as_ref().err().cloned());
+            let node = manifest.as_ref().ok().and_then(|manifest| manifest.get(name));
+            let preset =
+                node.and_then(|node| document::read::<Self>(node, name, environment, Unset::Omit, &mut problems));
+            match problems.first() {
+                Some(problem) => Err(format!("the bundled type can't be used: {problem}")),
+                None => Ok(preset.unwrap_or_default()),
+            }
+        };
+        Some(
+            read(name)
+                .and_then(|preset| if name == adapter.name { Ok(preset) } else { Ok(preset.on(read(adapter.name)?)) }),
+        )
+    }
+
+    /// The type of an adapter that is not bundled, which has a grant and no defaults.
+    pub fn granting(grant: AdapterGrant) -> Self {
+        Self { grant, ..Self::default() }
+    }
+
+    fn on(mut self, adapter: Self) -> Self {
+        let mut inherited = adapter.grant;
+        if !self.grant.allow.is_empty() {
+            inherited.allow.clear();
+        }
+        if !self.grant.headers.is_empty() {
+            inherited.headers.clear();
+        }
+        self.grant = self.grant.or(&inherited);
+        self
+    }
+
+    /// Whether a key from the vendor's usual variable may go to this base URL.
+    pub fn is_vendors_own(&self, base_url: &BaseUrl) -> bool {
+        self.key_origin.as_ref().or(self.base_url.as_ref()).is_some_and(|own| own.origin() == base_url.origin())
+    }
+
+    /// The base URL with the host that a variable gives: `HOST`, `HOST:PORT`, `:PORT` or a whole URL.
+    pub fn at_host(&self, host: &str) -> Option<BaseUrl> {
+        let usual = Url::parse(&self.base_url.as_ref()?.to_string()).ok()?;
+        let host = host.trim_matches(['"', '\'']).trim();
+        let mut url = if host.contains("://") {
+            Url::parse(host).ok()?
+        } else {
+            let (authority, path) = host.split_once('/').unwrap_or((host, ""));
+            let authority = match authority.parse::<Ipv6Addr>() {
+                Ok(address) => format!("[{address}]"),
+                Err(_) if authority.starts_with(':') => format!("{}{authority}", usual.host_str()?),
+                Err(_) => authority.into(),
+            };
+            let has_port = authority.rsplit(']').next().is_some_and(|end| end.contains(':'));
+            let port = usual.port().filter(|_| !has_port).map(|port| format!(":{port}")).unwrap_or_default();
+            Url::parse(&format!("{}://{authority}{port}/{path}", usual.scheme())).ok()?
+        };
+        // The same variable tells a server where to listen, and one that listens everywhere is on this machine.
+        match url.host_str()? {
+            "0.0.0.0" => url.set_host(Some("127.0.0.1")).ok()?,
+            "[::]" => url.set_host(Some("[::1]")).ok()?,
+            _ => {}
+        }
+        if url.path() == "/" {
+            url.set_path(usual.path());
+        }
+        url.as_str().parse().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_manifest_is_valid_and_no_type_is_in_two() {
+        let names: Vec<_> = Preset::types().map(|(name, _)| name).collect();
+        for name in &names {
+            assert_eq!(Preset::find(name, &Environment::empty()).unwrap().err(), None);
+            assert_eq!(names.iter().filter(|other| *other == name).count(), 1, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_host_variable_takes_ollamas_forms() {
+        let preset = Preset { base_url: "http://localhost:11434".parse().ok(), ..Preset::default() };
+        for (host, expected) in [
+            ("box", "http://box:11434"),
+            ("box:80", "http://box"),
+            ("'box:1234'", "http://box:1234"),
+            (":1234", "http://localhost:1234"),
+            ("0.0.0.0", "http://127.0.0.1:11434"),
+            ("0.0.0.0:1234", "http://127.0.0.1:1234"),
+            ("::1", "http://[::1]:11434"),
+            ("[::]:1234", "http://[::1]:1234"),
+            ("box/ollama/", "http://box:11434/ollama"),
+            ("http://box", "http://box"),
+            ("https://box:8443/ollama", "https://box:8443/ollama"),
+        ] {
+            assert_eq!(preset.at_host(host).unwrap().to_string(), expected, "{host}");
+        }
+        assert_eq!(preset.at_host("box:port"), None);
+    }
+}

@@ -1,0 +1,45 @@
+//! Where a configuration came from, so that problems found later still get their lines.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use super::{ConfigError, Environment, Problem};
+use crate::document::Node;
+
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub path: Option<PathBuf>,
+    pub root: Arc<Node>,
+    pub environment: Environment,
+    /// What was wrong with the file, and so left out of the configuration.
+    pub problems: Vec<Problem>,
+}
+
+impl Source {
+    /// Whether this setting, or one around it, was left out as wrong. What follows from that is not worth listing.
+    pub fn has_problem(&self, setting: &str) -> bool {
+        let probe = Problem::new(setting, "");
+        self.problems.iter().any(|known| probe.is_within(&known.setting))
+    }
+
+    /// These problems as an error, each with its line.
+    pub fn error(&self, problems: impl IntoIterator<Item = Problem>) -> ConfigError {
+        let locate = |problem: Problem| Problem {
+            line: problem.line.or_else(|| self.root.line_of(&problem.setting)),
+            ..problem
+        };
+        ConfigError::new(self.path.clone(), problems.into_iter().map(locate).collect())
+    }
+}
+
+/// That of a configuration made in code, which reads no variables.
+impl Default for Source {
+    fn default() -> Self {
+        Self { path: None, root: Arc::default(), environment: Environment::empty(), problems: Vec::new() }
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(formatter)
+    }
+}

@@ -1,0 +1,243 @@
+//! Makes a host, or lists everything that stands in the way.
+
+use std::{collections::HashMap, fs, path::PathBuf, sync::Arc};
+
+use etcetera::BaseStrategy;
+use futures_util::future::{join, join_all};
+use indexmap::IndexMap;
+use tolmach_core::ErrorCode;
+use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions};
+use tolmach_provider::{Provider, Registry};
+use tolmach_router::{RouterBuilder, Routing, Settings};
+use tolmach_sandbox::SandboxOptions;
+
+use super::{
+    Factory, Host, Maker, Slot,
+    sandboxed::{Component, LazySandbox, Runtime, Sandboxed},
+};
+use crate::{Config, ConfigError, Problem, config::Preset};
+
+/// What a [`Host`] has besides its configuration. Clones share one sandbox, so reloading a file doesn't start another.
+#[derive(Clone)]
+#[must_use]
+pub struct HostBuilder {
+    sandbox: Arc<LazySandbox>,
+    network: NetworkOptions,
+    router: RouterBuilder,
+    kinds: Vec<(String, Arc<dyn Factory>)>,
+    providers: IndexMap<String, Arc<dyn Provider>>,
+    #[cfg(feature = "tokenizer")]
+    tokenizers: crate::Tokenizers,
+    is_lazy: bool,
+}
+
+impl Default for HostBuilder {
+    fn default() -> Self {
+        let named = std::env::var_os("TOLMACH_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let cache = named.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tolmach")));
+        Self {
+            sandbox: LazySandbox::new(SandboxOptions { cache, ..SandboxOptions::default() }),
+            network: NetworkOptions::default(),
+            router: RouterBuilder::default(),
+            kinds: Vec::new(),
+            providers: IndexMap::new(),
+            #[cfg(feature = "tokenizer")]
+            tokenizers: crate::Tokenizers::default(),
+            is_lazy: false,
+        }
+    }
+}
+
+impl HostBuilder {
+    /// Adds a provider of your own, such as an [`FnProvider`](crate::FnProvider). Routes can name it. If the
+    /// configuration has an entry of that name, this takes its place and keeps its routing settings.
+    pub fn provider(mut self, name: impl Into<String>, provider: impl Provider + 'static) -> Self {
+        self.providers.insert(name.into(), Arc::new(provider));
+        self
+    }
+
+    /// Adds a `type` that the configuration's providers can have.
+    pub fn kind(mut self, kind: impl Into<String>, factory: impl Factory + 'static) -> Self {
+        self.kinds.push((kind.into(), Arc::new(factory)));
+        self
+    }
+
+    /// Changes how adapters are compiled and run. Compiled adapters are kept in the folder that `TOLMACH_CACHE` names,
+    /// or else in `tolmach` in the user's cache folder.
+    pub fn sandbox(self, change: impl FnOnce(&mut SandboxOptions)) -> Self {
+        let mut options = self.sandbox.options.clone();
+        change(&mut options);
+        Self { sandbox: LazySandbox::new(options), ..self }
+    }
+
+    /// Sets how vendors are reached. The configuration's `ca_file` and `trust_proxy` add to it.
+    pub fn network(self, network: NetworkOptions) -> Self {
+        Self { network, ..self }
+    }
+
+    /// Adds strategies, a classifier or a redactor to the router.
+    pub fn router(mut self, change: impl FnOnce(RouterBuilder) -> RouterBuilder) -> Self {
+        self.router = change(self.router);
+        self
+    }
+
+    /// Sets the local tokenizers, so that the configuration can name your own.
+    #[cfg(feature = "tokenizer")]
+    pub fn tokenizers(self, tokenizers: crate::Tokenizers) -> Self {
+        Self { tokenizers, ..self }
+    }
+
+    /// Loads each adapter only when a call first reaches it, so that start-up costs the same however many there are.
+    /// What is wrong with an adapter or its options is then that call's error.
+    pub fn lazy(self) -> Self {
+        Self { is_lazy: true, ..self }
+    }
+
+    /// Makes the host, or lists all that is wrong with the configuration.
+    pub async fn build(self, config: Config) -> Result<Host, ConfigError> {
+        let mut found = Found::default();
+        let network = network(self.network.clone(), &config).or_else(|problem| {
+            found.add(problem.into());
+            Network::new(NetworkOptions::default()).map_err(|error| Problem::new("", error.to_string()))
+        })?;
+        let (maker, adapters) = self.maker(&config, network);
+        let providers = self.slots(&config, &maker, &mut found);
+        if !self.is_lazy {
+            load(&config, &adapters, &providers, &mut found).await;
+        }
+
+        let routing = self.routing(&config);
+        let wrong_routes = routing.problems(&self.router.strategy_names());
+        found.problems.extend(wrong_routes.into_iter().map(|problem| Problem::new(problem.path, problem.message)));
+        found.into_result(&config)?;
+
+        let router = self.router.routing(routing);
+        let router = providers.iter().fold(router, |router, (name, slot)| router.provider(name, slot.for_router()));
+        let router = router.build().map_err(|problems| Problem::new("routes", problems.to_string()))?;
+        Ok(Host { router, maker, providers: Arc::new(providers) })
+    }
+
+    /// The registry of kinds, and the configuration's own adapters. Later kinds hide earlier ones.
+    fn maker(&self, config: &Config, network: Network) -> (Arc<Maker>, Vec<(String, Arc<Component>)>) {
+        let kinds = Registry::<dyn Factory>::default();
+        let runtime = Runtime { sandbox: self.sandbox.clone(), network };
+        let mut components = HashMap::new();
+        for (name, bundled) in Preset::types() {
+            let component = components.entry(bundled.name).or_insert_with(|| Component::bundled(bundled, &runtime));
+            kinds.register(name, Arc::new(Sandboxed::new(component.clone(), Some(name)))).keep();
+        }
+        let mut adapters = Vec::new();
+        for (name, adapter) in &config.adapters {
+            let component = Component::new(name, adapter.clone(), &runtime);
+            kinds.register(name, Arc::new(Sandboxed::new(component.clone(), None))).keep();
+            adapters.push((name.clone(), component));
+        }
+        for (name, factory) in &self.kinds {
+            kinds.register(name, factory.clone()).keep();
+        }
+        let maker = Maker {
+            kinds,
+            runtime,
+            #[cfg(feature = "tokenizer")]
+            tokenizers: self.tokenizers.clone(),
+        };
+        (Arc::new(maker), adapters)
+    }
+
+    /// The enabled providers whose types are known.
+    fn slots(&self, config: &Config, maker: &Arc<Maker>, found: &mut Found) -> IndexMap<String, Slot> {
+        let (mut slots, source) = (IndexMap::new(), Arc::new(config.source.clone()));
+        for (name, settings) in config.providers.iter().filter(|(_, settings)| settings.routing.enabled) {
+            let slot = match self.providers.get(name) {
+                Some(own) => Ok(Slot::Ready(own.clone())),
+                None => (maker.factory(name, settings))
+                    .map(|_| Slot::waiting(name, settings.clone(), maker.clone(), source.clone())),
+            };
+            slots.extend(slot.map_err(|error| found.add(error)).map(|slot| (name.clone(), slot)));
+        }
+        let others = self.providers.iter().filter(|(name, _)| !config.providers.contains_key(*name));
+        slots.extend(others.map(|(name, own)| (name.clone(), Slot::Ready(own.clone()))));
+        slots
+    }
+
+    fn routing(&self, config: &Config) -> Routing {
+        let mut routing = config.routing();
+        // A provider that was left out as wrong still has its name, so routes that use it are not wrong too.
+        let written = config.source.root.get("providers").into_iter().flat_map(|providers| providers.entries());
+        let wrong =
+            written.map(|(name, _)| name).filter(|name| config.source.has_problem(&format!("providers.{name}")));
+        let others = self.providers.keys().chain(wrong).filter(|name| !config.providers.contains_key(*name));
+        routing.providers.extend(others.map(|name| (name.clone(), Settings::default())));
+        routing
+    }
+}
+
+fn network(mut options: NetworkOptions, config: &Config) -> Result<Network, Problem> {
+    options.trust_proxy |= config.trust_proxy;
+    if let Some(path) = &config.ca_file {
+        let roots = fs::read(path).map_err(|error| Problem::new("ca_file", format!("{}: {error}", path.display())))?;
+        let given = options.extra_roots.take().map(|given| [given, b"\n".into()].concat());
+        options.extra_roots = Some([given.unwrap_or_default(), roots].concat());
+    }
+    let setting = if config.ca_file.is_some() { "ca_file" } else { "" };
+    Network::new(options).map_err(|error| Problem::new(setting, error.to_string()))
+}
+
+/// Loads adapters and makes providers, except those whose settings are known to be wrong or which are switched off.
+async fn load(
+    config: &Config,
+    adapters: &[(String, Arc<Component>)],
+    slots: &IndexMap<String, Slot>,
+    found: &mut Found,
+) {
+    let is_sound = |setting: String| !config.source.problems.iter().any(|problem| problem.is_within(&setting));
+    // An adapter whose pin or grant could not be read is never run.
+    let is_ready = |name: &str| {
+        let provider_type = config.providers.get(name).map_or(name, |settings| settings.type_or(name));
+        is_sound(format!("providers.{name}")) && is_sound(format!("adapters.{provider_type}"))
+    };
+    let is_switched_off = |adapter: &str| {
+        let mut users = config.providers.iter().filter(|(name, settings)| settings.type_or(name) == adapter).peekable();
+        users.peek().is_some() && users.all(|(_, settings)| !settings.routing.enabled)
+    };
+    let adapters = adapters.iter().filter(|(name, _)| !is_switched_off(name) && is_sound(format!("adapters.{name}")));
+    let adapters = join_all(adapters.map(|(_, component)| component.load()));
+    let sound = slots.iter().filter(|(name, _)| is_ready(name));
+    let (adapters, providers) = join(adapters, join_all(sound.map(|(_, slot)| slot.load()))).await;
+    let errors = adapters.into_iter().filter_map(Result::err).chain(providers.into_iter().filter_map(Result::err));
+    errors.for_each(|error| found.add(error));
+
+    for (name, settings) in config.providers.iter().filter(|(name, _)| slots.contains_key(*name)) {
+        if let Some(path) = &settings.api_key_file
+            && let Err(error) = KeyFile(path.clone()).key().await
+        {
+            found.problems.push(Problem::new(format!("providers.{name}.api_key_file"), &error.message));
+        }
+    }
+}
+
+/// The problems that only building a host finds.
+#[derive(Default)]
+struct Found {
+    problems: Vec<Problem>,
+    unknown_types: usize,
+}
+
+impl Found {
+    fn add(&mut self, error: ConfigError) {
+        self.unknown_types += usize::from(error.code == ErrorCode::ProviderNotFound);
+        self.problems.extend(error.problems);
+    }
+
+    fn into_result(self, config: &Config) -> Result<(), ConfigError> {
+        let new = self.problems.into_iter().filter(|problem| !config.source.has_problem(&problem.setting));
+        let mut error = config.source.error(config.source.problems.iter().cloned().chain(new));
+        if error.problems.is_empty() {
+            return Ok(());
+        }
+        if error.problems.len() == self.unknown_types && config.source.problems.is_empty() {
+            error.code = ErrorCode::ProviderNotFound;
+        }
+        Err(error)
+    }
+}

@@ -1,0 +1,71 @@
+//! Local token counts for providers that give none.
+
+use std::sync::Arc;
+
+use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Request, Result, TokenCount};
+use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_tokenizer::{Tokenizer, Tokenizers};
+
+pub(super) struct Counting {
+    provider: Arc<dyn Provider>,
+    tokenizers: Tokenizers,
+    /// The operator's choice, which wins over a guess from the model's name.
+    chosen: Option<Arc<dyn Tokenizer>>,
+    /// The provider's profile when it was made, and the same with the job `tokens`.
+    profiles: Option<(Arc<Profile>, Arc<Profile>)>,
+}
+
+impl Counting {
+    pub fn around(provider: Arc<dyn Provider>, tokenizers: &Tokenizers, chosen: Option<&str>) -> Arc<dyn Provider> {
+        let profiles = provider.profile(None).ok().map(|own| (own.clone(), with_tokens(own)));
+        let chosen = chosen.and_then(|name| tokenizers.get(name));
+        Arc::new(Self { provider, tokenizers: tokenizers.clone(), chosen, profiles })
+    }
+}
+
+fn with_tokens(mut profile: Arc<Profile>) -> Arc<Profile> {
+    let reads_text = [JobKind::Text, JobKind::Embedding].iter().any(|job| profile.jobs.contains(job));
+    if reads_text && !profile.jobs.contains(&JobKind::Tokens) {
+        Arc::make_mut(&mut profile).jobs.push(JobKind::Tokens);
+    }
+    profile
+}
+
+#[async_trait]
+impl Provider for Counting {
+    fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
+        // The router asks at every call, and an adapter's profile never changes, so it is not copied each time.
+        Ok(match (self.provider.profile(model)?, &self.profiles) {
+            (own, Some((first, extended))) if Arc::ptr_eq(&own, first) => extended.clone(),
+            (own, _) => with_tokens(own),
+        })
+    }
+
+    fn call(&self, job: Job, options: CallOptions) -> EventStream {
+        self.provider.call(job, options)
+    }
+
+    async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
+        self.provider.models(options).await
+    }
+
+    async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
+        let profile = self.provider.profile(request.model.as_deref())?;
+        if profile.jobs.contains(&JobKind::Tokens) {
+            match self.provider.count_tokens(request.clone(), options.clone()).await {
+                // A server that speaks a vendor's protocol often lacks its route for counting.
+                Err(error) if error.code == ErrorCode::Unsupported || matches!(error.http_status, Some(405 | 501)) => {}
+                Err(error) if error.http_status == Some(404) && error.code != ErrorCode::ModelNotFound => {}
+                counted => return counted,
+            }
+        }
+        let model = request.model.as_deref().or(profile.default_model.as_deref());
+        let tokenizer = self.chosen.clone().unwrap_or_else(|| self.tokenizers.for_model(model));
+        tokio::select! {
+            count = tokio::task::spawn_blocking(move || tokenizer.estimate(&request)) => {
+                count.unwrap_or_else(|_| Err(Error::new(ErrorCode::InvalidRequest, "the tokenizer failed on this text")))
+            }
+            error = options.interrupted() => Err(error),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! From a provider's settings to the provider.
+
+use std::sync::Arc;
+
+use tolmach_core::ErrorCode;
+use tolmach_provider::{Provider, Registry};
+
+use super::{Factory, sandboxed::Runtime};
+use crate::{
+    ConfigError, Problem, ProviderConfig,
+    document::{nearest, shown},
+};
+
+pub(super) struct Maker {
+    pub kinds: Registry<dyn Factory>,
+    pub runtime: Runtime,
+    #[cfg(feature = "tokenizer")]
+    pub tokenizers: crate::Tokenizers,
+}
+
+impl Maker {
+    /// Finds a provider's factory, and checks what needs no adapter.
+    pub fn factory(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Factory>, ConfigError> {
+        let problem = |key: &str, message: String| Problem::new(format!("providers.{name}.{key}"), message);
+        let mut problems = Vec::new();
+        if settings.api_key.is_some() && settings.api_key_file.is_some() {
+            problems.push(problem("api_key_file", "give either this or `api_key`, not both".into()));
+        }
+        if let Some(message) = settings.tokenizer.as_deref().and_then(|tokenizer| self.tokenizer_fault(tokenizer)) {
+            problems.push(problem("tokenizer", message));
+        }
+
+        let provider_type = settings.type_or(name);
+        let code = match self.kinds.get(provider_type) {
+            Ok(factory) if problems.is_empty() => return Ok(factory),
+            Ok(_) => ErrorCode::InvalidConfig,
+            Err(unknown) => {
+                let hint = nearest(provider_type, &self.kinds.kinds());
+                let message = match settings.provider_type {
+                    Some(_) => format!("no adapter or preset is called `{}`; {hint}", shown(provider_type)),
+                    None => format!("it is missing, and the provider's name is not a type; {hint}"),
+                };
+                problems.push(problem("type", message));
+                unknown.code
+            }
+        };
+        Err(ConfigError { code, ..ConfigError::new(None, problems) })
+    }
+
+    pub async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        let provider = self.factory(name, settings)?.make(name, settings).await?;
+        #[cfg(feature = "tokenizer")]
+        let provider = super::counting::Counting::around(provider, &self.tokenizers, settings.tokenizer.as_deref());
+        Ok(provider)
+    }
+
+    #[cfg(feature = "tokenizer")]
+    fn tokenizer_fault(&self, name: &str) -> Option<String> {
+        match self.tokenizers.get(name) {
+            Some(_) if name.ends_with(".json") => std::fs::metadata(name).err().map(|error| format!("{name}: {error}")),
+            Some(_) => None,
+            None => Some(format!("it is no .json file and no tokenizer; {}", nearest(name, &self.tokenizers.names()))),
+        }
+    }
+
+    #[cfg(not(feature = "tokenizer"))]
+    fn tokenizer_fault(&self, _name: &str) -> Option<String> {
+        Some("tolmach was built without its `tokenizer` feature".into())
+    }
+}

@@ -1,0 +1,152 @@
+//! The factory of an adapter's providers.
+
+use std::{path::Path, sync::Arc};
+
+use bytes::Bytes;
+use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
+use tolmach_bundled::Bundled;
+use tolmach_core::Json;
+use tolmach_egress::Network;
+use tolmach_policy::{GrantSettings, Route};
+use tolmach_provider::{Provider, async_trait};
+use tolmach_sandbox::{Adapter, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError};
+
+use super::Factory;
+use crate::{AdapterConfig, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
+
+/// A sandbox that starts when the first adapter is loaded.
+pub(super) struct LazySandbox {
+    pub options: SandboxOptions,
+    started: OnceCell<Sandbox>,
+}
+
+impl LazySandbox {
+    pub fn new(options: SandboxOptions) -> Arc<Self> {
+        Arc::new(Self { options, started: OnceCell::new() })
+    }
+
+    async fn get(&self) -> Result<&Sandbox, LoadError> {
+        self.started.get_or_try_init(async || Sandbox::new(self.options.clone())).await
+    }
+}
+
+/// Where a host's adapters run, and how they reach their vendors.
+#[derive(Clone)]
+pub(super) struct Runtime {
+    pub sandbox: Arc<LazySandbox>,
+    pub network: Network,
+}
+
+/// An adapter that is loaded once, when it is first needed. Its presets share it.
+pub(super) struct Component {
+    name: String,
+    config: AdapterConfig,
+    runtime: Runtime,
+    loaded: OnceCell<Adapter>,
+}
+
+impl Component {
+    pub fn new(name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new() })
+    }
+
+    pub fn bundled(bundled: &Bundled, runtime: &Runtime) -> Arc<Self> {
+        Self::new(bundled.name, AdapterConfig::bytes(bundled.component), runtime)
+    }
+
+    pub async fn load(&self) -> Result<&Adapter, ConfigError> {
+        let problem = |key: &str, message| Problem::new(format!("adapters.{}{key}", self.name), message);
+        let load = async || {
+            let bytes = match (&self.config.component, &self.config.path) {
+                (Some(bytes), _) => bytes.clone(),
+                (None, Some(path)) => {
+                    read(path).await.map_err(|error| problem(".path", format!("{}: {error}", path.display())))?
+                }
+                (None, None) => return Err(problem("", "`path` is missing".into())),
+            };
+            let loaded = async { self.runtime.sandbox.get().await?.load(bytes, self.config.sha256).await };
+            loaded.await.map_err(|error| {
+                let key = if matches!(error, LoadError::WrongDigest { .. }) { ".sha256" } else { "" };
+                problem(key, format!("the adapter can't be loaded: {error}"))
+            })
+        };
+        Ok(self.loaded.get_or_try_init(load).await?)
+    }
+}
+
+/// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
+async fn read(path: &Path) -> std::io::Result<Bytes> {
+    let (file, most) = (File::open(path).await?, LARGEST_COMPONENT as u64 + 1);
+    let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes).await?;
+    Ok(bytes.into())
+}
+
+/// One `type` that an adapter serves.
+pub(super) struct Sandboxed {
+    component: Arc<Component>,
+    /// Where its defaults are: under this name in the bundled manifests, or else in the adapter's own entry.
+    bundled_type: Option<&'static str>,
+    preset: OnceCell<Preset>,
+}
+
+impl Sandboxed {
+    pub fn new(component: Arc<Component>, bundled_type: Option<&'static str>) -> Self {
+        Self { component, bundled_type, preset: OnceCell::new() }
+    }
+
+    fn read_preset(&self) -> Result<Preset, String> {
+        // Variables were applied when the configuration was read, and users' own settings must not see them.
+        let bundled = self.bundled_type.and_then(|name| Preset::find(name, &Environment::empty()));
+        bundled.unwrap_or_else(|| Ok(Preset::granting(self.component.config.grant.clone())))
+    }
+}
+
+#[async_trait]
+impl Factory for Sandboxed {
+    async fn make(&self, name: &str, config: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        let problem = |setting: Option<&str>, message: &str| {
+            Problem::new(["providers", name].into_iter().chain(setting).collect::<Vec<_>>().join("."), message)
+        };
+        let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
+        let settings = settings(name, config.clone(), preset.map_err(|message| problem(Some("type"), &message))?);
+        let needs_base_url = settings.grant.allow.values().flatten().any(Route::is_relative);
+        if needs_base_url && settings.grant.base_url.is_none() {
+            return Err(problem(None, "it needs a `base_url`").into());
+        }
+        match self.component.load().await?.provider(settings, &self.component.runtime.network).await {
+            Ok(provider) => Ok(Arc::new(provider)),
+            Err(SetupError::Invalid(found)) => Err(ConfigError::new(
+                None,
+                found.iter().map(|it| problem(it.setting.as_deref(), &it.message)).collect(),
+            )),
+            Err(SetupError::Adapter(error)) => Err(problem(None, &error.to_string()).into()),
+        }
+    }
+}
+
+/// A provider's own settings over those of its type.
+fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
+    config.take_defaults_from(preset);
+    let (grant, key) = (config.grant().or(&preset.grant), config.key());
+    ProviderSettings {
+        name: name.into(),
+        provider_type: config.type_or(name).into(),
+        grant: GrantSettings {
+            base_url: config.base_url.or_else(|| preset.base_url.clone()),
+            allow: grant.allow,
+            headers: grant.headers,
+            auth: grant.auth.unwrap_or_default(),
+            public_only: config.public_only,
+        },
+        key,
+        account: config.routing.account,
+        options: Some(Json::from(serde_json::Value::Object(config.options))),
+        default_model: config.default_model,
+        default_models: config.default_models,
+        defaults: config.defaults,
+        models: config.models,
+        limits: grant.limits,
+        timeouts: grant.timeouts,
+    }
+}
