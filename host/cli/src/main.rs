@@ -1,3 +1,47 @@
 //! The `tolmach` program.
 
-fn main() {}
+mod commands;
+mod failure;
+mod input;
+mod output;
+mod session;
+mod setup;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// One API to every model vendor, with each adapter in a WebAssembly sandbox.
+#[derive(Parser)]
+#[command(name = "tolmach", version, after_help = "Try it with no key: tolmach chat -m echo Hello")]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|command| command == setup::COMPILE_COMMAND) {
+        return tolmach::run_compile_helper();
+    }
+    Arguments::parse().command.run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_egress=trace`, or else `default`.
+fn log_filter(default: &str) -> EnvFilter {
+    EnvFilter::new(std::env::var("TOLMACH_LOG").as_deref().unwrap_or(default))
+}
+
+/// Runs a command that does one thing and exits. One thread starts sooner than a pool, and is enough.
+fn once(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let logs = tracing_subscriber::fmt().with_env_filter(log_filter("error")).with_writer(std::io::stderr);
+    logs.with_ansi(std::io::stderr().is_terminal()).init();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // A thread may still be waiting for input or for a name server, and nothing needs its answer.
+    runtime.shutdown_background();
+    result
+}

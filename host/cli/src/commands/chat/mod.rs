@@ -1,0 +1,85 @@
+//! `tolmach chat`
+
+mod conversation;
+pub mod request;
+pub mod show;
+mod summary;
+
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use tolmach::{Answer, Event, Job};
+
+use self::{request::Prompt, request::Settings, summary::Summary};
+use crate::{
+    failure::{self, Reported},
+    output::Output,
+    session::{CallArguments, Session},
+};
+
+#[derive(clap::Args)]
+pub struct Chat {
+    #[command(flatten)]
+    call: CallArguments,
+    /// Print one JSON object when the answer is complete
+    #[arg(long)]
+    json: bool,
+    /// Print each event as a line of JSON
+    #[arg(long, conflicts_with = "json")]
+    events: bool,
+    #[command(flatten)]
+    prompt: Prompt,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Chat {
+    pub async fn run(self) -> Result<()> {
+        let (mut output, mut answer) = (Output::new(), Answer::default());
+        let result = self.ask(&mut output, &mut answer).await;
+        match &result {
+            Ok(()) if self.json => output.json(&Summary::of(&answer))?,
+            Err(error) if self.json => output.json(&summary::Failed::of(failure::coded(error), &answer))?,
+            Err(error) if self.events && !failure::is_closed_pipe(error) => {
+                output.json(&Event::Error(failure::coded(error)))?
+            }
+            _ => return result,
+        };
+        let flushed = output.flush().await;
+        result.map_err(|error| error.context(Reported)).and(flushed)
+    }
+
+    async fn ask(&self, output: &mut Output, answer: &mut Answer) -> Result<()> {
+        let mut request = self.settings.apply(self.prompt.opening()?)?;
+        if self.prompt.is_open_ended() && io::stdin().is_terminal() && !self.json && !self.events {
+            let attachments = self.prompt.attachments()?;
+            let converse =
+                async |session: &Session<'_>| conversation::hold(session, request, attachments, output).await;
+            return self.call.session(converse).await;
+        }
+        self.prompt.ask(&mut request).await?;
+
+        let ask = async |session: &Session<'_>| {
+            let mut call = session.start(Job::Text(request));
+            if !self.json && !self.events {
+                return show::answer(call, output, answer).await;
+            }
+            if self.events {
+                call.hide_progress();
+            }
+            while let Some(batch) = call.next_batch().await {
+                for event in batch {
+                    // An error is printed last, like one that comes before the call.
+                    if self.events && !matches!(event, Event::Error(_)) {
+                        output.json(&event)?;
+                    } else {
+                        answer.push(event)?;
+                    }
+                }
+                output.flush().await?;
+            }
+            Ok(())
+        };
+        self.call.session(ask).await
+    }
+}

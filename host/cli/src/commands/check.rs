@@ -1,0 +1,41 @@
+//! `tolmach check`
+
+use anyhow::Result;
+
+use crate::{
+    output::Output,
+    setup::{self, ConfigArguments},
+};
+
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    config: ConfigArguments,
+}
+
+impl Check {
+    pub async fn run(self) -> Result<()> {
+        let file = self.config.file()?;
+        let config = file.draft();
+        let host = setup::builder()?.build(config.clone()).await?;
+
+        let mut rows = Vec::new();
+        for (name, provider) in &config.providers {
+            let (state, jobs) = if provider.routing.enabled {
+                let profile = host.provider(name).await?.profile(None)?;
+                ("ok", profile.jobs.iter().map(|job| job.as_str()).collect::<Vec<_>>().join(", "))
+            } else {
+                ("disabled", String::new())
+            };
+            let base_url = provider.base_url.as_ref().map(ToString::to_string).unwrap_or_default();
+            rows.push([name.clone(), state.into(), provider.type_or(name).into(), base_url, jobs]);
+        }
+        let verdict = match (file.path(), rows.is_empty()) {
+            (Some(path), false) => format!("{} is valid.", path.display()),
+            (Some(path), true) => format!("{} is valid, but has no providers.", path.display()),
+            (None, false) => "There is no configuration file. These providers come from the environment.".into(),
+            (None, true) => format!("There are no providers: {}.", setup::how_to_add_a_provider()),
+        };
+        Output::new().table(&rows).line(&verdict).flush().await
+    }
+}

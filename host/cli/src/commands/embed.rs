@@ -1,0 +1,54 @@
+//! `tolmach embed`
+
+use anyhow::{Result, bail};
+use tolmach::{EmbeddingRequest, Event, Job};
+
+use crate::{
+    input,
+    output::Output,
+    session::{CallArguments, Session},
+};
+
+#[derive(clap::Args)]
+pub struct Embed {
+    /// The texts [default: each line that is piped in]
+    #[arg(value_name = "TEXT")]
+    texts: Vec<String>,
+    #[command(flatten)]
+    call: CallArguments,
+    /// The length of each vector
+    #[arg(long, value_name = "N")]
+    dimensions: Option<u32>,
+    /// query, document, similarity, classification or clustering
+    #[arg(long)]
+    purpose: Option<String>,
+}
+
+impl Embed {
+    pub async fn run(self) -> Result<()> {
+        let mut texts = self.texts;
+        if texts.is_empty() {
+            texts = input::words_or_pipe(&[], "text")?.trim_end().lines().map(String::from).collect();
+        }
+        // Skipping one would pair every later text with the wrong vector.
+        if let Some(position) = texts.iter().position(|text| text.trim().is_empty()) {
+            bail!("text {} is empty, and has no vector", position + 1);
+        }
+        let request =
+            EmbeddingRequest { dimensions: self.dimensions, purpose: self.purpose, ..EmbeddingRequest::new(texts) };
+        let embed = async |session: &Session<'_>| {
+            let (mut call, mut output) = (session.start(Job::Embedding(request)), Output::new());
+            while let Some(batch) = call.next_batch().await {
+                for event in batch {
+                    match event {
+                        Event::Embedding { values } => output.json(&values)?.flush().await?,
+                        Event::Error(error) => return Err(error.into()),
+                        _ => {}
+                    }
+                }
+            }
+            Ok(())
+        };
+        self.call.session(embed).await
+    }
+}

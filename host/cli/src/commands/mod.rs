@@ -1,0 +1,51 @@
+//! The commands, one to a file.
+
+mod chat;
+mod check;
+mod embed;
+mod health;
+mod image;
+mod models;
+mod speak;
+mod tokens;
+mod transcribe;
+
+use crate::once;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Stream a model's answer, or hold a conversation
+    Chat(Box<chat::Chat>),
+    /// Validate the configuration, offline
+    Check(check::Check),
+    /// List the providers' models
+    Models(models::Models),
+    /// Probe each provider and show its latency
+    Health(health::Health),
+    /// Turn text into speech
+    Speak(speak::Speak),
+    /// Turn speech into text
+    Transcribe(transcribe::Transcribe),
+    /// Draw pictures
+    Image(image::Image),
+    /// Print a vector for each text
+    Embed(embed::Embed),
+    /// Count the tokens in a prompt
+    Tokens(Box<tokens::Tokens>),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Chat(command) => once(command.run()),
+            Self::Check(command) => once(command.run()),
+            Self::Models(command) => once(command.run()),
+            Self::Health(command) => once(command.run()),
+            Self::Speak(command) => once(command.run()),
+            Self::Transcribe(command) => once(command.run()),
+            Self::Image(command) => once(command.run()),
+            Self::Embed(command) => once(command.run()),
+            Self::Tokens(command) => once(command.run()),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! `tolmach transcribe`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use tolmach::{Answer, Job, Transcript, TranscriptionRequest, Usage, Warning};
+
+use super::chat::show;
+use crate::{
+    failure, input,
+    output::Output,
+    session::{CallArguments, Session},
+};
+
+#[derive(clap::Args)]
+pub struct Transcribe {
+    /// The recording; - is standard input
+    file: PathBuf,
+    #[command(flatten)]
+    call: CallArguments,
+    /// Print one JSON object, with the language and timed segments where the vendor gives them
+    #[arg(long)]
+    json: bool,
+    /// The language, as an ISO 639-1 code [default: detected]
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
+    /// Context, such as the spelling of names
+    #[arg(long, value_name = "TEXT")]
+    prompt: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    provider: &'a str,
+    model: Option<&'a str>,
+    text: String,
+    #[serde(flatten)]
+    transcript: &'a Transcript,
+    usage: &'a Usage,
+    warnings: &'a [Warning],
+}
+
+impl Transcribe {
+    pub async fn run(self) -> Result<()> {
+        failure::as_json_if(self.json, self.transcribe().await).await
+    }
+
+    async fn transcribe(&self) -> Result<()> {
+        let request = TranscriptionRequest {
+            language: self.language.clone(),
+            prompt: self.prompt.clone(),
+            timestamps: self.json,
+            ..TranscriptionRequest::new(input::media(&self.file)?)
+        };
+        let transcribe = async |session: &Session<'_>| {
+            let (mut output, mut answer) = (Output::new(), Answer::default());
+            let mut call = session.start(Job::Transcription(request));
+            if !self.json {
+                show::answer(call, &mut output, &mut answer).await?;
+                return output.finish_line().flush().await;
+            }
+            while let Some(batch) = call.next_batch().await {
+                batch.into_iter().try_for_each(|event| answer.push(event))?;
+            }
+            let Answer { provider, model, transcript, usage, warnings, .. } = &answer;
+            let summary =
+                Summary { provider, model: model.as_deref(), text: answer.text(), transcript, usage, warnings };
+            output.json(&summary)?.flush().await
+        };
+        self.call.session(transcribe).await
+    }
+}

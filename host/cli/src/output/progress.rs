@@ -1,0 +1,51 @@
+//! Signs of life from long work, on a terminal only.
+
+use std::time::Duration;
+
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use tolmach::Event;
+
+use super::terminal;
+
+/// A spinner on standard error, which leaves no trace when it is dropped.
+pub struct Progress {
+    spinner: ProgressBar,
+    bytes: u64,
+    vectors: u64,
+}
+
+impl Progress {
+    pub fn start(label: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed} {wide_msg}").expect("a valid template");
+        let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(label);
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(120));
+        }
+        Self { spinner: spinner.with_finish(ProgressFinish::AndClear), bytes: 0, vectors: 0 }
+    }
+
+    pub fn update(&mut self, event: &Event) {
+        let message = match event {
+            Event::Accepted { .. } => "queued".into(),
+            Event::Progress(progress) => {
+                let percent = progress.fraction.map(|fraction| format!("{:.0}% ", fraction * 100.0));
+                percent.unwrap_or_default() + progress.message.as_deref().unwrap_or_default()
+            }
+            Event::Bytes { bytes, .. } => {
+                self.bytes += bytes.len() as u64;
+                HumanBytes(self.bytes).to_string()
+            }
+            Event::Embedding { .. } => {
+                self.vectors += 1;
+                format!("{} done", self.vectors)
+            }
+            _ => return,
+        };
+        self.spinner.set_message(terminal::harmless(&message).replace('\n', " "));
+    }
+
+    /// Steps aside while something else is shown.
+    pub fn suspend(&self, show: impl FnOnce()) {
+        self.spinner.suspend(show);
+    }
+}

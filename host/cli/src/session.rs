@@ -1,0 +1,143 @@
+//! What every command that calls a model shares: the host, Ctrl-C, the deadline, warnings, progress and the capture.
+
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use tokio::{sync::watch, time::Instant};
+use tolmach::{CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider};
+
+use crate::{
+    failure::INTERRUPTED,
+    output::{
+        capture,
+        file::{Destination, Readers},
+        progress::Progress,
+        terminal,
+    },
+    setup::ConfigArguments,
+};
+
+#[derive(clap::Args)]
+pub struct CallArguments {
+    /// ROUTE, PROVIDER or PROVIDER/MODEL [default: the route `default`, else every provider by priority]
+    #[arg(short, long)]
+    pub model: Option<String>,
+    #[command(flatten)]
+    config: ConfigArguments,
+    /// Fields for the request body of one type of provider, such as 'openai={"user":"ann"}'
+    #[arg(long, value_name = "TYPE=JSON", value_parser = extra)]
+    pub extra: Vec<(String, Json)>,
+    /// Give up after this long, retries included
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Keep the raw HTTP exchanges, without keys, in a file that only you can read
+    #[arg(long, value_name = "FILE")]
+    capture: Option<PathBuf>,
+}
+
+fn extra(text: &str) -> Result<(String, Json)> {
+    let (key, json) = text.split_once('=').context("expected TYPE=JSON")?;
+    Ok((key.into(), json.parse()?))
+}
+
+pub fn seconds(text: &str) -> Result<Duration> {
+    let time = Duration::try_from_secs_f64(text.parse()?).ok();
+    time.filter(|time| time.as_secs() < u32::MAX.into()).context("expected a number of seconds, such as 30 or 0.5")
+}
+
+pub struct Session<'a> {
+    pub host: Host,
+    arguments: &'a CallArguments,
+    capture: Option<Capture>,
+    /// The token that the next Ctrl-C cancels.
+    current: watch::Sender<CancellationToken>,
+}
+
+impl CallArguments {
+    /// Does some work with a host, and writes the capture however the work ends.
+    pub async fn session(&self, work: impl AsyncFnOnce(&Session<'_>) -> Result<()>) -> Result<()> {
+        let host = self.config.lazy_host(self.model.as_slice()).await?;
+        let file = self.capture.as_deref().map(|path| Destination::create(path, Readers::Owner)).transpose()?;
+        let (current, token) = watch::channel(CancellationToken::new());
+        tokio::spawn(cancel_on_interrupt(token));
+
+        let session = Session { host, arguments: self, capture: file.as_ref().map(|_| Capture::default()), current };
+        let result = work(&session).await;
+        if let Some((mut file, exchanges)) = file.zip(session.capture) {
+            file.write(&capture::to_json(&exchanges)?).await?;
+            file.keep()?;
+        }
+        result
+    }
+}
+
+/// The first Ctrl-C lets the call end properly, which cancels a queued job too. The second doesn't wait.
+async fn cancel_on_interrupt(token: watch::Receiver<CancellationToken>) {
+    while tokio::signal::ctrl_c().await.is_ok() {
+        if token.borrow().is_cancelled() {
+            std::process::exit(INTERRUPTED.into());
+        }
+        token.borrow().cancel();
+    }
+}
+
+impl Session<'_> {
+    /// The options for the next call.
+    pub fn options(&self) -> CallOptions {
+        let cancel = CancellationToken::new();
+        self.current.send_replace(cancel.clone());
+        let deadline = self.arguments.timeout.map(|timeout| Instant::now() + timeout);
+        let session = Some(format!("tolmach-{}", std::process::id()));
+        CallOptions { cancel: Some(cancel), deadline, session, capture: self.capture.clone() }
+    }
+
+    pub fn start(&self, mut job: Job) -> Call {
+        job.model_mut().clone_from(&self.arguments.model);
+        job.extra_mut().extend(self.arguments.extra.iter().cloned());
+        let (label, prints_content) = match job.kind() {
+            JobKind::Speech => ("speaking", false),
+            JobKind::Image => ("drawing", false),
+            JobKind::Transcription => ("transcribing", true),
+            JobKind::Embedding => ("embedding", io::stdout().is_terminal()),
+            _ => ("waiting", true),
+        };
+        Call { events: self.host.call(job, self.options()), progress: Some(Progress::start(label)), prints_content }
+    }
+}
+
+/// A call under way.
+pub struct Call {
+    events: EventStream,
+    progress: Option<Progress>,
+    /// Whether the content is likely to show on the terminal, where it is its own sign of life.
+    prints_content: bool,
+}
+
+impl Call {
+    /// The events that have arrived. Warnings among them have been shown.
+    pub async fn next_batch(&mut self) -> Option<Vec<Event>> {
+        let batch = self.events.next_batch().await?;
+        for event in &batch {
+            if event.is_terminal() || self.prints_content && event.is_content() {
+                self.hide_progress();
+            }
+            match (event, &mut self.progress) {
+                (Event::Warning(warning), Some(progress)) => {
+                    progress.suspend(|| terminal::tell("warning", &warning.message))
+                }
+                (Event::Warning(warning), None) => terminal::tell("warning", &warning.message),
+                (_, Some(progress)) => progress.update(event),
+                (_, None) => {}
+            }
+        }
+        Some(batch)
+    }
+
+    pub fn hide_progress(&mut self) {
+        self.progress = None;
+    }
+}

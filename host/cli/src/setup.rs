@@ -1,0 +1,93 @@
+//! From `--config` to a host.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::Result;
+use tokio::time::Instant;
+use tolmach::{CallOptions, CompileHelper, Config, ConfigFile, Error, ErrorCode, Host, HostBuilder};
+
+use crate::{output::terminal, session::seconds};
+
+/// The hidden command with which this program compiles a component for its parent.
+pub const COMPILE_COMMAND: &str = "compile-adapter";
+
+#[derive(clap::Args)]
+pub struct ConfigArguments {
+    /// The configuration [default: $TOLMACH_CONFIG, else tolmach/tolmach.yaml in your configuration folder]
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigArguments {
+    pub fn file(&self) -> Result<ConfigFile> {
+        let file = ConfigFile::find(self.config.as_deref())?;
+        let nearby =
+            || ["tolmach.yaml", "tolmach.yml", "tolmach.json"].into_iter().find(|name| Path::new(name).is_file());
+        if file.path().is_none()
+            && let Some(name) = nearby()
+        {
+            terminal::tell("note", format_args!("./{name} is not read unasked; if you trust it, add --config {name}"));
+        }
+        Ok(file)
+    }
+
+    /// A host that knows these names of models, and loads an adapter only when a call reaches it.
+    pub async fn lazy_host(&self, models: &[String]) -> Result<Host> {
+        let config = models.iter().fold(self.file()?.draft(), |config, model| config.implying(model));
+        let has_providers = has_providers(&config);
+        let host = builder()?.lazy().build(config).await?;
+        if !has_providers {
+            let message = format!("there are no providers: {}", how_to_add_a_provider());
+            return Err(Error::new(ErrorCode::ProviderNotFound, message).into());
+        }
+        Ok(host)
+    }
+}
+
+fn has_providers(config: &Config) -> bool {
+    config.providers.values().any(|provider| provider.routing.enabled)
+}
+
+/// A host as this program wants it: components compile in a child process, where their cost can be capped.
+pub fn builder() -> Result<HostBuilder> {
+    let helper = CompileHelper::new(std::env::current_exe()?, [COMPILE_COMMAND]);
+    Ok(Host::builder().sandbox(|options| options.compile_helper = Some(helper)))
+}
+
+pub fn how_to_add_a_provider() -> String {
+    let file = ConfigFile::usual_path().map_or("a configuration file".into(), |path| path.display().to_string());
+    format!("set a vendor's key such as OPENAI_API_KEY, name a type such as `-m ollama` or `-m echo`, or write {file}")
+}
+
+/// The arguments of commands that ask each provider the same.
+#[derive(clap::Args)]
+pub struct ProviderArguments {
+    /// The providers to ask [default: every enabled one]
+    #[arg(value_name = "PROVIDER")]
+    names: Vec<String>,
+    // The same, spelled as the other commands take it.
+    #[arg(short, long, hide = true)]
+    model: Vec<String>,
+    #[command(flatten)]
+    config: ConfigArguments,
+    /// Give up on a provider after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "30")]
+    timeout: Duration,
+}
+
+impl ProviderArguments {
+    /// The host, and the names of the providers to ask.
+    pub async fn open(&self) -> Result<(Host, Vec<String>)> {
+        let names = [self.names.as_slice(), &self.model].concat();
+        let host = self.config.lazy_host(&names).await?;
+        let names = if names.is_empty() { host.provider_names().map(String::from).collect() } else { names };
+        Ok((host, names))
+    }
+
+    pub fn options(&self) -> CallOptions {
+        CallOptions { deadline: Some(Instant::now() + self.timeout), ..CallOptions::default() }
+    }
+}
