@@ -1,0 +1,55 @@
+# Every target sets up what it needs, given rustup.
+
+WASM := wasm32-wasip2
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+TOLMACH := $(TARGET_DIR)/release/tolmach
+ADAPTERS := $(notdir $(wildcard adapters/*))
+GUESTS := -p tolmach-sdk $(addprefix -p tolmach-adapter-,$(ADAPTERS))
+PYTHON_TOOLS := $(TARGET_DIR)/python-tools
+
+# What `make run` asks.
+export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
+
+.PHONY: build run test lint package wasm-target
+
+# The program, with the bundled adapters inside it.
+build: wasm-target
+	cargo build --release --locked -p tolmach-cli
+
+# Streams an answer from the configuration or a vendor whose key is in the environment, else from the offline adapter.
+run: build
+	@$(TOLMACH) check > $(TARGET_DIR)/providers.txt
+	@if grep -q ' ok ' $(TARGET_DIR)/providers.txt; then \
+		echo "Asking the first of these providers that answers:"; grep ' ok ' $(TARGET_DIR)/providers.txt; echo; \
+		$(TOLMACH) chat -- "$$PROMPT" < /dev/null; \
+	else \
+		echo "No vendor's key (such as OPENAI_API_KEY) is set, so the offline adapter 'echo' answers:"; echo; \
+		$(TOLMACH) chat -m echo -- "$$PROMPT" < /dev/null; \
+	fi
+
+test: wasm-target
+	cargo test --locked --workspace
+
+lint: wasm-target $(PYTHON_TOOLS)/bin/ruff
+	@cargo fmt --version > /dev/null 2>&1 && cargo clippy --version > /dev/null 2>&1 || rustup component add rustfmt clippy
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --target $(WASM) $(GUESTS) -- -D warnings
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+
+# The published crates, in target/package. The one that bundles the adapters carries them ready made.
+package: build
+	mkdir -p host/bundled/prebuilt
+	for manifest in host/bundled/manifest/*.yaml; do \
+		name=$$(basename $$manifest .yaml); \
+		cp $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_$$(echo $$name | tr - _).wasm host/bundled/prebuilt/$$name.wasm || exit; \
+	done
+	cargo package --locked --allow-dirty --workspace --exclude 'tolmach-adapter-*' --exclude tolmach-tests --exclude tolmach-mock
+	rm -r host/bundled/prebuilt
+
+wasm-target:
+	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+
+$(PYTHON_TOOLS)/bin/ruff:
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install --quiet ruff
