@@ -254,7 +254,7 @@ impl Run {
             self.remains = mem::take(&mut flight.held);
             self.attempts.push(flight.abandon(&error));
         }
-        error.attempts = mem::take(&mut self.attempts);
+        error.attempts = self.schedule.slots.iter().filter_map(Slot::refusal).chain(self.attempts.drain(..)).collect();
         let remains = self.remains.drain(..).filter(|event| matches!(event, Event::Usage(_) | Event::Warning(_)));
         Step::Failure(self.warnings.drain(..).map(Event::Warning).chain(remains).chain([Event::Error(error)]).collect())
     }

@@ -1,7 +1,7 @@
 //! A candidate's standing in one call.
 
 use tokio::time::Instant;
-use tolmach_core::{Error, ErrorCode};
+use tolmach_core::{Attempt, Error, ErrorCode};
 
 use crate::{Candidate, health::Fault};
 
@@ -44,6 +44,19 @@ impl Slot {
     /// Whether the request is too much for it, as opposed to its being out of order.
     pub fn is_misfit(&self) -> bool {
         self.out && self.error.as_ref().is_some_and(|error| Fault::of(error.code) == Fault::Misfit)
+    }
+
+    /// If it was passed over as a misfit, the attempt that it would have refused. Callers may then ask for less.
+    pub fn refusal(&self) -> Option<Attempt> {
+        let error = self.error.as_ref().filter(|_| self.tries == 0 && self.is_misfit())?;
+        let (provider, model) = (self.candidate.provider().to_owned(), self.candidate.model().map(str::to_owned));
+        Some(Attempt {
+            provider,
+            model,
+            code: Some(error.code),
+            message: Some(error.message.clone()),
+            ..Attempt::default()
+        })
     }
 
     /// `PROVIDER` or `PROVIDER/MODEL`.

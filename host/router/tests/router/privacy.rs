@@ -103,7 +103,10 @@ async fn media_leaves_only_if_the_route_allows_it() {
 #[tokio::test(start_paused = true)]
 async fn an_embedders_redactor_can_change_or_refuse_a_job() {
     let redactor = |job: &mut Job| match job {
-        Job::Text(request) if request.texts() == ["Ann"] => Ok(*request = Request::prompt("someone at 10.0.0.1")),
+        Job::Text(request) if request.texts() == ["Ann"] => {
+            *request = Request::prompt("someone at 10.0.0.1");
+            Ok(())
+        }
         _ => Err(Error::new(ContentFilter, "too secret")),
     };
     let cloud = Fake::new("cloud").then(fails(Timeout));

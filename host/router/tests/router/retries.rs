@@ -173,7 +173,7 @@ async fn when_all_fail_the_error_says_why_each_did() {
     let (a, b) = (Fake::new("a").always(fails(Auth)), Fake::new("b").always(fails(Timeout)));
     let request = Request { tools: vec![Tool::function("t", "", serde_json::json!({}))], ..Request::prompt("Hi") };
     let result = fallback(&[&blind, &a, &b]).generate(request).answer().await;
-    assert_eq!(trail(&result), "a:auth b:timeout b:timeout b:timeout");
+    assert_eq!(trail(&result), "blind:unsupported a:auth b:timeout b:timeout b:timeout");
     assert_eq!(
         result.unwrap_err().to_string(),
         "timeout: every provider failed: blind (unsupported: blind does not have the capability `tools`); \
@@ -210,8 +210,7 @@ async fn a_prompt_goes_only_where_it_may_fit() {
     assert_eq!(trail(&of_tokens(2100).await), "large:ok");
     small.then(fails(ContextLength));
     assert_eq!(trail(&of_tokens(900).await), "small:context-length large:ok");
-    let refused = of_tokens(9000).await.unwrap_err();
-    assert_eq!((refused.code, refused.attempts.len()), (ContextLength, 0));
+    assert_eq!((of_tokens(9000).await.unwrap_err().code, large.calls()), (ContextLength, 3));
 }
 
 #[tokio::test(start_paused = true)]

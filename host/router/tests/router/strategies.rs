@@ -95,7 +95,10 @@ async fn capability_tier_takes_the_cheapest_that_can_serve() {
     let router = builder(&fakes, &[("default", route)]).classifier(classify).build().unwrap();
 
     assert_eq!(order(&router, Request::prompt("easy")).await, "small medium large");
-    assert_eq!(order(&router, Request::new([Message::user(Media::bytes("image/png", "x"))])).await, "medium large");
+    assert_eq!(
+        order(&router, Request::new([Message::user(Media::bytes("image/png", "x"))])).await,
+        "small:unsupported medium large"
+    );
     assert_eq!(order(&router, Request::prompt("hard")).await, "medium large");
     assert_eq!(order(&router, Request::prompt("prove")).await, "large");
     assert_eq!(router.generate(Request::prompt("hopeless")).answer().await.unwrap_err().code, ErrorCode::Unsupported);
