@@ -1,0 +1,78 @@
+//! A provider, tools and rules, ready to run tasks.
+
+use std::{io, sync::Arc};
+
+use async_trait::async_trait;
+use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
+use tokio::sync::mpsc;
+use tolmach_core::ToolCall;
+use tolmach_provider::{CallOptions, Provider};
+
+use crate::{AgentConfig, AgentEvent, State, StateFile, Toolbox, run::Run};
+
+/// Decides on each call that the configuration doesn't allow outright. A closure from a call to a `bool` is one.
+#[async_trait]
+pub trait Approver: Send + Sync {
+    /// Whether the tool may run. The arguments fit its schema, and are written just as the tool will get them.
+    async fn approve(&self, call: &ToolCall) -> bool;
+}
+
+#[async_trait]
+impl<F: Fn(&ToolCall) -> bool + Send + Sync> Approver for F {
+    async fn approve(&self, call: &ToolCall) -> bool {
+        self(call)
+    }
+}
+
+/// Why an agent or one of its tools could not be set up.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum SetupError {
+    #[error("{}", .0.iter().map(|(key, message)| format!("{key}: {message}")).collect::<Vec<_>>().join("; "))]
+    Config(Vec<(String, String)>),
+    #[error(transparent)]
+    Model(#[from] tolmach_core::Error),
+    #[error("the tool `{tool}` {problem}")]
+    Tool { tool: String, problem: String },
+    #[error("the MCP server `{server}` could not be started (a bare command is looked up in the PATH of its `env`)")]
+    Spawn { server: String, source: io::Error },
+    #[error("the MCP server `{server}` {problem}")]
+    Server { server: String, problem: String },
+}
+
+/// A provider, tools and rules, ready to run tasks.
+pub struct Agent {
+    pub(crate) provider: Arc<dyn Provider>,
+    pub(crate) tools: Toolbox,
+    pub(crate) config: AgentConfig,
+    pub(crate) approver: Box<dyn Approver>,
+}
+
+impl Agent {
+    /// An agent that refuses the tools that `config` doesn't allow. It fails now if `config` names an unknown model.
+    pub fn new(provider: Arc<dyn Provider>, tools: Toolbox, config: AgentConfig) -> Result<Self, SetupError> {
+        let problems = config.problems();
+        if !problems.is_empty() {
+            return Err(SetupError::Config(problems));
+        }
+        config.models().try_for_each(|model| provider.profile(Some(model)).map(drop))?;
+        Ok(Self { provider, tools, config, approver: Box::new(|_: &ToolCall| false) })
+    }
+
+    /// The same agent, asking this about the tools that its configuration doesn't allow.
+    #[must_use]
+    pub fn approver(self, approver: impl Approver + 'static) -> Self {
+        Self { approver: Box::new(approver), ..self }
+    }
+
+    /// Works on a new task, or goes on with an old one, and saves each change to `file`.
+    ///
+    /// `options` cancel the run, set its deadline and capture its exchanges. It advances only while the stream is read,
+    /// and dropping the stream stops it as a kill would.
+    pub fn run(&self, state: State, file: Option<StateFile>, options: CallOptions) -> BoxStream<'_, AgentEvent> {
+        let (sender, mut receiver) = mpsc::channel(1);
+        let work = Run::new(self, state, file, options, sender).finish().into_stream().filter_map(async |()| None);
+        stream::select(stream::poll_fn(move |context| receiver.poll_recv(context)), work).boxed()
+    }
+}
