@@ -1,1 +1,35 @@
-//! Serves tolmach providers to OpenAI and Anthropic clients.
+//! Serves a [`Provider`](tolmach_provider::Provider) to OpenAI's and Anthropic's clients.
+//!
+//! ```no_run
+//! # use tolmach_provider::{FnProvider, text_events};
+//! # use tolmach_server::{Backend, Server, ServerConfig};
+//! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
+//! let provider = FnProvider::new("fake", |_job, _options| text_events("fake", "Hello!"));
+//! let server = Server::new(Backend::new(provider), ServerConfig::default());
+//! server.listen("127.0.0.1:8080".parse()?)?.run(std::future::pending()).await;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A [`Server`] is also a tower `Service` of `http` requests, so it can be mounted in a server of your own: with axum,
+//! `Router::new().nest_service("/llm", server)`. Limits on connections and headers are then that server's business.
+
+#![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
+
+mod access;
+mod backend;
+mod config;
+mod endpoint;
+mod handle;
+mod listen;
+mod observe;
+mod relay;
+mod request;
+mod response;
+mod server;
+
+pub use backend::{Backend, Breaker};
+pub use config::{ClientKey, ServerConfig};
+pub use listen::Listener;
+pub use response::ResponseBody;
+pub use server::{ServeError, Server};

@@ -1,0 +1,62 @@
+//! Who is served.
+
+use std::net::IpAddr;
+
+use http::{
+    header::{AUTHORIZATION, HOST, ORIGIN},
+    request::Parts,
+    uri::Authority,
+};
+use tolmach_dialect::Failure;
+
+use crate::{ServerConfig, config::KeyDigest};
+
+/// Admits a request, and gives the name of its key if the server has keys.
+pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a str>, Failure> {
+    if !config.keys.is_empty() {
+        return key_name(head, config).map(Some);
+    }
+    if !config.checked_upstream && (is_from_page(head) || !names_this_machine(head)) {
+        let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
+                       localhost or a loopback address, and the request must not come from a web page";
+        return Err(Failure::new(403, "forbidden", message));
+    }
+    Ok(None)
+}
+
+fn key_name<'a>(head: &Parts, config: &'a ServerConfig) -> Result<&'a str, Failure> {
+    let bearer = head.headers.get(AUTHORIZATION).and_then(|value| {
+        let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
+        scheme.eq_ignore_ascii_case(b"Bearer ").then_some(key)
+    });
+    let presented = bearer.into_iter().chain(head.headers.get("x-api-key").map(|value| value.as_bytes()));
+    let mut message = "a key is required, as `Authorization: Bearer KEY` or `x-api-key: KEY`";
+    for digest in presented.filter(|key| !key.trim_ascii().is_empty()).map(KeyDigest::of) {
+        match config.keys.iter().find(|key| key.matches(&digest)) {
+            Some(key) => return Ok(&key.name),
+            None => message = "the key is not one of this server's",
+        }
+    }
+    Err(Failure::new(401, "invalid_api_key", message))
+}
+
+/// Browsers name the page on every POST. On a GET only `Sec-Fetch-Site` tells, which is `none` for a typed address.
+fn is_from_page(head: &Parts) -> bool {
+    head.headers.contains_key(ORIGIN) || head.headers.get("sec-fetch-site").is_some_and(|site| site != "none")
+}
+
+/// A page whose own name has been made to resolve to this machine still sends that name.
+fn names_this_machine(head: &Parts) -> bool {
+    let header = head.headers.get(HOST).map(|host| Authority::try_from(host.as_bytes()));
+    let authority = match &header {
+        Some(parsed) => parsed.as_ref().ok(),
+        None => head.uri.authority(),
+    };
+    authority.filter(|authority| !authority.as_str().contains('@')).map(Authority::host).is_some_and(|host| {
+        host.eq_ignore_ascii_case("localhost") || host.trim_matches(['[', ']']).parse().is_ok_and(is_loopback)
+    })
+}
+
+pub fn is_loopback(address: IpAddr) -> bool {
+    address.to_canonical().is_loopback()
+}

@@ -1,0 +1,40 @@
+//! What a server serves.
+
+use std::{fmt, sync::Arc};
+
+use tolmach_provider::Provider;
+
+/// The provider behind a [`Server`](crate::Server). It resolves the names of models, and does any routing itself.
+#[derive(Clone)]
+pub struct Backend {
+    pub(crate) provider: Arc<dyn Provider>,
+    pub(crate) breakers: Arc<dyn Fn() -> Vec<Breaker> + Send + Sync>,
+}
+
+/// The state of one provider's circuit breaker, for the metrics.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breaker {
+    /// The provider's name.
+    pub provider: String,
+    /// `closed`, `open` or `half-open`.
+    pub state: &'static str,
+}
+
+impl Backend {
+    /// A provider that has no breakers to report.
+    pub fn new(provider: impl Provider + 'static) -> Self {
+        Self { provider: Arc::new(provider), breakers: Arc::new(Vec::new) }
+    }
+
+    /// The same backend, with a function that is asked for its breakers whenever the metrics are read.
+    #[must_use]
+    pub fn breakers(self, snapshot: impl Fn() -> Vec<Breaker> + Send + Sync + 'static) -> Self {
+        Self { breakers: Arc::new(snapshot), ..self }
+    }
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Backend").finish_non_exhaustive()
+    }
+}

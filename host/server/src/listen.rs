@@ -1,0 +1,103 @@
+//! Connections: accepting them, bounding them, and letting them finish.
+
+use std::{io, net::SocketAddr, pin::pin, time::Duration};
+
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+};
+use tokio::{
+    net::{TcpListener, TcpSocket, TcpStream},
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+
+use crate::{Server, handle};
+
+/// The most bytes in a request's line and headers.
+const MAX_HEAD: usize = 32 << 10;
+
+/// The most that a connection buffers each way. A client that has this much unread stops its provider being read.
+const MAX_BUFFER: usize = 64 << 10;
+
+/// How many connections past the limit are told so, and how long each gets to ask. Further ones are closed.
+const REFUSING: (usize, Duration) = (512, Duration::from_secs(2));
+
+/// An open port of a [`Server`], which speaks HTTP/1.1.
+#[derive(Debug)]
+#[must_use = "nothing is served until it is run"]
+pub struct Listener {
+    server: Server,
+    socket: TcpListener,
+    address: SocketAddr,
+}
+
+impl Listener {
+    pub(crate) fn bind(server: Server, address: SocketAddr) -> io::Result<Self> {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this would let another program take the port over.
+        socket.set_reuseaddr(cfg!(unix))?;
+        // Connections inherit it. Without it, a client that never reads would keep its place for ever.
+        #[cfg(target_os = "linux")]
+        socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(Duration::from_secs(300)))?;
+        socket.bind(address)?;
+        let socket = socket.listen(8192)?;
+        Ok(Self { server, address: socket.local_addr()?, socket })
+    }
+
+    /// Where it listens, with the port that the system chose if it was asked for port 0.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until `shutdown` completes. It then closes the port, and waits for open requests to finish, for at most
+    /// [`shutdown_timeout`](crate::ServerConfig::shutdown_timeout). Dropping the future cuts every connection.
+    pub async fn run(self, shutdown: impl Future<Output = ()>) {
+        let (graceful, mut connections, mut shutdown) = (GracefulShutdown::new(), JoinSet::new(), pin!(shutdown));
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut shutdown => break,
+                Some(_) = connections.join_next() => {}
+                accepted = self.socket.accept() => match accepted {
+                    Ok((stream, _)) => self.serve(stream, &graceful, &mut connections),
+                    Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+                    Err(error) => {
+                        // Most likely no file is free, and trying again at once would spin.
+                        tracing::warn!(%error, "can't accept a connection");
+                        sleep(Duration::from_millis(100)).await;
+                    }
+                },
+            }
+        }
+        self.server.drain();
+        drop(self.socket);
+        let patience = self.server.0.current.load().config.shutdown_timeout;
+        if timeout(patience, graceful.shutdown()).await.is_err() {
+            tracing::warn!("cutting the requests that did not finish in time");
+        }
+        connections.shutdown().await;
+    }
+
+    fn serve(&self, stream: TcpStream, graceful: &GracefulShutdown, connections: &mut JoinSet<hyper::Result<()>>) {
+        let shared = self.server.0.clone();
+        let current = shared.current.load();
+        let limit = current.config.max_connections.get() as usize;
+        if connections.len() >= limit.saturating_add(REFUSING.0) || stream.set_nodelay(true).is_err() {
+            return;
+        }
+        let crowded = connections.len() >= limit;
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(if crowded { REFUSING.1 } else { current.config.header_timeout })
+            .keep_alive(!crowded)
+            .max_header_size(MAX_HEAD)
+            .max_buf_size(MAX_BUFFER)
+            .serve_connection(
+                TokioIo::new(stream),
+                service_fn(move |request| handle::respond(shared.clone(), request, crowded)),
+            );
+        connections.spawn(graceful.watch(connection));
+    }
+}

@@ -1,0 +1,153 @@
+//! Prometheus metrics. No label holds anything that a client or a vendor wrote.
+
+use std::{
+    collections::BTreeMap,
+    sync::{PoisonError, RwLock},
+    time::Duration,
+};
+
+use prometheus_client::{
+    encoding::{EncodeLabelSet, text},
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    registry::Registry,
+};
+use tolmach_core::Attempt;
+
+use crate::Breaker;
+
+/// Providers beyond this many share the label `other`. Reloads can bring ever more names.
+const MAX_PROVIDERS: usize = 256;
+
+const SECONDS: [f64; 14] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 180.0, 600.0];
+const TOKEN_KINDS: [&str; 5] = ["input", "output", "cache_read", "cache_write", "reasoning"];
+const BREAKER_STATES: [&str; 3] = ["closed", "open", "half-open"];
+
+type Labels = Vec<(&'static str, String)>;
+type Histograms<L> = Family<L, Histogram, fn() -> Histogram>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Outcome {
+    endpoint: &'static str,
+    status: u16,
+    outcome: &'static str,
+}
+
+pub struct Metrics {
+    pub in_flight: Gauge,
+    registry: Registry,
+    requests: Family<Outcome, Counter>,
+    duration: Histograms<[(&'static str, &'static str); 1]>,
+    attempts: Family<Labels, Counter>,
+    first_token: Histograms<Labels>,
+    tokens: Family<Labels, Counter>,
+    fuel: Family<Labels, Counter>,
+    denials: Family<Labels, Counter>,
+    /// Each provider's series, so that a request looks them all up at once and builds no labels.
+    providers: RwLock<BTreeMap<String, Series>>,
+}
+
+struct Series {
+    successes: Counter,
+    first_token: Histogram,
+    tokens: [Counter; TOKEN_KINDS.len()],
+    fuel: Counter,
+    denials: Counter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let seconds: fn() -> Histogram = || Histogram::new(SECONDS);
+        let mut new = Self {
+            in_flight: Gauge::default(),
+            registry: Registry::with_prefix("tolmach"),
+            requests: Family::default(),
+            duration: Family::new_with_constructor(seconds),
+            attempts: Family::default(),
+            first_token: Family::new_with_constructor(seconds),
+            tokens: Family::default(),
+            fuel: Family::default(),
+            denials: Family::default(),
+            providers: RwLock::default(),
+        };
+        let registry = &mut new.registry;
+        registry.register("requests", "Requests that have ended", new.requests.clone());
+        registry.register("requests_in_flight", "Requests under way", new.in_flight.clone());
+        registry.register("request_duration_seconds", "Time to the end of the response", new.duration.clone());
+        registry.register("attempts", "Tries at a provider", new.attempts.clone());
+        registry.register("time_to_first_token_seconds", "Time to the first content", new.first_token.clone());
+        registry.register("tokens", "Tokens, as vendors report them", new.tokens.clone());
+        registry.register("fuel", "Fuel that adapters burned", new.fuel.clone());
+        registry.register("denials", "What the sandbox refused adapters", new.denials.clone());
+        new
+    }
+
+    pub fn request(&self, endpoint: &'static str, status: u16, outcome: &'static str, elapsed: Duration) {
+        self.requests.get_or_create(&Outcome { endpoint, status, outcome }).inc();
+        self.duration.get_or_create(&[("endpoint", endpoint)]).observe(elapsed.as_secs_f64());
+    }
+
+    pub fn attempt(&self, attempt: &Attempt, first_content: Option<Duration>) {
+        let providers = self.providers.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(series) = providers.get(&attempt.provider) {
+            return self.count(&attempt.provider, series, attempt, first_content);
+        }
+        drop(providers);
+        let mut providers = self.providers.write().unwrap_or_else(PoisonError::into_inner);
+        let name = if providers.len() < MAX_PROVIDERS { &attempt.provider } else { "other" };
+        let series = providers.entry(name.into()).or_insert_with(|| self.series(name));
+        self.count(name, series, attempt, first_content);
+    }
+
+    /// Every metric, in the OpenMetrics text format.
+    pub fn render(&self, breakers: &[Breaker]) -> String {
+        let states = Family::<Labels, Gauge>::default();
+        for Breaker { provider, state } in breakers {
+            for known in BREAKER_STATES {
+                states.get_or_create(&labels(provider, Some(("state", known)))).set((known == *state).into());
+            }
+        }
+        let mut now = Registry::with_prefix("tolmach");
+        now.register("breaker_state", "1 for the state that a provider's breaker is in", states);
+        let mut out = String::new();
+        let written = text::encode_registry(&mut out, &self.registry).and_then(|()| text::encode(&mut out, &now));
+        written.expect("a String takes every write");
+        out
+    }
+
+    fn count(&self, name: &str, series: &Series, attempt: &Attempt, first_content: Option<Duration>) {
+        match attempt.code {
+            None => series.successes.inc(),
+            Some(code) => self.attempts.get_or_create(&labels(name, Some(("outcome", code.as_str())))).inc(),
+        };
+        first_content.inspect(|time| series.first_token.observe(time.as_secs_f64()));
+        let used = &attempt.usage;
+        let counts = [
+            used.input_tokens,
+            used.output_tokens,
+            used.cache_read_tokens,
+            used.cache_write_tokens,
+            used.reasoning_tokens,
+        ];
+        for (counter, count) in series.tokens.iter().zip(counts) {
+            count.map(|count| counter.inc_by(count));
+        }
+        if let Some(report) = &attempt.sandbox {
+            series.fuel.inc_by(report.fuel);
+            series.denials.inc_by(report.denials.len() as u64);
+        }
+    }
+
+    fn series(&self, provider: &str) -> Series {
+        Series {
+            successes: self.attempts.get_or_create_owned(&labels(provider, Some(("outcome", "ok")))),
+            first_token: self.first_token.get_or_create_owned(&labels(provider, None)),
+            tokens: TOKEN_KINDS.map(|kind| self.tokens.get_or_create_owned(&labels(provider, Some(("kind", kind))))),
+            fuel: self.fuel.get_or_create_owned(&labels(provider, None)),
+            denials: self.denials.get_or_create_owned(&labels(provider, None)),
+        }
+    }
+}
+
+fn labels(provider: &str, other: Option<(&'static str, &str)>) -> Labels {
+    [("provider", provider)].into_iter().chain(other).map(|(name, value)| (name, value.into())).collect()
+}

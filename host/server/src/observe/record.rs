@@ -1,0 +1,148 @@
+//! The record of one request.
+
+use std::{
+    mem,
+    sync::Arc,
+    time::{Duration, Instant, SystemTime},
+};
+
+use http::HeaderMap;
+use tolmach_core::{Attempt, ErrorCode, Usage};
+use tolmach_dialect::{Dialect, Reply, Stamp};
+
+use crate::{endpoint::Endpoint, request, server::Shared};
+
+/// nginx's status for a client that left before its response began.
+const CLIENT_LEFT: u16 = 499;
+
+/// The most bytes of a name that a client or a vendor chose.
+const MAX_NAME: usize = 128;
+
+/// One request's place among those under way, and what is known of it. However it ends, it is counted and logged.
+pub struct Record {
+    pub id: String,
+    pub stamp: Stamp,
+    pub endpoint: Endpoint,
+    pub dialect: Dialect,
+    /// The name of the client's key.
+    pub key: Option<String>,
+    /// Absent until a response has begun.
+    pub status: Option<u16>,
+    /// The code of the failure that the client was sent.
+    pub outcome: Option<&'static str>,
+    shared: Arc<Shared>,
+    model: Option<String>,
+    began: Instant,
+    first_content: Option<Duration>,
+    has_place: bool,
+    is_closed: bool,
+}
+
+impl Record {
+    pub fn open(shared: Arc<Shared>, endpoint: Endpoint, headers: &HeaderMap) -> Self {
+        let unix_seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let stamp = Stamp { random: fastrand::u128(..), unix_seconds };
+        Self {
+            id: request::id(headers).map_or_else(|| stamp.id("req_"), Into::into),
+            stamp,
+            endpoint,
+            dialect: endpoint.dialect(headers),
+            key: None,
+            status: None,
+            outcome: None,
+            shared,
+            model: None,
+            began: Instant::now(),
+            first_content: None,
+            has_place: false,
+            is_closed: false,
+        }
+    }
+
+    /// Counts the request among those under way, and gives whether they are within the limit.
+    pub fn take_place(&mut self, limit: u32) -> bool {
+        self.has_place = true;
+        self.shared.metrics.in_flight.inc() < limit.into()
+    }
+
+    pub fn note_model(&mut self, model: Option<&str>) {
+        self.model = model.map(|model| shortened(model).into());
+    }
+
+    pub fn note_content(&mut self) {
+        self.first_content.get_or_insert_with(|| self.began.elapsed());
+    }
+
+    /// Counts and logs the request, once.
+    ///
+    /// The line has no error's message, since vendors quote prompts in theirs.
+    pub fn close(&mut self, reply: Option<&Reply>) {
+        if mem::replace(&mut self.is_closed, true) {
+            return;
+        }
+        let (answer, error) = (reply.map(Reply::answer), reply.and_then(Reply::error));
+        let is_finished = self.status.is_some() && reply.is_none_or(Reply::is_ended);
+        let outcome = error.map(|error| self.dialect.failure(error).code).or(self.outcome);
+        let outcome = outcome.unwrap_or(if is_finished { "ok" } else { "client_left" });
+        let status = self.status.unwrap_or(CLIENT_LEFT);
+        let elapsed = self.began.elapsed();
+
+        let listed = error.map(|error| &error.attempts).filter(|attempts| !attempts.is_empty());
+        let attempts = listed.or(answer.map(|answer| &answer.attempts)).map_or(&[][..], Vec::as_slice);
+        let answering = answer.map(|answer| answer.provider.as_str()).filter(|name| !name.is_empty());
+        let provider = answering.or(attempts.last().map(|attempt| attempt.provider.as_str()));
+        let usage = answer.map_or_else(Usage::default, |answer| answer.usage);
+
+        let metrics = &self.shared.metrics;
+        if self.has_place {
+            metrics.in_flight.dec();
+        }
+        metrics.request(self.endpoint.label(), status, outcome, elapsed);
+        for (number, attempt) in attempts.iter().enumerate() {
+            metrics.attempt(attempt, self.first_content.filter(|_| number + 1 == attempts.len()));
+        }
+        // A call that was dropped lists no attempts, yet it has consumed something.
+        if let Some(provider) = answering.filter(|_| attempts.is_empty()) {
+            let dropped = (outcome == "client_left").then_some(ErrorCode::Cancelled);
+            let code = error.map(|error| error.code).or(dropped);
+            let attempt = Attempt { provider: provider.into(), code, usage, ..Attempt::default() };
+            metrics.attempt(&attempt, self.first_content);
+        }
+
+        let costs = attempts.iter().filter_map(|attempt| attempt.cost_usd);
+        tracing::info!(
+            target: "tolmach_server::request",
+            id = self.id,
+            key = self.key,
+            endpoint = self.endpoint.label(),
+            model = self.model,
+            provider,
+            status,
+            outcome,
+            error = error.map(|error| error.code.as_str()),
+            vendor_status = error.and_then(|error| error.http_status),
+            vendor_request_id = error.and_then(|error| error.request_id.as_deref()).map(shortened),
+            attempts = (attempts.len() > 1).then_some(attempts.len()),
+            ms = elapsed.as_millis() as u64,
+            first_token_ms = self.first_content.map(|time| time.as_millis() as u64),
+            input_tokens = usage.input_tokens,
+            output_tokens = usage.output_tokens,
+            cache_read_tokens = usage.cache_read_tokens,
+            cache_write_tokens = usage.cache_write_tokens,
+            reasoning_tokens = usage.reasoning_tokens,
+            audio_seconds = usage.audio_seconds,
+            cost_usd = costs.reduce(|sum, cost| sum + cost),
+            warnings = answer.map(|answer| answer.warnings.len()).filter(|count| *count > 0),
+        );
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        self.close(None);
+    }
+}
+
+fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME)]
+}

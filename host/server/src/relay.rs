@@ -1,0 +1,99 @@
+//! From a provider's events to a client.
+//!
+//! The connection's own task polls the provider, with no channel between. So a slow client slows the vendor, and a
+//! client that leaves drops the call.
+
+use std::{
+    future::poll_fn,
+    mem,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use http::{HeaderValue, Response};
+use tokio::time::{Instant, Sleep, sleep};
+use tolmach_core::Result;
+use tolmach_dialect::Reply;
+use tolmach_provider::EventStream;
+
+use crate::{ResponseBody, observe::Record, response};
+
+/// About what one event takes on the wire.
+const EVENT_BYTES: usize = 256;
+
+pub struct Relay {
+    events: EventStream,
+    reply: Reply,
+    record: Record,
+    pings: Option<Pings>,
+}
+
+/// Ticks steadily, and pings after a silent tick, so that a token costs no reset of a timer.
+struct Pings {
+    tick: Pin<Box<Sleep>>,
+    interval: Duration,
+    has_written: bool,
+}
+
+impl Relay {
+    pub fn new(events: EventStream, reply: Reply, record: Record, interval: Duration) -> Box<Self> {
+        let pings = reply.can_ping().then(|| Pings { tick: Box::pin(sleep(interval)), interval, has_written: false });
+        Box::new(Self { events, reply, record, pings })
+    }
+
+    /// Waits until it is known whether the response is an error.
+    pub async fn respond(mut self: Box<Self>) -> Response<ResponseBody> {
+        let mut out = Vec::new();
+        if let Err(error) = poll_fn(|context| self.poll_write(context, &mut out)).await {
+            let failure = self.record.dialect.failure(&error);
+            return response::failed(&mut self.record, &failure);
+        }
+        let content_type = HeaderValue::from_str(self.reply.content_type());
+        let content_type = content_type.unwrap_or(HeaderValue::from_static("application/octet-stream"));
+        let mut response = response::recorded(&mut self.record, 200, content_type, Vec::new());
+        response::describe(response.headers_mut(), self.reply.answer());
+        let rest = (!self.is_ended()).then_some(self);
+        if rest.is_some() {
+            response::mark_live(response.headers_mut());
+        }
+        response.map(|_| ResponseBody::new(out, rest))
+    }
+
+    /// Writes until there is something to send, or nothing more to come.
+    pub fn poll_write(&mut self, context: &mut Context<'_>, out: &mut Vec<u8>) -> Poll<Result<()>> {
+        while let Poll::Ready(batch) = self.events.poll_batch(context) {
+            let batch = batch.unwrap_or_default();
+            if self.pings.is_some() {
+                out.reserve(batch.len().min(256) * EVENT_BYTES);
+            }
+            let written = self.reply.write(batch, out);
+            if self.reply.has_content() {
+                self.record.note_content();
+            }
+            if self.is_ended() || (self.reply.is_ready() && !out.is_empty()) {
+                self.pings.iter_mut().for_each(|pings| pings.has_written = true);
+                return Poll::Ready(written);
+            }
+        }
+        let Some(pings) = &mut self.pings else { return Poll::Pending };
+        loop {
+            ready!(pings.tick.as_mut().poll(context));
+            pings.tick.as_mut().reset(Instant::now() + pings.interval);
+            if !mem::take(&mut pings.has_written) {
+                self.reply.ping(out);
+                return Poll::Ready(Ok(()));
+            }
+        }
+    }
+
+    pub fn is_ended(&self) -> bool {
+        self.reply.is_ended()
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.record.close(Some(&self.reply));
+    }
+}

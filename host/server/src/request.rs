@@ -1,0 +1,102 @@
+//! What is read from an HTTP request.
+
+use std::{convert::Infallible, future::poll_fn, pin::pin};
+
+use bytes::{Buf, BufMut, Bytes};
+use futures_util::stream;
+use http::{HeaderMap, header::CONTENT_ENCODING, header::CONTENT_TYPE};
+use http_body::Body;
+use tokio::time::timeout;
+use tolmach_dialect::{Failure, anthropic, openai::FormField};
+
+use crate::ServerConfig;
+
+/// The headers by which clients name a conversation. Claude Code and Codex send the last three unasked.
+const SESSION_HEADERS: [&str; 5] =
+    ["x-session-id", "x-session-affinity", "x-claude-code-session-id", "session-id", "session_id"];
+
+/// The most fields in a form.
+const MAX_FIELDS: usize = 256;
+
+/// A declared length is only a claim, so no more than this is set aside for it.
+const MAX_RESERVED: u64 = 1 << 20;
+
+/// Reads a whole body, within the limits on its size and time.
+pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -> Result<Bytes, Failure> {
+    if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+        return Err(Failure::new(415, "unsupported_encoding", "compressed request bodies are not supported"));
+    }
+    let limit = u64::from(config.max_body_mib.get()) << 20;
+    let too_large = || Failure::new(413, "request_too_large", format!("the body is over {} MiB", config.max_body_mib));
+    let declared = body.size_hint().lower();
+    if declared > limit {
+        return Err(too_large());
+    }
+    let read = async {
+        let (mut body, mut bytes) = (pin!(body), Vec::with_capacity(declared.min(MAX_RESERVED) as usize));
+        while let Some(frame) = poll_fn(|context| body.as_mut().poll_frame(context)).await {
+            let frame = frame.map_err(|_| invalid("the body is broken or was cut short"))?;
+            match frame.into_data() {
+                Ok(data) if (bytes.len() + data.remaining()) as u64 > limit => return Err(too_large()),
+                Ok(data) => bytes.put(data),
+                Err(_trailers) => {}
+            }
+            if body.is_end_stream() {
+                break;
+            }
+        }
+        Ok(bytes.into())
+    };
+    let late = |_| Failure::new(408, "request_timeout", format!("the body took over {:?}", config.body_timeout));
+    timeout(config.body_timeout, read).await.map_err(late)?
+}
+
+/// Splits a `multipart/form-data` body.
+pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Failure> {
+    let boundary = multer::parse_boundary(text(headers, CONTENT_TYPE.as_str()).unwrap_or_default());
+    let boundary = boundary.map_err(|_| invalid("the body must be `multipart/form-data`"))?;
+    let mut parts = multer::Multipart::new(stream::iter([Ok::<_, Infallible>(body)]), boundary);
+    // The library's errors quote the body.
+    let broken = |_| invalid("the multipart body is broken or was cut short");
+    let mut fields = Vec::new();
+    while let Some(part) = parts.next_field().await.map_err(broken)? {
+        if fields.len() == MAX_FIELDS {
+            return Err(invalid(&format!("the form has more than {MAX_FIELDS} fields")));
+        }
+        fields.push(FormField {
+            name: part.name().unwrap_or_default().into(),
+            file_name: part.file_name().map(Into::into),
+            media_type: part.content_type().map(|media_type| media_type.essence_str().into()),
+            bytes: part.bytes().await.map_err(broken)?,
+        });
+    }
+    Ok(fields)
+}
+
+pub fn session(headers: &HeaderMap) -> Option<String> {
+    // One pass over a request's few headers costs less than a look-up for each name.
+    let mut named = headers.iter().filter(|(name, _)| SESSION_HEADERS.contains(&name.as_str()));
+    named.find_map(|(_, value)| value.to_str().ok().filter(|value| !value.is_empty())).map(Into::into)
+}
+
+pub fn anthropic_headers(headers: &HeaderMap) -> anthropic::Headers {
+    let betas: Vec<_> = headers.get_all("anthropic-beta").iter().filter_map(|value| value.to_str().ok()).collect();
+    anthropic::Headers {
+        version: text(headers, "anthropic-version").map(Into::into),
+        beta: Some(betas.join(",")).filter(|beta| !beta.is_empty()),
+    }
+}
+
+/// The id that a load balancer or the client gave the request, if it is fit for a log.
+pub fn id(headers: &HeaderMap) -> Option<&str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:=".contains(&byte);
+    text(headers, "x-request-id").filter(|id| (1..=128).contains(&id.len()) && id.bytes().all(is_plain))
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn invalid(message: &str) -> Failure {
+    Failure::new(400, "invalid_request", message)
+}

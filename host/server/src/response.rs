@@ -1,0 +1,128 @@
+//! Responses: their heads and their bodies.
+
+use std::{
+    fmt,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
+use http_body::{Body, Frame, SizeHint};
+use tolmach_core::{Answer, Error};
+use tolmach_dialect::{Dialect, Failure};
+
+use crate::{observe::Record, relay::Relay};
+
+pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+/// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
+const WARNING_HEADERS: (usize, usize) = (8, 200);
+
+/// The body of a response. Dropping it cancels the call behind it.
+pub struct ResponseBody {
+    written: Bytes,
+    rest: Option<Box<Relay>>,
+}
+
+impl ResponseBody {
+    /// What has been written, and what gives the rest.
+    pub(crate) fn new(written: impl Into<Bytes>, rest: Option<Box<Relay>>) -> Self {
+        Self { written: written.into(), rest }
+    }
+}
+
+impl Body for ResponseBody {
+    type Data = Bytes;
+    /// The call failed in the middle of audio, which has no other way to say so.
+    type Error = Error;
+
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Error>>> {
+        if !self.written.is_empty() {
+            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.written)))));
+        }
+        let Some(relay) = &mut self.rest else { return Poll::Ready(None) };
+        let mut out = Vec::new();
+        let result = std::task::ready!(relay.poll_write(context, &mut out));
+        if relay.is_ended() {
+            self.rest = None;
+        }
+        Poll::Ready(Some(result.map(|()| Frame::data(out.into()))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.written.is_empty() && self.rest.is_none()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        if self.rest.is_none() { SizeHint::with_exact(self.written.len() as u64) } else { SizeHint::new() }
+    }
+}
+
+impl fmt::Debug for ResponseBody {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ResponseBody").finish_non_exhaustive()
+    }
+}
+
+/// A response that is complete.
+pub fn whole(status: u16, content_type: HeaderValue, body: impl Into<Bytes>) -> Response<ResponseBody> {
+    let mut response = Response::new(ResponseBody::new(body, None));
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    response.headers_mut().insert(header::CONTENT_TYPE, content_type);
+    response
+}
+
+/// The response to a request that is on record.
+pub fn recorded(record: &mut Record, status: u16, content_type: HeaderValue, body: Vec<u8>) -> Response<ResponseBody> {
+    record.status = Some(status);
+    let mut response = whole(status, content_type, body);
+    set(response.headers_mut(), HeaderName::from_static("x-request-id"), &record.id);
+    if record.dialect == Dialect::Anthropic {
+        set(response.headers_mut(), HeaderName::from_static("request-id"), &record.id);
+    }
+    response
+}
+
+pub fn failed(record: &mut Record, failure: &Failure) -> Response<ResponseBody> {
+    record.outcome = Some(failure.code);
+    let body = record.dialect.error_body(failure, &record.id);
+    let mut response = recorded(record, failure.status, JSON, body);
+    let headers = response.headers_mut();
+    headers.insert("x-should-retry", HeaderValue::from_static(if failure.should_retry { "true" } else { "false" }));
+    if let Some(wait) = failure.retry_after {
+        let milliseconds = u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
+        headers.insert(header::RETRY_AFTER, milliseconds.div_ceil(1000).into());
+        headers.insert("retry-after-ms", milliseconds.into());
+    }
+    match failure.status {
+        401 => set(headers, header::WWW_AUTHENTICATE, "Bearer"),
+        405 => set(headers, header::ALLOW, record.endpoint.method().as_str()),
+        _ => {}
+    }
+    response
+}
+
+/// Says who is answering, and what is known by now not to be done as asked.
+pub fn describe(headers: &mut HeaderMap, answer: &Answer) {
+    if !answer.provider.is_empty() {
+        set(headers, HeaderName::from_static("x-tolmach-provider"), &answer.provider);
+    }
+    for warning in answer.warnings.iter().take(WARNING_HEADERS.0) {
+        let text = warning.code.chars().chain(": ".chars()).chain(warning.message.chars()).take(WARNING_HEADERS.1);
+        let text: String = text.map(|letter| if matches!(letter, ' '..='~') { letter } else { '?' }).collect();
+        set(headers, HeaderName::from_static("x-tolmach-warning"), text.trim());
+    }
+}
+
+/// Keeps proxies from holding a stream back.
+pub fn mark_live(headers: &mut HeaderMap) {
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+    headers.insert(HeaderName::from_static("x-accel-buffering"), HeaderValue::from_static("no"));
+}
+
+fn set(headers: &mut HeaderMap, name: HeaderName, value: &str) {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        headers.append(name, value);
+    }
+}

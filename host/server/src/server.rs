@@ -1,0 +1,111 @@
+//! The server as a value that can be shared, mounted and reloaded.
+
+use std::{
+    convert::Infallible,
+    fmt, io,
+    net::SocketAddr,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    task::{Context, Poll},
+};
+
+use arc_swap::ArcSwap;
+use futures_util::future::BoxFuture;
+use http::{Request, Response};
+
+use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, observe::Metrics};
+
+/// Serves a [`Backend`] over HTTP. Clones share everything.
+#[derive(Clone)]
+pub struct Server(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub current: ArcSwap<Generation>,
+    pub metrics: Metrics,
+    pub draining: AtomicBool,
+    /// An address that other machines can reach it at. Its lock keeps a reload from slipping in as it starts to listen.
+    exposed: Mutex<Option<SocketAddr>>,
+}
+
+/// What a reload replaces. A request keeps the one that it began with.
+pub(crate) struct Generation {
+    pub backend: Backend,
+    pub config: ServerConfig,
+}
+
+/// Why a server can't listen, or can't take a new configuration.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServeError {
+    /// Anyone who reached the address could spend on the providers' accounts.
+    #[error("other machines can reach {0}, so `server.keys` must be set to serve there")]
+    KeysRequired(SocketAddr),
+    /// The system refused the address.
+    #[error("can't listen on {0}")]
+    Listen(SocketAddr, #[source] io::Error),
+}
+
+impl Server {
+    /// A server that is not yet listening.
+    pub fn new(backend: Backend, config: ServerConfig) -> Self {
+        Self(Arc::new(Shared {
+            current: ArcSwap::from_pointee(Generation { backend, config }),
+            metrics: Metrics::new(),
+            draining: AtomicBool::new(false),
+            exposed: Mutex::new(None),
+        }))
+    }
+
+    /// Opens a port, inside a Tokio runtime. An address other than loopback needs keys.
+    pub fn listen(&self, address: SocketAddr) -> Result<Listener, ServeError> {
+        let mut exposed = self.0.exposed.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_exposed = !access::is_loopback(address.ip());
+        if is_exposed && self.0.current.load().config.keys.is_empty() {
+            return Err(ServeError::KeysRequired(address));
+        }
+        let listener = Listener::bind(self.clone(), address).map_err(|error| ServeError::Listen(address, error))?;
+        *exposed = exposed.or(is_exposed.then_some(address));
+        Ok(listener)
+    }
+
+    /// Serves new requests from this backend and configuration. Those under way finish as they began.
+    pub fn reload(&self, backend: Backend, config: ServerConfig) -> Result<(), ServeError> {
+        let exposed = self.0.exposed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
+            return Err(ServeError::KeysRequired(address));
+        }
+        self.0.current.store(Arc::new(Generation { backend, config }));
+        Ok(())
+    }
+
+    /// Makes `/readyz` fail from now on, so that load balancers send their requests elsewhere.
+    pub fn drain(&self) {
+        self.0.draining.store(true, Ordering::Relaxed);
+    }
+}
+
+impl<B> tower_service::Service<Request<B>> for Server
+where
+    B: http_body::Body<Data: Send> + Send + 'static,
+{
+    type Response = Response<ResponseBody>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    /// Always ready: overload is answered with a 503, not with a wait.
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        Box::pin(handle::respond(self.0.clone(), request, false))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Server").field("config", &self.0.current.load().config).finish_non_exhaustive()
+    }
+}
