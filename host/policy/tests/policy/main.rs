@@ -1,0 +1,11 @@
+//! The policy, as tables of cases and as seeded properties.
+
+mod addresses;
+mod routes;
+mod scrubbing;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
