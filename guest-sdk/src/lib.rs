@@ -1,1 +1,27 @@
-//! Write a tolmach adapter as functions with no I/O.
+#![doc = include_str!("../README.md")]
+
+mod adapter;
+mod call;
+#[doc(hidden)]
+pub mod component;
+mod contract;
+mod error;
+mod events;
+mod framing;
+mod history;
+pub mod http;
+mod job;
+pub mod json;
+pub mod media;
+pub mod openai;
+mod options;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
+
+pub use adapter::{Adapter, Embedding, Image, Models, Speech, Text, Tokens, Transcription};
+pub use contract::*;
+pub use error::{Error, Result, VendorError};
+pub use events::{Events, Key};
+pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
+pub use history::CallIds;
+pub use job::{BatchLimit, Decoder, Job, Task, Vectors};

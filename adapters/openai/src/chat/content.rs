@@ -1,0 +1,134 @@
+//! The `content` of a message in a request.
+
+use tolmach_sdk::{
+    Body, CacheHint, Error, Media, MediaSource, Part, Result,
+    json::{Base64, DataUrl, Joined, Object, Raw, ToJson},
+    media,
+};
+
+use crate::{OpenAi, options::Documents};
+
+/// The kind of a custom part whose data is a content part, as the wire has it.
+pub const PART: &str = "openai/part";
+
+/// One content part.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Text(&'a str),
+    Media(&'a Media),
+    Raw(&'a str),
+}
+
+impl<'a> Item<'a> {
+    pub fn of(part: &'a Part) -> Option<Self> {
+        match &part.body {
+            Body::Text(text) => Some(Self::Text(text)),
+            Body::Media(media) => Some(Self::Media(media)),
+            Body::Custom(custom) => Some(Self::Raw(&custom.data)),
+            Body::Reasoning(_) | Body::ToolCall(_) | Body::ToolResult(_) => None,
+        }
+    }
+}
+
+impl OpenAi {
+    /// Text alone goes as one string, which every server takes.
+    pub(super) fn write_content<'a>(
+        &self,
+        message: &mut Object,
+        items: impl Iterator<Item = (Item<'a>, Option<CacheHint>)> + Clone,
+    ) -> Result<()> {
+        let plain = items.clone().map(|(item, cache)| match item {
+            Item::Text(text) if !self.cache_hints || cache.is_none() => Some(text),
+            _ => None,
+        });
+        if plain.clone().all(|text| text.is_some()) {
+            message.field("content", Joined(plain.flatten(), "\n\n"));
+            return Ok(());
+        }
+        let mut content = message.array("content");
+        for (item, cache) in items {
+            match item {
+                Item::Raw(part) => _ = content.item(Raw(part)),
+                Item::Text(text) => {
+                    _ = self.hinted(&mut content.object(), cache).field("type", "text").field("text", text)
+                }
+                Item::Media(media) => self.write_media(self.hinted(&mut content.object(), cache), media)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_text(&self, message: &mut Object, text: impl ToJson, cache: Option<CacheHint>) {
+        if self.cache_hints && cache.is_some() {
+            self.hinted(&mut message.array("content").object(), cache).field("type", "text").field("text", text);
+        } else {
+            message.field("content", text);
+        }
+    }
+
+    /// Other servers cache by themselves or not at all, so a hint that isn't sent loses nothing.
+    fn hinted<'p, 'o>(&self, part: &'p mut Object<'o>, cache: Option<CacheHint>) -> &'p mut Object<'o> {
+        if let Some(hint) = cache.filter(|_| self.cache_hints) {
+            let long = hint.ttl_seconds.is_some_and(|seconds| seconds > 300);
+            part.object("cache_control").field("type", "ephemeral").field("ttl", long.then_some("1h"));
+        }
+        part
+    }
+
+    fn write_media(&self, part: &mut Object, media: &Media) -> Result<()> {
+        let media_type = media.exact_type();
+        match (media.family(), &media.source) {
+            (_, MediaSource::Custom(file)) => _ = part.field("type", "file").field("file", Raw(&file.data)),
+            ("image", _) => {
+                let detail = media.extra.iter().find(|(key, _)| key.ends_with("/detail")).map(|(_, value)| Raw(value));
+                write_url(part.field("type", "image_url").object("image_url").field("detail", detail), "url", media);
+            }
+            ("video", _) => write_url(&mut part.field("type", "video_url").object("video_url"), "url", media),
+            ("audio", MediaSource::Bytes(bytes)) => {
+                let unknown = || Error::unsupported(format!("this wire has no audio format for `{media_type}`"));
+                let format = media::format_of_type(media_type).ok_or_else(unknown)?;
+                part.field("type", "input_audio")
+                    .object("input_audio")
+                    .field("data", Base64(bytes))
+                    .field("format", format);
+            }
+            ("audio", _) => return Err(Error::unsupported("this vendor takes audio only as bytes")),
+            // The `file` part is for PDF alone.
+            (_, MediaSource::Bytes(bytes))
+                if is_text(media_type)
+                    && let Ok(text) = str::from_utf8(bytes) =>
+            {
+                let name = media.name.as_deref();
+                part.field("type", "text").field("text", Joined(name.into_iter().chain([text]), ":\n\n"));
+            }
+            _ if self.documents == Documents::DocumentUrl => {
+                write_url(
+                    part.field("type", "document_url").field("document_name", &media.name),
+                    "document_url",
+                    media,
+                );
+            }
+            (_, MediaSource::Url(url)) if self.documents == Documents::File && !url.starts_with("data:") => {
+                return Err(Error::unsupported("this vendor takes documents only as bytes"));
+            }
+            _ => write_url(
+                part.field("type", "file").object("file").field("filename", media.file_name()),
+                "file_data",
+                media,
+            ),
+        }
+        Ok(())
+    }
+}
+
+fn write_url(object: &mut Object, name: &str, media: &Media) {
+    match &media.source {
+        MediaSource::Bytes(bytes) => _ = object.field(name, DataUrl(media.exact_type(), bytes)),
+        MediaSource::Url(url) => _ = object.field(name, url),
+        MediaSource::Custom(_) => {}
+    }
+}
+
+fn is_text(media_type: &str) -> bool {
+    media_type.starts_with("text/") || media_type == "application/json"
+}

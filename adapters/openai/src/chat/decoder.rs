@@ -1,0 +1,288 @@
+//! From chunks, or one whole reply, to events.
+
+use serde::Deserialize;
+use tolmach_sdk::{
+    BlockKind, CallIds, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, VendorError,
+    json::{self, RawValue, Str},
+    media, openai,
+};
+
+use super::{
+    calls::Calls,
+    content::PART,
+    replay::{self, Field, Thinking},
+    wire::{Annotation, Audio, Call, Choice, Chunk, Content, ContentPart, Delta, Source},
+};
+
+/// Tool calls count up from 0.
+const AUDIO: u32 = u32::MAX;
+
+pub struct ChatDecoder {
+    calls: Calls,
+    /// The replay of the open reasoning block.
+    thinking: Option<Thinking>,
+    citations: Vec<Citation>,
+    /// The sources of the whole answer, as the latest chunk had them.
+    sources: String,
+    /// A prefill that the vendor repeats, and how much of it has come.
+    echo: Option<(String, usize)>,
+    streamed: bool,
+    refused: bool,
+    finish: Option<(FinishReason, String)>,
+    stop_sequence: Option<String>,
+}
+
+impl Decoder for ChatDecoder {
+    fn frame(&mut self, frame: Frame, out: &mut Events) -> Result<()> {
+        if frame.name == "error" {
+            return Err(VendorError::parse(frame.data).into());
+        }
+        if frame.data.trim_ascii_end() == "[DONE]" {
+            self.conclude(out.has_started().then_some(FinishReason::Other), out)?;
+            return out.done();
+        }
+        match frame.json() {
+            Ok(chunk) => self.chunk(chunk, frame.data, out),
+            // An event of some gateway's own, such as a ping.
+            Err(_) if !matches!(frame.name, "" | "message") && !frame.data.contains("\"choices\"") => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
+        let chunk: Chunk = json::parse(body)?;
+        let answered = chunk.choices.iter().flatten().any(|choice| choice.message.is_some());
+        self.chunk(chunk, body, out)?;
+        self.conclude(answered.then_some(FinishReason::Stop), out)?;
+        out.done()
+    }
+
+    fn end(&mut self, out: &mut Events) -> Result<()> {
+        self.conclude(None, out)
+    }
+}
+
+impl ChatDecoder {
+    pub fn new(ids: CallIds, echoed_prefill: Option<String>) -> Self {
+        Self {
+            calls: Calls::new(ids),
+            thinking: None,
+            citations: Vec::new(),
+            sources: String::new(),
+            echo: echoed_prefill.map(|prefill| (prefill, 0)),
+            streamed: false,
+            refused: false,
+            finish: None,
+            stop_sequence: None,
+        }
+    }
+
+    fn chunk(&mut self, chunk: Chunk, text: &str, out: &mut Events) -> Result<()> {
+        let (groq_usage, groq_error) = chunk.x_groq.map_or((None, None), |groq| (groq.usage, groq.error));
+        if let Some(usage) = chunk.usage.or(groq_usage) {
+            out.usage(openai::usage(usage));
+        }
+        let failed = chunk.error.is_some_and(is_something);
+        if (failed || chunk.choices.is_none())
+            && let Some(error) = VendorError::find(text)
+        {
+            return Err(error.into());
+        }
+        if let Some(sources) = chunk.search_results.filter(|it| is_something(it)).or(chunk.citations) {
+            sources.get().clone_into(&mut self.sources);
+        }
+        // Azure's first chunk has no choices, and no model either.
+        for choice in chunk.choices.into_iter().flatten() {
+            out.start(chunk.model.as_deref(), chunk.id.as_deref());
+            self.choice(choice, out)?;
+        }
+        match groq_error.filter(|message| !message.is_empty()) {
+            Some(message) => Err(VendorError { message: Some(message.into()), ..VendorError::default() }.into()),
+            None => Ok(()),
+        }
+    }
+
+    fn choice(&mut self, choice: Choice, out: &mut Events) -> Result<()> {
+        // Perplexity sends the whole message so far beside each delta.
+        if let Some(delta) = choice.delta.filter(|delta| choice.message.is_none() || delta.content.is_some()) {
+            self.streamed = true;
+            self.delta(delta, false, out)?;
+        } else if let Some(message) = choice.message.filter(|_| !self.streamed) {
+            self.delta(*message, true, out)?;
+        }
+        if let Some(usage) = choice.usage {
+            out.usage(openai::usage(usage));
+        }
+        if let Some(error) = choice.error.filter(|error| is_something(error)) {
+            return Err(VendorError::parse(&format!("{{\"error\":{error}}}")).into());
+        }
+        if let Some(word) = choice.finish_reason.filter(|word| !word.is_empty()) {
+            self.finish = Some((openai::finish_reason(&word)?, word.into()));
+            self.stop_sequence = choice.stop_reason.and_then(loosely);
+        }
+        Ok(())
+    }
+
+    fn delta(&mut self, delta: Delta, whole: bool, out: &mut Events) -> Result<()> {
+        // A gateway sends the same words in up to three fields.
+        let fields = [(Field::ReasoningContent, &delta.reasoning_content), (Field::Reasoning, &delta.reasoning)];
+        let said =
+            fields.into_iter().find_map(|(field, text)| Some((field, text.as_deref().filter(|it| !it.is_empty())?)));
+        if let Some((field, text)) = said {
+            self.think(text, out).field = Some(field);
+        }
+        for detail in delta.reasoning_details.into_iter().flatten() {
+            self.think(if said.is_some() { "" } else { detail.readable() }, out).add_detail(detail);
+        }
+        if let Some(annotations) = delta.annotations.and_then(loosely::<Vec<Annotation>>) {
+            self.citations.extend(annotations.into_iter().filter_map(|annotation| annotation.url_citation).map(cite));
+        }
+        match delta.content {
+            Some(Content::Text(text)) => self.say(&text, out),
+            Some(Content::Parts(parts)) => parts.into_iter().try_for_each(|part| self.part(part, out))?,
+            None => {}
+        }
+        self.refuse(delta.refusal, out);
+        for url in delta.images.into_iter().flatten().filter_map(|image| image.image_url?.url) {
+            self.settle(out).media_url("image/*", &url)?;
+        }
+        if let Some(audio) = delta.audio {
+            self.audio(audio, out)?;
+        }
+        // Groq announces a tool that it runs, and sends it again with its output.
+        for tool in delta.executed_tools.into_iter().flatten().filter(|tool| tool.get().contains("\"output\"")) {
+            self.custom("openai/executed-tool", tool, out);
+        }
+        let listed = delta.tool_calls.unwrap_or_default();
+        let legacy = delta.function_call.filter(|_| listed.is_empty());
+        for call in listed.into_iter().chain(legacy.map(|it| Call { function: Some(it), ..Call::default() })) {
+            self.settle(out);
+            self.calls.add(call, whole, out)?;
+        }
+        if let Some(extra) = delta.extra_content.filter(|extra| extra.get().contains("signature")) {
+            self.think("", out).extra_content = Some(extra.to_owned());
+        }
+        Ok(())
+    }
+
+    fn part(&mut self, raw: &RawValue, out: &mut Events) -> Result<()> {
+        let part = loosely::<ContentPart>(raw);
+        match part.map(|part| (part.kind.clone(), part)) {
+            Some((kind, part)) if matches!(&*kind, "text" | "output_text") => {
+                self.say(&part.text.unwrap_or_default(), out)
+            }
+            Some((kind, part)) if &*kind == "refusal" => self.refuse(part.refusal, out),
+            Some((_, ContentPart { image_url: Some(Source { url: Some(url), .. }), .. })) => {
+                self.settle(out).media_url("image/*", &url)?;
+            }
+            Some((_, ContentPart { thinking: Some(content), signature, .. })) => {
+                let text: String = match content {
+                    Content::Text(text) => text.into(),
+                    Content::Parts(parts) => {
+                        parts.into_iter().filter_map(|part| loosely::<ContentPart>(part)?.text).map(|it| it.0).collect()
+                    }
+                };
+                let thinking = self.think(&text, out);
+                thinking.field = Some(Field::Thinking);
+                thinking.signature = signature.map(Into::into).or(thinking.signature.take());
+            }
+            _ => self.custom(PART, raw, out),
+        }
+        Ok(())
+    }
+
+    fn audio(&mut self, audio: Audio, out: &mut Events) -> Result<()> {
+        if let Some(data) = audio.data.filter(|data| !data.is_empty()) {
+            let bytes = media::decode_base64(&data)?;
+            if !out.is_open(AUDIO) {
+                self.settle(out).open(AUDIO, BlockKind::media(media::sniff(&bytes).unwrap_or("audio/pcm")));
+            }
+            out.append_bytes(AUDIO, bytes)?;
+        }
+        self.say(&audio.transcript.unwrap_or_default(), out);
+        Ok(())
+    }
+
+    fn custom(&mut self, kind: &str, data: &RawValue, out: &mut Events) {
+        self.settle(out).block(BlockKind::Custom(Custom { kind: kind.into(), data: data.get().into() }), "", None);
+    }
+
+    fn think(&mut self, text: &str, out: &mut Events) -> &mut Thinking {
+        if self.thinking.is_none() {
+            self.settle(out).open(Key::Reasoning, BlockKind::Reasoning);
+        }
+        out.reasoning(text);
+        self.thinking.get_or_insert_default()
+    }
+
+    fn refuse(&mut self, refusal: Option<Str>, out: &mut Events) {
+        if let Some(refusal) = refusal.filter(|refusal| !refusal.is_empty()) {
+            self.refused = true;
+            self.say(&refusal, out);
+        }
+    }
+
+    fn say(&mut self, text: &str, out: &mut Events) {
+        if text.is_empty() {
+            return;
+        }
+        if self.thinking.is_some() {
+            self.settle(out);
+        }
+        let Some((prefill, seen)) = self.echo.take() else { return out.text(text) };
+        if let Some(beyond) = text.strip_prefix(&prefill[seen..]) {
+            out.text(beyond);
+        } else if prefill[seen..].starts_with(text) {
+            self.echo = Some((prefill, seen + text.len()));
+        } else {
+            // It was no echo after all.
+            out.text(&prefill[..seen]);
+            out.text(text);
+        }
+    }
+
+    /// Gives the running block what its end must carry, before another block ends it.
+    fn settle<'e>(&mut self, out: &'e mut Events) -> &'e mut Events {
+        if let Some(thinking) = self.thinking.take() {
+            out.ensure(Key::Reasoning, BlockKind::Reasoning).replay = replay::write(&thinking);
+            out.close(Key::Reasoning);
+        } else if !self.citations.is_empty() && out.is_open(Key::Text) {
+            out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations);
+        }
+        out
+    }
+
+    /// Notes the finish, now that no more can come. `unsaid` stands in if the vendor gave no reason.
+    fn conclude(&mut self, unsaid: Option<FinishReason>, out: &mut Events) -> Result<()> {
+        let unsaid = unsaid.map(|reason| if self.calls.is_empty() { reason } else { FinishReason::ToolCalls });
+        let Some((reason, word)) = self.finish.take().or(unsaid.map(|reason| (reason, String::new()))) else {
+            return Ok(());
+        };
+        self.calls.check()?;
+        let sources = serde_json::from_str::<Vec<&RawValue>>(&self.sources).unwrap_or_default();
+        let bare = |source| Some(Source { url: Some(loosely(source)?), title: None, content: None });
+        self.citations
+            .extend(sources.into_iter().filter_map(|source| bare(source).or_else(|| loosely(source))).map(cite));
+        self.settle(out);
+        if !self.citations.is_empty() {
+            out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations);
+        }
+        let reason = if self.refused { FinishReason::ContentFilter } else { reason };
+        out.finish(reason, Some(&word)).stop_sequence = self.stop_sequence.take();
+        Ok(())
+    }
+}
+
+/// Reads a detail that must not fail the answer.
+fn loosely<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
+    serde_json::from_str(raw.get()).ok()
+}
+
+fn is_something(value: &RawValue) -> bool {
+    !matches!(value.get(), "{}" | "[]" | "\"\"" | "false")
+}
+
+fn cite(source: Source) -> Citation {
+    let [url, title, quote] = [source.url, source.title, source.content].map(|text| text.map(String::from));
+    Citation { url, title, quote, extra: Vec::new() }
+}

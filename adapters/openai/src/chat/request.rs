@@ -1,0 +1,156 @@
+//! The body of a chat request, but for its messages.
+
+use std::mem;
+
+use tolmach_sdk::{
+    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind,
+    json::{Object, Raw},
+};
+
+use crate::{
+    OpenAi,
+    options::{Prefill, ReasoningControl},
+};
+
+/// The tuning values that the `ignore` option can name.
+pub const SETTINGS: [&str; 6] = ["temperature", "top_p", "stop", "seed", "parallel_tool_calls", "reasoning_effort"];
+
+impl OpenAi {
+    pub(super) fn drop_ignored(&self, request: &mut TextRequest, out: &mut Events) {
+        for setting in &self.ignore {
+            let was_set = match setting.as_str() {
+                "temperature" => request.temperature.take().is_some(),
+                "top_p" => request.top_p.take().is_some(),
+                "stop" => !mem::take(&mut request.stop).is_empty(),
+                "seed" => request.seed.take().is_some(),
+                "parallel_tool_calls" => request.parallel_tool_calls.take().is_some(),
+                "reasoning_effort" => request.reasoning_effort.take().is_some(),
+                _ => false,
+            };
+            out.ignore([(setting.as_str(), was_set)]);
+        }
+    }
+
+    pub(super) fn write_request(&self, body: &mut Object, request: &TextRequest, out: &mut Events) -> Result<()> {
+        if let Some(fields) = &self.body {
+            body.merge(fields.get());
+        }
+        if body.given("n").is_some_and(|n| !matches!(n, "1" | "null")) {
+            return Err(Error::unsupported("a call gives one answer, so `n` must be 1"));
+        }
+        // A local server needs no model, and the others say so themselves.
+        body.field("model", &request.model);
+        self.write_messages(body.array("messages"), request, out)?;
+        if request.prefill.is_some() && self.prefill == Some(Prefill::Continue) {
+            body.field("continue_final_message", true).field("add_generation_prompt", false);
+        }
+        write_tools(body, request);
+        write_format(body, request.response_format.as_ref());
+        self.write_reasoning(body, request, out);
+        body.field(self.max_tokens_field.as_deref().unwrap_or("max_completion_tokens"), request.max_output_tokens)
+            .field("temperature", request.temperature)
+            .field("top_p", request.top_p)
+            .field("stop", &request.stop)
+            .field(self.seed_field.as_deref().unwrap_or("seed"), request.seed)
+            .field("stream", request.stream.then_some(true));
+        if request.stream && self.stream_usage != Some(false) {
+            body.object("stream_options").field("include_usage", true);
+        }
+        Ok(())
+    }
+
+    fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
+        let (asked, budget) = (request.reasoning_effort.as_deref(), request.reasoning_budget);
+        let effort = asked.map(|asked| self.efforts.get(asked).map_or(asked, String::as_str));
+        if let Some((asked, sent)) = asked.zip(effort).filter(|(asked, sent)| asked != sent) {
+            out.warn("changed-setting", format!("this vendor has no reasoning effort `{asked}`, so it got `{sent}`"));
+        }
+        let on = effort.map(|effort| effort != "none").or(budget.map(|budget| budget > 0));
+        match self.reasoning {
+            ReasoningControl::Effort => _ = body.field("reasoning_effort", effort),
+            ReasoningControl::Thinking => {
+                if let Some(on) = on {
+                    body.object("thinking").field("type", if on { "enabled" } else { "disabled" });
+                    body.field("reasoning_effort", effort.filter(|_| on));
+                }
+            }
+            ReasoningControl::EnableThinking => {
+                body.field("enable_thinking", on);
+                if effort.is_some_and(|effort| effort != "none") {
+                    out.warn(
+                        "changed-setting",
+                        "this vendor has no levels of reasoning effort, so it was only turned on",
+                    );
+                }
+            }
+            ReasoningControl::Object => {
+                // The vendor takes one or the other.
+                let budget = budget.filter(|_| effort != Some("none"));
+                if on.is_some() {
+                    body.object("reasoning")
+                        .field("max_tokens", budget)
+                        .field("effort", effort.filter(|_| budget.is_none()));
+                }
+                if effort.and(budget).is_some() {
+                    out.warn("ignored-setting", "`reasoning_effort` was left out in favour of `reasoning_budget`");
+                }
+                return;
+            }
+        }
+        match &self.reasoning_budget_field {
+            Some(field) => _ = body.field(field, budget),
+            None => out.ignore([("reasoning_budget", budget.is_some())]),
+        }
+    }
+}
+
+/// The choice and the parallel switch go only with tools: OpenAI rejects them alone.
+fn write_tools(body: &mut Object, request: &TextRequest) {
+    if request.tools.is_empty() {
+        return;
+    }
+    let mut tools = body.array("tools");
+    for Tool { kind, .. } in &request.tools {
+        match kind {
+            ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
+            ToolKind::Function(function) => {
+                let mut tool = tools.object();
+                tool.field("type", "function")
+                    .object("function")
+                    .field("name", &function.name)
+                    .field("description", &function.description)
+                    .field("parameters", Raw(&function.parameters))
+                    .field("strict", function.strict);
+            }
+        }
+    }
+    drop(tools);
+    match &request.tool_choice {
+        None => {}
+        Some(ToolChoice::Auto) => _ = body.field("tool_choice", "auto"),
+        Some(ToolChoice::None) => _ = body.field("tool_choice", "none"),
+        Some(ToolChoice::Required) => _ = body.field("tool_choice", "required"),
+        Some(ToolChoice::Custom(custom)) => _ = body.field("tool_choice", Raw(&custom.data)),
+        Some(ToolChoice::Named(name)) => {
+            body.object("tool_choice").field("type", "function").object("function").field("name", name);
+        }
+    }
+    body.field("parallel_tool_calls", request.parallel_tool_calls);
+}
+
+fn write_format(body: &mut Object, format: Option<&ResponseFormat>) {
+    match format {
+        None => {}
+        Some(ResponseFormat::JsonObject) => _ = body.object("response_format").field("type", "json_object"),
+        Some(ResponseFormat::Custom(custom)) => _ = body.field("response_format", Raw(&custom.data)),
+        Some(ResponseFormat::JsonSchema(schema)) => {
+            body.object("response_format")
+                .field("type", "json_schema")
+                .object("json_schema")
+                .field("name", &schema.name)
+                .field("description", &schema.description)
+                .field("schema", Raw(&schema.schema))
+                .field("strict", schema.strict);
+        }
+    }
+}

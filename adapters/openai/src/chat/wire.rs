@@ -1,0 +1,153 @@
+//! A chunk or a whole reply, as any server sends it. What is rare stays raw until it shows up.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        self, SeqAccess, Visitor,
+        value::{BorrowedBytesDeserializer, BytesDeserializer, SeqAccessDeserializer},
+    },
+};
+use tolmach_sdk::json::{self, RawValue, Str};
+
+use super::replay::Detail;
+
+#[derive(Deserialize)]
+pub struct Chunk<'a> {
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    pub model: Option<Str<'a>>,
+    pub choices: Option<Vec<Choice<'a>>>,
+    pub usage: Option<&'a RawValue>,
+    pub error: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    pub x_groq: Option<Groq<'a>>,
+    /// Perplexity repeats these two in every chunk.
+    pub citations: Option<&'a RawValue>,
+    pub search_results: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct Groq<'a> {
+    #[serde(borrow)]
+    pub usage: Option<&'a RawValue>,
+    pub error: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Choice<'a> {
+    #[serde(borrow)]
+    pub delta: Option<Delta<'a>>,
+    pub message: Option<Box<Delta<'a>>>,
+    pub finish_reason: Option<Str<'a>>,
+    /// vLLM's stop sequence, or a token's number.
+    pub stop_reason: Option<&'a RawValue>,
+    pub error: Option<&'a RawValue>,
+    /// Where Moonshot puts it.
+    pub usage: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct Delta<'a> {
+    #[serde(borrow)]
+    pub content: Option<Content<'a>>,
+    pub refusal: Option<Str<'a>>,
+    pub reasoning_content: Option<Str<'a>>,
+    pub reasoning: Option<Str<'a>>,
+    pub reasoning_details: Option<Vec<Detail>>,
+    pub tool_calls: Option<Vec<Call<'a>>>,
+    pub function_call: Option<Function<'a>>,
+    pub extra_content: Option<&'a RawValue>,
+    pub annotations: Option<&'a RawValue>,
+    pub images: Option<Vec<ContentPart<'a>>>,
+    pub audio: Option<Audio<'a>>,
+    pub executed_tools: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Call<'a> {
+    pub index: Option<i64>,
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    pub function: Option<Function<'a>>,
+    pub custom: Option<Function<'a>>,
+    pub extra_content: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Function<'a> {
+    #[serde(borrow)]
+    pub name: Option<Str<'a>>,
+    /// A string, or from some servers the object itself.
+    #[serde(alias = "input")]
+    pub arguments: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct Audio<'a> {
+    #[serde(borrow)]
+    pub data: Option<Str<'a>>,
+    pub transcript: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct ContentPart<'a> {
+    #[serde(borrow, default, rename = "type")]
+    pub kind: Str<'a>,
+    pub text: Option<Str<'a>>,
+    pub refusal: Option<Str<'a>>,
+    pub thinking: Option<Content<'a>>,
+    pub signature: Option<Str<'a>>,
+    pub image_url: Option<Source<'a>>,
+}
+
+/// A picture, a search result, or what an annotation cites.
+#[derive(Deserialize)]
+pub struct Source<'a> {
+    #[serde(borrow)]
+    pub url: Option<Str<'a>>,
+    pub title: Option<Str<'a>>,
+    #[serde(alias = "snippet")]
+    pub content: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Annotation<'a> {
+    #[serde(borrow)]
+    pub url_citation: Option<Source<'a>>,
+}
+
+pub enum Content<'a> {
+    Text(Str<'a>),
+    Parts(Vec<&'a RawValue>),
+}
+
+// `untagged` would buffer each token and copy it.
+impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(ContentVisitor)
+    }
+}
+
+struct ContentVisitor;
+
+impl<'de> Visitor<'de> for ContentVisitor {
+    type Value = Content<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string or a list of parts")
+    }
+
+    fn visit_borrowed_bytes<E: de::Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+        Str::deserialize(BorrowedBytesDeserializer::new(bytes)).map(Content::Text)
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        Str::deserialize(BytesDeserializer::new(bytes)).map(Content::Text)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Self::Value, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(parts)).map(Content::Parts)
+    }
+}

@@ -1,0 +1,86 @@
+//! OpenAI's Chat Completions, speech, transcription, images and embeddings, and the many servers that copy them.
+//!
+//! Answers are read alike from every server. Requests differ, and those differences are [options](OpenAi).
+
+mod audio;
+mod chat;
+mod embedding;
+mod image;
+mod options;
+
+pub use options::OpenAi;
+use tolmach_sdk::{
+    Adapter, Auth, Config, Description, Model, Models, Problem, Result, export,
+    http::{Io, Request},
+    json, openai,
+};
+
+export!(OpenAi: text, models, speech, transcription, image, embedding);
+
+const JOBS: [&str; 6] = ["text", "models", "speech", "transcription", "image", "embedding"];
+
+impl Adapter for OpenAi {
+    const KIND: &str = "openai";
+
+    fn describe(&self, _: &Config) -> Description {
+        let mut description = Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(self.capabilities())
+            .base_url("https://api.openai.com/v1")
+            .auth(Auth::bearer())
+            .header("openai-organization")
+            .header("openai-project")
+            .route("text", "POST /chat/completions")
+            .route("models", "GET /models")
+            .route("speech", "POST /audio/speech")
+            .route("transcription", "POST /audio/transcriptions")
+            .route("image", "POST /images/generations")
+            .route("image", "POST /images/edits")
+            .route("embedding", "POST /embeddings");
+        if let Some(path) = &self.prefill_path {
+            description = description.route("text", &format!("POST {path}"));
+        }
+        if let Some(jobs) = &self.jobs {
+            description.jobs.clone_from(jobs);
+            description.asks.routes.retain(|(job, _)| jobs.contains(job));
+        }
+        description
+    }
+
+    fn validate(&self, _: &Config) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        let mut check = |option: &str, fine: bool, message: &str| {
+            problems.extend((!fine).then(|| Problem::new(format!("options.{option}"), message)));
+        };
+        let lists = [
+            ("jobs", self.jobs.as_deref().unwrap_or_default(), &JOBS[..]),
+            ("lacks", &self.lacks, &options::CAPABILITIES),
+            ("ignore", &self.ignore, &chat::SETTINGS),
+        ];
+        for (option, given, known) in lists {
+            for word in given {
+                check(option, known.contains(&word.as_str()), &format!("`{word}` is not one of {}", known.join(", ")));
+            }
+        }
+        check("jobs", self.jobs.as_ref().is_none_or(|jobs| !jobs.is_empty()), "must name a job");
+        check("body", self.body.as_ref().is_none_or(|body| json::fields(body.get()).is_some()), "must be a mapping");
+        check("prefill_path", self.prefill_path.as_ref().is_none_or(|path| path.starts_with('/')), "must start with /");
+        problems
+    }
+}
+
+impl Models for OpenAi {
+    fn list_models(self, config: Config, io: &mut Io) -> Result<Vec<Model>> {
+        io.pages(|_| self.addressed(config.get("/models")), openai::model_page)
+    }
+}
+
+impl OpenAi {
+    /// Adds what every request to this account carries.
+    fn addressed(&self, request: Request) -> Request {
+        let mut request = request.query("api-version", self.api_version.as_ref());
+        for (name, value) in [("openai-organization", &self.organization), ("openai-project", &self.project)] {
+            request.headers.extend(value.clone().map(|value| (name.into(), value)));
+        }
+        request
+    }
+}

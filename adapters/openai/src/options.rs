@@ -1,0 +1,150 @@
+//! How a server differs from OpenAI's own. A preset is a few of these.
+
+use std::{collections::BTreeMap, num::NonZeroUsize};
+
+use serde::Deserialize;
+use tolmach_sdk::{CallIds, json::RawValue};
+
+/// What a server is taken to have unless `lacks` says otherwise.
+pub const CAPABILITIES: [&str; 10] = [
+    "streaming",
+    "tools",
+    "parallel-tools",
+    "tool-choice",
+    "image-input",
+    "audio-input",
+    "document-input",
+    "json-object",
+    "json-schema",
+    "reasoning",
+];
+
+/// The adapter and its options. Every default is OpenAI's own behaviour.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct OpenAi {
+    /// The jobs that the server has. All of them by default.
+    pub(crate) jobs: Option<Vec<String>>,
+    /// Capabilities that the server doesn't have.
+    pub(crate) lacks: Vec<String>,
+    /// Tuning values that the server rejects. They are left out with a warning.
+    pub(crate) ignore: Vec<String>,
+    pub(crate) organization: Option<String>,
+    pub(crate) project: Option<String>,
+    /// For Azure's dated API.
+    pub(crate) api_version: Option<String>,
+    /// Fields for every chat request. A request's own `extra` wins over them.
+    pub(crate) body: Option<Box<RawValue>>,
+    pub(crate) max_tokens_field: Option<String>,
+    pub(crate) seed_field: Option<String>,
+    /// Whether to ask for usage with `stream_options`. On by default.
+    pub(crate) stream_usage: Option<bool>,
+    pub(crate) call_ids: IdRule,
+    pub(crate) reasoning: ReasoningControl,
+    pub(crate) reasoning_budget_field: Option<String>,
+    /// The server's word for each effort that it doesn't know.
+    pub(crate) efforts: BTreeMap<String, String>,
+    pub(crate) reasoning_replay: ReasoningReplay,
+    pub(crate) prefill: Option<Prefill>,
+    /// Where a request with a prefill goes, if not to the usual path.
+    pub(crate) prefill_path: Option<String>,
+    /// Whether the answer starts by repeating the prefill.
+    pub(crate) prefill_echoed: bool,
+    /// Whether content parts take `cache_control`.
+    pub(crate) cache_hints: bool,
+    /// Whether the server takes `video_url` parts.
+    pub(crate) video_input: bool,
+    pub(crate) documents: Documents,
+    /// The voice for requests that name none.
+    pub(crate) voice: Option<String>,
+    /// The most inputs in one embedding request.
+    pub(crate) embedding_batch: Option<NonZeroUsize>,
+    /// Whether to ask for vectors as numbers, from a server with no base64.
+    pub(crate) embedding_floats: bool,
+    pub(crate) dimensions_field: Option<String>,
+}
+
+/// The tool-call ids that the server accepts.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IdRule {
+    /// At most 40 characters.
+    #[default]
+    Short,
+    /// Exactly nine letters and digits.
+    Nine,
+    Any,
+}
+
+/// How reasoning is switched and tuned.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReasoningControl {
+    /// `reasoning_effort`.
+    #[default]
+    Effort,
+    /// `thinking: {type}`, and `reasoning_effort` while it is on.
+    Thinking,
+    /// `enable_thinking`, with no effort.
+    EnableThinking,
+    /// `reasoning: {effort, max_tokens}`.
+    Object,
+}
+
+/// Whether earlier turns' reasoning is sent back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReasoningReplay {
+    /// The server's own, in the form in which it came.
+    #[default]
+    Own,
+    /// Also `reasoning_content` on every turn that called tools, whoever wrote it.
+    Required,
+    Never,
+}
+
+/// How a last message from the assistant is marked as one to continue.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Prefill {
+    /// It needs no mark.
+    Plain,
+    /// `prefix: true` on the message.
+    Prefix,
+    /// `partial: true` on the message.
+    Partial,
+    /// `continue_final_message: true` on the request.
+    Continue,
+}
+
+/// The content part that carries a document.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Documents {
+    /// `file`, with bytes.
+    #[default]
+    File,
+    /// `file`, with bytes or a URL.
+    FileOrUrl,
+    /// `document_url`.
+    DocumentUrl,
+}
+
+impl OpenAi {
+    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &'static str> {
+        let extras =
+            [("prefill", self.prefill.is_some()), ("cache-hints", self.cache_hints), ("video-input", self.video_input)];
+        let usual = CAPABILITIES.into_iter().filter(|capability| !self.lacks.iter().any(|it| it == capability));
+        usual.chain(extras.into_iter().filter_map(|(capability, has)| has.then_some(capability)))
+    }
+}
+
+impl From<IdRule> for CallIds {
+    fn from(rule: IdRule) -> Self {
+        match rule {
+            IdRule::Short => Self { longest: 40, ..Self::ANY },
+            IdRule::Nine => Self { shortest: 9, longest: 9, punctuation: Some(""), unique: false },
+            IdRule::Any => Self::ANY,
+        }
+    }
+}

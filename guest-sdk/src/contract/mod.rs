@@ -1,0 +1,76 @@
+//! The contract's types, as generated from the WIT, and conveniences on them.
+
+mod description;
+mod request;
+
+pub use request::JobRequest;
+
+pub use crate::component::bindings::{
+    base::exports::tolmach::adapter::base::{Asks, Auth, Description, Problem},
+    models::exports::tolmach::adapter::models::Model,
+    types::tolmach::adapter::{
+        common::{Config, Custom, ErrorCode, Extra, Failure},
+        content::{
+            Body, CacheHint, Citation, Media, MediaSource, Message, Part, Role, ToolCall, ToolOutput, ToolResult,
+        },
+        events::{
+            Accepted, BlockEnd, BlockKind, BlockStart, BytesDelta, DeferredRequest, Event, Finish, FinishReason,
+            MediaStart, Progress, Segment, Started, TextDelta, ToolCallStart, Transcript, Usage, Vector, Warning,
+        },
+        requests::{
+            EmbeddingRequest, Function, ImageRequest, ResponseFormat, Schema, SpeechRequest, TextRequest, Tool,
+            ToolChoice, ToolKind, TranscriptionRequest,
+        },
+    },
+};
+
+impl Custom {
+    /// The `NAME` of a kind `NAMESPACE/NAME`, if the namespace is this one.
+    pub fn name_in(&self, namespace: &str) -> Option<&str> {
+        self.kind.strip_prefix(namespace)?.strip_prefix('/')
+    }
+}
+
+impl Message {
+    /// A turn of plain parts.
+    pub fn new(role: Role, parts: impl IntoIterator<Item = Body>) -> Self {
+        Self { role, parts: parts.into_iter().map(Part::from).collect(), extra: Extra::new() }
+    }
+}
+
+impl From<Body> for Part {
+    fn from(body: Body) -> Self {
+        Self { body, citations: Vec::new(), replay: None, cache: None, extra: Extra::new() }
+    }
+}
+
+impl Part {
+    /// The text, if this is a text part.
+    pub fn text(&self) -> Option<&str> {
+        if let Body::Text(text) = &self.body { Some(text) } else { None }
+    }
+}
+
+impl ToolResult {
+    /// The outputs that are text.
+    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
+        self.output.iter().filter_map(|output| if let ToolOutput::Text(text) = output { Some(&**text) } else { None })
+    }
+
+    /// The outputs that are media.
+    pub fn media(&self) -> impl Iterator<Item = &Media> + Clone {
+        self.output.iter().filter_map(|output| if let ToolOutput::Media(media) = output { Some(media) } else { None })
+    }
+}
+
+impl BlockKind {
+    /// A tool call. An empty id counts as none, and the host makes one up.
+    pub fn tool_call(id: Option<&str>, name: &str) -> Self {
+        Self::ToolCall(ToolCallStart { id: id.filter(|id| !id.is_empty()).map(Into::into), name: name.into() })
+    }
+
+    /// Media whose bytes follow as deltas.
+    pub fn media(media_type: &str) -> Self {
+        Self::Media(MediaStart { media_type: media_type.into(), url: None })
+    }
+}

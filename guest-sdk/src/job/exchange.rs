@@ -1,0 +1,146 @@
+//! One request and its response.
+
+use std::mem;
+
+use super::Task;
+use crate::{
+    BlockKind, Error, Events, FinishReason, Frame, Framing, MAX_FRAME_BYTES, Result, VendorError,
+    framing::{BOM, Lines, too_large},
+    http::{Io, Request, Response, into_text, join},
+};
+
+/// Turns a 2xx response into events, with no I/O.
+///
+/// When the vendor says why it has finished, call [`Events::finish`]. The job is then done at [`Events::done`] or at
+/// the clean end of the body. A body that ends with no finish is `bad-response`.
+pub trait Decoder: 'static {
+    /// Chooses how the body is cut up.
+    fn framing(&mut self, _response: &Response) -> Framing {
+        Framing::SseOrJson
+    }
+
+    /// Decodes one event of a stream.
+    fn frame(&mut self, frame: Frame, _out: &mut Events) -> Result<()> {
+        Err(VendorError::or_bad_response(frame.data, "the vendor sent a stream where none was expected"))
+    }
+
+    /// Decodes a whole body. By default it is one frame with no name.
+    fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
+        self.frame(Frame { name: "", data: body }, out)
+    }
+
+    /// Decodes one read under [`Framing::Bytes`].
+    fn bytes(&mut self, _bytes: Vec<u8>, _out: &mut Events) -> Result<()> {
+        Err(Error::bad_response("the vendor sent bytes where none were expected"))
+    }
+
+    /// The body has ended cleanly, and the job is not yet done.
+    fn end(&mut self, _out: &mut Events) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) struct Exchange<D> {
+    request: Option<Request>,
+    reading: Option<(Response, Framing)>,
+    /// What has arrived while the framing is still in doubt.
+    opening: Vec<u8>,
+    lines: Lines,
+    decoder: D,
+}
+
+impl<D: Decoder> Exchange<D> {
+    pub fn new(request: Request, decoder: D) -> Self {
+        Self { request: Some(request), reading: None, opening: Vec::new(), lines: Lines::default(), decoder }
+    }
+}
+
+impl<D: Decoder> Task for Exchange<D> {
+    fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
+        let Self { request, reading, opening, lines, decoder } = self;
+        if let Some(request) = request.take() {
+            let response = io.send(request)?;
+            let framing = decoder.framing(&response);
+            *reading = Some((response, framing));
+        }
+        let Some((response, framing)) = reading else { return out.done() };
+        let mut sink = |frame: Frame| if out.has_ended() { Ok(()) } else { decoder.frame(frame, out) };
+        match response.read()? {
+            Some(mut bytes) => {
+                if *framing == Framing::SseOrJson {
+                    let Some(found) = sniff(opening, bytes)? else { return Ok(()) };
+                    (*framing, bytes) = (found, mem::take(opening));
+                }
+                match framing {
+                    Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),
+                    Framing::Bytes => return decoder.bytes(bytes, out),
+                    Framing::Whole => {
+                        let body = into_text(join(bytes, response)?);
+                        decoder.whole(body.trim_start_matches('\u{feff}'), out)?;
+                    }
+                }
+            }
+            None => lines.end(&mut sink)?,
+        }
+        if !out.has_ended() {
+            decoder.end(out)?;
+        }
+        out.done()
+    }
+}
+
+/// Adds a read to the opening of a body, and tells JSON from events by the first character that is not blank.
+fn sniff(opening: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Option<Framing>> {
+    let known_blank = if opening.len() < BOM.len() { 0 } else { opening.len() };
+    if opening.is_empty() {
+        *opening = bytes
+    } else {
+        opening.extend(bytes)
+    }
+    if opening.len() > MAX_FRAME_BYTES {
+        return Err(too_large());
+    }
+    let mark = BOM.iter().zip(&*opening).take_while(|(expected, byte)| expected == byte).count();
+    let first = opening[known_blank.max(mark)..].trim_ascii_start().first();
+    Ok(first.map(|first| if matches!(first, b'{' | b'[') { Framing::Whole } else { Framing::Lines }))
+}
+
+pub(super) struct Whole<F>(pub F);
+
+impl<F: Fn(&str, &mut Events) -> Result<()> + 'static> Decoder for Whole<F> {
+    fn framing(&mut self, _response: &Response) -> Framing {
+        Framing::Whole
+    }
+
+    fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
+        out.finish(FinishReason::Stop, None);
+        self.0(body, out)
+    }
+}
+
+/// Holds the media type.
+pub(super) struct Audio(pub String);
+
+impl Decoder for Audio {
+    fn framing(&mut self, response: &Response) -> Framing {
+        match response.header("content-type") {
+            Some(given) if given.starts_with("audio/") => self.0 = given,
+            Some(given) if given.starts_with("text/") || given.contains("json") => return Framing::Whole,
+            _ => {}
+        }
+        Framing::Bytes
+    }
+
+    fn whole(&mut self, body: &str, _out: &mut Events) -> Result<()> {
+        Err(VendorError::or_bad_response(body, "the vendor sent text in place of audio"))
+    }
+
+    fn bytes(&mut self, bytes: Vec<u8>, out: &mut Events) -> Result<()> {
+        if !out.is_open(0) {
+            // Audio has no end mark but the clean end of its body.
+            out.finish(FinishReason::Stop, None);
+            out.open(0, BlockKind::media(&self.0));
+        }
+        out.append_bytes(0, bytes)
+    }
+}

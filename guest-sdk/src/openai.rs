@@ -1,0 +1,132 @@
+//! What OpenAI's several wires share, as do the many servers that copy them. Their errors need only
+//! [`VendorError`](crate::VendorError).
+
+use serde::Deserialize;
+
+use crate::{
+    Error, ErrorCode, FinishReason, Model, Result, Usage,
+    http::Page,
+    json::{self, RawValue, Str},
+};
+
+/// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.
+pub fn model_page(body: &str) -> Result<Page<Model>> {
+    #[derive(Deserialize)]
+    struct List<'a> {
+        /// Ollama has `null` here when it has no models.
+        #[serde(borrow, deserialize_with = "Option::deserialize")]
+        data: Option<Vec<&'a RawValue>>,
+    }
+    // Together gives a bare list.
+    let bare = body.trim_start().starts_with('[');
+    let entries = if bare { json::parse(body)? } else { json::parse::<List>(body)?.data.unwrap_or_default() };
+    Ok(Page { items: entries.into_iter().map(model).collect::<Result<_>>()?, next: None })
+}
+
+fn model(entry: &RawValue) -> Result<Model> {
+    let entry = Loose::of(entry);
+    let text = |name| entry.get::<Str>(name).map(String::from);
+    let context = ["context_length", "context_window", "max_context_length", "max_model_len"];
+    let output = |fields: &Loose| fields.count(&["max_completion_tokens", "max_output_tokens"]);
+    Ok(Model {
+        id: text("id").ok_or_else(|| Error::bad_response("the vendor listed a model with no id"))?,
+        name: text("name").or_else(|| text("display_name")),
+        context_tokens: entry.count(&context).or_else(|| entry.within(&["meta"]).count(&["n_ctx"])),
+        max_output_tokens: output(&entry).or_else(|| output(&entry.within(&["top_provider"]))),
+        ..Model::default()
+    })
+}
+
+/// Reads a `usage` object of any of these wires. A count that is missing or has a strange type is unknown.
+pub fn usage(usage: &RawValue) -> Usage {
+    let usage = Loose::of(usage);
+    let prompt = usage.within(&["prompt_tokens_details", "input_tokens_details", "input_token_details"]);
+    let completion = usage.within(&["completion_tokens_details", "output_tokens_details"]);
+    let cache_read = prompt
+        .count(&["cached_tokens"])
+        .or_else(|| usage.count(&["prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens"]));
+    let cache_write = prompt
+        .count(&["cache_write_tokens", "cache_creation_input_tokens"])
+        .or_else(|| usage.count(&["cache_creation_input_tokens"]));
+    let mut reasoning = completion.count(&["reasoning_tokens"]).or_else(|| usage.count(&["reasoning_tokens"]));
+    let mut input = usage.count(&["prompt_tokens", "input_tokens"]);
+    let mut output = usage.count(&["completion_tokens", "output_tokens"]);
+
+    // The total shows what the two counts leave out: reasoning at xAI and Google, the cache at some gateways.
+    match (usage.count(&["total_tokens"]), input, output) {
+        (Some(total), Some(counted), Some(said)) if total > counted.saturating_add(said) => {
+            let gap = total - counted - said;
+            if reasoning != Some(gap) && gap == cache_read.unwrap_or(0).saturating_add(cache_write.unwrap_or(0)) {
+                input = Some(counted + gap);
+            } else {
+                (output, reasoning) = (Some(said + gap), reasoning.or(Some(gap)));
+            }
+        }
+        (Some(total), Some(counted), None) => output = total.checked_sub(counted),
+        (Some(total), None, Some(said)) => input = total.checked_sub(said),
+        _ => {}
+    }
+    Usage {
+        input_tokens: input,
+        output_tokens: output,
+        cache_read_tokens: cache_read,
+        cache_write_tokens: cache_write,
+        reasoning_tokens: reasoning,
+        audio_seconds: usage.get("seconds").or_else(|| usage.get("prompt_audio_seconds")),
+        cost_usd: cost(&usage),
+        extra: Vec::new(),
+    }
+}
+
+fn cost(usage: &Loose) -> Option<f64> {
+    const TICKS_IN_A_DOLLAR: f64 = 1e10;
+    // Resellers of xAI's models pass the field on as 0, whatever they charge.
+    let ticks = || usage.get::<f64>("cost_in_usd_ticks").filter(|&ticks| ticks > 0.0);
+    let itemised = || usage.within(&["cost"]).get("total_cost");
+    usage.get("cost").or_else(itemised).or_else(|| Some(ticks()? / TICKS_IN_A_DOLLAR))
+}
+
+/// Reads a `finish_reason`.
+///
+/// # Errors
+/// `unavailable` for the words that mean that the vendor gave up.
+pub fn finish_reason(word: &str) -> Result<FinishReason> {
+    Ok(match word.to_ascii_lowercase().as_str() {
+        "stop" | "eos" | "eos_token" | "end_turn" | "stop_sequence" => FinishReason::Stop,
+        "length" | "model_length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded" => {
+            FinishReason::Length
+        }
+        "tool_calls" | "function_call" | "tool_use" => FinishReason::ToolCalls,
+        "content_filter" | "safety" | "sensitive" | "refusal" | "guardrail_intervened" => FinishReason::ContentFilter,
+        "pause_turn" => FinishReason::Paused,
+        "error" | "abort" | "aborted" | "insufficient_system_resource" | "network_error" => {
+            return Err(Error::new(ErrorCode::Unavailable, "the vendor gave up in mid-answer").vendor_code(word));
+        }
+        _ => FinishReason::Other,
+    })
+}
+
+/// An object whose fields go by many names, and whose types can't be trusted.
+struct Loose<'a>(json::Fields<'a>);
+
+impl<'a> Loose<'a> {
+    fn of(object: &'a RawValue) -> Self {
+        Self(json::fields(object.get()).unwrap_or_default())
+    }
+
+    fn raw(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.iter().find(|(key, value)| &**key == name && value.get() != "null").map(|&(_, value)| value)
+    }
+
+    fn get<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
+        serde_json::from_str(self.raw(name)?.get()).ok()
+    }
+
+    fn count(&self, names: &[&str]) -> Option<u64> {
+        names.iter().find_map(|name| self.get::<f64>(name).filter(|&count| count >= 0.0)).map(|count| count as u64)
+    }
+
+    fn within(&self, names: &[&str]) -> Self {
+        names.iter().find_map(|name| self.raw(name)).map_or(Self(Vec::new()), Self::of)
+    }
+}
