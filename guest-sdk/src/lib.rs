@@ -2,6 +2,7 @@
 
 mod adapter;
 mod call;
+pub mod claude;
 #[doc(hidden)]
 pub mod component;
 mod contract;

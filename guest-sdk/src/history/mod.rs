@@ -1,6 +1,7 @@
 //! Fitting a conversation, which other vendors may have written, to this one.
 
 mod call_ids;
+mod fit;
 #[cfg(test)]
 mod tests;
 

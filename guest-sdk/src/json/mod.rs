@@ -12,4 +12,4 @@ pub(crate) use read::lossy;
 pub use read::{Fields, Str, fields, lenient, parse, plain};
 pub use serde_json::value::RawValue;
 pub use value::{Base64, DataUrl, Joined, Raw, Serde, ToJson, to_string};
-pub use write::{Array, Object, object};
+pub use write::{Array, Object, object, retain};

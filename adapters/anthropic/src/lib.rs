@@ -1,0 +1,84 @@
+//! Anthropic's Messages API, and the servers that copy it.
+
+mod models;
+mod reply;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+use tolmach_sdk::{http::Io, *};
+
+use crate::{reply::Reply, request::Purpose};
+
+const CAPABILITIES: [&str; 10] = [
+    "streaming",
+    "tools",
+    "parallel-tools",
+    "tool-choice",
+    "image-input",
+    "document-input",
+    "json-schema",
+    "reasoning",
+    "prefill",
+    "cache-hints",
+];
+
+/// The kind of a part that holds one of the vendor's blocks, such as a tool that it ran.
+const BLOCK: &str = "anthropic/block";
+
+/// The adapter, and its options.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Anthropic {
+    /// The `anthropic-version`. The default is `2023-06-01`, which still has `temperature` and which every copy knows.
+    version: Option<String>,
+    /// Names for `anthropic-beta`.
+    beta: Vec<String>,
+    /// Leaves later system messages where they stand. Only some models allow that, so by default they join the first.
+    inline_system: bool,
+}
+
+export!(Anthropic: text, models, tokens);
+
+impl Adapter for Anthropic {
+    const KIND: &str = "anthropic";
+
+    fn describe(&self, config: &Config) -> Description {
+        let route = |method, path| format!("{method} {}{path}", request::prefix(config));
+        Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(CAPABILITIES)
+            .base_url("https://api.anthropic.com")
+            .route("text", &route("POST", "/messages"))
+            .route("tokens", &route("POST", "/messages/count_tokens"))
+            .route("models", &route("GET", "/models"))
+            .auth(Auth::header("x-api-key", None))
+            .header("anthropic-version")
+            .header("anthropic-beta")
+    }
+
+    fn validate(&self, _: &Config) -> Vec<Problem> {
+        let words =
+            self.version.iter().map(|word| ("version", word)).chain(self.beta.iter().map(|word| ("beta", word)));
+        let problem = |(name, _)| Problem::new(format!("options.{name}"), request::HEADER_RULE);
+        words.filter(|(_, word)| !request::is_header_word(word)).map(problem).collect()
+    }
+}
+
+impl Text for Anthropic {
+    fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
+        let request = self.request(&config, request, Purpose::Answer, out)?;
+        Ok(Job::exchange(request, Reply::new(config.provider_type)))
+    }
+}
+
+impl Tokens for Anthropic {
+    fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
+        #[derive(Deserialize)]
+        struct Count {
+            input_tokens: u64,
+        }
+        let request = self.request(&config, request, Purpose::Count, &mut Events::default())?;
+        Ok(json::parse::<Count>(&io.fetch(request)?)?.input_tokens)
+    }
+}

@@ -1,0 +1,54 @@
+//! The API's version and its betas.
+
+use std::borrow::Cow;
+
+use tolmach_sdk::{http::Request, *};
+
+use crate::Anthropic;
+
+const DEFAULT_VERSION: &str = "2023-06-01";
+/// The version in which `temperature` and `top_p` became errors. Versions are dates, so they sort as text.
+const WITHOUT_SAMPLING: &str = "2026-10-21";
+
+pub const HEADER_RULE: &str = "must be printable ASCII, and not empty";
+
+pub struct Headers {
+    version: Cow<'static, str>,
+    beta: String,
+}
+
+pub fn is_header_word(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+impl Anthropic {
+    /// A request's version replaces the option's, and its betas add to the option's.
+    pub(crate) fn headers(&self, config: &Config, extra: &Extra) -> Result<Headers> {
+        let given = |name: &str| {
+            let is_key = |key: &str| key.split_once('/') == Some((&config.provider_type, name));
+            let Some((key, value)) = extra.iter().find(|(key, _)| is_key(key)) else { return Ok(None) };
+            match json::parse::<String>(value) {
+                Ok(word) if word.is_empty() => Ok(None),
+                Ok(word) if is_header_word(&word) => Ok(Some(word)),
+                _ => Err(Error::invalid_request(format!("`extra.{key}` must be a string of printable ASCII"))),
+            }
+        };
+        let version = given("version")?.or_else(|| self.version.clone()).map_or(DEFAULT_VERSION.into(), Into::into);
+        let asked = given("beta")?.unwrap_or_default();
+        let further = asked.split(',').map(str::trim).filter(|name| !self.beta.iter().any(|known| known == name));
+        let names: Vec<_> =
+            self.beta.iter().map(String::as_str).chain(further).filter(|name| !name.is_empty()).collect();
+        Ok(Headers { version, beta: names.join(",") })
+    }
+}
+
+impl Headers {
+    pub fn allow_sampling(&self) -> bool {
+        &*self.version < WITHOUT_SAMPLING
+    }
+
+    pub fn add_to(self, request: Request) -> Request {
+        let request = request.header("anthropic-version", self.version);
+        if self.beta.is_empty() { request } else { request.header("anthropic-beta", self.beta) }
+    }
+}

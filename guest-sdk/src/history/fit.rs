@@ -1,0 +1,90 @@
+//! Small repairs that several vendors need, each with the warning that goes with it.
+
+use std::borrow::Cow;
+
+use crate::{
+    Body, Events, Function, Media, MediaSource, Message, Role, TextRequest,
+    json::{self, Raw},
+};
+
+impl TextRequest {
+    /// Drops what a vendor with signed reasoning rejects in a history: reasoning with no replay, text that is only
+    /// white space, and media in the assistant's turns.
+    pub fn drop_unsendable(&mut self, out: &mut Events) {
+        self.retain_parts(|role, part| {
+            let what = match &part.body {
+                Body::Text(text) => return !text.trim_start().is_empty(),
+                Body::Reasoning(_) if part.replay.is_none() => "reasoning that this model did not sign",
+                Body::Media(_) if role == Role::Assistant => "media in the assistant's turns",
+                _ => return true,
+            };
+            out.warn("dropped-history", format!("{what} was left out"));
+            false
+        });
+    }
+
+    /// Makes the prefill the last turn, less the white space at its end, which vendors reject there.
+    pub fn prefill_as_turn(&mut self, out: &mut Events) {
+        let Some(prefill) = self.prefill.take() else { return };
+        let kept = prefill.trim_end();
+        if kept.len() < prefill.len() {
+            out.warn("changed-setting", "the white space at the end of the prefill was left out");
+        }
+        if !kept.is_empty() {
+            self.messages.push(Message::new(Role::Assistant, [Body::Text(kept.into())]));
+        }
+    }
+
+    /// Keeps only the last cache hints, which cover the most. Tools come first in a prompt.
+    pub fn limit_cache_hints(&mut self, most: usize, out: &mut Events) {
+        let parts = self.messages.iter_mut().flat_map(|message| &mut message.parts).map(|part| &mut part.cache);
+        let hints = self.tools.iter_mut().map(|tool| &mut tool.cache).chain(parts).filter(|hint| hint.is_some());
+        for hint in hints.rev().skip(most) {
+            *hint = None;
+            out.warn(
+                "changed-setting",
+                format!("this vendor takes {most} cache hints, so the earlier ones were left out"),
+            );
+        }
+    }
+
+    /// The text of a field that the caller gave for this provider type's request body.
+    pub fn vendor_field(&self, provider_type: &str, name: &str) -> Option<&str> {
+        let (_, object) = self.extra.iter().find(|(key, _)| key == provider_type)?;
+        json::fields(object)?.into_iter().find(|(key, _)| &**key == name).map(|(_, value)| value.get())
+    }
+
+    /// Keeps only some of the fields that the caller gave for this provider type's request body.
+    pub fn retain_vendor_fields(&mut self, provider_type: &str, keep: impl Fn(&str) -> bool) {
+        for (_, object) in self.extra.iter_mut().filter(|(key, _)| key == provider_type) {
+            *object = json::retain(object, &keep);
+        }
+    }
+}
+
+impl Function {
+    /// The parameters, for a vendor that wants `"type": "object"` even where there are none.
+    pub fn object_schema(&self) -> Raw<Cow<'_, str>> {
+        // Reading every schema would cost an agent's request a pass over its largest part.
+        Raw(if self.parameters.contains(r#""object""#) {
+            self.parameters.as_str().into()
+        } else {
+            json::object(|schema| _ = schema.merge(&self.parameters).field("type", "object")).into()
+        })
+    }
+}
+
+impl Media {
+    /// The content of a document that is text, such as Markdown or JSON.
+    pub fn as_text(&self) -> Option<&str> {
+        let MediaSource::Bytes(bytes) = &self.source else { return None };
+        let subtype = self.essence().rsplit(['/', '+']).next()?;
+        let is_text = self.family() == "text" || matches!(subtype, "json" | "xml" | "yaml" | "toml" | "javascript");
+        is_text.then(|| str::from_utf8(bytes).ok())?
+    }
+
+    /// The [exact type](Self::exact_type) with no parameters.
+    pub fn essence(&self) -> &str {
+        self.exact_type().split(';').next().unwrap_or_default().trim()
+    }
+}
