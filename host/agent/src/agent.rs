@@ -5,7 +5,7 @@ use std::{io, sync::Arc};
 use async_trait::async_trait;
 use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
 use tokio::sync::mpsc;
-use tolmach_core::ToolCall;
+use tolmach_core::{Extra, ToolCall};
 use tolmach_provider::{CallOptions, Provider};
 
 use crate::{AgentConfig, AgentEvent, State, StateFile, Toolbox, run::Run};
@@ -47,6 +47,7 @@ pub struct Agent {
     pub(crate) tools: Toolbox,
     pub(crate) config: AgentConfig,
     pub(crate) approver: Box<dyn Approver>,
+    pub(crate) extra: Extra,
 }
 
 impl Agent {
@@ -57,13 +58,19 @@ impl Agent {
             return Err(SetupError::Config(problems));
         }
         config.models().try_for_each(|model| provider.profile(Some(model)).map(drop))?;
-        Ok(Self { provider, tools, config, approver: Box::new(|_: &ToolCall| false) })
+        Ok(Self { provider, tools, config, approver: Box::new(|_: &ToolCall| false), extra: Extra::new() })
     }
 
     /// The same agent, asking this about the tools that its configuration doesn't allow.
     #[must_use]
     pub fn approver(self, approver: impl Approver + 'static) -> Self {
         Self { approver: Box::new(approver), ..self }
+    }
+
+    /// The same agent, adding these vendors' own settings to each request.
+    #[must_use]
+    pub fn extra(self, extra: Extra) -> Self {
+        Self { extra, ..self }
     }
 
     /// Works on a new task, or goes on with an old one, and saves each change to `file`.

@@ -27,7 +27,7 @@ pub struct CallArguments {
     #[arg(short, long)]
     pub model: Option<String>,
     #[command(flatten)]
-    config: ConfigArguments,
+    pub config: ConfigArguments,
     /// Fields for the request body of one type of provider, such as 'openai={"user":"ann"}'
     #[arg(long, value_name = "TYPE=JSON", value_parser = extra)]
     pub extra: Vec<(String, Json)>,
@@ -60,7 +60,16 @@ pub struct Session<'a> {
 impl CallArguments {
     /// Does some work with a host, and writes the capture however the work ends.
     pub async fn session(&self, work: impl AsyncFnOnce(&Session<'_>) -> Result<()>) -> Result<()> {
-        let host = self.config.lazy_host(self.model.as_slice()).await?;
+        self.session_knowing(self.model.as_slice(), work).await
+    }
+
+    /// The same, for work that names models of its own.
+    pub async fn session_knowing(
+        &self,
+        models: &[String],
+        work: impl AsyncFnOnce(&Session<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let host = self.config.lazy_host(models).await?;
         let file = self.capture.as_deref().map(|path| Destination::create(path, Readers::Owner)).transpose()?;
         let (current, token) = watch::channel(CancellationToken::new());
         tokio::spawn(cancel_on_interrupt(token));

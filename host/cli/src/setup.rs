@@ -18,7 +18,7 @@ pub const COMPILE_COMMAND: &str = "compile-adapter";
 pub struct ConfigArguments {
     /// The configuration [default: $TOLMACH_CONFIG, else tolmach/tolmach.yaml in your configuration folder]
     #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 }
 
 impl ConfigArguments {

@@ -13,6 +13,8 @@
 //! | `adapters` | Every usual bundled adapter | yes |
 //! | `openai`, `echo`, … | One bundled adapter, with its presets | through `adapters` |
 //! | `tokenizer` | Local token counts, for providers that give none | yes |
+//! | `agent` | The agent loop, as the module `agent` | no |
+//! | `server` | The HTTP server, as the module `server` | no |
 
 mod config;
 mod document;
@@ -20,6 +22,8 @@ mod host;
 
 pub use config::{AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProviderConfig};
 pub use host::{Factory, Host, HostBuilder};
+#[cfg(feature = "agent")]
+pub use tolmach_agent as agent;
 pub use tolmach_bundled as bundled;
 pub use tolmach_core::*;
 pub use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions, Proxies, Resolver};
@@ -27,5 +31,16 @@ pub use tolmach_policy::{Allow, Auth, BaseUrl, Route, Secret, SigV4};
 pub use tolmach_provider::*;
 pub use tolmach_router::{self as router, RouteConfig, Router};
 pub use tolmach_sandbox::{self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts, run_compile_helper};
+#[cfg(feature = "server")]
+pub use tolmach_server as server;
 #[cfg(feature = "tokenizer")]
 pub use tolmach_tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct ManualsExamples;
+
+#[cfg(all(doctest, feature = "agent"))]
+#[doc = include_str!("../../../docs/routing.md")]
+#[doc = include_str!("../../../docs/agent.md")]
+struct RoutingAndAgentExamples;

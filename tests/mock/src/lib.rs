@@ -3,9 +3,11 @@
 pub mod openai;
 mod reply;
 mod tls;
+mod turn;
 mod vendor;
 
 pub use reply::Reply;
+pub use turn::{CHAT_WIRES, Turn};
 pub use vendor::{MockVendor, Received};
 
 /// A key that must never show up where an adapter or a caller can see it.

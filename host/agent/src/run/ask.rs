@@ -93,7 +93,8 @@ impl Run<'_> {
     }
 
     /// Gets a whole reply. Nothing has been done on the strength of one that broke off, so it is asked for again.
-    pub(super) async fn ask(&mut self, request: Request, shown: bool) -> Result<Answer, Trouble> {
+    pub(super) async fn ask(&mut self, mut request: Request, shown: bool) -> Result<Answer, Trouble> {
+        request.extra.clone_from(&self.agent.extra);
         let mut restarts = 0;
         loop {
             let (mut answer, mut began, mut result) = (Answer::default(), false, Ok(()));

@@ -1,6 +1,6 @@
 //! Puts a summary in place of older turns.
 
-use tolmach_core::{Error, ErrorCode, Message, Request, Role};
+use tolmach_core::{Body, Error, ErrorCode, Message, Request, Role};
 
 use super::{
     Run,
@@ -54,6 +54,11 @@ impl Run<'_> {
         let opening =
             format!("{}\n\nYour notes on the work so far:\n<notes>\n{notes}\n</notes>\n\n{phase}", self.state.task);
         self.state.history.messages.splice(..count, [Message::user(opening.trim_end())]);
+        // A vendor may bind signed reasoning to all that came before it, which has just changed.
+        for message in &mut self.state.history.messages {
+            message.parts.retain(|part| !matches!(part.body, Body::Reasoning(_)));
+            message.parts.iter_mut().for_each(|part| part.replay = None);
+        }
         self.save().await?;
         self.emit(AgentEvent::Summarised(count)).await;
         Ok(())

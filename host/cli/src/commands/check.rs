@@ -1,6 +1,7 @@
 //! `tolmach check`
 
 use anyhow::Result;
+use tolmach::server::ServerConfig;
 
 use crate::{
     output::Output,
@@ -17,7 +18,11 @@ impl Check {
     pub async fn run(self) -> Result<()> {
         let file = self.config.file()?;
         let config = file.draft();
-        let host = setup::builder()?.build(config.clone()).await?;
+        let host = setup::builder()?.build(config.clone()).await;
+        let sections = [file.section::<ServerConfig>("server").err(), super::agent::configuration(&file).err()];
+        let errors = sections.iter().flatten().chain(host.as_ref().err());
+        let problems: Vec<_> = errors.flat_map(|error| error.problems.clone()).collect();
+        let host = host.ok().filter(|_| problems.is_empty()).ok_or_else(|| file.error(problems))?;
 
         let mut rows = Vec::new();
         for (name, provider) in &config.providers {

@@ -1,11 +1,13 @@
 //! The commands, one to a file.
 
+mod agent;
 mod chat;
 mod check;
 mod embed;
 mod health;
 mod image;
 mod models;
+mod serve;
 mod speak;
 mod tokens;
 mod transcribe;
@@ -32,6 +34,10 @@ pub enum Command {
     Embed(embed::Embed),
     /// Count the tokens in a prompt
     Tokens(Box<tokens::Tokens>),
+    /// Serve the providers to OpenAI's and Anthropic's clients over HTTP
+    Serve(serve::Serve),
+    /// Work on a task with tools, step by step
+    Agent(Box<agent::Agent>),
 }
 
 impl Command {
@@ -46,6 +52,8 @@ impl Command {
             Self::Image(command) => once(command.run()),
             Self::Embed(command) => once(command.run()),
             Self::Tokens(command) => once(command.run()),
+            Self::Serve(command) => command.run(),
+            Self::Agent(command) => once(command.run()),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The real program, run as users run it.
 #![cfg(unix)]
 
+mod agent;
 mod chat;
 mod jobs;
 mod operator;
+mod routes;
 mod terminal;
 
 use std::{
@@ -25,7 +27,7 @@ struct Desk {
 
 impl Desk {
     fn new(script: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> Self {
-        let desk = Self { folder: tempfile::tempdir().unwrap(), vendor: MockVendor::start(script) };
+        let desk = Self { folder: tempfile::tempdir().unwrap(), vendor: tolmach_tests::vendor_on_a_thread(script) };
         desk.write("config.yaml", json!({"providers": {"p": tolmach_tests::provider("openai")}}).to_string());
         desk
     }

@@ -14,14 +14,14 @@ use tolmach_mock::{Reply, openai};
 use crate::{Desk, interrupt};
 
 /// The program on a terminal of its own.
-struct Terminal {
+pub struct Terminal {
     screen: File,
     child: Child,
 }
 
 impl Terminal {
-    fn open(mut command: Command) -> Self {
-        let screen = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    pub fn open(mut command: Command) -> Self {
+        let screen = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
         let name = pty::ptsname(&screen, Vec::new()).unwrap();
         let end = || rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
@@ -30,7 +30,7 @@ impl Terminal {
     }
 
     /// What is shown, up to and including this text.
-    fn until(&mut self, text: &str) -> String {
+    pub fn until(&mut self, text: &str) -> String {
         let (mut shown, mut byte) = (Vec::new(), [0]);
         while !shown.ends_with(text.as_bytes()) {
             let read = self.screen.read_exact(&mut byte);
@@ -42,6 +42,10 @@ impl Terminal {
 
     fn answer_prompt(&mut self, keys: &str) {
         self.until("> ");
+        self.press(keys);
+    }
+
+    pub fn press(&mut self, keys: &str) {
         self.screen.write_all(keys.as_bytes()).unwrap();
     }
 }
