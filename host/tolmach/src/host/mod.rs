@@ -6,6 +6,8 @@ mod counting;
 mod factory;
 mod maker;
 mod sandboxed;
+#[cfg(feature = "server")]
+mod served;
 mod slot;
 
 use std::{fmt, sync::Arc};

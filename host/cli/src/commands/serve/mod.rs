@@ -1,0 +1,116 @@
+//! `tolmach serve`
+
+mod log;
+mod signals;
+
+use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
+
+use anyhow::{Result, bail};
+use tokio::{runtime, sync::oneshot};
+use tolmach::{
+    ConfigFile, HostBuilder,
+    server::{Backend, Server, ServerConfig},
+};
+
+use self::signals::{Signal, Signals};
+use crate::{
+    output::terminal,
+    setup::{self, ConfigArguments},
+};
+
+/// The most calls in the sandbox at once. Linux's default of 65,530 memory maps allows little more.
+const POOL: u32 = 10_000;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Where to listen. An address that other machines can reach needs `server.keys`
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:8080", value_parser = address)]
+    listen: SocketAddr,
+    /// How many threads serve requests [default: one for each processor]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    config: ConfigArguments,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        let _log = log::start()?;
+        #[cfg(unix)]
+        allow_more_files();
+        let runtime = match self.threads.map_or_else(thread::available_parallelism, Ok)?.get() {
+            1 => runtime::Builder::new_current_thread().enable_all().build(),
+            threads => runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
+        }?;
+        let result = runtime.block_on(self.serve());
+        // A thread may still be waiting for a name server, and nothing needs its answer.
+        runtime.shutdown_background();
+        result
+    }
+
+    async fn serve(self) -> Result<()> {
+        let builder = setup::builder()?.sandbox(|options| options.pool = Some(POOL));
+        let file = self.config.file()?;
+        let (backend, config) = load(&builder, &file).await?;
+        let server = Server::new(backend, config);
+        let mut signals = Signals::new()?;
+        let listener = server.listen(self.listen)?;
+        terminal::aside(&format!("listening on http://{}\n", listener.address()));
+
+        let (stop, stopped) = oneshot::channel();
+        let serving = tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) }));
+        let mut reloading = tokio::task::JoinSet::new();
+        while let Signal::Reload = signals.next().await {
+            // Only the newest file counts, so a reload that is still compiling gives way.
+            reloading.shutdown().await;
+            reloading.spawn(reload(server.clone(), builder.clone(), file.path().map(PathBuf::from)));
+        }
+        drop(reloading);
+        tracing::info!("stopping when open requests have finished; signal again to stop now");
+        stop.send(()).ok();
+        tokio::select! {
+            finished = serving => finished?,
+            () = async { while let Signal::Reload = signals.next().await {} } => {}
+        }
+        Ok(())
+    }
+}
+
+async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
+    let config = file.section("server")?;
+    let host = builder.clone().build(file.draft()).await?;
+    if host.provider_names().next().is_none() {
+        bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");
+    }
+    Ok((host.into(), config))
+}
+
+/// Reads the same file again. If it has gone, that is an error, and no reason to serve without its keys.
+async fn reload(server: Server, builder: HostBuilder, path: Option<PathBuf>) {
+    let reloaded = async {
+        let file = path.map_or_else(|| Ok(ConfigFile::absent()), ConfigFile::read)?;
+        let (backend, config) = load(&builder, &file).await?;
+        anyhow::Ok(server.reload(backend, config)?)
+    };
+    match reloaded.await {
+        Ok(()) => tracing::info!("reloaded the configuration"),
+        Err(error) => tracing::error!(error = format!("{error:#}"), "kept the old configuration"),
+    }
+}
+
+/// Each stream takes two sockets, and the usual soft limit is 1,024 files.
+#[cfg(unix)]
+fn allow_more_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    // macOS reports no hard limit, yet refuses more than this.
+    let current = maximum.or(Some(10_240));
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
+        tracing::warn!(%error, "can't raise the limit on open files");
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let numeric = text.strip_prefix("localhost:").map_or(text.into(), |port| format!("127.0.0.1:{port}"));
+    numeric.parse().map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8080 or [::]:8080")
+}
