@@ -40,6 +40,8 @@ pub struct OpenAi {
     /// Whether to ask for usage with `stream_options`. On by default.
     pub(crate) stream_usage: Option<bool>,
     pub(crate) call_ids: IdRule,
+    /// Whether `tool_choice` can name a tool. If not, that tool is sent alone and required. On by default.
+    pub(crate) named_tool_choice: Option<bool>,
     pub(crate) reasoning: ReasoningControl,
     pub(crate) reasoning_budget_field: Option<String>,
     /// The server's word for each effort that it doesn't know.
@@ -48,8 +50,7 @@ pub struct OpenAi {
     pub(crate) prefill: Option<Prefill>,
     /// Where a request with a prefill goes, if not to the usual path.
     pub(crate) prefill_path: Option<String>,
-    /// Whether the answer starts by repeating the prefill.
-    pub(crate) prefill_echoed: bool,
+    pub(crate) prefill_echoed: Echoed,
     /// Whether content parts take `cache_control`.
     pub(crate) cache_hints: bool,
     /// Whether the server takes `video_url` parts.
@@ -115,6 +116,17 @@ pub enum Prefill {
     Partial,
     /// `continue_final_message: true` on the request.
     Continue,
+}
+
+/// When an answer starts by repeating the prefill.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Echoed {
+    #[default]
+    Never,
+    /// Only when it is not streamed.
+    Whole,
+    Always,
 }
 
 /// The content part that carries a document.

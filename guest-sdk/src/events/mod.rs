@@ -133,6 +133,11 @@ impl Events {
         self.started
     }
 
+    /// Whether any block has started.
+    pub fn has_blocks(&self) -> bool {
+        self.blocks > 0
+    }
+
     /// Whether [`Self::finish`] has been called.
     pub fn has_finished(&self) -> bool {
         self.finish.is_some()

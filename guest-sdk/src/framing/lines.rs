@@ -118,7 +118,7 @@ impl Lines {
     }
 
     fn check_size(&self, line: usize, end: usize) -> Result<()> {
-        if end - self.frame_start(line) > MAX_FRAME_BYTES { Err(too_large()) } else { Ok(()) }
+        if end - self.frame_start(line) > MAX_FRAME_BYTES { Err(too_large(MAX_FRAME_BYTES)) } else { Ok(()) }
     }
 
     /// Keeps only the unfinished frame, so that a waiting stream holds no buffer.

@@ -42,6 +42,6 @@ impl<'a> Frame<'a> {
     }
 }
 
-pub(crate) fn too_large() -> Error {
-    Error::bad_response(format!("the vendor sent more than {} MiB in one piece", MAX_FRAME_BYTES >> 20))
+pub(crate) fn too_large(most: usize) -> Error {
+    Error::bad_response(format!("the vendor sent more than {} MiB in one piece", most >> 20))
 }

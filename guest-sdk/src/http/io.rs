@@ -112,17 +112,17 @@ impl Response {
 
     /// The rest of the body, up to [`MAX_FRAME_BYTES`].
     pub fn bytes(&mut self) -> Result<Vec<u8>> {
-        join(Vec::new(), self)
+        join(Vec::new(), self, MAX_FRAME_BYTES)
     }
 }
 
 /// `start` and the rest of the body. Joining at the end takes half the memory that a doubling buffer can.
-pub(crate) fn join(start: Vec<u8>, response: &mut Response) -> Result<Vec<u8>> {
+pub(crate) fn join(start: Vec<u8>, response: &mut Response, most: usize) -> Result<Vec<u8>> {
     let (mut size, mut pieces) = (start.len(), vec![start]);
     while let Some(piece) = response.read()? {
         size += piece.len();
-        if size > MAX_FRAME_BYTES {
-            return Err(too_large());
+        if size > most {
+            return Err(too_large(most));
         }
         pieces.push(piece);
     }

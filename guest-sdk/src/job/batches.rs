@@ -4,9 +4,12 @@ use std::mem;
 
 use super::Task;
 use crate::{
-    EmbeddingRequest, Error, Events, FinishReason, Result, Usage,
-    http::{Io, Request},
+    EmbeddingRequest, Error, Events, FinishReason, MAX_FRAME_BYTES, Result, Usage,
+    http::{Io, Request, into_text, join},
 };
+
+/// Room in a response for each input: 4,096 numbers as indented text.
+const VECTOR_BYTES: usize = 112 << 10;
 
 /// The most that one embedding request may hold. An input that alone has more bytes goes alone.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +47,8 @@ pub(super) fn task(
             request.inputs = waiting.by_ref().take(count).collect();
             let http = build(&request)?;
             request.inputs.clear();
-            let batch = decode(&io.fetch(http)?)?;
+            let most = count.saturating_mul(VECTOR_BYTES).max(MAX_FRAME_BYTES);
+            let batch = decode(&into_text(join(Vec::new(), &mut io.send(http)?, most)?))?;
             if batch.vectors.len() != count {
                 let given = batch.vectors.len();
                 return Err(Error::bad_response(format!("the vendor gave {given} vectors for {count} inputs")));

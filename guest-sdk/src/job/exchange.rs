@@ -75,7 +75,7 @@ impl<D: Decoder> Task for Exchange<D> {
                     Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),
                     Framing::Bytes => return decoder.bytes(bytes, out),
                     Framing::Whole => {
-                        let body = into_text(join(bytes, response)?);
+                        let body = into_text(join(bytes, response, MAX_FRAME_BYTES)?);
                         decoder.whole(body.trim_start_matches('\u{feff}'), out)?;
                     }
                 }
@@ -98,7 +98,7 @@ fn sniff(opening: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Option<Framing>> {
         opening.extend(bytes)
     }
     if opening.len() > MAX_FRAME_BYTES {
-        return Err(too_large());
+        return Err(too_large(MAX_FRAME_BYTES));
     }
     let mark = BOM.iter().zip(&*opening).take_while(|(expected, byte)| expected == byte).count();
     let first = opening[known_blank.max(mark)..].trim_ascii_start().first();

@@ -2,11 +2,12 @@
 
 use tolmach_sdk::{
     Body, CacheHint, Error, Media, MediaSource, Part, Result,
-    json::{Base64, DataUrl, Joined, Object, Raw, ToJson},
+    json::{Array, Base64, DataUrl, Joined, Object, Raw, ToJson},
     media,
 };
 
-use crate::{OpenAi, options::Documents};
+use super::Writer;
+use crate::options::Documents;
 
 /// The kind of a custom part whose data is a content part, as the wire has it.
 pub const PART: &str = "openai/part";
@@ -30,15 +31,15 @@ impl<'a> Item<'a> {
     }
 }
 
-impl OpenAi {
-    /// Text alone goes as one string, which every server takes.
+impl Writer<'_> {
+    /// Text alone goes as one string, which every server takes. Each item comes with its part, if it has one.
     pub(super) fn write_content<'a>(
         &self,
         message: &mut Object,
-        items: impl Iterator<Item = (Item<'a>, Option<CacheHint>)> + Clone,
+        items: impl Iterator<Item = (Item<'a>, Option<&'a Part>)> + Clone,
     ) -> Result<()> {
-        let plain = items.clone().map(|(item, cache)| match item {
-            Item::Text(text) if !self.cache_hints || cache.is_none() => Some(text),
+        let plain = items.clone().map(|(item, source)| match item {
+            Item::Text(text) if source.is_none_or(|part| part.extra.is_empty() && !self.is_hinted(part)) => Some(text),
             _ => None,
         });
         if plain.clone().all(|text| text.is_some()) {
@@ -46,44 +47,52 @@ impl OpenAi {
             return Ok(());
         }
         let mut content = message.array("content");
-        for (item, cache) in items {
+        for (item, source) in items {
             match item {
                 Item::Raw(part) => _ = content.item(Raw(part)),
-                Item::Text(text) => {
-                    _ = self.hinted(&mut content.object(), cache).field("type", "text").field("text", text)
-                }
-                Item::Media(media) => self.write_media(self.hinted(&mut content.object(), cache), media)?,
+                Item::Text(text) => _ = self.start_part(&mut content, source).field("type", "text").field("text", text),
+                Item::Media(media) => self.write_media(&mut self.start_part(&mut content, source), media)?,
             }
         }
         Ok(())
     }
 
-    pub(super) fn write_text(&self, message: &mut Object, text: impl ToJson, cache: Option<CacheHint>) {
-        if self.cache_hints && cache.is_some() {
-            self.hinted(&mut message.array("content").object(), cache).field("type", "text").field("text", text);
+    pub(super) fn write_text(&self, message: &mut Object, text: impl ToJson, source: Option<&Part>) {
+        if source.is_some_and(|part| self.is_hinted(part)) {
+            self.start_part(&mut message.array("content"), source).field("type", "text").field("text", text);
         } else {
             message.field("content", text);
         }
     }
 
     /// Other servers cache by themselves or not at all, so a hint that isn't sent loses nothing.
-    fn hinted<'p, 'o>(&self, part: &'p mut Object<'o>, cache: Option<CacheHint>) -> &'p mut Object<'o> {
-        if let Some(hint) = cache.filter(|_| self.cache_hints) {
+    pub(super) fn write_hint(&self, object: &mut Object, cache: Option<CacheHint>) {
+        if let Some(hint) = cache.filter(|_| self.options.cache_hints) {
             let long = hint.ttl_seconds.is_some_and(|seconds| seconds > 300);
-            part.object("cache_control").field("type", "ephemeral").field("ttl", long.then_some("1h"));
+            object.object("cache_control").field("type", "ephemeral").field("ttl", long.then_some("1h"));
         }
-        part
+    }
+
+    fn is_hinted(&self, part: &Part) -> bool {
+        self.options.cache_hints && part.cache.is_some()
+    }
+
+    fn start_part<'c>(&self, content: &'c mut Array, source: Option<&Part>) -> Object<'c> {
+        let mut object = content.object();
+        if let Some(part) = source {
+            self.write_hint(object.merge_extra(&part.extra, self.config), part.cache);
+        }
+        object
     }
 
     fn write_media(&self, part: &mut Object, media: &Media) -> Result<()> {
         let media_type = media.exact_type();
         match (media.family(), &media.source) {
             (_, MediaSource::Custom(file)) => _ = part.field("type", "file").field("file", Raw(&file.data)),
-            ("image", _) => {
-                let detail = media.extra.iter().find(|(key, _)| key.ends_with("/detail")).map(|(_, value)| Raw(value));
-                write_url(part.field("type", "image_url").object("image_url").field("detail", detail), "url", media);
+            (family @ ("image" | "video"), _) => {
+                let kind = if family == "image" { "image_url" } else { "video_url" };
+                write_url(part.field("type", kind).object(kind).merge_extra(&media.extra, self.config), "url", media);
             }
-            ("video", _) => write_url(&mut part.field("type", "video_url").object("video_url"), "url", media),
             ("audio", MediaSource::Bytes(bytes)) => {
                 let unknown = || Error::unsupported(format!("this wire has no audio format for `{media_type}`"));
                 let format = media::format_of_type(media_type).ok_or_else(unknown)?;
@@ -101,14 +110,14 @@ impl OpenAi {
                 let name = media.name.as_deref();
                 part.field("type", "text").field("text", Joined(name.into_iter().chain([text]), ":\n\n"));
             }
-            _ if self.documents == Documents::DocumentUrl => {
+            _ if self.options.documents == Documents::DocumentUrl => {
                 write_url(
                     part.field("type", "document_url").field("document_name", &media.name),
                     "document_url",
                     media,
                 );
             }
-            (_, MediaSource::Url(url)) if self.documents == Documents::File && !url.starts_with("data:") => {
+            (_, MediaSource::Url(url)) if self.options.documents == Documents::File && !url.starts_with("data:") => {
                 return Err(Error::unsupported("this vendor takes documents only as bytes"));
             }
             _ => write_url(

@@ -13,6 +13,7 @@ use super::{
     replay::{self, Field, Thinking},
     wire::{Annotation, Audio, Call, Choice, Chunk, Content, ContentPart, Delta, Source},
 };
+use crate::options::Echoed;
 
 /// Tool calls count up from 0.
 const AUDIO: u32 = u32::MAX;
@@ -26,6 +27,8 @@ pub struct ChatDecoder {
     sources: String,
     /// A prefill that the vendor repeats, and how much of it has come.
     echo: Option<(String, usize)>,
+    echoed: Echoed,
+    whole: bool,
     streamed: bool,
     refused: bool,
     finish: Option<(FinishReason, String)>,
@@ -51,6 +54,7 @@ impl Decoder for ChatDecoder {
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
         let chunk: Chunk = json::parse(body)?;
+        self.whole = true;
         let answered = chunk.choices.iter().flatten().any(|choice| choice.message.is_some());
         self.chunk(chunk, body, out)?;
         self.conclude(answered.then_some(FinishReason::Stop), out)?;
@@ -63,13 +67,15 @@ impl Decoder for ChatDecoder {
 }
 
 impl ChatDecoder {
-    pub fn new(ids: CallIds, echoed_prefill: Option<String>) -> Self {
+    pub fn new(ids: CallIds, prefill: Option<String>, echoed: Echoed) -> Self {
         Self {
             calls: Calls::new(ids),
             thinking: None,
             citations: Vec::new(),
             sources: String::new(),
-            echo: echoed_prefill.map(|prefill| (prefill, 0)),
+            echo: prefill.filter(|_| echoed != Echoed::Never).map(|prefill| (prefill, 0)),
+            echoed,
+            whole: false,
             streamed: false,
             refused: false,
             finish: None,
@@ -93,7 +99,10 @@ impl ChatDecoder {
         }
         // Azure's first chunk has no choices, and no model either.
         for choice in chunk.choices.into_iter().flatten() {
-            out.start(chunk.model.as_deref(), chunk.id.as_deref());
+            if !out.has_started() {
+                let [model, id] = [chunk.model, chunk.id].map(|raw| raw.and_then(loosely::<Str>));
+                out.start(model.as_deref(), id.as_deref());
+            }
             self.choice(choice, out)?;
         }
         match groq_error.filter(|message| !message.is_empty()) {
@@ -103,11 +112,13 @@ impl ChatDecoder {
     }
 
     fn choice(&mut self, choice: Choice, out: &mut Events) -> Result<()> {
-        // Perplexity sends the whole message so far beside each delta.
-        if let Some(delta) = choice.delta.filter(|delta| choice.message.is_none() || delta.content.is_some()) {
+        let finish = choice.finish_reason.filter(|word| !matches!(&**word, "" | "null"));
+        // Perplexity sends both: an empty delta in a whole reply, and the message so far in each chunk.
+        if let Some(delta) = choice.delta.filter(|_| !self.whole || choice.message.is_none()) {
             self.streamed = true;
             self.delta(delta, false, out)?;
-        } else if let Some(message) = choice.message.filter(|_| !self.streamed) {
+        }
+        if let Some(message) = choice.message.filter(|_| !self.streamed || (finish.is_some() && !out.has_blocks())) {
             self.delta(*message, true, out)?;
         }
         if let Some(usage) = choice.usage {
@@ -116,7 +127,7 @@ impl ChatDecoder {
         if let Some(error) = choice.error.filter(|error| is_something(error)) {
             return Err(VendorError::parse(&format!("{{\"error\":{error}}}")).into());
         }
-        if let Some(word) = choice.finish_reason.filter(|word| !word.is_empty()) {
+        if let Some(word) = finish {
             self.finish = Some((openai::finish_reason(&word)?, word.into()));
             self.stop_sequence = choice.stop_reason.and_then(loosely);
         }
@@ -229,7 +240,9 @@ impl ChatDecoder {
         if self.thinking.is_some() {
             self.settle(out);
         }
-        let Some((prefill, seen)) = self.echo.take() else { return out.text(text) };
+        let Some((prefill, seen)) = self.echo.take().filter(|_| self.whole || self.echoed == Echoed::Always) else {
+            return out.text(text);
+        };
         if let Some(beyond) = text.strip_prefix(&prefill[seen..]) {
             out.text(beyond);
         } else if prefill[seen..].starts_with(text) {

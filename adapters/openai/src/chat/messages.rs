@@ -6,15 +6,13 @@ use tolmach_sdk::{
 };
 
 use super::{
+    Writer,
     content::{Item, PART},
     replay::{self, CallReplay, Field, Thinking},
 };
-use crate::{
-    OpenAi,
-    options::{Prefill, ReasoningReplay},
-};
+use crate::options::{Prefill, ReasoningReplay};
 
-impl OpenAi {
+impl Writer<'_> {
     pub(super) fn write_messages(&self, mut messages: Array, request: &TextRequest, out: &mut Events) -> Result<()> {
         for turn in request.messages.chunk_by(|one, next| one.role == next.role) {
             match turn[0].role {
@@ -24,7 +22,7 @@ impl OpenAi {
             }
         }
         if let Some(prefill) = &request.prefill {
-            let style = self.prefill.ok_or_else(|| Error::unsupported("this vendor has no prefill"))?;
+            let style = self.options.prefill.ok_or_else(|| Error::unsupported("this vendor has no prefill"))?;
             let mut message = messages.object();
             message.field("role", "assistant").field("content", prefill);
             message.field("prefix", (style == Prefill::Prefix).then_some(true));
@@ -54,9 +52,12 @@ impl OpenAi {
             self.write_content(messages.object().field("role", "user"), attached.into_iter())?;
         }
         for message in turn {
-            let items = message.parts.iter().filter_map(|part| Some((Item::of(part)?, part.cache)));
+            let items = message.parts.iter().filter_map(|part| Some((Item::of(part)?, Some(part))));
             if items.clone().next().is_some() {
-                self.write_content(messages.object().field("role", role), items)?;
+                self.write_content(
+                    messages.object().merge_extra(&message.extra, self.config).field("role", role),
+                    items,
+                )?;
             }
         }
         if parts(turn).any(|part| matches!(part.body, Body::Reasoning(_) | Body::ToolCall(_))) {
@@ -71,7 +72,7 @@ impl OpenAi {
         let flag = (result.is_error && !result.texts().next().is_some_and(says_so)).then_some("Error:");
         let text = Joined(flag.into_iter().chain(result.texts()), "\n");
         message.field("role", "tool").field("tool_call_id", &result.call_id);
-        self.write_text(message, text, part.cache);
+        self.write_text(message, text, Some(part));
     }
 
     /// Neighbouring messages become one, since nothing may stand between calls and their results.
@@ -109,6 +110,7 @@ impl OpenAi {
         });
         let text = Joined(pieces.skip_while(|&piece| turn.len() > 1 && piece == "\n\n"), "");
         let mut message = messages.object();
+        turn.iter().for_each(|source| _ = message.merge_extra(&source.extra, self.config));
         message.field("role", "assistant");
         if in_parts {
             let mut content = message.array("content");
@@ -118,25 +120,25 @@ impl OpenAi {
             }
             own.for_each(|part| _ = content.item(part));
         } else if has_text {
-            self.write_text(&mut message, text, parts(turn).filter_map(|part| part.cache).last());
+            self.write_text(&mut message, text, parts(turn).filter(|part| part.cache.is_some()).last());
         } else {
             message.field("content", Raw("null"));
         }
         thinking.write_fields(&mut message);
         if has_calls {
             let mut list = message.array("tool_calls");
-            calls.for_each(|(call, part)| write_call(&mut list.object(), call, part));
+            calls.for_each(|(call, part)| write_call(list.object().merge_extra(&part.extra, self.config), call, part));
         }
         Ok(())
     }
 
     /// The reasoning of a turn that goes back to this vendor.
     fn thinking(&self, turn: &[Message], has_calls: bool, out: &mut Events) -> Thinking {
-        let required = self.reasoning_replay == ReasoningReplay::Required && has_calls;
+        let required = self.options.reasoning_replay == ReasoningReplay::Required && has_calls;
         let mut thinking = Thinking::default();
         for part in parts(turn) {
             let Body::Reasoning(text) = &part.body else { continue };
-            match replay::read(part).filter(|_| self.reasoning_replay != ReasoningReplay::Never) {
+            match replay::read(part).filter(|_| self.options.reasoning_replay != ReasoningReplay::Never) {
                 Some(replay) => thinking.add(text, replay),
                 None if required => thinking.add(text, Thinking::default()),
                 None => out.warn("dropped-history", "reasoning that this vendor can't take back was left out"),

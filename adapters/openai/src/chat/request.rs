@@ -7,17 +7,22 @@ use tolmach_sdk::{
     json::{Object, Raw},
 };
 
-use crate::{
-    OpenAi,
-    options::{Prefill, ReasoningControl},
-};
+use super::Writer;
+use crate::options::{Prefill, ReasoningControl};
 
 /// The tuning values that the `ignore` option can name.
 pub const SETTINGS: [&str; 6] = ["temperature", "top_p", "stop", "seed", "parallel_tool_calls", "reasoning_effort"];
 
-impl OpenAi {
-    pub(super) fn drop_ignored(&self, request: &mut TextRequest, out: &mut Events) {
-        for setting in &self.ignore {
+impl Writer<'_> {
+    /// Takes out of a request what this server would reject or ignore.
+    pub(super) fn fit(&self, request: &mut TextRequest, out: &mut Events) {
+        request.prefill.take_if(|prefill| prefill.is_empty());
+        request.rewrite_call_ids(self.options.call_ids.into());
+        if let (Some(ToolChoice::Named(name)), Some(false)) = (&request.tool_choice, self.options.named_tool_choice) {
+            request.tools.retain(|tool| matches!(&tool.kind, ToolKind::Function(function) if function.name == *name));
+            request.tool_choice = Some(ToolChoice::Required);
+        }
+        for setting in &self.options.ignore {
             let was_set = match setting.as_str() {
                 "temperature" => request.temperature.take().is_some(),
                 "top_p" => request.top_p.take().is_some(),
@@ -32,7 +37,7 @@ impl OpenAi {
     }
 
     pub(super) fn write_request(&self, body: &mut Object, request: &TextRequest, out: &mut Events) -> Result<()> {
-        if let Some(fields) = &self.body {
+        if let Some(fields) = &self.options.body {
             body.merge(fields.get());
         }
         if body.given("n").is_some_and(|n| !matches!(n, "1" | "null")) {
@@ -41,19 +46,22 @@ impl OpenAi {
         // A local server needs no model, and the others say so themselves.
         body.field("model", &request.model);
         self.write_messages(body.array("messages"), request, out)?;
-        if request.prefill.is_some() && self.prefill == Some(Prefill::Continue) {
+        if request.prefill.is_some() && self.options.prefill == Some(Prefill::Continue) {
             body.field("continue_final_message", true).field("add_generation_prompt", false);
         }
-        write_tools(body, request);
+        self.write_tools(body, request);
         write_format(body, request.response_format.as_ref());
         self.write_reasoning(body, request, out);
-        body.field(self.max_tokens_field.as_deref().unwrap_or("max_completion_tokens"), request.max_output_tokens)
-            .field("temperature", request.temperature)
-            .field("top_p", request.top_p)
-            .field("stop", &request.stop)
-            .field(self.seed_field.as_deref().unwrap_or("seed"), request.seed)
-            .field("stream", request.stream.then_some(true));
-        if request.stream && self.stream_usage != Some(false) {
+        body.field(
+            self.options.max_tokens_field.as_deref().unwrap_or("max_completion_tokens"),
+            request.max_output_tokens,
+        )
+        .field("temperature", request.temperature)
+        .field("top_p", request.top_p)
+        .field("stop", &request.stop)
+        .field(self.options.seed_field.as_deref().unwrap_or("seed"), request.seed)
+        .field("stream", request.stream.then_some(true));
+        if request.stream && self.options.stream_usage != Some(false) {
             body.object("stream_options").field("include_usage", true);
         }
         Ok(())
@@ -61,12 +69,12 @@ impl OpenAi {
 
     fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
         let (asked, budget) = (request.reasoning_effort.as_deref(), request.reasoning_budget);
-        let effort = asked.map(|asked| self.efforts.get(asked).map_or(asked, String::as_str));
+        let effort = asked.map(|asked| self.options.efforts.get(asked).map_or(asked, String::as_str));
         if let Some((asked, sent)) = asked.zip(effort).filter(|(asked, sent)| asked != sent) {
             out.warn("changed-setting", format!("this vendor has no reasoning effort `{asked}`, so it got `{sent}`"));
         }
         let on = effort.map(|effort| effort != "none").or(budget.map(|budget| budget > 0));
-        match self.reasoning {
+        match self.options.reasoning {
             ReasoningControl::Effort => _ = body.field("reasoning_effort", effort),
             ReasoningControl::Thinking => {
                 if let Some(on) = on {
@@ -97,45 +105,46 @@ impl OpenAi {
                 return;
             }
         }
-        match &self.reasoning_budget_field {
+        match &self.options.reasoning_budget_field {
             Some(field) => _ = body.field(field, budget),
             None => out.ignore([("reasoning_budget", budget.is_some())]),
         }
     }
-}
 
-/// The choice and the parallel switch go only with tools: OpenAI rejects them alone.
-fn write_tools(body: &mut Object, request: &TextRequest) {
-    if request.tools.is_empty() {
-        return;
-    }
-    let mut tools = body.array("tools");
-    for Tool { kind, .. } in &request.tools {
-        match kind {
-            ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
-            ToolKind::Function(function) => {
-                let mut tool = tools.object();
-                tool.field("type", "function")
-                    .object("function")
-                    .field("name", &function.name)
-                    .field("description", &function.description)
-                    .field("parameters", Raw(&function.parameters))
-                    .field("strict", function.strict);
+    /// The choice and the parallel switch go only with tools: OpenAI rejects them alone.
+    fn write_tools(&self, body: &mut Object, request: &TextRequest) {
+        if request.tools.is_empty() {
+            return;
+        }
+        let mut tools = body.array("tools");
+        for Tool { kind, cache, extra } in &request.tools {
+            match kind {
+                ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
+                ToolKind::Function(function) => {
+                    let mut tool = tools.object();
+                    self.write_hint(tool.merge_extra(extra, self.config), *cache);
+                    tool.field("type", "function")
+                        .object("function")
+                        .field("name", &function.name)
+                        .field("description", &function.description)
+                        .field("parameters", Raw(&function.parameters))
+                        .field("strict", function.strict);
+                }
             }
         }
-    }
-    drop(tools);
-    match &request.tool_choice {
-        None => {}
-        Some(ToolChoice::Auto) => _ = body.field("tool_choice", "auto"),
-        Some(ToolChoice::None) => _ = body.field("tool_choice", "none"),
-        Some(ToolChoice::Required) => _ = body.field("tool_choice", "required"),
-        Some(ToolChoice::Custom(custom)) => _ = body.field("tool_choice", Raw(&custom.data)),
-        Some(ToolChoice::Named(name)) => {
-            body.object("tool_choice").field("type", "function").object("function").field("name", name);
+        drop(tools);
+        match &request.tool_choice {
+            None => {}
+            Some(ToolChoice::Auto) => _ = body.field("tool_choice", "auto"),
+            Some(ToolChoice::None) => _ = body.field("tool_choice", "none"),
+            Some(ToolChoice::Required) => _ = body.field("tool_choice", "required"),
+            Some(ToolChoice::Custom(custom)) => _ = body.field("tool_choice", Raw(&custom.data)),
+            Some(ToolChoice::Named(name)) => {
+                body.object("tool_choice").field("type", "function").object("function").field("name", name);
+            }
         }
+        body.field("parallel_tool_calls", request.parallel_tool_calls);
     }
-    body.field("parallel_tool_calls", request.parallel_tool_calls);
 }
 
 fn write_format(body: &mut Object, format: Option<&ResponseFormat>) {

@@ -16,8 +16,8 @@ use super::replay::Detail;
 #[derive(Deserialize)]
 pub struct Chunk<'a> {
     #[serde(borrow)]
-    pub id: Option<Str<'a>>,
-    pub model: Option<Str<'a>>,
+    pub id: Option<&'a RawValue>,
+    pub model: Option<&'a RawValue>,
     pub choices: Option<Vec<Choice<'a>>>,
     pub usage: Option<&'a RawValue>,
     pub error: Option<&'a RawValue>,
