@@ -21,10 +21,10 @@ run: build
 	@$(TOLMACH) check > $(TARGET_DIR)/providers.txt
 	@if grep -q ' ok ' $(TARGET_DIR)/providers.txt; then \
 		echo "Asking the first of these providers that answers:"; grep ' ok ' $(TARGET_DIR)/providers.txt; echo; \
-		$(TOLMACH) chat -- "$$PROMPT" < /dev/null; \
+		$(TOLMACH) chat -- "$$PROMPT" < /dev/null && echo; \
 	else \
 		echo "No vendor's key (such as OPENAI_API_KEY) is set, so the offline adapter 'echo' answers:"; echo; \
-		$(TOLMACH) chat -m echo -- "$$PROMPT" < /dev/null; \
+		$(TOLMACH) chat -m echo -- "$$PROMPT" < /dev/null && echo; \
 	fi
 
 test: wasm-target

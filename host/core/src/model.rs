@@ -39,7 +39,9 @@ impl Profile {
 
     /// A vendor's list of models, followed by those that only the configuration names.
     pub fn with_configured_models(&self, mut models: Vec<Model>) -> Vec<Model> {
-        for id in self.models.keys().chain(&self.default_model) {
+        // A type's default model need not exist on every server of that type.
+        let default = self.default_model.as_ref().filter(|_| models.is_empty());
+        for id in self.models.keys().chain(default) {
             if models.iter().all(|model| model.id != *id) {
                 let facts = self.facts(Some(id)).cloned().unwrap_or_default();
                 models.push(Model { id: id.clone(), facts, ..Model::default() });

@@ -3,11 +3,15 @@
 //! In a configuration given to these functions, `${URL}` is the mock vendor's base URL and `${KEY}` is
 //! [`CANARY_KEY`]. No other variable is set, and no proxy is used.
 
-use std::{env, path::PathBuf, process::Command};
+mod rogue;
 
+use std::{env, path::PathBuf, process::Command, sync::LazyLock};
+
+pub use rogue::rogue_component;
 use serde_json::{Value, json};
+use tokio::runtime::{Builder, Runtime};
 use tolmach::{Config, ConfigFile, Environment, Host, HostBuilder, NetworkOptions, Proxies};
-use tolmach_mock::CANARY_KEY;
+use tolmach_mock::{CANARY_KEY, MockVendor, Received, Reply};
 
 /// The folder of this build's profile, such as `target/debug`.
 fn profile_folder() -> PathBuf {
@@ -55,6 +59,14 @@ pub async fn host_with(provider_type: &str, url: &str, settings: Value) -> Host 
 /// A host whose one provider, `p`, is a [`provider`].
 pub async fn host_of(provider_type: &str, url: &str) -> Host {
     host_with(provider_type, url, json!({})).await
+}
+
+/// A mock vendor that answers from a thread of its own, for tests that block.
+pub fn vendor_on_a_thread(script: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> MockVendor {
+    static RUNTIME: LazyLock<Runtime> =
+        LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a runtime"));
+    let _entered = RUNTIME.enter();
+    MockVendor::start(script)
 }
 
 /// The `tolmach` program, with the shared cache and `KEY`, and with no other variable and no configuration.

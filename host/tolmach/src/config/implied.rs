@@ -28,6 +28,10 @@ impl Config {
         let mut implied = Vec::new();
         for (name, _) in Preset::types() {
             let Some(Ok(preset)) = Preset::find(name, &self.source.environment) else { continue };
+            // A server that may have no key is the user's own, and its variable may be there for the server's sake.
+            if preset.key_optional {
+                continue;
+            }
             let mut provider = ProviderConfig::new(name);
             let outcome = complete(&mut provider, &preset, &self.source.environment);
             // A key that is set but damaged is worth telling of.

@@ -67,7 +67,7 @@ pub(crate) fn nearest(word: &str, known: &[impl AsRef<str>]) -> String {
     let likeness = |other: &str| strsim::jaro_winkler(&word, other).max(strsim::sorensen_dice(&word, other));
     let scored = known.iter().map(|other| (likeness(other.as_ref()), other.as_ref()));
     match scored.max_by(|one, other| one.0.total_cmp(&other.0)) {
-        Some((score, best)) if score >= 0.75 => format!("did you mean `{best}`?"),
+        Some((score, best)) if score >= 0.8 => format!("did you mean `{best}`?"),
         Some(_) => format!("expected one of {}", known.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ")),
         None => "none is expected here".into(),
     }

@@ -6,7 +6,7 @@ use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, SeqAccess, Visitor},
 };
-use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
 use super::shown;
 use crate::Problem;
@@ -45,6 +45,8 @@ impl Node {
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let text = text.trim_start_matches('\u{feff}');
         let mut options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        // A key or a digest can look like `12e345`.
+        options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
         options.alias_limits.max_total_replayed_events = MAX_VALUES;
         if let Some(budget) = &mut options.budget {
             (budget.max_nodes, budget.max_total_scalar_bytes) = (MAX_VALUES, MAX_TEXT_BYTES);
@@ -53,11 +55,12 @@ impl Node {
         }
         let mut root: Self = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
             let line = error.location().map(|location| location.line());
-            let mut message = UserMessageFormatter.format_message(error.without_snippet()).into_owned();
-            let source = line.and_then(|line| text.lines().nth((line as usize).saturating_sub(1))).unwrap_or_default();
-            if source.split_once(" ${").is_some_and(|(before, _)| before.contains(['{', '['])) {
-                message += "; between brackets a variable needs quotes, as in \"${NAME}\"";
-            }
+            let message = UserMessageFormatter.format_message(error.without_snippet());
+            // The parser often notices a line late.
+            let mut near =
+                text.lines().take(line.unwrap_or(0) as usize).skip(line.unwrap_or(0).saturating_sub(2) as usize);
+            let message =
+                near.find_map(likely_cause).map_or_else(|| message.to_string(), |cause| format!("{message}; {cause}"));
             Problem { line, setting: String::new(), message }
         })?;
         root.restore_spellings(text);
@@ -129,6 +132,19 @@ impl Node {
             }
             _ => unreachable!("only containers have positions"),
         }
+    }
+}
+
+/// What people often do that makes a line unreadable, and that the parser has no words for.
+fn likely_cause(line: &str) -> Option<&'static str> {
+    if line.contains('\u{a0}') {
+        Some("there is a no-break space here or on the line before, where YAML needs a plain one")
+    } else if line.trim_start().starts_with("//") {
+        Some("a comment starts with #")
+    } else if line.split_once(" ${").is_some_and(|(before, _)| before.replace("${", "").contains(['{', '['])) {
+        Some("between brackets a variable needs quotes, as in \"${NAME}\"")
+    } else {
+        None
     }
 }
 

@@ -26,6 +26,13 @@ impl Maker {
         if settings.api_key.is_some() && settings.api_key_file.is_some() {
             problems.push(problem("api_key_file", "give either this or `api_key`, not both".into()));
         }
+        if let Some(path) = &settings.api_key_file
+            && let Err(error) = path.metadata()
+        {
+            // The name may be a key that was put in the wrong place.
+            let path = path.with_file_name(shown(&path.file_name().unwrap_or_default().to_string_lossy()));
+            problems.push(problem("api_key_file", format!("{}: {error}", path.display())));
+        }
         if let Some(message) = settings.tokenizer.as_deref().and_then(|tokenizer| self.tokenizer_fault(tokenizer)) {
             problems.push(problem("tokenizer", message));
         }

@@ -127,7 +127,7 @@ async fn timeout_sets_the_idle_deadline_unless_timeouts_does() {
 
 #[test]
 fn the_blocking_form_needs_no_runtime() {
-    let vendor = MockVendor::start(|_| openai::streamed(&["a", "b"]));
+    let vendor = tolmach_tests::vendor_on_a_thread(|_| openai::streamed(&["a", "b"]));
     let host =
         Blocking::new(builder().build(config(json!({"providers": {"p": provider("openai")}}), &vendor.url()))).unwrap();
     assert_eq!(host.generate(Request::prompt("?")).answer().unwrap().text(), "ab");

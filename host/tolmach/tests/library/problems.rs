@@ -107,6 +107,9 @@ fn bad_yaml_gets_its_line() {
     let line_of = |text| read(text, &[]).unwrap_err().problems[0].line;
     assert_eq!(line_of("providers:\n  echo: {}\n  echo: {}"), Some(3));
     assert_eq!(line_of("providers:\n\techo: {}"), Some(2));
+    assert!(
+        read("providers:\n  p:\n    type:\u{a0}echo\n    weight: 1", &[]).unwrap_err().to_string().contains("no-break")
+    );
     let unquoted = read("providers:\n  p: { api_key: ${KEY} }", &[]).unwrap_err().to_string();
     assert!(unquoted.starts_with("line 2: ") && unquoted.contains("needs quotes"), "{unquoted}");
 }

@@ -41,12 +41,12 @@ pub struct Agent {
 }
 
 /// The `agent` section, checked, with each server's folder relative to the file.
-pub fn configuration(file: &ConfigFile) -> Result<AgentConfig> {
+pub fn configuration(file: &ConfigFile) -> Result<AgentConfig, tolmach::ConfigError> {
     let mut config: AgentConfig = file.section("agent")?;
     let problems = config.problems();
     if !problems.is_empty() {
         let problems = problems.into_iter().map(|(key, message)| Problem::new(format!("agent.{key}"), message));
-        return Err(file.error(problems).into());
+        return Err(file.error(problems));
     }
     for server in config.mcp_servers.values_mut() {
         // Never the current folder unasked: launchers such as npx run what they find there.

@@ -1,0 +1,22 @@
+//! The adapter that misbehaves on request.
+
+use std::{env, path::PathBuf, process::Command, sync::LazyLock};
+
+use crate::profile_folder;
+
+/// The path of its component, which the first caller builds.
+pub fn rogue_component() -> &'static PathBuf {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = profile_folder().with_file_name("adapters");
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--package=tolmach-rogue", "--target=wasm32-wasip2", "--profile=guest-dev"]);
+        cargo
+            .arg("--target-dir")
+            .arg(&folder)
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .env("CARGO_ENCODED_RUSTFLAGS", "");
+        assert!(cargo.status().expect("Cargo runs").success(), "the rogue adapter did not build");
+        folder.join("wasm32-wasip2/guest-dev/tolmach_rogue.wasm")
+    });
+    &BUILT
+}
