@@ -75,7 +75,10 @@ impl Run<'_> {
             Some(Err(_)) | None => text.trim(),
         };
         match finish {
-            FinishReason::Length => Meaning::Unusable("It was cut off for its length. Give it again, shorter.".into()),
+            // Most of a plan will do, but most of a final answer must not pass for all of it.
+            FinishReason::Length if self.next_phase().is_none() => {
+                Meaning::Unusable("It was cut off for its length. Give it again, shorter.".into())
+            }
             _ if said.is_empty() => Meaning::Unusable("It is empty.".into()),
             _ => Meaning::Answer(said.into()),
         }

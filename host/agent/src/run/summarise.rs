@@ -1,6 +1,6 @@
 //! Puts a summary in place of older turns.
 
-use tolmach_core::{Body, Error, ErrorCode, Message, Request, Role};
+use tolmach_core::{Body, Error, ErrorCode, FinishReason, Message, Request, Role};
 
 use super::{
     Run,
@@ -39,8 +39,10 @@ impl Run<'_> {
             let prompt = format!("<notes>\n{notes}\n</notes>\n\n<log>\n{piece}\n</log>");
             let messages = [Message::system(INSTRUCTIONS), Message::user(prompt)];
             match self.ask(Request { model: model.map(str::to_owned), ..Request::new(messages) }, false).await {
-                Ok(answer) if answer.text().trim().is_empty() => {
-                    return Err(Trouble::Provider(Error::new(ErrorCode::BadResponse, "the summary was empty")));
+                Ok(answer)
+                    if answer.text().trim().is_empty() || answer.finish.reason == FinishReason::ContentFilter =>
+                {
+                    return Err(Trouble::Provider(Error::new(ErrorCode::BadResponse, "the model gave no summary")));
                 }
                 Ok(answer) => (notes, unread) = (answer.text(), rest),
                 Err(Trouble::Provider(error)) if met(&error, ErrorCode::ContextLength) && piece.len() > MIN_PIECE => {

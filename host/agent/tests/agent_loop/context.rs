@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use tolmach_agent::{AgentConfig, AgentEvent, State, Stop};
-use tolmach_core::{ErrorCode, ModelFacts, Profile, Request};
+use tolmach_core::{ErrorCode, Event, FinishReason, ModelFacts, Profile, Request};
 use tolmach_router::pair_tool_calls;
 
 use crate::script::*;
@@ -69,4 +69,12 @@ async fn a_task_that_is_too_long_by_itself_fails() {
     let model = forgetful(Profile::named("fake"), 0);
     let (outcome, _) = resume(&agent(&model, trusting()), State::new("word".repeat(3000))).await;
     assert_eq!((outcome.stop.as_str(), model.requests().len()), ("failed", 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_to_summarise_loses_no_history() {
+    let refusal = ending(says("I can't."), Event::done(FinishReason::ContentFilter));
+    let outcome =
+        run(&agent(&Model::replying([notes("a"), fails(ErrorCode::ContextLength), refusal]), trusting())).await;
+    assert_eq!((outcome.stop.as_str(), outcome.state.messages().len()), ("paused", 3));
 }

@@ -73,7 +73,13 @@ async fn phases_have_their_own_models_tools_and_limits() {
         {"name": "rhyming", "instructions": "Make it rhyme.", "model": "poet", "tools": false, "max_steps": 2},
     ]);
     let config = AgentConfig { phases: from_value(phases).unwrap(), model: Some("usual".into()), ..trusting() };
-    let model = Model::replying([says("plan"), notes("a"), notes("b"), notes("too late"), says("poem")]);
+    let model = Model::replying([
+        ending(says("pla"), Event::done(FinishReason::Length)),
+        notes("a"),
+        notes("b"),
+        notes("too late"),
+        says("poem"),
+    ]);
     let notebook = Notebook::default();
     assert_eq!(run(&notebook.agent(&model.provider, config.clone())).await.stop, Stop::Answered("poem".into()));
 
