@@ -5,9 +5,23 @@ use serde::Deserialize;
 
 use crate::{
     Error, ErrorCode, FinishReason, Model, Result, Usage,
-    http::Page,
+    http::{Page, Request},
     json::{self, RawValue, Str},
 };
+
+/// Adds what every request to one account carries: Azure's `api-version`, and OpenAI's organisation and project.
+pub fn addressed(
+    request: Request,
+    api_version: &Option<String>,
+    organization: &Option<String>,
+    project: &Option<String>,
+) -> Request {
+    let mut request = request.query("api-version", api_version.as_ref());
+    for (name, value) in [("openai-organization", organization), ("openai-project", project)] {
+        request.headers.extend(value.clone().map(|value| (name.into(), value)));
+    }
+    request
+}
 
 /// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.
 pub fn model_page(body: &str) -> Result<Page<Model>> {
@@ -128,5 +142,42 @@ impl<'a> Loose<'a> {
 
     fn within(&self, names: &[&str]) -> Self {
         names.iter().find_map(|name| self.raw(name)).map_or(Self(Vec::new()), Self::of)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counts(text: &str) -> [Option<u64>; 3] {
+        let usage = usage(serde_json::from_str(text).unwrap());
+        [usage.input_tokens, usage.output_tokens, usage.reasoning_tokens]
+    }
+
+    #[test]
+    fn the_total_settles_what_the_counts_leave_out() {
+        let reasoned = r#""prompt_tokens":5,"completion_tokens":3,"completion_tokens_details":{"reasoning_tokens":2}"#;
+        assert_eq!(counts(&format!(r#"{{{reasoned},"total_tokens":8}}"#)), [Some(5), Some(3), Some(2)]);
+        assert_eq!(counts(&format!(r#"{{{reasoned},"total_tokens":10}}"#)), [Some(5), Some(5), Some(2)]);
+        let cached = r#"{"prompt_tokens":5,"completion_tokens":3,"cache_read_input_tokens":90,"total_tokens":98}"#;
+        assert_eq!(counts(cached), [Some(95), Some(3), None]);
+        assert_eq!(counts(r#"{"input_tokens":5.0,"total_tokens":5}"#), [Some(5), Some(0), None]);
+    }
+
+    #[test]
+    fn a_strange_count_is_unknown() {
+        assert_eq!(counts(r#"{"prompt_tokens":-1,"completion_tokens":"3","completion_tokens_details":[]}"#), [None; 3]);
+    }
+
+    #[test]
+    fn models_come_in_any_wrapping_but_an_errors() {
+        let entry = r#"{"id":"a","context_length":8,"top_provider":{"max_completion_tokens":4}}"#;
+        let expected = Model { id: "a".into(), context_tokens: Some(8), max_output_tokens: Some(4), ..Model::default() };
+        for body in [format!("[{entry}]"), format!(r#"{{"data":[{entry}]}}"#)] {
+            assert_eq!(model_page(&body).unwrap().items, std::slice::from_ref(&expected));
+        }
+        assert!(model_page(r#"{"data":null}"#).unwrap().items.is_empty());
+        assert_eq!(model_page(r#"{"error":{"code":"invalid_api_key"}}"#).unwrap_err().code, ErrorCode::Auth);
+        assert_eq!(model_page("{}").unwrap_err().code, ErrorCode::BadResponse);
     }
 }

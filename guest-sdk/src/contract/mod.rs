@@ -57,6 +57,12 @@ impl ToolResult {
         self.output.iter().filter_map(|output| if let ToolOutput::Text(text) = output { Some(&**text) } else { None })
     }
 
+    /// What to put before the texts on a wire that has no error flag, unless they say it themselves.
+    pub fn error_mark(&self) -> Option<&'static str> {
+        let says_so = |text: &str| text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("error"));
+        (self.is_error && !self.texts().next().is_some_and(says_so)).then_some("Error:")
+    }
+
     /// The outputs that are media.
     pub fn media(&self) -> impl Iterator<Item = &Media> + Clone {
         self.output.iter().filter_map(|output| if let ToolOutput::Media(media) = output { Some(media) } else { None })

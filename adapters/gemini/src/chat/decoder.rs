@@ -1,0 +1,122 @@
+//! An answer, streamed or whole. Each event of a stream has the shape of a whole answer with only the new parts.
+
+use tolmach_sdk::{
+    BlockKind, Custom, Decoder, Events, FinishReason, Frame, Key, Result,
+    json::{self, RawValue},
+};
+
+use super::{CONTINUATION, PART, citations::Citations};
+use crate::wire::{Candidate, Chunk, Part};
+
+/// The kind of the custom event that holds a `groundingMetadata`, whose search suggestions applications must show.
+const GROUNDING: &str = "gemini/grounding";
+
+#[derive(Default)]
+pub struct Answer {
+    citations: Citations,
+}
+
+impl Decoder for Answer {
+    fn frame(&mut self, frame: Frame, out: &mut Events) -> Result<()> {
+        // A proxy that drops `alt=sse` gets one list of all events, and some errors come in a list of one.
+        if frame.data.trim_start().starts_with('[') {
+            if frame.data == "[DONE]" {
+                return Ok(());
+            }
+            return frame.json::<Vec<&RawValue>>()?.into_iter().try_for_each(|chunk| self.chunk(chunk.get(), out));
+        }
+        self.chunk(frame.data, out)
+    }
+
+    fn end(&mut self, out: &mut Events) -> Result<()> {
+        if out.has_finished() && !self.citations.waiting.is_empty() {
+            out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations.waiting);
+        }
+        Ok(())
+    }
+}
+
+impl Answer {
+    fn chunk(&mut self, text: &str, out: &mut Events) -> Result<()> {
+        let chunk = Chunk::parse(text)?;
+        if chunk.model_version.is_some() || chunk.response_id.is_some() {
+            out.start(chunk.model_version.as_deref(), chunk.response_id.as_deref());
+        }
+        out.usage(chunk.usage());
+        let Some(candidate) = chunk.candidate()? else { return Ok(()) };
+        [candidate.grounding_metadata, candidate.citation_metadata]
+            .into_iter()
+            .flatten()
+            .for_each(|it| self.citations.add(it));
+        self.cite(out);
+        for part in candidate.parts() {
+            write_part(part, out)?;
+            self.cite(out);
+        }
+        if let Some(grounding) = candidate.grounding_metadata.filter(|metadata| metadata.get() != "{}") {
+            out.custom(Custom { kind: GROUNDING.into(), data: grounding.get().into() });
+        }
+        finish(&candidate, out)
+    }
+
+    fn cite(&mut self, out: &mut Events) {
+        if !self.citations.waiting.is_empty()
+            && let Ok(end) = out.ending(Key::Text)
+        {
+            end.citations.append(&mut self.citations.waiting);
+        }
+    }
+}
+
+fn finish(candidate: &Candidate, out: &mut Events) -> Result<()> {
+    let Some((reason, word)) = candidate.finish()? else { return Ok(()) };
+    if reason == FinishReason::Paused {
+        let marker = Custom { kind: CONTINUATION.into(), data: "{}".into() };
+        out.block(BlockKind::Custom(marker), "", candidate.continuation_token.clone());
+    }
+    out.finish(reason, Some(word));
+    Ok(())
+}
+
+fn write_part(text: &str, out: &mut Events) -> Result<()> {
+    let part: Part = json::parse(text)?;
+    let (signature, thought) = (part.thought_signature, part.thought == Some(true));
+    if let Some(call) = part.function_call {
+        out.block(
+            BlockKind::tool_call(call.id.as_deref(), &call.name),
+            call.args.map_or("{}", RawValue::get),
+            signature,
+        );
+    } else if let Some(blob) = part.inline_data {
+        // A picture among the thoughts is a draft.
+        if !thought {
+            out.media(&blob.mime_type, blob.bytes()?, signature);
+        }
+    } else if let Some(words) = part.text {
+        write_text(&words, thought, signature, out)?;
+    } else {
+        let mut fields = json::fields(text).unwrap_or_default();
+        fields.retain(|(name, value)| !matches!(&**name, "thoughtSignature" | "thought") && value.get() != "null");
+        if fields.is_empty() {
+            return write_text("", thought, signature, out);
+        }
+        let data = json::object(|object| fields.iter().for_each(|(name, value)| _ = object.field(name, value)));
+        out.block(BlockKind::Custom(Custom { kind: PART.into(), data }), "", signature);
+    }
+    Ok(())
+}
+
+/// A stream cuts one part into many, of which any may have the signature. A second signature starts another part.
+fn write_text(text: &str, thought: bool, signature: Option<String>, out: &mut Events) -> Result<()> {
+    if text.is_empty() && signature.is_none() {
+        return Ok(());
+    }
+    let (key, kind) = if thought { (Key::Reasoning, BlockKind::Reasoning) } else { (Key::Text, BlockKind::Text) };
+    let end = out.ensure(key, kind.clone());
+    match signature {
+        Some(_) if end.replay.is_some() => out.open(key, kind).replay = signature,
+        Some(_) => end.replay = signature,
+        None => {}
+    }
+    out.append(key, text)
+}

@@ -1,0 +1,52 @@
+//! `generateContent`, `streamGenerateContent` and `countTokens`.
+
+mod citations;
+mod contents;
+mod decoder;
+mod request;
+mod thinking;
+
+use serde::Deserialize;
+use tolmach_sdk::{
+    Config, Events, Job, Result, Text, TextRequest, Tokens,
+    http::{Io, Payload},
+    json,
+};
+
+use self::{decoder::Answer, request::Prompt};
+use crate::{Gemini, models::ModelName};
+
+/// The kind of a custom part whose data is a part as the wire has it, such as code that the vendor ran.
+const PART: &str = "gemini/part";
+/// The kind of the custom part that ends a paused answer. Its replay is the token that resumes it.
+const CONTINUATION: &str = "gemini/continuation";
+
+impl Text for Gemini {
+    fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
+        let prompt = Prompt::new(request, out);
+        let (request, model) = (&prompt.request, ModelName::of(&prompt.request)?);
+        let body = config.json(request, |body| prompt.write(body, model, &config, out))?;
+        let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
+        let http = config.post(&model.path(method), body).query("alt", request.stream.then_some("sse"));
+        Ok(Job::exchange(http, Answer::default()))
+    }
+}
+
+impl Tokens for Gemini {
+    fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Count {
+            total_tokens: u64,
+        }
+        let out = &mut Events::default();
+        let prompt = Prompt::new(request, out);
+        let model = ModelName::of(&prompt.request)?;
+        // Only this nested form counts the system instruction and the tools.
+        let body = config
+            .json(&prompt.request, |body| prompt.write(body.field("model", model.resource()), model, &config, out))?;
+        let body = [br#"{"generateContentRequest":"#, &*body.to_vec(), b"}"].concat();
+        let answer = io.fetch(config.post(&model.path("countTokens"), Payload::bytes("application/json", body)))?;
+        Ok(json::parse::<Count>(&answer)?.total_tokens)
+    }
+}

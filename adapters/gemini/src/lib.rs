@@ -1,0 +1,34 @@
+//! Google's Gemini API: chat, token counts, images, embeddings and the model list.
+
+mod chat;
+mod embedding;
+mod image;
+mod models;
+mod wire;
+
+use serde::Deserialize;
+use tolmach_sdk::{Adapter, Auth, Config, Description, export};
+
+export!(Gemini: text, models, tokens, image, embedding);
+
+/// The adapter. It has no options.
+#[derive(Default, Deserialize)]
+pub struct Gemini {}
+
+impl Adapter for Gemini {
+    const KIND: &str = "gemini";
+
+    fn describe(&self, _: &Config) -> Description {
+        Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
+            .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
+            .base_url("https://generativelanguage.googleapis.com/v1beta")
+            .auth(Auth::header("x-goog-api-key", None))
+            .route("text", "POST /models/{model}:generateContent")
+            .route("text", "POST /models/{model}:streamGenerateContent")
+            .route("models", "GET /models")
+            .route("tokens", "POST /models/{model}:countTokens")
+            .route("image", "POST /models/{model}:generateContent")
+            .route("embedding", "POST /models/{model}:batchEmbedContents")
+    }
+}

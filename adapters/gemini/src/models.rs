@@ -1,0 +1,81 @@
+//! `GET /models`, and what a model's name says about it.
+
+use serde::Deserialize;
+use tolmach_sdk::{
+    Config, JobRequest, Model, Models, Result, VendorError,
+    http::{self, Io, Page},
+    json,
+};
+
+use crate::Gemini;
+
+/// A model's name without `models/`, which a caller may write or not.
+#[derive(Clone, Copy)]
+pub struct ModelName<'a>(pub &'a str);
+
+impl<'a> ModelName<'a> {
+    pub fn of(request: &'a impl JobRequest) -> Result<Self> {
+        let name = request.required_model()?;
+        Ok(Self(name.strip_prefix("models/").unwrap_or(name)))
+    }
+
+    /// The name as a request's body has it.
+    pub fn resource(self) -> String {
+        format!("models/{}", self.0)
+    }
+
+    /// The path of one of its methods, such as `countTokens`.
+    pub fn path(self, method: &str) -> String {
+        format!("/models/{}:{method}", http::escape(self.0))
+    }
+
+    /// Older models think by budget rather than by level, and check no signatures.
+    pub fn is_before_gemini_3(self) -> bool {
+        self.0.starts_with("gemini-1.") || self.0.starts_with("gemini-2.")
+    }
+
+    /// These models can't stop thinking.
+    pub fn is_pro(self) -> bool {
+        self.0.split('-').any(|word| word == "pro")
+    }
+}
+
+impl Models for Gemini {
+    fn list_models(self, config: Config, io: &mut Io) -> Result<Vec<Model>> {
+        io.pages(|token| config.get("/models").query("pageSize", Some(1000)).query("pageToken", token), page)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct List {
+    models: Option<Vec<Entry>>,
+    next_page_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    name: String,
+    display_name: Option<String>,
+    input_token_limit: Option<u64>,
+    output_token_limit: Option<u64>,
+}
+
+fn page(body: &str) -> Result<Page<Model>> {
+    let list: List = json::parse(body)?;
+    // An empty list is left out, so an error has the shape of one.
+    if list.models.is_none()
+        && let Some(error) = VendorError::find(body)
+    {
+        return Err(error.into());
+    }
+    let model = |entry: Entry| Model {
+        id: entry.name,
+        name: entry.display_name,
+        context_tokens: entry.input_token_limit,
+        max_output_tokens: entry.output_token_limit,
+        ..Model::default()
+    };
+    Ok(Page { items: list.models.into_iter().flatten().map(model).collect(), next: list.next_page_token })
+}

@@ -1,0 +1,105 @@
+//! OpenAI's Responses API, and the servers that copy it. Nothing is stored at the vendor unless that is asked for.
+
+mod answer;
+mod replay;
+mod request;
+
+use serde::{Deserialize, Serialize};
+use tolmach_sdk::{
+    Adapter, Auth, Config, Description, Error, Events, Job, Model, Models, Result, Text, TextRequest, Tokens, export,
+    http::{Io, Request},
+    json, openai,
+};
+
+use crate::answer::Answer;
+
+export!(Responses: text, models, tokens);
+
+/// The kind of a custom part whose data is an item as the wire has it, such as a search that the vendor ran.
+const ITEM: &str = "openai-responses/item";
+
+/// The adapter's options.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Responses {
+    /// Whether the vendor keeps each response.
+    store: bool,
+    /// Asks for summaries of the reasoning. OpenAI refuses that to organisations that it has not verified.
+    reasoning_summary: Option<Summary>,
+    /// Whether the server counts tokens, as it does unless this says otherwise.
+    count_tokens: Option<bool>,
+    /// Azure's `api-version`.
+    api_version: Option<String>,
+    /// The `OpenAI-Organization` header.
+    organization: Option<String>,
+    /// The `OpenAI-Project` header.
+    project: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Summary {
+    Auto,
+    Concise,
+    Detailed,
+}
+
+impl Adapter for Responses {
+    const KIND: &str = "openai-responses";
+
+    fn describe(&self, _: &Config) -> Description {
+        let description = Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
+            .capabilities(["image-input", "document-input", "json-object", "json-schema"])
+            .base_url("https://api.openai.com/v1")
+            .auth(Auth::bearer())
+            .header("openai-organization")
+            .header("openai-project")
+            .route("text", "POST /responses")
+            .route("models", "GET /models");
+        match self.count_tokens {
+            Some(false) => Description { jobs: vec!["text".into(), "models".into()], ..description },
+            _ => description.route("tokens", "POST /responses/input_tokens"),
+        }
+    }
+}
+
+impl Text for Responses {
+    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
+        let (body, stored) = self.generation(&config, &mut request, out)?;
+        Ok(Job::exchange(self.addressed(config.post("/responses", body)), Answer::new(stored, config.provider_type)))
+    }
+}
+
+impl Tokens for Responses {
+    fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
+        #[derive(Deserialize)]
+        struct Count {
+            input_tokens: u64,
+        }
+        let body = self.counting(&config, &mut request)?;
+        match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
+            Ok(answer) => Ok(json::parse::<Count>(&answer)?.input_tokens),
+            // Many servers of this wire lack the path. That is no fault of the model's.
+            Err(error)
+                if matches!(error.http_status, Some(404 | 405 | 501))
+                    && error.vendor_code.as_deref() != Some("model_not_found") =>
+            {
+                Err(Error::unsupported("this server doesn't count tokens"))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Models for Responses {
+    fn list_models(self, config: Config, io: &mut Io) -> Result<Vec<Model>> {
+        io.pages(|_| self.addressed(config.get("/models")), openai::model_page)
+    }
+}
+
+impl Responses {
+    fn addressed(&self, request: Request) -> Request {
+        openai::addressed(request, &self.api_version, &self.organization, &self.project)
+    }
+}

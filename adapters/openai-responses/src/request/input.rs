@@ -1,0 +1,125 @@
+//! The conversation, as this wire's flat list of items.
+
+use tolmach_sdk::{
+    Adapter, Body, Config, Error, Events, Message, Part, Result, Role, ToolOutput, ToolResult,
+    json::{self, Array, Joined, Object, Raw},
+};
+
+use super::content::write_media;
+use crate::{Responses, replay::ItemId};
+
+pub fn write(mut input: Array, messages: &[Message], config: &Config, out: &mut Events) -> Result<()> {
+    messages.iter().try_for_each(|message| match message.role {
+        Role::Assistant => write_answer(&mut input, message, config, out),
+        Role::User => write_speaker(&mut input, "user", message, config),
+        Role::System => write_speaker(&mut input, "system", message, config),
+    })
+}
+
+/// Results go first, since they answer the turn before.
+fn write_speaker(input: &mut Array, role: &str, message: &Message, config: &Config) -> Result<()> {
+    for part in &message.parts {
+        match &part.body {
+            Body::ToolResult(result) => write_result(input.object().merge_extra(&part.extra, config), result, config)?,
+            Body::Custom(item) => _ = input.item(Raw(&item.data)),
+            Body::Text(_) | Body::Media(_) => {}
+            Body::Reasoning(_) | Body::ToolCall(_) => {
+                return Err(Error::invalid_request("reasoning and tool calls must be in an assistant message"));
+            }
+        }
+    }
+    let mut said = message.parts.iter().filter(|part| matches!(part.body, Body::Text(_) | Body::Media(_))).peekable();
+    if said.peek().is_none() {
+        return Ok(());
+    }
+    let mut item = input.object();
+    item.merge_extra(&message.extra, config).field("type", "message").field("role", role);
+    let mut content = item.array("content");
+    said.try_for_each(|part| {
+        let mut object = content.object();
+        object.merge_extra(&part.extra, config);
+        if let Body::Media(media) = &part.body {
+            return write_media(&mut object, media, config);
+        }
+        object.field("type", "input_text").field("text", part.text());
+        Ok(())
+    })
+}
+
+fn write_result(item: &mut Object, result: &ToolResult, config: &Config) -> Result<()> {
+    item.field("type", "function_call_output").field("call_id", &result.call_id);
+    if result.output.iter().all(|output| matches!(output, ToolOutput::Text(_))) {
+        item.field("output", Joined(result.error_mark().into_iter().chain(result.texts()), "\n"));
+        return Ok(());
+    }
+    let mut list = item.array("output");
+    let mark = result.error_mark().map(|mark| ToolOutput::Text(mark.into()));
+    for output in mark.iter().chain(&result.output) {
+        match output {
+            ToolOutput::Text(text) => _ = list.object().field("type", "input_text").field("text", text),
+            ToolOutput::Media(media) => write_media(&mut list.object(), media, config)?,
+            ToolOutput::Custom(custom) => _ = list.item(Raw(&custom.data)),
+        }
+    }
+    Ok(())
+}
+
+fn write_answer(input: &mut Array, message: &Message, config: &Config, out: &mut Events) -> Result<()> {
+    // The vendor refuses reasoning that led to nothing, as when the output limit cut it off.
+    let led_on = message.parts.iter().any(|part| match &part.body {
+        Body::Text(text) => !text.is_empty(),
+        body => matches!(body, Body::ToolCall(_) | Body::Custom(_)),
+    });
+    let mut reasoning_sent = false;
+    for part in &message.parts {
+        match &part.body {
+            // A replay may have been through a client's hands, so it is checked.
+            Body::Reasoning(text) => match part.replay.as_ref().filter(|item| led_on && json::fields(item).is_some()) {
+                Some(item) => {
+                    input.object().merge(item);
+                    reasoning_sent = true;
+                }
+                None if text.is_empty() => {}
+                None => out.warn("dropped-history", "reasoning that this vendor can't take back was left out"),
+            },
+            Body::Text(text) if text.is_empty() => {}
+            Body::Text(text) => {
+                let mut item = input.object();
+                item.merge_extra(&part.extra, config).merge_extra(&message.extra, config);
+                write_said(&mut item, text, part, ItemId::of(part, reasoning_sent));
+            }
+            Body::ToolCall(call) => {
+                let arguments = if call.arguments.trim_ascii().is_empty() { "{}" } else { &call.arguments };
+                input
+                    .object()
+                    .merge_extra(&part.extra, config)
+                    .field("type", "function_call")
+                    .field("id", ItemId::of(part, reasoning_sent))
+                    .field("call_id", &call.id)
+                    .field("name", &call.name)
+                    .field("arguments", arguments);
+            }
+            Body::Custom(item) => _ = input.item(Raw(&item.data)),
+            Body::Media(_) => out.warn("dropped-history", "this wire can't send back media that a model made"),
+            Body::ToolResult(_) => return Err(Error::invalid_request("a tool result must be in a user message")),
+        }
+    }
+    Ok(())
+}
+
+/// Only the vendor's own message, which has an id, can hold annotations.
+fn write_said(item: &mut Object, text: &str, part: &Part, id: Option<String>) {
+    item.field("type", "message").field("role", "assistant");
+    if id.is_none() {
+        item.field("content", text);
+        return;
+    }
+    let mut content = item.field("id", id).field("status", "completed").array("content");
+    let mut output = content.object();
+    let mut annotations = output.field("type", "output_text").field("text", text).array("annotations");
+    for (key, annotation) in part.citations.iter().flat_map(|citation| &citation.extra) {
+        if key == Responses::KIND {
+            annotations.item(Raw(annotation));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The body of a request.
+
+mod content;
+mod input;
+
+use tolmach_sdk::{
+    CallIds, Config, Error, Events, JobRequest, ResponseFormat, Result, Role, TextRequest, ToolChoice, ToolKind,
+    http::Payload,
+    json::{Object, Raw, Serde},
+};
+
+use crate::Responses;
+
+const CALL_IDS: CallIds = CallIds { longest: 64, ..CallIds::ANY };
+const LEAST_OUTPUT_TOKENS: u32 = 16;
+/// The fields that `POST /responses/input_tokens` takes. It refuses the others.
+const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \
+    reasoning text tool_choice tools truncation";
+
+impl Responses {
+    /// The body for `POST /responses`, and whether it has the vendor store the response.
+    pub(crate) fn generation(
+        &self,
+        config: &Config,
+        request: &mut TextRequest,
+        out: &mut Events,
+    ) -> Result<(Payload, bool)> {
+        out.ignore([
+            ("stop", !request.stop.is_empty()),
+            ("seed", request.seed.is_some()),
+            ("reasoning_budget", request.reasoning_budget.is_some()),
+        ]);
+        if request.max_output_tokens.is_some_and(|limit| limit < LEAST_OUTPUT_TOKENS) {
+            out.warn(
+                "changed-setting",
+                format!("`max_output_tokens` became {LEAST_OUTPUT_TOKENS}, the vendor's least"),
+            );
+            request.max_output_tokens = Some(LEAST_OUTPUT_TOKENS);
+        }
+        request.rewrite_call_ids(CALL_IDS);
+        let mut stored = self.store;
+        let body = config.json(request, |body| {
+            if body.given("background") == Some("true") {
+                return Err(Error::unsupported("`background` is not supported: a call waits for its answer"));
+            }
+            stored = body.given("store").map_or(stored, |store| store != "false");
+            self.write_prompt(body, config, request, out)?;
+            // OpenAI's models from before reasoning refuse to be asked for it.
+            let model = request.required_model()?;
+            let may_reason = !["gpt-3", "gpt-4", "chatgpt-"].iter().any(|family| model.starts_with(family));
+            body.field("store", self.store)
+                .field("include", (!stored && may_reason).then_some(&["reasoning.encrypted_content"][..]))
+                .field("max_output_tokens", request.max_output_tokens)
+                .field("temperature", request.temperature)
+                .field("top_p", request.top_p)
+                .field("stream", request.stream.then_some(true));
+            Ok(())
+        })?;
+        Ok((body, stored))
+    }
+
+    /// The body for `POST /responses/input_tokens`.
+    pub(crate) fn counting(&self, config: &Config, request: &mut TextRequest) -> Result<Payload> {
+        request.retain_vendor_fields(&config.provider_type, |name| COUNTED.split(' ').any(|counted| counted == name));
+        request.rewrite_call_ids(CALL_IDS);
+        config.json(request, |body| self.write_prompt(body, config, request, &mut Events::default()))
+    }
+
+    /// Writes what the model reads.
+    fn write_prompt(&self, body: &mut Object, config: &Config, request: &TextRequest, out: &mut Events) -> Result<()> {
+        body.field("model", request.required_model()?);
+        let mut messages = request.messages.as_slice();
+        if let [first, rest @ ..] = messages
+            && let (Role::System, [part]) = (first.role, first.parts.as_slice())
+            && let Some(text) = part.text()
+            && !rest.is_empty()
+            && first.extra.is_empty()
+            && part.extra.is_empty()
+            && body.given("instructions").is_none()
+        {
+            body.field("instructions", text);
+            messages = rest;
+        }
+        input::write(body.array("input"), messages, config, out)?;
+        if !request.tools.is_empty() {
+            write_tools(body, request, config);
+        }
+        if request.reasoning_effort.is_some() || self.reasoning_summary.is_some() {
+            let mut reasoning = body.object("reasoning");
+            reasoning.field("effort", &request.reasoning_effort).field("summary", self.reasoning_summary.map(Serde));
+        }
+        if let Some(format) = &request.response_format {
+            write_format(&mut body.object("text").object("format"), format);
+        }
+        Ok(())
+    }
+}
+
+fn write_tools(body: &mut Object, request: &TextRequest, config: &Config) {
+    let mut tools = body.array("tools");
+    for tool in &request.tools {
+        match &tool.kind {
+            ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
+            ToolKind::Function(function) => {
+                tools
+                    .object()
+                    .merge_extra(&tool.extra, config)
+                    .field("type", "function")
+                    .field("name", &function.name)
+                    .field("description", &function.description)
+                    .field("parameters", function.object_schema())
+                    // Left out, it means strict on this wire alone, which makes every optional argument required.
+                    .field("strict", function.strict.unwrap_or(false));
+            }
+        }
+    }
+    drop(tools);
+    body.field("parallel_tool_calls", request.parallel_tool_calls);
+    match &request.tool_choice {
+        None => {}
+        Some(ToolChoice::Auto) => _ = body.field("tool_choice", "auto"),
+        Some(ToolChoice::None) => _ = body.field("tool_choice", "none"),
+        Some(ToolChoice::Required) => _ = body.field("tool_choice", "required"),
+        Some(ToolChoice::Named(name)) => _ = body.object("tool_choice").field("type", "function").field("name", name),
+        Some(ToolChoice::Custom(custom)) => _ = body.field("tool_choice", Raw(&custom.data)),
+    }
+}
+
+fn write_format(object: &mut Object, format: &ResponseFormat) {
+    match format {
+        ResponseFormat::JsonObject => object.field("type", "json_object"),
+        ResponseFormat::JsonSchema(format) => object
+            .field("type", "json_schema")
+            .field("name", &format.name)
+            .field("description", &format.description)
+            .field("schema", Raw(&format.schema))
+            .field("strict", format.strict.unwrap_or(false)),
+        ResponseFormat::Custom(custom) => object.merge(&custom.data),
+    };
+}

@@ -1,0 +1,14 @@
+gemini:
+  base_url: https://generativelanguage.googleapis.com/v1beta
+  key_variables: [GEMINI_API_KEY, GOOGLE_API_KEY]
+  default_model: gemini-3.8-flash
+  default_models:
+    image: gemini-nano-banana-2.1
+    embedding: gemini-embedding-2
+  auth: { header: x-goog-api-key }
+  allow:
+    text: ["POST /models/{model}:generateContent", "POST /models/{model}:streamGenerateContent"]
+    models: ["GET /models"]
+    tokens: ["POST /models/{model}:countTokens"]
+    image: ["POST /models/{model}:generateContent"]
+    embedding: ["POST /models/{model}:batchEmbedContents"]

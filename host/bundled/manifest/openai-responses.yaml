@@ -1,0 +1,17 @@
+openai-responses:
+  base_url: https://api.openai.com/v1
+  key_variables: [OPENAI_API_KEY]
+  default_model: gpt-5
+  auth: bearer
+  headers: [openai-organization, openai-project]
+  allow:
+    text: ["POST /responses"]
+    models: ["GET /models"]
+    tokens: ["POST /responses/input_tokens"]
+
+# The model is the name of a deployment.
+azure-responses:
+  base_url: https://${AZURE_OPENAI_RESOURCE}.openai.azure.com/openai/v1
+  key_variables: [AZURE_OPENAI_API_KEY]
+  auth: { header: api-key }
+  options: { count_tokens: false }
