@@ -4,13 +4,13 @@ WASM := wasm32-wasip2
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TOLMACH := $(TARGET_DIR)/release/tolmach
 ADAPTERS := $(notdir $(wildcard adapters/*))
-GUESTS := -p tolmach-sdk $(addprefix -p tolmach-adapter-,$(ADAPTERS))
+GUESTS := -p tolmach-sdk -p tolmach-rogue $(addprefix -p tolmach-adapter-,$(ADAPTERS))
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
 
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: build run test lint package wasm-target
+.PHONY: soak fuzz build run test lint package wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -44,8 +44,19 @@ package: build
 		name=$$(basename $$manifest .yaml); \
 		cp $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_$$(echo $$name | tr - _).wasm host/bundled/prebuilt/$$name.wasm || exit; \
 	done
-	cargo package --locked --allow-dirty --workspace --exclude 'tolmach-adapter-*' --exclude tolmach-tests --exclude tolmach-mock
+	cargo package --locked --allow-dirty --workspace --exclude 'tolmach-adapter-*' --exclude tolmach-tests --exclude tolmach-mock --exclude tolmach-rogue
 	rm -r host/bundled/prebuilt
+
+# 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
+soak: wasm-target
+	cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture
+
+FUZZ_SECONDS ?= 180
+fuzz:
+	cargo fuzz --version > /dev/null 2>&1 || cargo install --locked cargo-fuzz
+	for target in $(basename $(notdir $(wildcard tests/fuzz/targets/*.rs))); do \
+		cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -max_len=512 || exit; \
+	done
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)

@@ -102,10 +102,7 @@ impl Body for ResponseBody {
 impl Drop for ResponseBody {
     fn drop(&mut self) {
         if let Some(download) = self.download.take() {
-            let mut ledger = self.gate.ledger();
-            if !ledger.closed {
-                ledger.leftover = Some(download);
-            }
+            self.gate.ledger().leave(download);
         }
     }
 }

@@ -13,7 +13,7 @@ use http::{HeaderMap, HeaderValue, Method, Response, header, request::Parts};
 use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::time::Instant;
-use tolmach_core::{Error, ErrorCode, JobKind};
+use tolmach_core::{Error, JobKind};
 use tolmach_policy::{Auth, Grant, Permit, Secret, is_encoded, scrub_headers};
 use tolmach_provider::{Capture, Exchange};
 
@@ -99,9 +99,9 @@ impl Gate {
     /// briefly in the background, which saves its connection for the next call.
     pub fn close(&self, complete: bool) {
         let mut ledger = self.ledger();
-        ledger.closed = true;
-        if let Some(download) = ledger.leftover.take().filter(|_| complete) {
-            download.drain();
+        (ledger.closed, ledger.complete) = (true, complete);
+        if let Some(download) = ledger.leftover.take() {
+            ledger.leave(download);
         }
     }
 
@@ -133,10 +133,8 @@ impl Gate {
     /// Adds to an adapter's error what the host knows better.
     pub fn explain(&self, error: &mut Error) {
         let ledger = self.ledger();
-        if let Some(setback) = &ledger.setback
-            && matches!(error.code, ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse)
-        {
-            (error.code, error.message) = (setback.code(), setback.to_string());
+        if let Some(setback) = &ledger.setback {
+            setback.explain(error);
         }
         if let Some(hints) = &ledger.hints {
             hints.fill(error);

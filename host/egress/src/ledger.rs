@@ -10,6 +10,8 @@ use crate::{Allowance, Fault, hints::Hints, network::Download};
 pub struct Ledger {
     /// Set when the call ends. Nothing is sent after that.
     pub closed: bool,
+    /// Set if it ends with a whole answer.
+    pub complete: bool,
     pub requests: u32,
     sent_bytes: u64,
     received_bytes: u64,
@@ -51,6 +53,15 @@ impl Ledger {
             return Err(Fault::ResponseTooLarge(allowance.response_bytes));
         }
         Ok(())
+    }
+
+    /// Keeps an unfinished body until it is known how the call ends.
+    pub fn leave(&mut self, download: Box<Download>) {
+        if self.complete {
+            download.drain();
+        } else if !self.closed {
+            self.leftover = Some(download);
+        }
     }
 
     pub fn record(&mut self, fault: &Fault) {

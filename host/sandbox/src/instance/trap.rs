@@ -1,14 +1,12 @@
 //! Why an instance stopped.
 
+use tolmach_contract::Budget;
 use tolmach_core::{Error, ErrorCode};
 use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
 use super::{LARGEST_CROSSING, memory::MemoryExceeded};
-use crate::{
-    contract::{printable, violation},
-    settings::Budget,
-};
+use crate::contract::{printable, violation};
 
 pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     let cause = error.root_cause().to_string();
@@ -37,5 +35,5 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
 
 /// wasmtime has no types for these errors. Tests pin their words.
 fn is_about_counts(cause: &str) -> bool {
-    cause.contains("resource limit exceeded") || cause.contains("handles")
+    cause.contains("resource limit exceeded") || cause.contains("handle limit exceeded")
 }

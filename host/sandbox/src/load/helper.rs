@@ -18,6 +18,7 @@ const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
 const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
 /// The child's exit code for a component that is not valid. It prints why.
 const REFUSED: u8 = 65;
+const PANICKED: i32 = 101;
 
 /// A program that calls [`run_compile_helper`]. What it prints is run as native code, so it must be trusted.
 #[derive(Clone, Debug)]
@@ -65,8 +66,8 @@ impl CompileHelper {
         match output.status.code() {
             Some(0) => Ok(Artifact(output.stdout)),
             Some(code) if code == i32::from(REFUSED) => Err(LoadError::Invalid(said())),
-            Some(_) => Err(LoadError::Engine(format!("the compile helper failed: {}", said()))),
-            None => Err(LoadError::TooCostly(format!(
+            Some(code) if code != PANICKED => Err(LoadError::Engine(format!("the compile helper failed: {}", said()))),
+            _ => Err(LoadError::TooCostly(format!(
                 "it needs more than {} MiB, or crashes the compiler",
                 self.memory_mib
             ))),

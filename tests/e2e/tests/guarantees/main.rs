@@ -1,0 +1,18 @@
+//! What the host promises about an untrusted adapter. Tests are numbered as in `docs/security.md`.
+//!
+//! They talk only to mocks on loopback that they start. Names are looked up by a resolver that knows only loopback.
+#![cfg(unix)]
+
+mod connections;
+mod handmade;
+mod heap;
+mod honest_use;
+mod keys;
+mod loading;
+mod network;
+mod output;
+mod program;
+mod resources;
+mod rig;
+mod soak;
+mod visibility;
