@@ -18,4 +18,4 @@ pub use body::ResponseBody;
 pub use fault::Fault;
 pub use gate::{Allowance, Cleared, Gate};
 pub use key::{KeyFile, KeySource};
-pub use network::{InvalidNetwork, Network, NetworkOptions, Proxies, Resolver};
+pub use network::{InvalidNetwork, Network, NetworkOptions, Proxies, Resolver, StandIn};

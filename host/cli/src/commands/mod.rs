@@ -1,8 +1,10 @@
 //! The commands, one to a file.
 
+mod adapter;
 mod agent;
 mod chat;
 mod check;
+mod completions;
 mod embed;
 mod health;
 mod image;
@@ -38,6 +40,11 @@ pub enum Command {
     Serve(serve::Serve),
     /// Work on a task with tools, step by step
     Agent(Box<agent::Agent>),
+    /// Write, test, publish and install adapters
+    #[command(subcommand)]
+    Adapter(adapter::AdapterCommand),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -54,6 +61,8 @@ impl Command {
             Self::Tokens(command) => once(command.run()),
             Self::Serve(command) => command.run(),
             Self::Agent(command) => once(command.run()),
+            Self::Adapter(command) => once(command.run()),
+            Self::Completions(command) => once(command.run()),
         }
     }
 }

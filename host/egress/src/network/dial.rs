@@ -23,7 +23,7 @@ use tokio::{
 use tolmach_policy::{Denial, Origin, Permit};
 use tower_service::Service;
 
-use super::{Resolver, http1::Http1, http2::Http2, pool::Connection, tls::Tls};
+use super::{Resolver, StandIn, http1::Http1, http2::Http2, pool::Connection, tls::Tls};
 use crate::{Fault, fault::root_cause};
 
 /// How long one address has before the next is tried beside it (RFC 8305).
@@ -36,11 +36,15 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
 pub struct Dialer {
     pub tls: Tls,
     pub resolver: Option<Arc<dyn Resolver>>,
+    pub stand_in: Option<Arc<dyn StandIn>>,
 }
 
 impl Dialer {
     pub async fn connect(&self, permit: &Permit, proxy: Option<&Intercept>) -> Result<Connection, Fault> {
         let origin = &permit.origin;
+        if let Some(stand_in) = &self.stand_in {
+            return Ok(Connection::Http1(Http1::open(Box::new(stand_in.connect(origin))).await?));
+        }
         let failed = |error: io::Error| Fault::Connect { origin: origin.to_string(), cause: root_cause(&error) };
         let socket = match proxy {
             Some(proxy) => self.through(proxy, origin).await.map_err(|error| Fault::Connect {

@@ -5,6 +5,7 @@ mod download;
 mod http1;
 mod http2;
 mod pool;
+mod stand_in;
 mod tls;
 
 use std::{fmt, io, net::IpAddr, sync::Arc, time::Duration};
@@ -14,6 +15,7 @@ pub(crate) use download::Download;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, Uri, header};
 use http_body_util::Full;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+pub use stand_in::StandIn;
 use tokio::time::timeout;
 use tolmach_policy::{Denial, Permit};
 use tolmach_provider::async_trait;
@@ -35,6 +37,8 @@ pub struct NetworkOptions {
     pub trust_proxy: bool,
     /// Looks up names in place of the system.
     pub resolver: Option<Arc<dyn Resolver>>,
+    /// Answers every request in place of the network.
+    pub stand_in: Option<Arc<dyn StandIn>>,
 }
 
 /// Which proxies to use. Loopback, and plain HTTP with a key, never go through one.
@@ -98,7 +102,8 @@ impl Network {
                 .build_strict()
                 .map_err(|_| InvalidNetwork("the proxy's URL is not valid".into()))?,
         };
-        let dialer = Dialer { tls: tls::Tls::new(options.extra_roots.as_deref())?, resolver: options.resolver };
+        let tls = tls::Tls::new(options.extra_roots.as_deref())?;
+        let dialer = Dialer { tls, resolver: options.resolver, stand_in: options.stand_in };
         Ok(Self(Arc::new(Shared { dialer, proxies, trust_proxy: options.trust_proxy, pool: Arc::default() })))
     }
 

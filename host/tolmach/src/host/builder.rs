@@ -9,7 +9,7 @@ use tolmach_core::ErrorCode;
 use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions};
 use tolmach_provider::{Provider, Registry};
 use tolmach_router::{RouterBuilder, Routing, Settings};
-use tolmach_sandbox::SandboxOptions;
+use tolmach_sandbox::{Adapter, LoadError, SandboxOptions};
 
 use super::{
     Factory, Host, Maker, Slot,
@@ -91,6 +91,11 @@ impl HostBuilder {
     /// What is wrong with an adapter or its options is then that call's error.
     pub fn lazy(self) -> Self {
         Self { is_lazy: true, ..self }
+    }
+
+    /// Loads a component as the host would, to look at it or test it.
+    pub async fn load_adapter(&self, component: impl Into<bytes::Bytes>) -> Result<Adapter, LoadError> {
+        self.sandbox.get().await?.load(component, None).await
     }
 
     /// Makes the host, or lists all that is wrong with the configuration.

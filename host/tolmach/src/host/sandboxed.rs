@@ -12,7 +12,7 @@ use tolmach_provider::{Provider, async_trait};
 use tolmach_sandbox::{Adapter, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError};
 
 use super::Factory;
-use crate::{AdapterConfig, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
+use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
 
 /// A sandbox that starts when the first adapter is loaded.
 pub(super) struct LazySandbox {
@@ -25,7 +25,7 @@ impl LazySandbox {
         Arc::new(Self { options, started: OnceCell::new() })
     }
 
-    async fn get(&self) -> Result<&Sandbox, LoadError> {
+    pub async fn get(&self) -> Result<&Sandbox, LoadError> {
         self.started.get_or_try_init(async || Sandbox::new(self.options.clone())).await
     }
 }
@@ -128,12 +128,15 @@ impl Factory for Sandboxed {
 /// A provider's own settings over those of its type.
 fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
     config.take_defaults_from(preset);
-    let (grant, key) = (config.grant().or(&preset.grant), config.key());
+    config.base_url = config.base_url.or_else(|| preset.base_url.clone());
+    let beside = preset.sibling.as_ref().zip(config.base_url.as_ref()).and_then(|(sibling, url)| sibling.routes(url));
+    let beside = AdapterGrant { allow: beside.unwrap_or_default(), ..AdapterGrant::default() };
+    let (grant, key) = (config.grant().or(&beside).or(&preset.grant), config.key());
     ProviderSettings {
         name: name.into(),
         provider_type: config.type_or(name).into(),
         grant: GrantSettings {
-            base_url: config.base_url.or_else(|| preset.base_url.clone()),
+            base_url: config.base_url,
             allow: grant.allow,
             headers: grant.headers,
             auth: grant.auth.unwrap_or_default(),

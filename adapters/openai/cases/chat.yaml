@@ -1,0 +1,101 @@
+name: a stream with media in
+request:
+  model: gpt-5
+  max_output_tokens: 64
+  response_format: json_object
+  messages:
+    - system: Answer in JSON.
+    - user:
+        - Where is this?
+        - media: { type: image/png, base64: iVBORw0K }
+        - media: { type: audio/wav, base64: UklGRg== }
+        - media: { type: application/pdf, text: "%PDF", name: map.pdf }
+exchanges:
+  - request: POST /chat/completions
+    body:
+      model: gpt-5
+      stream: true
+      stream_options: { include_usage: true }
+      max_completion_tokens: 64
+      temperature: null
+      response_format: { type: json_object }
+      messages:
+        - { role: system, content: Answer in JSON. }
+        - role: user
+          content:
+            - { type: text, text: Where is this? }
+            - { type: image_url, image_url: { url: "data:image/png;base64,iVBORw0K" } }
+            - { type: input_audio, input_audio: { data: UklGRg==, format: wav } }
+            - { type: file, file: { filename: map.pdf, file_data: "data:application/pdf;base64,JVBERg==" } }
+    reply:
+      events:
+        - { id: c1, model: gpt-5-2025, choices: [{ delta: { role: assistant, content: '{"city":' } }] }
+        - choices: [{ delta: { content: '"Tromsø"}' } }]
+        - choices: [{ delta: {}, finish_reason: stop }]
+        - { choices: [], usage: { prompt_tokens: 90, completion_tokens: 7, prompt_tokens_details: { cached_tokens: 64 } } }
+        - "[DONE]"
+expect:
+  id: c1
+  model: gpt-5-2025
+  text: '{"city":"Tromsø"}'
+  finish: { reason: stop, vendor: stop }
+  usage: { input_tokens: 90, output_tokens: 7, cache_read_tokens: 64, reasoning_tokens: null }
+---
+name: interleaved calls after reasoning
+request:
+  model: gpt-5
+  reasoning_effort: low
+  tools: [{ name: weather, parameters: { type: object }, strict: true }]
+  tool_choice: required
+  messages:
+    - user: Compare three cities.
+    - assistant: { tool_call: { id: call_0, name: weather, arguments: { city: Bergen } } }
+    - user: { tool_result: { call_id: call_0, output: Rain } }
+exchanges:
+  - request: POST /chat/completions
+    body:
+      reasoning_effort: low
+      tool_choice: required
+      tools: [{ type: function, function: { name: weather, parameters: { type: object }, strict: true } }]
+      messages:
+        - role: user
+        - { role: assistant, tool_calls: [{ id: call_0, function: { name: weather, arguments: { city: Bergen } } }] }
+        - { role: tool, tool_call_id: call_0, content: Rain }
+    reply:
+      events:
+        - choices: [{ delta: { reasoning_content: Two are left. } }]
+        - choices: [{ delta: { tool_calls: [{ index: 0, id: call_1, function: { name: weather, arguments: '{"city":' } }] } }]
+        - choices: [{ delta: { tool_calls: [{ index: 1, id: call_2, function: { name: weather, arguments: '{"city":' } }] } }]
+        - choices: [{ delta: { tool_calls: [{ index: 0, function: { arguments: '"Oslo"}' } }] } }]
+        - choices: [{ delta: { tool_calls: [{ index: 1, function: { arguments: '"Bodø"}' } }] } }]
+        - choices: [{ delta: {}, finish_reason: tool_calls }]
+        - "[DONE]"
+expect:
+  reasoning: Two are left.
+  tool_calls:
+    - { id: call_1, name: weather, arguments: { city: Oslo } }
+    - { id: call_2, name: weather, arguments: { city: Bodø } }
+  finish: tool-calls
+---
+name: a whole reply from a server with more features
+options: { prefill: prefix, cache_hints: true, video_input: true }
+request:
+  model: m
+  stream: false
+  prefill: "{"
+  response_format: { json_schema: { name: place, schema: { type: object }, strict: true } }
+  messages:
+    - user: [{ text: Where?, cache: {} }, { media: { type: video/mp4, url: "https://films.example/a.mp4" } }]
+exchanges:
+  - request: POST /chat/completions
+    body:
+      stream: null
+      response_format: { type: json_schema, json_schema: { name: place, schema: { type: object }, strict: true } }
+      messages:
+        - content:
+            - { text: Where?, cache_control: { type: ephemeral } }
+            - video_url: { url: "https://films.example/a.mp4" }
+        - { role: assistant, content: "{", prefix: true }
+    reply:
+      json: { choices: [{ message: { role: assistant, content: '"city":' }, finish_reason: length }] }
+expect: { text: '"city":', finish: length, usage: { input_tokens: null } }

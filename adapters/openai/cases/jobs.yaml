@@ -1,0 +1,60 @@
+name: models
+job: models
+options: { organization: org-1 }
+exchanges:
+  - request: GET /models
+    headers: { openai-organization: org-1 }
+    reply: { json: { object: list, data: [{ id: gpt-5 }, { id: small, context_length: 8192 }] } }
+expect:
+  models: [{ id: gpt-5, context_tokens: null }, { id: small, context_tokens: 8192 }]
+---
+name: speech
+job: speech
+request: { model: tts-1, text: Hello., voice: nova, format: mp3 }
+exchanges:
+  - request: POST /audio/speech
+    body: { model: tts-1, input: Hello., voice: nova, response_format: mp3 }
+    reply: { headers: { content-type: audio/mpeg }, base64: SUQzBAAAAAAAAP/7kGQAAAAAAAAAAAAA }
+expect:
+  media: [{ type: audio/mpeg, base64: SUQzBAAAAAAAAP/7kGQAAAAAAAAAAAAA }]
+---
+name: transcription
+job: transcription
+request: { model: whisper-1, timestamps: true, audio: { type: audio/wav, text: RIFF-sound } }
+exchanges:
+  - request: POST /audio/transcriptions
+    contains: [whisper-1, verbose_json, RIFF-sound]
+    reply:
+      json: { text: Hello., language: english, duration: 1.5, segments: [{ start: 0, end: 1.5, text: " Hello." }] }
+expect:
+  text: Hello.
+  language: english
+  segments: [{ start_seconds: 0, end_seconds: 1.5, text: Hello. }]
+  usage: { audio_seconds: 1.5 }
+---
+name: image
+job: image
+request: { model: gpt-image-1, prompt: A fjord, size: [1024, 1536], seed: 1 }
+exchanges:
+  - request: POST /images/generations
+    body: { prompt: A fjord, size: 1024x1536, seed: null }
+    reply: { json: { data: [{ b64_json: iVBORw0KGgo= }] } }
+expect:
+  media: [{ type: image/png, base64: iVBORw0KGgo= }]
+  warnings: [ignored-setting]
+---
+name: embedding in two batches
+job: embedding
+options: { embedding_batch: 2 }
+request: { model: small, inputs: [a, b, c] }
+exchanges:
+  - request: POST /embeddings
+    body: { input: [a, b], encoding_format: base64 }
+    reply:
+      json: { data: [{ index: 1, embedding: [0.2] }, { index: 0, embedding: [0.1] }], usage: { prompt_tokens: 2 } }
+  - request: POST /embeddings
+    body: { input: [c] }
+    reply: { json: { data: [{ index: 0, embedding: AACAPw== }], usage: { prompt_tokens: 1 } } }
+expect:
+  embeddings: [[0.1], [0.2], [1]]
+  usage: { input_tokens: 3 }

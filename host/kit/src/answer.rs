@@ -1,0 +1,103 @@
+//! What came of a call, in the words of a case's `expect`.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Map, Value, json};
+use tolmach_core::{Answer, Body, Error, ErrorCode, Event, Media, MediaSource, Model, Part};
+
+/// What came of a call.
+#[derive(Default)]
+pub struct Outcome {
+    pub events: Vec<Event>,
+    pub answer: Answer,
+    pub models: Vec<Model>,
+    pub tokens: Option<u64>,
+    pub error: Option<Error>,
+}
+
+impl Outcome {
+    pub fn push(&mut self, event: Event) {
+        self.events.push(event.clone());
+        self.error = self.answer.push(event).err();
+    }
+
+    pub fn code(&self) -> Option<ErrorCode> {
+        self.error.as_ref().map(|error| error.code)
+    }
+
+    pub fn has_content(&self) -> bool {
+        self.events.iter().any(Event::is_content)
+    }
+
+    /// The error, with whatever the adapter printed.
+    pub fn failure(&self) -> Option<String> {
+        let error = self.error.as_ref()?;
+        let printed = error.attempts.iter().filter_map(|attempt| Some(attempt.sandbox.as_ref()?.output.trim()));
+        let printed = printed.filter(|text| !text.is_empty()).map(|text| format!("; it printed: {text}"));
+        Some(format!("the call failed with {error}{}", printed.collect::<String>()))
+    }
+
+    /// Everything, without the keys that would be empty.
+    pub fn view(&self) -> Value {
+        let Answer { message, transcript, embeddings, finish, usage, warnings, model, id, .. } = &self.answer;
+        let job_id = self.events.iter().find_map(|event| match event {
+            Event::Accepted { job_id } => Some(job_id),
+            _ => None,
+        });
+        let mut view = json!({
+            "text": message.text(),
+            "reasoning": message.reasoning(),
+            "tool_calls": message.tool_calls().collect::<Vec<_>>(),
+            "media": message.media().map(media).collect::<Vec<_>>(),
+            "parts": message.parts.iter().map(part).collect::<Vec<_>>(),
+            "finish": matches!(self.events.last(), Some(Event::Done(_))).then_some(finish),
+            "usage": usage,
+            "warnings": warnings.iter().map(|warning| &warning.code).collect::<Vec<_>>(),
+            "model": model,
+            "id": id,
+            "job_id": job_id,
+            "language": transcript.language,
+            "segments": transcript.segments,
+            "embeddings": embeddings,
+            "models": self.models,
+            "tokens": self.tokens,
+            "error": self.error,
+        });
+        view.as_object_mut().into_iter().for_each(|view| view.retain(|_, value| !is_empty(value)));
+        view
+    }
+
+    /// The answer itself. An adapter that goes on without some of the vendor's bytes may lack the rest, such as usage.
+    pub fn essence(&self) -> Value {
+        let view = self.view();
+        let mut essence =
+            Map::from_iter(["parts", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())));
+        essence.insert("finish".into(), view["finish"]["reason"].clone());
+        essence.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
+        essence.into()
+    }
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+fn part(part: &Part) -> Value {
+    let mut view = match &part.body {
+        Body::Media(inner) => json!({"media": media(inner)}),
+        other => json!(other),
+    };
+    view["replay"] = json!(part.replay.as_ref().map(|replay| &replay.data));
+    view["citations"] = json!(Some(&part.citations).filter(|citations| !citations.is_empty()));
+    view["extra"] = json!(Some(&part.extra).filter(|extra| !extra.is_empty()));
+    view
+}
+
+fn media(media: &Media) -> Value {
+    match &media.source {
+        MediaSource::Bytes(bytes) => {
+            json!({"type": media.media_type, "base64": BASE64_STANDARD.encode(bytes), "text": str::from_utf8(bytes).ok()})
+        }
+        MediaSource::Url(url) => json!({"type": media.media_type, "url": url}),
+        MediaSource::Custom(custom) => json!({"type": media.media_type, "custom": custom}),
+    }
+}

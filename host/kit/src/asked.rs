@@ -1,0 +1,59 @@
+//! What an adapter asks for, in the operator's terms.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use tolmach_policy::{Grant, GrantSettings};
+use tolmach_sandbox::{Asks, AuthAsk, Problem, ProviderSettings};
+
+/// The keys of an entry of `adapters` that would grant all that is asked. Nothing in it has been checked.
+pub fn asked_grant(asks: &Asks) -> Map<String, Value> {
+    let mut grant = Map::new();
+    if !asks.routes.is_empty() {
+        grant.insert("allow".into(), json!(asks.routes));
+    }
+    if !asks.headers.is_empty() {
+        grant.insert("headers".into(), json!(asks.headers));
+    }
+    grant.extend(asks.auth.as_ref().map(|auth| ("auth".into(), auth_setting(auth))));
+    for (name, value) in &asks.limits {
+        let (group, name) = name
+            .strip_prefix("timeouts.")
+            .map_or_else(|| ("limits", name.strip_prefix("limits.").unwrap_or(name)), |timeout| ("timeouts", timeout));
+        grant.entry(group).or_insert(Value::Null)[name] = json!(value);
+    }
+    grant
+}
+
+fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk) -> Value {
+    match (scheme.as_str(), prefix) {
+        ("header", Some(prefix)) => json!({"header": name, "prefix": prefix}),
+        ("header", None) => json!({"header": name}),
+        ("query", _) => json!({"query": name}),
+        ("sigv4", _) => json!({"sigv4": {"service": name}}),
+        _ => json!(scheme),
+    }
+}
+
+/// Settings that grant all that is asked, or why no operator could grant it.
+pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, Problem> {
+    let mut asked = asked_grant(asks);
+    let base_url = asks.base_url.as_deref().map(str::parse).transpose();
+    let grant = GrantSettings {
+        base_url: base_url.map_err(|error| wrong("base_url", error))?,
+        allow: take(&mut asked, "allow")?,
+        headers: take(&mut asked, "headers")?,
+        auth: take(&mut asked, "auth")?,
+        public_only: false,
+    };
+    Grant::new(grant.clone()).map_err(|error| wrong("headers", error))?;
+    let (limits, timeouts) = (take(&mut asked, "limits")?, take(&mut asked, "timeouts")?);
+    Ok(ProviderSettings { grant, limits, timeouts, ..ProviderSettings::default() })
+}
+
+fn take<T: DeserializeOwned + Default>(asked: &mut Map<String, Value>, key: &str) -> Result<T, Problem> {
+    asked.remove(key).map_or_else(|| Ok(T::default()), |value| T::deserialize(value).map_err(|error| wrong(key, error)))
+}
+
+fn wrong(key: &str, why: impl std::fmt::Display) -> Problem {
+    Problem { setting: None, message: format!("the adapter asks for a `{key}` that is not valid: {why}") }
+}

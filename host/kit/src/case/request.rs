@@ -1,0 +1,156 @@
+//! What a case's caller asks.
+
+use std::path::Path;
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+use tolmach_core::{
+    CacheHint, Custom, EmbeddingRequest, Extra, Function, ImageRequest, Job, JobKind, Json, Message, Request,
+    ResponseFormat, Schema, SpeechRequest, Tool, ToolChoice, ToolKind, TranscriptionRequest,
+};
+
+use super::message::{WrittenMedia, WrittenMessage, typed};
+
+/// A call of any kind.
+#[derive(Clone, Debug)]
+pub enum Work {
+    Job(Job),
+    Models,
+    Tokens(Request),
+}
+
+/// The fields of a request, which are taken one by one so that an error can name its own.
+struct Fields {
+    left: Map<String, Value>,
+    known: Vec<&'static str>,
+}
+
+/// A struct whose listed fields come from the keys of the same names.
+macro_rules! taking {
+    ($fields:ident => $kind:ident { $($name:ident),* $(; $($other:ident: $value:expr),*)? }) => {
+        $kind { $($name: $fields.take(stringify!($name))?,)* $($($other: $value),*)? }
+    };
+}
+
+impl Work {
+    pub fn read(job: JobKind, fields: Map<String, Value>, folder: &Path) -> Result<Self, String> {
+        let mut fields = Fields { left: fields, known: Vec::new() };
+        let work = match job {
+            JobKind::Models => Self::Models,
+            JobKind::Tokens => Self::Tokens(text(&mut fields, folder)?),
+            JobKind::Text => Self::Job(Job::Text(text(&mut fields, folder)?)),
+            JobKind::Speech => Self::Job(Job::Speech(
+                taking!(fields => SpeechRequest { model, text, voice, format, speed, language, instructions, extra }),
+            )),
+            JobKind::Transcription => {
+                let audio = fields.take::<Option<WrittenMedia>>("audio")?.ok_or("`audio` is missing")?.build(folder)?;
+                Self::Job(Job::Transcription(
+                    taking!(fields => TranscriptionRequest { model, language, prompt, timestamps, extra; audio: audio }),
+                ))
+            }
+            JobKind::Image => {
+                let inputs = fields.take::<Vec<WrittenMedia>>("inputs")?.into_iter().map(|media| media.build(folder));
+                Self::Job(Job::Image(taking!(fields => ImageRequest {
+                    model, prompt, count, size, quality, format, seed, extra; inputs: inputs.collect::<Result<_, _>>()?
+                })))
+            }
+            JobKind::Embedding => Self::Job(Job::Embedding(
+                taking!(fields => EmbeddingRequest { model, inputs, dimensions, purpose, extra }),
+            )),
+        };
+        match (fields.left.keys().next(), fields.known.join(", ")) {
+            (Some(key), known) if known.is_empty() => Err(format!("unknown key `{key}`; the job `{job}` has none")),
+            (Some(key), known) => Err(format!("unknown key `{key}`; the job `{job}` has {known}")),
+            (None, _) => Ok(work),
+        }
+    }
+
+    pub fn kind(&self) -> JobKind {
+        match self {
+            Self::Job(job) => job.kind(),
+            Self::Models => JobKind::Models,
+            Self::Tokens(_) => JobKind::Tokens,
+        }
+    }
+}
+
+impl Fields {
+    fn take<T: DeserializeOwned + Default>(&mut self, key: &'static str) -> Result<T, String> {
+        self.known.push(key);
+        self.left.remove(key).map_or_else(|| Ok(T::default()), typed).map_err(|why| format!("{key}: {why}"))
+    }
+}
+
+fn text(fields: &mut Fields, folder: &Path) -> Result<Request, String> {
+    let messages = fields.take::<Vec<WrittenMessage>>("messages")?.into_iter().map(|message| message.build(folder));
+    let prompt = fields.take::<Option<String>>("prompt")?.map(|prompt| Ok(Message::user(prompt)));
+    let tools = fields.take::<Vec<WrittenTool>>("tools")?.into_iter().map(WrittenTool::build);
+    Ok(taking!(fields => Request {
+        model, raw_prompt, prefill, parallel_tool_calls, max_output_tokens, temperature, top_p, stop, seed,
+        reasoning_effort, reasoning_budget, extra;
+        messages: messages.chain(prompt).collect::<Result<_, _>>()?,
+        tools: tools.collect::<Result<_, _>>()?,
+        tool_choice: fields.take::<Option<Choice>>("tool_choice")?.map(|Choice(choice)| choice),
+        response_format: fields.take::<Option<Format>>("response_format")?.map(|Format(format)| format),
+        stream: fields.take::<Option<bool>>("stream")?.unwrap_or(true)
+    }))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenTool {
+    name: Option<String>,
+    description: Option<String>,
+    parameters: Option<Json>,
+    strict: Option<bool>,
+    custom: Option<Custom>,
+    cache: Option<CacheHint>,
+    #[serde(default)]
+    extra: Extra,
+}
+
+impl WrittenTool {
+    fn build(self) -> Result<Tool, String> {
+        let Self { name, description, parameters, strict, custom, cache, extra } = self;
+        let parameters = parameters.unwrap_or_else(|| serde_json::json!({"type": "object"}).into());
+        let kind = match (name, custom) {
+            (Some(name), None) => ToolKind::Function(Function { name, description, parameters, strict }),
+            (None, Some(custom)) => ToolKind::Custom(custom),
+            _ => return Err("a tool has either a `name` or `custom`".into()),
+        };
+        Ok(Tool { kind, cache, extra })
+    }
+}
+
+#[derive(Deserialize)]
+struct Choice(#[serde(with = "WrittenChoice")] ToolChoice);
+
+#[derive(Deserialize)]
+#[serde(remote = "ToolChoice", rename_all = "snake_case")]
+enum WrittenChoice {
+    Auto,
+    None,
+    Required,
+    Named(String),
+    Custom(Custom),
+}
+
+#[derive(Deserialize)]
+struct Format(#[serde(with = "WrittenFormat")] ResponseFormat);
+
+#[derive(Deserialize)]
+#[serde(remote = "ResponseFormat", rename_all = "snake_case")]
+enum WrittenFormat {
+    JsonObject,
+    JsonSchema(#[serde(with = "WrittenSchema")] Schema),
+    Custom(Custom),
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Schema", deny_unknown_fields)]
+struct WrittenSchema {
+    name: String,
+    description: Option<String>,
+    schema: Json,
+    strict: Option<bool>,
+}

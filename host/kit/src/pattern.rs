@@ -1,0 +1,81 @@
+//! JSON as a pattern: a mapping needs only the keys that it names, and `null` means absent.
+
+use serde_json::{Number, Value};
+
+/// The most of a value to quote.
+const LONGEST_QUOTE: usize = 300;
+
+/// Says where a value first departs from a pattern. `path` names the value.
+pub fn fit(pattern: &Value, value: &Value, path: &str) -> Result<(), String> {
+    match (pattern, value) {
+        (Value::Object(wanted), Value::Object(_)) => {
+            wanted.iter().try_for_each(|(key, pattern)| fit(pattern, &value[key], &format!("{path}.{key}")))
+        }
+        (Value::Array(wanted), Value::Array(items)) if wanted.len() == items.len() => (wanted.iter().zip(items))
+            .enumerate()
+            .try_for_each(|(index, (pattern, item))| fit(pattern, item, &format!("{path}[{index}]"))),
+        (Value::Object(_) | Value::Array(_), Value::String(text))
+            if let Ok(inner @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) =>
+        {
+            fit(pattern, &inner, path)
+        }
+        (Value::Number(wanted), Value::Number(number)) if is_close(wanted, number) => Ok(()),
+        _ if pattern == value => Ok(()),
+        _ => Err(format!("{path} is {}, not {}", quoted(value), quoted(pattern))),
+    }
+}
+
+/// Vectors pass through 32 bits on their way.
+fn is_close(wanted: &Number, number: &Number) -> bool {
+    let floats = wanted.as_f64().zip(number.as_f64()).filter(|_| wanted.is_f64() || number.is_f64());
+    floats.is_some_and(|(wanted, number)| (wanted - number).abs() <= wanted.abs() * 1e-6)
+}
+
+/// The pattern of what two values have in common, if anything. It leaves out ids that are made up for each call.
+pub fn agreed(first: &Value, second: &Value) -> Option<Value> {
+    match (first, second) {
+        (Value::Object(fields), Value::Object(_)) => {
+            Some(fields.iter().filter_map(|(key, value)| Some((key, agreed(value, &second[key])?))).collect())
+        }
+        (Value::Array(firsts), Value::Array(seconds)) if firsts.len() == seconds.len() => {
+            firsts.iter().zip(seconds).map(|(first, second)| agreed(first, second)).collect()
+        }
+        _ => (first == second).then(|| first.clone()),
+    }
+}
+
+pub fn quoted(value: &Value) -> String {
+    let mut text = if value.is_null() { "absent".into() } else { value.to_string() };
+    if text.len() > LONGEST_QUOTE {
+        text.replace_range(text.floor_char_boundary(LONGEST_QUOTE).., "…");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_misfit_names_its_place() {
+        let value = json!({"a": [{"b": 1, "c": "{\"d\":2}"}], "big": 10_000_001, "f": 0.1_f32, "none": []});
+        for (pattern, expected) in [
+            (json!({"a": [{"c": {"d": 2.0}}], "f": 0.1, "g": null}), None),
+            (json!({"a": [{"b": 2}]}), Some("body.a[0].b is 1, not 2")),
+            (json!({"a": [{"c": {"e": 2}}]}), Some("body.a[0].c.e is absent, not 2")),
+            (json!({"big": 10_000_000}), Some("body.big is 10000001, not 10000000")),
+            (json!({"none": null}), Some("body.none is [], not absent")),
+            (json!({"none": [1]}), Some("body.none is [], not [1]")),
+        ] {
+            assert_eq!(fit(&pattern, &value, "body").err().as_deref(), expected);
+        }
+    }
+
+    #[test]
+    fn what_differs_between_two_runs_is_left_out() {
+        let run = |id| json!({"calls": [{"id": id, "name": "f"}]});
+        assert_eq!(agreed(&run(1), &run(2)), Some(json!({"calls": [{"name": "f"}]})));
+    }
+}

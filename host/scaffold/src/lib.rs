@@ -1,0 +1,1 @@
+//! New projects for adapters.

@@ -1,0 +1,1 @@
+//! Publishes, fetches and installs adapters.
