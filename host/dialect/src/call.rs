@@ -6,8 +6,8 @@ use tolmach_core::{Custom, Extra, Job, Json, Profile, Result, Warning};
 
 use crate::{
     Reply,
-    read::{Fields, brief},
-    reply::Form,
+    read::{Fields, brief, short_name},
+    reply::{Form, Turn},
 };
 
 /// The most warnings about one request's fields.
@@ -63,6 +63,7 @@ impl Target {
     /// `wire` is the kind of the adapter that speaks as the client does.
     pub fn new(context: &Context, wire: &'static str, model: Option<String>) -> Result<Self> {
         let model = model.filter(|model| !model.is_empty());
+        model.as_deref().map(|model| short_name(model, "model")).transpose()?;
         let profile = (context.profile)(model.as_deref())?;
         Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new() })
     }
@@ -117,7 +118,8 @@ impl Target {
 
     pub fn call(self, mut job: Job, session: Option<String>, form: Form) -> Call {
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
-        let reply = Reply::new(form, self.stamp, asked.clone(), self.warnings);
+        let native_type = self.is_native().then(|| self.profile.provider_type.clone());
+        let reply = Reply::new(form, Turn::new(self.stamp, asked.clone(), native_type, self.warnings));
         *job.model_mut() = self.model;
         Call { job, session, reply }
     }

@@ -2,9 +2,12 @@
 
 use std::mem;
 
-use tolmach_core::{Answer, Error, ErrorCode, Event, Part, Result, Warning};
+use tolmach_core::{Answer, BlockEnd, Error, ErrorCode, Event, Extra, Part, Result, Warning};
 
-use crate::Stamp;
+use crate::{
+    Stamp,
+    write::{self, Entries, Record},
+};
 
 /// Turns the events of one call into the body of its response.
 ///
@@ -25,6 +28,8 @@ pub(crate) struct Turn {
     pub stamp: Stamp,
     pub answer: Answer,
     asked_model: String,
+    /// The type of the first choice of provider, if that speaks the client's wire.
+    native_type: Option<String>,
 }
 
 type Render = dyn Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send;
@@ -70,10 +75,7 @@ pub(crate) trait Wire: Send {
 }
 
 impl Reply {
-    pub(crate) fn new(form: Form, stamp: Stamp, asked_model: String, warnings: Vec<Warning>) -> Self {
-        let mut answer = Answer::default();
-        answer.warnings = warnings;
-        let turn = Turn { stamp, answer, asked_model };
+    pub(crate) fn new(form: Form, turn: Turn) -> Self {
         Self { form, turn, opened: false, ready: false, has_content: false, ended: false, error: None }
     }
 
@@ -198,6 +200,17 @@ impl Form {
 }
 
 impl Turn {
+    pub fn new(stamp: Stamp, asked_model: String, native_type: Option<String>, warnings: Vec<Warning>) -> Self {
+        let mut answer = Answer::default();
+        answer.warnings = warnings;
+        Self { stamp, answer, asked_model, native_type }
+    }
+
+    /// The fields that a provider of the client's wire gave a part, and that the client will send back.
+    pub fn vendor_fields<'a>(&self, extra: &'a Extra) -> Record<impl Entries + use<'a>> {
+        write::spread(self.native_type.as_ref().and_then(|provider_type| extra.get(provider_type)))
+    }
+
     pub fn model(&self) -> &str {
         self.answer.model.as_ref().unwrap_or(&self.asked_model)
     }
@@ -208,7 +221,7 @@ impl Turn {
 
     /// For the `warnings` field, which is left out when there are none.
     pub fn warnings(&self) -> Option<&[Warning]> {
-        crate::write::any(&self.answer.warnings[..])
+        write::any(&self.answer.warnings[..])
     }
 
     /// Warns that the answer has parts that the dialect can't show.
@@ -224,6 +237,12 @@ impl Turn {
         let message = format!("the answer may be unfinished: the provider ended it with `{word}`");
         self.answer.warnings.push(Warning::new("unusual-finish", message));
     }
+}
+
+/// The ends that have arrived before the next block starts. A call that the vendor sent whole has its own among them.
+pub(crate) fn near_ends(upcoming: &[Event]) -> impl Iterator<Item = &BlockEnd> {
+    let near = upcoming.iter().take_while(|event| !matches!(event, Event::BlockStart { .. }));
+    near.filter_map(|event| if let Event::BlockEnd(end) = event { Some(&**end) } else { None })
 }
 
 /// The provider's answer is not what the endpoint is there to give.

@@ -1,10 +1,11 @@
 //! The messages of a request.
 
-use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall, ToolResult};
+use tolmach_core::{Body, Citation, Media, MediaSource, Message, Part, Result, Role, ToolCall, ToolResult};
 
+use super::WIRE;
 use crate::{
     call::Target,
-    read::{Fields, Text, TextOr, cache_hint, invalid, media, object, required, tool_result, within},
+    read::{Fields, Text, TextOr, cache_hint, media, object, required, tool_result, within},
     seal,
 };
 
@@ -84,30 +85,35 @@ fn plain(mut block: Fields, target: &mut Target) -> Result<Part> {
         "text" => {
             // Python's SDK adds it to what it got.
             block.skip(&["parsed_output"]);
-            Some(block.need::<String>("text")?.into())
+            let citations = block.take::<Vec<Fields>>("citations")?.into_iter().flatten();
+            let citations = citations.filter_map(|fields| citation(fields).transpose()).collect::<Result<_>>()?;
+            Part { citations, ..block.need::<String>("text")?.into() }
         }
-        "image" => source(block.need("source")?, "image/*")?.map(Part::from),
+        "image" => source(block.need("source")?, "image/*", target)?.into(),
         "document" => {
-            let name = block.take("title")?;
-            source(block.need("source")?, "application/pdf")?.map(|media| Media { name, ..media }.into())
+            Media { name: block.take("title")?, ..source(block.need("source")?, "application/pdf", target)? }.into()
         }
-        _ => None,
+        _ => return Ok(Body::Custom(target.custom("block", block.whole_json()?)).into()),
     };
-    match part {
-        Some(part) => finish(part, block, target),
-        None => Ok(Body::Custom(target.custom("block", block.whole_json()?)).into()),
-    }
+    finish(part, block, target)
 }
 
-/// Gives nothing for a source that only Anthropic can read, such as a file that it holds.
-fn source(mut source: Fields, assumed: &str) -> Result<Option<Media>> {
-    Ok(Some(match &*source.need::<Text>("type")? {
+/// Anthropic takes back only its own citations. Those made from another vendor's have an empty index.
+fn citation(fields: Fields) -> Result<Option<Citation>> {
+    if fields.peek::<Text>("encrypted_index")?.as_deref() == Some("") {
+        return Ok(None);
+    }
+    Ok(Some(Citation { extra: [(WIRE.into(), fields.whole_json()?)].into(), ..Citation::default() }))
+}
+
+fn source(mut source: Fields, assumed: &str, target: &Target) -> Result<Media> {
+    Ok(match &*source.need::<Text>("type")? {
         "base64" => media::from_base64(&source.need::<Text>("media_type")?, &source.need::<Text>("data")?)?,
         "url" => media::from_url(&source.need::<Text>("url")?, assumed)?,
         "text" => Media::bytes("text/plain", source.need::<String>("data")?),
-        "file" | "content" => return Ok(None),
-        other => return Err(invalid(format_args!("`{other}` is not a type of source"))),
-    }))
+        // Such as a file that the vendor holds.
+        _ => Media::new(assumed, MediaSource::Custom(target.custom("source", source.whole_json()?))),
+    })
 }
 
 /// Adds what any block may have.

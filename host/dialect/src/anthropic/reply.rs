@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Body, Citation, Error, Event, FinishReason, Part, Result, Usage, Warning};
+use tolmach_core::{Body, Citation, Error, Event, Extra, FinishReason, Part, Result, Usage, Warning};
 
+use super::WIRE;
 use crate::{
     Dialect,
-    reply::{Turn, Wire},
+    reply::{Turn, Wire, near_ends},
     seal,
     write::{self, Entries, NONE, Record, any, raw, record},
 };
@@ -20,7 +21,8 @@ pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         turn.answer.warnings.push(Warning::new("dropped-output", message));
     }
     let stop = stop(turn);
-    let content: Vec<_> = turn.parts().iter().flat_map(|part| [block(part), seal_block(part)]).flatten().collect();
+    let content: Vec<_> =
+        turn.parts().iter().flat_map(|part| [block(turn, part, &part.extra), seal_block(part)]).flatten().collect();
     write::json(out, &record! { ..message(turn), "content": content, ..stop, "warnings"?: turn.warnings() });
     Ok(())
 }
@@ -46,14 +48,15 @@ impl Wire for Stream {
         write::event(out, "message_start", record! { "message": message });
     }
 
-    fn start(&mut self, turn: &Turn, index: usize, _: &[Event], out: &mut Vec<u8>) {
+    fn start(&mut self, turn: &Turn, index: usize, upcoming: &[Event], out: &mut Vec<u8>) {
         let part = &turn.parts()[index];
         let (kind, field) = match part.body {
             Body::Reasoning(_) => ("thinking_delta", "thinking"),
             Body::ToolCall(_) => ("input_json_delta", "partial_json"),
             _ => ("text_delta", "text"),
         };
-        let shown = block(part).map(|block| self.begin(&block, out)).map(|index| {
+        let extra = near_ends(upcoming).find(|end| end.index as usize == index).map_or(&part.extra, |end| &end.extra);
+        let shown = block(turn, part, extra).map(|block| self.begin(&block, out)).map(|index| {
             let event = "event: content_block_delta\ndata: {\"type\":\"content_block_delta\"";
             (index, format!(r#"{event},"index":{index},"delta":{{"type":"{kind}","{field}":"#))
         });
@@ -119,7 +122,7 @@ fn message(turn: &Turn) -> Record<impl Entries> {
 }
 
 /// A part as far as it has come.
-fn block(part: &Part) -> Option<Box<RawValue>> {
+fn block(turn: &Turn, part: &Part, extra: &Extra) -> Option<Box<RawValue>> {
     Some(match &part.body {
         Body::Text(text) => {
             let citations = any(part.citations.iter().filter_map(citation).collect::<Vec<_>>());
@@ -130,7 +133,8 @@ fn block(part: &Part) -> Option<Box<RawValue>> {
         }
         Body::ToolCall(call) => {
             let input = input(&call.arguments).map_or_else(|| raw(&record! {}), RawValue::to_owned);
-            raw(&record! { "type": "tool_use", "id": &call.id, "name": &call.name, "input": input })
+            let call = record! { "type": "tool_use", "id": &call.id, "name": &call.name, "input": input };
+            raw(&record! { ..call, ..turn.vendor_fields(extra) })
         }
         Body::Custom(custom) if custom.kind == BLOCK => raw(&custom.data),
         _ => return None,
@@ -147,6 +151,9 @@ fn input(arguments: &str) -> Option<&RawValue> {
 }
 
 fn citation(citation: &Citation) -> Option<Box<RawValue>> {
+    if let Some(own) = citation.extra.get(WIRE) {
+        return Some(raw(own));
+    }
     Some(raw(&record! {
         "type": "web_search_result_location",
         "url": citation.url.as_ref()?,
@@ -177,7 +184,13 @@ fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
             "end_turn"
         }
     };
-    record! { "stop_reason": reason, "stop_sequence": turn.answer.finish.stop_sequence.clone() }
+    let finish = &mut turn.answer.finish;
+    record! {
+        "stop_reason": reason,
+        "stop_sequence": finish.stop_sequence.take(),
+        "stop_details"?: finish.extra.remove("anthropic/stop_details"),
+        "container"?: finish.extra.remove("anthropic/container"),
+    }
 }
 
 /// The dialect requires the first two counts, so an unknown one reads 0. Its input leaves the cache out.

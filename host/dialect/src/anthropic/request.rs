@@ -47,7 +47,7 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
         tool_choice(choice, &mut request, &mut target)?;
     }
     output_config(&mut body.rest, &mut request, &mut target)?;
-    thinking(&mut body.rest, &mut request, &target)?;
+    thinking(&mut body.rest, &mut request, &mut target)?;
     request.extra = target.forward("", &body.rest)?;
 
     // Where the first choice is of another wire, a plain Anthropic provider further down the route still gets them.
@@ -101,7 +101,7 @@ fn output_config(body: &mut Fields, request: &mut Request, target: &mut Target) 
 }
 
 /// Gives every provider the gist. One of this wire gets the setting itself too, since it says more.
-fn thinking(body: &mut Fields, request: &mut Request, target: &Target) -> Result<()> {
+fn thinking(body: &mut Fields, request: &mut Request, target: &mut Target) -> Result<()> {
     let Some(mut thinking) = body.peek::<Fields>("thinking")? else { return Ok(()) };
     match &*thinking.need::<Text>("type")? {
         "enabled" => request.reasoning_budget = Some(thinking.need("budget_tokens")?),
@@ -111,7 +111,7 @@ fn thinking(body: &mut Fields, request: &mut Request, target: &Target) -> Result
         _ => return Ok(()),
     }
     if !target.is_native() {
-        body.skip(&["thinking"]);
+        target.settle(body, "thinking", &thinking);
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! Parts of a request that several endpoints share.
 
-use tolmach_core::{Function, Media, ResponseFormat, Result, Schema, ToolChoice};
+use tolmach_core::{Function, Media, MediaSource, ResponseFormat, Result, Schema, ToolChoice};
 
 use crate::{
     call::Target,
-    read::{Fields, Text, TextOr, invalid, media, no_parameters, required, unsupported},
+    read::{Fields, Text, TextOr, invalid, keep, media, no_parameters, required, unsupported},
+    write::record,
 };
 
 /// Reads a function's definition.
@@ -54,13 +55,13 @@ pub fn response_format(mut format: Fields, target: &mut Target) -> Result<Option
     Ok(understood)
 }
 
-/// Reads a document, which is a `data:` URL, bare base64 or an address.
-pub fn file(fields: &mut Fields) -> Result<Media> {
+/// Reads a document, which is a `data:` URL, bare base64, an address or an id.
+pub fn file(fields: &mut Fields, target: &Target) -> Result<Media> {
     const ASSUMED: &str = "application/pdf";
-    refuse_file_id(fields)?;
-    let media = match fields.take::<Text>("file_url")? {
-        Some(url) => media::from_url(&url, ASSUMED)?,
-        None => match fields.need::<Text>("file_data")? {
+    let media = match (stored(fields, ASSUMED, target)?, fields.take::<Text>("file_url")?) {
+        (Some(stored), _) => stored,
+        (None, Some(url)) => media::from_url(&url, ASSUMED)?,
+        (None, None) => match fields.need::<Text>("file_data")? {
             data if data.starts_with("data:") => media::from_url(&data, ASSUMED)?,
             data => media::from_base64(ASSUMED, &data)?,
         },
@@ -69,12 +70,14 @@ pub fn file(fields: &mut Fields) -> Result<Media> {
 }
 
 /// Reads an image from the URL in the field of this name.
-pub fn image(fields: &mut Fields, name: &str) -> Result<Media> {
-    refuse_file_id(fields)?;
+pub fn image(fields: &mut Fields, name: &str, target: &Target) -> Result<Media> {
     if fields.peek::<Text>("detail")?.as_deref() == Some("auto") {
         fields.skip(&["detail"]);
     }
-    media::from_url(&fields.need::<Text>(name)?, "image/*")
+    match stored(fields, "image/*", target)? {
+        Some(stored) => Ok(stored),
+        None => media::from_url(&fields.need::<Text>(name)?, "image/*"),
+    }
 }
 
 /// The session that `prompt_cache_key` names. A provider of the client's wire gets the key too.
@@ -106,9 +109,9 @@ pub fn include_usage(options: Option<Fields>, target: &mut Target) -> Result<boo
     Ok(wanted)
 }
 
-fn refuse_file_id(fields: &Fields) -> Result<()> {
-    if fields.has("file_id") {
-        return Err(unsupported("`file_id` is not supported: this server keeps no files, so send the content"));
-    }
-    Ok(())
+/// A file that the vendor holds. A provider of another wire refuses it.
+fn stored(fields: &mut Fields, assumed: &str, target: &Target) -> Result<Option<Media>> {
+    let Some(id) = fields.take::<Text>("file_id")? else { return Ok(None) };
+    let source = MediaSource::Custom(target.custom("file", keep(&record! { "file_id": &*id })?));
+    Ok(Some(Media::new(assumed, source)))
 }

@@ -38,6 +38,12 @@ pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| invalid(format_args!("`{name}` is required")))
 }
 
+/// Bounds a name that will be repeated, such as in each chunk of a stream.
+pub fn short_name<'a>(text: &'a str, name: &str) -> Result<&'a str> {
+    const MAX: usize = 1024;
+    if text.len() <= MAX { Ok(text) } else { Err(invalid(format_args!("`{name}` is over {MAX} bytes"))) }
+}
+
 /// Says which item of a list an error is about.
 pub fn within(list: &str, number: usize, mut error: Error) -> Error {
     error.message = format!("{list}[{number}]: {}", error.message);

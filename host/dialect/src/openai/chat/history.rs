@@ -10,7 +10,7 @@ use crate::{
         CacheControl, Fields, Text, TextOr, cache_hint, invalid, media, object, required, tool_result, unsupported,
         within,
     },
-    seal,
+    seal::{self, Mark},
 };
 
 object! {
@@ -34,6 +34,7 @@ object! {
     pub struct Call<'a> {
         id: Text<'a>,
         function: Invocation<'a>,
+        custom: Invocation<'a>,
     }
 }
 
@@ -41,6 +42,7 @@ object! {
     pub struct Invocation<'a> {
         name: String,
         arguments: String,
+        input: String,
     }
 }
 
@@ -100,12 +102,15 @@ fn assistant(turn: &mut Turn, mut content: Vec<Part>, target: &mut Target) -> Re
     let mut calls = Vec::new();
     for mut call in turn.tool_calls.take().into_iter().flatten() {
         let id = required(call.id, "tool_calls[].id")?;
-        let Some(function) = call.function else { return Err(unsupported("only calls of functions are supported")) };
+        let function = required(call.function.or(call.custom), "tool_calls[].function")?;
         if from_ids {
-            marks.extend(seal::from_id(&id));
+            let sealed = seal::from_id(&id);
+            let plain = sealed.is_empty().then(|| Mark::Call(seal::bare_id(&id).to_owned().into(), None));
+            marks.extend(sealed.into_iter().chain(plain));
         }
         let name = required(function.name, "tool_calls[].function.name")?;
-        let body = ToolCall { id: seal::bare_id(&id).into(), name, arguments: function.arguments.unwrap_or_default() };
+        let arguments = function.arguments.or(function.input).unwrap_or_default();
+        let body = ToolCall { id: seal::bare_id(&id).into(), name, arguments };
         call.rest.skip(&["type", "index"]);
         calls.push(Part { extra: target.forward("messages[].tool_calls[].", &call.rest)?, ..body.into() });
     }
@@ -120,7 +125,7 @@ fn part(mut piece: Piece, target: &mut Target) -> Result<Part> {
         "image_url" => match fields.need("image_url")? {
             TextOr::Text(url) => media::from_url(&url, "image/*")?.into(),
             TextOr::Other(mut image) => {
-                let media = settings::image(&mut image, "url")?;
+                let media = settings::image(&mut image, "url", target)?;
                 Media { extra: target.forward("image_url.", &image)?, ..media }.into()
             }
         },
@@ -131,7 +136,12 @@ fn part(mut piece: Piece, target: &mut Target) -> Result<Part> {
                 media_type.ok_or_else(|| invalid("`input_audio.format` must be such as `wav` or `mp3`"))?;
             media::from_base64(media_type, &audio.need::<Text>("data")?)?.into()
         }
-        "file" => Body::from(settings::file(&mut fields.need("file")?)?),
+        "file" => {
+            let mut file = fields.need("file")?;
+            let media = settings::file(&mut file, target)?;
+            target.discard("file.", &file);
+            Body::from(media)
+        }
         other => return Err(unsupported(format_args!("content of type `{other}` is not supported"))),
     };
     let extra = target.forward("messages[].content[].", fields)?;

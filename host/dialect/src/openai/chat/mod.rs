@@ -6,6 +6,7 @@ mod signed;
 
 use tolmach_core::{Job, Request, Result, Tool, ToolKind};
 
+use self::reply::FreeForm;
 use super::{WIRE, settings};
 use crate::{
     Call, Context,
@@ -63,7 +64,8 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
     settings::one_plain_answer(&mut body.rest, &mut target)?;
     let session = settings::session(&mut body.rest, &target)?;
     let include_usage = settings::include_usage(body.stream_options, &mut target)?;
-    let tools = body.tools.into_iter().flatten().map(|definition| tool(definition, &mut target));
+    let mut free_form = FreeForm::default();
+    let tools = body.tools.into_iter().flatten().map(|definition| tool(definition, &mut free_form, &mut target));
     let request = Request {
         tools: tools.collect::<Result<_>>()?,
         messages: history::messages(turns, &mut target)?,
@@ -83,13 +85,21 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         extra: target.forward("", &body.rest)?,
         ..Request::default()
     };
-    let form = if request.stream { Form::stream(reply::Stream::new(include_usage)) } else { Form::json(reply::whole) };
+    let form = if request.stream {
+        Form::stream(reply::Stream::new(include_usage, free_form))
+    } else {
+        Form::json(move |turn, out| {
+            reply::whole(turn, &free_form, out);
+            Ok(())
+        })
+    };
     Ok(target.call(Job::Text(request), session, form))
 }
 
-fn tool(mut definition: Definition, target: &mut Target) -> Result<Tool> {
+fn tool(mut definition: Definition, free_form: &mut FreeForm, target: &mut Target) -> Result<Tool> {
     let cache = cache_hint(definition.cache_control)?;
     if definition.rest.take::<Text>("type")?.is_some_and(|kind| &*kind != "function") {
+        free_form.extend(definition.rest.peek::<Fields>("custom")?.unwrap_or_default().peek("name")?);
         let custom = target.custom("tool", definition.rest.whole_json()?);
         return Ok(Tool { cache, ..ToolKind::Custom(custom).into() });
     }

@@ -1,5 +1,7 @@
 //! The answer, whole or in chunks.
 
+use std::collections::BTreeSet;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use tolmach_core::{Body, Error, Event, Media, MediaSource, Part, Result};
@@ -17,14 +19,19 @@ use crate::{
 const WHOLE: Envelope = Envelope { id_prefix: "chatcmpl-", object: "chat.completion" };
 const CHUNK: Envelope = Envelope { object: "chat.completion.chunk", ..WHOLE };
 
-pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+/// The names of the tools that take one text and not JSON.
+pub type FreeForm = BTreeSet<String>;
+
+pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) {
     turn.leave_out(is_shown);
     let finish_reason = finish_reason(turn);
     let parts = turn.parts();
     let calls = parts.iter().enumerate().filter_map(|(index, part)| {
         let Body::ToolCall(call) = &part.body else { return None };
-        let function = record! { "name": &call.name, "arguments": call_arguments(&call.arguments) };
-        Some(record! { "id": signed::call_id(&call.id, &parts[..=index], &[]), "type": "function", "function": function })
+        let is_free = free_form.contains(&call.name);
+        let text = if is_free { &call.arguments } else { call_arguments(&call.arguments) };
+        let id = signed::call_id(&call.id, &parts[..=index], &[]);
+        Some(record! { "id": id, ..invocation(is_free, Some(&call.name), text) })
     });
     let calls = any(calls.collect::<Vec<_>>());
     let (text, reasoning) = (turn.answer.text(), turn.answer.message.reasoning());
@@ -37,13 +44,13 @@ pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         ..known_last(parts, false),
     };
     WHOLE.whole(turn, record! { "message": message, "finish_reason": finish_reason }, out);
-    Ok(())
 }
 
 pub struct Stream {
     chunks: Chunks,
     blocks: Vec<Block>,
     calls: usize,
+    free_form: FreeForm,
     has_reasoned: bool,
 }
 
@@ -53,14 +60,16 @@ enum Block {
     /// Reasoning that has had no text yet.
     NewReasoning,
     Reasoning,
-    /// The call of this number.
-    Call(usize),
+    Call {
+        number: usize,
+        is_free: bool,
+    },
     Other,
 }
 
 impl Stream {
-    pub fn new(include_usage: bool) -> Self {
-        Self { chunks: Chunks::new(CHUNK, include_usage), blocks: Vec::new(), calls: 0, has_reasoned: false }
+    pub fn new(include_usage: bool, free_form: FreeForm) -> Self {
+        Self { chunks: Chunks::new(CHUNK, include_usage), blocks: Vec::new(), calls: 0, free_form, has_reasoned: false }
     }
 
     fn call(&self, call: impl Serialize, out: &mut Vec<u8>) {
@@ -85,10 +94,10 @@ impl Wire for Stream {
             Body::Reasoning(_) => Block::NewReasoning,
             Body::ToolCall(call) => {
                 let id = signed::call_id(&call.id, turn.parts(), upcoming);
-                let function = record! { "name": &call.name, "arguments": "" };
-                self.call(record! { "index": self.calls, "id": id, "type": "function", "function": function }, out);
+                let is_free = self.free_form.contains(&call.name);
+                self.call(record! { "index": self.calls, "id": id, ..invocation(is_free, Some(&call.name), "") }, out);
                 self.calls += 1;
-                Block::Call(self.calls - 1)
+                Block::Call { number: self.calls - 1, is_free }
             }
             _ => Block::Other,
         };
@@ -104,8 +113,8 @@ impl Wire for Stream {
                 self.reasoning(&format!("{gap}{text}"), out);
                 (self.blocks[index], self.has_reasoned) = (Block::Reasoning, true);
             }
-            Some(Block::Call(number)) => {
-                self.call(record! { "index": number, "function": record! { "arguments": text } }, out);
+            Some(Block::Call { number, is_free }) => {
+                self.call(record! { "index": number, ..invocation(*is_free, None, text) }, out);
             }
             Some(Block::Other) | None => {}
         }
@@ -114,6 +123,7 @@ impl Wire for Stream {
     fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
         if let Some(Part { body: Body::ToolCall(call), .. }) = turn.parts().get(index)
             && call.arguments.is_empty()
+            && !self.free_form.contains(&call.name)
         {
             self.text(index, call_arguments(""), out);
         }
@@ -129,6 +139,15 @@ impl Wire for Stream {
 
     fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
         openai::fail(error, out)
+    }
+}
+
+/// A call, or with no name a further piece of one.
+fn invocation<'a>(is_free: bool, name: Option<&'a String>, text: &'a str) -> Record<impl Entries> {
+    record! {
+        "type"?: name.map(|_| if is_free { "custom" } else { "function" }),
+        "function"?: (!is_free).then_some(record! { "name"?: name, "arguments": text }),
+        "custom"?: is_free.then_some(record! { "name"?: name, "input": text }),
     }
 }
 

@@ -7,7 +7,10 @@ use std::{borrow::Cow, collections::VecDeque, mem};
 
 use tolmach_core::{Body, Event, Part};
 
-use crate::seal::{self, Mark};
+use crate::{
+    reply::near_ends,
+    seal::{self, Mark},
+};
 
 /// The seal of a whole turn, if anything in it is signed.
 pub fn details(parts: &[Part]) -> Option<String> {
@@ -23,10 +26,8 @@ pub fn call_id<'a>(id: &'a str, parts: &[Part], upcoming: &[Event]) -> Cow<'a, s
     let before = &parts[..parts.len().saturating_sub(1)];
     let first = before.iter().rposition(|part| matches!(part.body, Body::ToolCall(_))).map_or(0, |call| call + 1);
     let mut replays: Vec<_> = parts[first..].iter().map(|part| part.replay.as_ref()).collect();
-    for event in upcoming.iter().take_while(|event| !matches!(event, Event::BlockStart { .. })) {
-        if let Event::BlockEnd(end) = event
-            && let Some(replay) = (end.index as usize).checked_sub(first).and_then(|place| replays.get_mut(place))
-        {
+    for end in near_ends(upcoming) {
+        if let Some(replay) = (end.index as usize).checked_sub(first).and_then(|place| replays.get_mut(place)) {
             *replay = end.replay.as_ref();
         }
     }
@@ -52,7 +53,7 @@ pub fn rebuild(marks: Vec<Mark>, reasoning: Option<String>, content: Vec<Part>, 
                 parts.extend(next_text(&mut content, &mut used, length).map(|part| Part { replay, ..part }));
             }
             Mark::Call(id, replay) => {
-                // Calls that carry no seal may come before this one.
+                // The client may have added or removed calls.
                 let is_marked = |part: &Part| matches!(&part.body, Body::ToolCall(call) if call.id == id);
                 if let Some(place) = calls.iter().take(seal::REACH).position(is_marked) {
                     parts.extend(calls.drain(..place));
@@ -61,9 +62,11 @@ pub fn rebuild(marks: Vec<Mark>, reasoning: Option<String>, content: Vec<Part>, 
             }
         }
     }
-    // Text that no mark claims goes before the calls, where every vendor takes it.
+    // Text that no mark claims follows the other text, and if it can, goes before the calls.
     let rest = next_text(&mut content, &mut used, usize::MAX).into_iter().chain(content);
-    let place = parts.iter().position(|part| matches!(part.body, Body::ToolCall(_))).unwrap_or(parts.len());
+    let after_text = parts.iter().rposition(|part| matches!(part.body, Body::Text(_))).map_or(0, |last| last + 1);
+    let first_call = parts.iter().position(|part| matches!(part.body, Body::ToolCall(_))).unwrap_or(parts.len());
+    let place = after_text.max(first_call);
     parts.splice(place..place, rest);
     parts.extend(calls);
     parts.retain(|part| !seal::is_blank(part));

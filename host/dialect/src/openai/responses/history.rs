@@ -116,8 +116,8 @@ fn content(content: TextOr<Vec<Fields>>, target: &mut Target) -> Result<Vec<Part
     content.try_map(Part::from, |mut piece| {
         piece.skip(&["annotations", "logprobs", "parsed"]);
         let media = match &*piece.need::<Text>("type")? {
-            "input_image" => settings::image(&mut piece, "image_url")?,
-            "input_file" => settings::file(&mut piece)?,
+            "input_image" => settings::image(&mut piece, "image_url", target)?,
+            "input_file" => settings::file(&mut piece, target)?,
             kind @ ("input_text" | "output_text" | "text" | "refusal") => {
                 let text: String = piece.need(if kind == "refusal" { kind } else { "text" })?;
                 return Ok(Part { extra: target.forward(PLACE, &piece)?, ..text.into() });

@@ -6,12 +6,15 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tolmach_core::{Body, FinishReason, Json, MediaSource, Part, Usage};
 
-use super::tools::{self, Alias, Aliases};
+use super::{
+    WIRE,
+    tools::{self, Alias, Aliases},
+};
 use crate::{
     openai::{call_arguments, token_counts, url_citations},
     reply::Turn,
     seal,
-    write::{Base64, Entries, NONE, Record, raw, record},
+    write::{self, Base64, Entries, NONE, Record, raw, record},
 };
 
 /// The kind of a part that is one of this dialect's items already, such as a tool that the vendor ran.
@@ -76,7 +79,9 @@ impl Output {
     pub fn item(&self, turn: &Turn, index: usize, complete: bool) -> Option<Box<RawValue>> {
         let part = turn.parts().get(index).filter(|part| is_shown(part))?;
         let status = if complete { "completed" } else { "in_progress" };
-        let head = |kind| record! { "type": kind, "id": item_id(turn, index), "status": status };
+        let head = |kind| {
+            record! { "type": kind, "id": item_id(turn, index), "status": status, ..turn.vendor_fields(&part.extra) }
+        };
         Some(match &part.body {
             Body::Text(text) => {
                 let content = Vec::from_iter(complete.then(|| output_text(part, text)));
@@ -128,8 +133,11 @@ pub fn item_id(turn: &Turn, index: usize) -> String {
 }
 
 pub fn output_text<'a>(part: &'a Part, text: &'a str) -> impl Serialize {
-    let citations = url_citations(slice::from_ref(part)).into_iter();
-    let annotations: Vec<_> = citations.map(|citation| record! { "type": "url_citation", ..citation }).collect();
+    let own = write::any(part.citations.iter().filter_map(|citation| citation.extra.get(WIRE)).map(raw).collect());
+    let annotations: Vec<_> = own.unwrap_or_else(|| {
+        let citations = url_citations(slice::from_ref(part)).into_iter();
+        citations.map(|citation| raw(&record! { "type": "url_citation", ..citation })).collect()
+    });
     record! { "type": "output_text", "text": text, "annotations": annotations, "logprobs": NONE }
 }
 

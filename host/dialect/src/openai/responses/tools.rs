@@ -9,7 +9,7 @@ use tolmach_core::{Function, Result, Tool, ToolKind};
 use crate::{
     call::Target,
     openai::settings,
-    read::{Fields, Text},
+    read::{Fields, Text, short_name},
 };
 
 /// The tools that the model knows by another name or form than the client does, by the model's name.
@@ -28,9 +28,12 @@ pub fn read(definitions: Vec<Fields>, target: &mut Target) -> Result<(Vec<Tool>,
     for mut fields in definitions {
         if !target.is_native() && fields.peek::<Text>("type")?.as_deref() == Some("namespace") {
             let namespace: String = fields.need("name")?;
+            short_name(&namespace, "tools[].name")?;
             for member in fields.need::<Vec<Fields>>("tools")? {
                 tools.push(tool(member, Some(&namespace), &mut aliases, target)?);
             }
+            fields.skip(&["type"]);
+            target.discard("tools[].", &fields);
         } else {
             tools.push(tool(fields, None, &mut aliases, target)?);
         }
