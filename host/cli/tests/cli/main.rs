@@ -6,6 +6,7 @@ mod chat;
 mod jobs;
 mod operator;
 mod routes;
+mod serve;
 mod terminal;
 
 use std::{
