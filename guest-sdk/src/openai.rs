@@ -172,7 +172,8 @@ mod tests {
     #[test]
     fn models_come_in_any_wrapping_but_an_errors() {
         let entry = r#"{"id":"a","context_length":8,"top_provider":{"max_completion_tokens":4}}"#;
-        let expected = Model { id: "a".into(), context_tokens: Some(8), max_output_tokens: Some(4), ..Model::default() };
+        let expected =
+            Model { id: "a".into(), context_tokens: Some(8), max_output_tokens: Some(4), ..Model::default() };
         for body in [format!("[{entry}]"), format!(r#"{{"data":[{entry}]}}"#)] {
             assert_eq!(model_page(&body).unwrap().items, std::slice::from_ref(&expected));
         }

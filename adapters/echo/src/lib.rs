@@ -4,6 +4,8 @@
 
 mod media;
 mod script;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use serde::Deserialize;

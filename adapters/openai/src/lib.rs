@@ -7,6 +7,8 @@ mod chat;
 mod embedding;
 mod image;
 mod options;
+#[cfg(test)]
+mod tests;
 
 pub use options::OpenAi;
 use tolmach_sdk::{
@@ -75,12 +77,7 @@ impl Models for OpenAi {
 }
 
 impl OpenAi {
-    /// Adds what every request to this account carries.
     fn addressed(&self, request: Request) -> Request {
-        let mut request = request.query("api-version", self.api_version.as_ref());
-        for (name, value) in [("openai-organization", &self.organization), ("openai-project", &self.project)] {
-            request.headers.extend(value.clone().map(|value| (name.into(), value)));
-        }
-        request
+        openai::addressed(request, &self.api_version, &self.organization, &self.project)
     }
 }

@@ -42,6 +42,8 @@ pub struct OpenAi {
     pub(crate) call_ids: IdRule,
     /// Whether `tool_choice` can name a tool. If not, that tool is sent alone and required. On by default.
     pub(crate) named_tool_choice: Option<bool>,
+    /// Whether the assistant must speak between tool results and the user's next words.
+    pub(crate) acknowledge_results: bool,
     pub(crate) reasoning: ReasoningControl,
     pub(crate) reasoning_budget_field: Option<String>,
     /// The server's word for each effort that it doesn't know.

@@ -102,6 +102,7 @@ impl From<VendorError> for Error {
         vendor.message = vendor.message.map(|message| shorten(message, MESSAGE_BYTES));
         let code = classify(&vendor);
         let message = vendor.message.unwrap_or_else(|| match vendor.status {
+            Some(404) => "the vendor answered with HTTP 404: check the base URL and the model".into(),
             Some(status) => format!("the vendor answered with HTTP {status}"),
             None => "the vendor reported an error".into(),
         });

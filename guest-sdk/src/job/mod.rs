@@ -2,6 +2,8 @@
 
 mod batches;
 mod exchange;
+#[cfg(test)]
+mod tests;
 
 pub use batches::{BatchLimit, Vectors};
 pub use exchange::Decoder;

@@ -5,6 +5,8 @@
 
 mod escape;
 mod read;
+#[cfg(test)]
+mod tests;
 mod value;
 mod write;
 

@@ -93,6 +93,7 @@ mistral:
     seed_field: random_seed
     stream_usage: false
     call_ids: nine
+    acknowledge_results: true
     prefill: prefix
     prefill_echoed: always
     documents: document_url

@@ -38,6 +38,7 @@ impl Writer<'_> {
             Body::ToolResult(result) => Some((result, part)),
             _ => None,
         });
+        let has_results = results.clone().next().is_some();
         let mut attached = Vec::new();
         for (result, part) in results {
             self.write_result(&mut messages.object(), result, part);
@@ -46,6 +47,10 @@ impl Writer<'_> {
                 ToolOutput::Media(media) => Some((Item::Media(media), None)),
                 ToolOutput::Custom(custom) => Some((Item::Raw(&custom.data), None)),
             }));
+        }
+        let goes_on = || !attached.is_empty() || parts(turn).any(|part| Item::of(part).is_some());
+        if self.options.acknowledge_results && has_results && goes_on() {
+            messages.object().field("role", "assistant").field("content", "OK");
         }
         if !attached.is_empty() {
             attached.insert(0, (Item::Text("The tool results came with these attachments:"), None));
@@ -67,10 +72,7 @@ impl Writer<'_> {
     }
 
     fn write_result(&self, message: &mut Object, result: &ToolResult, part: &Part) {
-        // The wire has no error flag, so the text must say it.
-        let says_so = |text: &str| text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("error"));
-        let flag = (result.is_error && !result.texts().next().is_some_and(says_so)).then_some("Error:");
-        let text = Joined(flag.into_iter().chain(result.texts()), "\n");
+        let text = Joined(result.error_mark().into_iter().chain(result.texts()), "\n");
         message.field("role", "tool").field("tool_call_id", &result.call_id);
         self.write_text(message, text, Some(part));
     }

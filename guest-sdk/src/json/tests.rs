@@ -1,0 +1,68 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{Config, ErrorCode, Result, TextRequest};
+
+fn body(extra: Value, write: impl FnOnce(&mut Object)) -> Result<String> {
+    let config = Config { provider_type: "acme".into(), base_url: None, options: "{}".into(), extra: Vec::new() };
+    let extra = vec![("other".into(), r#"{"leak":1}"#.into()), ("acme".into(), extra.to_string())];
+    let payload = config.json(&TextRequest { extra, ..TextRequest::default() }, |body| {
+        write(body);
+        Ok(())
+    })?;
+    Ok(String::from_utf8(payload.to_vec()).unwrap())
+}
+
+fn sample(body: &mut Object) {
+    body.field("a", 1).field("none", None::<u32>).field("empty", Vec::<String>::new());
+    body.object("config").field("top", 0.5).object("deep").field("x", true);
+    body.array("images").item(DataUrl("image/png", b"abc")).object().field("schema", Raw("{ }"));
+    body.field("z", Joined(["x", "y"], "\n"));
+}
+
+#[test]
+fn only_what_is_set_is_written() {
+    let expected = r#"{"a":1,"config":{"top":0.5,"deep":{"x":true}},"images":["data:image/png;base64,YWJj",{"schema":{ }}],"z":"x\ny"}"#;
+    assert_eq!(body(json!({}), sample).unwrap(), expected);
+}
+
+#[test]
+fn the_callers_fields_merge_replace_and_remove_with_no_name_twice() {
+    let extra = json!({"a": null, "config": {"top": 1, "deep": {"y": 2}}, "images": [], "new": "n"});
+    let expected = r#"{"config":{"deep":{"x":true,"y":2},"top":1},"z":"x\ny","images":[],"new":"n"}"#;
+    assert_eq!(body(extra, sample).unwrap(), expected);
+    assert!(!body(json!({"config": null}), sample).unwrap().contains("config"));
+    assert_eq!(body(json!([1]), sample).unwrap_err().code, ErrorCode::InvalidRequest);
+}
+
+#[test]
+fn an_options_fields_lose_to_the_callers() {
+    let merged =
+        body(json!({"a": 2, "o": {"x": 2}}), |body| _ = body.merge(r#"{"a":3,"b":3,"o":{"x":3,"y":3}}"#).field("b", 4));
+    assert_eq!(merged.unwrap(), r#"{"a":2,"b":3,"o":{"x":2,"y":3}}"#);
+}
+
+#[test]
+fn strings_borrow_and_bear_half_a_surrogate_pair() {
+    let texts: Vec<Str> = parse(r#"["plain", "a\n\ud83e\udd89", "\ud83e"]"#).unwrap();
+    assert!(matches!(texts[0].0, std::borrow::Cow::Borrowed("plain")));
+    assert_eq!(&*texts[1], "a\n🦉");
+    assert!(texts[2].starts_with('\u{fffd}'));
+}
+
+#[test]
+fn a_parse_error_never_quotes_the_body() {
+    let error = parse::<Vec<u8>>(r#""a \"secret\" page""#).unwrap_err();
+    assert_eq!(error.code, ErrorCode::BadResponse);
+    assert!(!error.message.contains("secret") && !error.message.contains("page"), "{}", error.message);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_string_reads_back(text in "([\\x00-\\x23\\\\\\]\\x7f¢ܜ山🦉]|[a-z]{1,12}){0,30}") {
+        prop_assert_eq!(serde_json::from_str::<String>(&to_string(&text)).unwrap(), text);
+    }
+}
