@@ -16,6 +16,8 @@ pub mod json;
 pub mod media;
 pub mod openai;
 mod options;
+#[cfg(feature = "template")]
+pub mod template;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 

@@ -5,7 +5,7 @@ mod schema;
 mod tests;
 mod thinking;
 
-pub use schema::closed_schema;
+pub use schema::{closed_schema, tool_schema};
 pub use thinking::{Reasoning, Thinking, effort_level};
 
 use crate::{CacheHint, Error, Events, Result, TextRequest};

@@ -1,6 +1,11 @@
 //! Schemas that the vendor can enforce.
 
-use crate::json::{self, Object, RawValue};
+use std::borrow::Cow;
+
+use crate::{
+    Function,
+    json::{self, Object, Raw, RawValue},
+};
 
 /// Each level reads its own text again, so the depth bounds the work. Deeper levels are left as they are.
 const MAX_DEPTH: u8 = 32;
@@ -9,6 +14,12 @@ const MAX_DEPTH: u8 = 32;
 /// vendor demands. Whatever fits the result fits the original.
 pub fn closed_schema(schema: &str) -> String {
     json::object(|object| close(schema, object, MAX_DEPTH))
+}
+
+/// A function's parameters, [closed](closed_schema) if they are to be enforced.
+pub fn tool_schema(function: &Function) -> Raw<Cow<'_, str>> {
+    let schema = function.object_schema();
+    if function.strict == Some(true) { Raw(closed_schema(&schema.0).into()) } else { schema }
 }
 
 fn close(schema: &str, out: &mut Object, depth: u8) {

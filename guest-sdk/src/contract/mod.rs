@@ -31,6 +31,17 @@ impl Custom {
     }
 }
 
+impl Role {
+    /// `system`, `user` or `assistant`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::User => "user",
+            Self::Assistant => "assistant",
+        }
+    }
+}
+
 impl Message {
     /// A turn of plain parts.
     pub fn new(role: Role, parts: impl IntoIterator<Item = Body>) -> Self {

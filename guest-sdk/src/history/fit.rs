@@ -1,9 +1,9 @@
 //! Small repairs that several vendors need, each with the warning that goes with it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem};
 
 use crate::{
-    Body, Events, Function, Media, MediaSource, Message, Role, TextRequest,
+    Body, Events, Function, Media, MediaSource, Message, Part, Role, TextRequest, ToolOutput,
     json::{self, Raw},
 };
 
@@ -35,6 +35,34 @@ impl TextRequest {
         }
     }
 
+    /// Retells tool calls and their results as text, for a vendor that would not take them as they are.
+    pub fn tools_as_text(&mut self, out: &mut Events) {
+        let is_tool = |part: &Part| matches!(part.body, Body::ToolCall(_) | Body::ToolResult(_));
+        for message in self.messages.iter_mut().filter(|message| message.parts.iter().any(is_tool)) {
+            out.warn("changed-history", "no tools are on offer, so earlier calls and their results were sent as text");
+            for part in mem::take(&mut message.parts) {
+                let (text, outputs) = match part.body {
+                    Body::ToolCall(call) => {
+                        (format!("\n[Called the tool {} with {}]", call.name, call.arguments), vec![])
+                    }
+                    Body::ToolResult(result) => {
+                        let outcome = if result.is_error { "failed" } else { "answered" };
+                        let text = result.texts().collect::<Vec<_>>().join("\n");
+                        (format!("[The tool {} {outcome}: {text}]", result.name), result.output)
+                    }
+                    _ => {
+                        message.parts.push(part);
+                        continue;
+                    }
+                };
+                message.parts.push(Part { cache: part.cache, ..Body::Text(text).into() });
+                let media =
+                    |output| if let ToolOutput::Media(media) = output { Some(Body::Media(media)) } else { None };
+                message.parts.extend(outputs.into_iter().filter_map(media).map(Part::from));
+            }
+        }
+    }
+
     /// Keeps only the last cache hints, which cover the most. Tools come first in a prompt.
     pub fn limit_cache_hints(&mut self, most: usize, out: &mut Events) {
         let parts = self.messages.iter_mut().flat_map(|message| &mut message.parts).map(|part| &mut part.cache);
@@ -59,6 +87,22 @@ impl TextRequest {
         for (_, object) in self.extra.iter_mut().filter(|(key, _)| key == provider_type) {
             *object = json::retain(object, &keep);
         }
+    }
+}
+
+impl Part {
+    /// The vendor's own JSON of each citation that the adapter of this kind made. Only those can go back, since they
+    /// point into what that vendor has seen.
+    pub fn own_citations(&self, kind: &str) -> Vec<Raw<&str>> {
+        let extras = self.citations.iter().flat_map(|citation| &citation.extra);
+        extras.filter(|(key, _)| key == kind).map(|(_, json)| Raw(json.as_str())).collect()
+    }
+}
+
+impl ToolOutput {
+    /// Whether it is text with nothing but white space, which some vendors reject.
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::Text(text) if text.trim_start().is_empty())
     }
 }
 

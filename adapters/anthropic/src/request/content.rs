@@ -16,13 +16,8 @@ pub fn conversation(body: &mut Object, system: &[Part], messages: &[Message], co
     }
     let mut turns = body.array("messages");
     for message in messages {
-        let role = match message.role {
-            Role::System => "system",
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        };
         let mut turn = turns.object();
-        turn.merge_extra(&message.extra, config).field("role", role);
+        turn.merge_extra(&message.extra, config).field("role", message.role.name());
         content(&mut turn, "content", &message.parts, config)?;
     }
     Ok(())
@@ -52,10 +47,7 @@ fn block(blocks: &mut Array, part: &Part, config: &Config) -> Result<()> {
     block.merge_extra(&part.extra, config);
     match &part.body {
         Body::Text(text) => {
-            // Only the vendor's own citations can go back, since they point into what it has seen.
-            let extras = part.citations.iter().flat_map(|citation| &citation.extra);
-            let own: Vec<_> = extras.filter(|(key, _)| key == Anthropic::KIND).map(|(_, json)| Raw(json)).collect();
-            block.field("type", "text").field("text", text).field("citations", own);
+            block.field("type", "text").field("text", text).field("citations", part.own_citations(Anthropic::KIND));
         }
         Body::Reasoning(text) => {
             let replay = part.replay.as_deref().unwrap_or_default();
@@ -81,14 +73,15 @@ fn block(blocks: &mut Array, part: &Part, config: &Config) -> Result<()> {
 fn tool_result(block: &mut Object, result: &ToolResult, config: &Config) -> Result<()> {
     block.field("type", "tool_result").field("tool_use_id", &result.call_id);
     block.field("is_error", result.is_error.then_some(true));
-    let is_blank = |output: &ToolOutput| matches!(output, ToolOutput::Text(text) if text.trim_start().is_empty());
     match result.output.as_slice() {
         // The vendor rejects an error with nothing in it.
-        outputs if outputs.iter().all(is_blank) => _ = block.field("content", result.is_error.then_some("error")),
+        outputs if outputs.iter().all(ToolOutput::is_blank) => {
+            _ = block.field("content", result.is_error.then_some("error"))
+        }
         [ToolOutput::Text(text)] => _ = block.field("content", text),
         outputs => {
             let mut content = block.array("content");
-            for output in outputs.iter().filter(|output| !is_blank(output)) {
+            for output in outputs.iter().filter(|output| !output.is_blank()) {
                 match output {
                     ToolOutput::Text(text) => _ = content.object().field("type", "text").field("text", text),
                     ToolOutput::Media(inner) => media(&mut content.object(), inner, config)?,

@@ -1,9 +1,6 @@
 //! The tools on offer, and the choice among them.
 
-use tolmach_sdk::{
-    json::{Object, Raw},
-    *,
-};
+use tolmach_sdk::{json::Object, *};
 
 use super::content::cache_control;
 
@@ -27,12 +24,7 @@ pub fn write(body: &mut Object, request: &TextRequest, config: &Config) {
 
 fn define(entry: &mut Object, function: &Function) {
     entry.field("name", &function.name).field("description", &function.description);
-    let schema = function.object_schema();
-    if function.strict == Some(true) {
-        entry.field("input_schema", Raw(claude::closed_schema(&schema.0))).field("strict", true);
-    } else {
-        entry.field("input_schema", schema);
-    }
+    entry.field("input_schema", claude::tool_schema(function)).field("strict", function.strict.filter(|&on| on));
 }
 
 fn choose(body: &mut Object, request: &TextRequest) {

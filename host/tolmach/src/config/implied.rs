@@ -29,7 +29,8 @@ impl Config {
         for (name, _) in Preset::types() {
             let Some(Ok(preset)) = Preset::find(name, &self.source.environment) else { continue };
             // A server that may have no key is the user's own, and its variable may be there for the server's sake.
-            if preset.key_optional {
+            // So may a key in parts, which is a whole cloud account's.
+            if preset.key_optional || !preset.key_parts.is_empty() {
                 continue;
             }
             let mut provider = ProviderConfig::new(name);
@@ -92,11 +93,18 @@ fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Enviro
 
     let is_vendors_own = provider.base_url.as_ref().is_some_and(|base_url| preset.is_vendors_own(base_url));
     let has_key = provider.api_key.is_some() || provider.api_key_file.is_some();
-    if has_key || !is_vendors_own || provider.auth == Some(Auth::None) {
+    if has_key || provider.auth == Some(Auth::None) {
+        return Ok(());
+    }
+    // This one is no secret, so it may go anywhere.
+    provider.api_key = preset.anonymous_key.as_deref().and_then(|key| Secret::new(key).ok());
+    if !is_vendors_own {
         return Ok(());
     }
     match preset.key_variables.iter().find_map(|name| Some((name, environment.get(name)?))) {
-        Some((name, key)) => {
+        Some((name, mut key)) => {
+            let parts = preset.key_parts.iter().map_while(|name| environment.get(name));
+            key.extend(parts.map(|part| format!(":{part}")));
             provider.api_key = Some(Secret::new(&key).map_err(|error| Fault::DamagedKey(format!("{name}: {error}")))?);
             Ok(())
         }

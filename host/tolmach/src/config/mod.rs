@@ -7,6 +7,7 @@ mod implied;
 mod preset;
 mod problem;
 mod provider;
+mod sibling;
 mod source;
 
 use std::{path::PathBuf, str::FromStr};

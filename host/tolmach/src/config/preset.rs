@@ -9,7 +9,7 @@ use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
 use url::Url;
 
-use super::{AdapterGrant, Environment, Problem, provider::parsed};
+use super::{AdapterGrant, Environment, Problem, provider::parsed, sibling::Sibling};
 use crate::document::{self, Node, Unset};
 
 static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
@@ -21,11 +21,16 @@ static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
 pub(crate) struct Preset {
     #[serde(deserialize_with = "parsed")]
     pub base_url: Option<BaseUrl>,
+    #[serde(deserialize_with = "parsed")]
+    fallback_base_url: Option<BaseUrl>,
+    pub sibling: Option<Sibling>,
     pub host_variable: Option<String>,
     pub key_variables: Vec<String>,
+    pub key_parts: Vec<String>,
     #[serde(deserialize_with = "parsed")]
     key_origin: Option<BaseUrl>,
     pub key_optional: bool,
+    pub anonymous_key: Option<String>,
     pub default_model: Option<String>,
     pub default_models: BTreeMap<JobKind, String>,
     pub options: Map<String, Value>,
@@ -53,7 +58,7 @@ impl Preset {
                 node.and_then(|node| document::read::<Self>(node, name, environment, Unset::Omit, &mut problems));
             match problems.first() {
                 Some(problem) => Err(format!("the bundled type can't be used: {problem}")),
-                None => Ok(preset.unwrap_or_default()),
+                None => Ok(preset.map(Self::with_base_url).unwrap_or_default()),
             }
         };
         Some(
@@ -67,7 +72,13 @@ impl Preset {
         Self { grant, ..Self::default() }
     }
 
+    fn with_base_url(mut self) -> Self {
+        self.base_url = self.base_url.or(self.fallback_base_url.take());
+        self
+    }
+
     fn on(mut self, adapter: Self) -> Self {
+        self.sibling = self.sibling.or(adapter.sibling);
         let mut inherited = adapter.grant;
         if !self.grant.allow.is_empty() {
             inherited.allow.clear();

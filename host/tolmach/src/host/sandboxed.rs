@@ -75,7 +75,7 @@ impl Component {
 }
 
 /// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
-async fn read(path: &Path) -> std::io::Result<Bytes> {
+pub(super) async fn read(path: &Path) -> std::io::Result<Bytes> {
     let (file, most) = (File::open(path).await?, LARGEST_COMPONENT as u64 + 1);
     let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
     file.take(most).read_to_end(&mut bytes).await?;
@@ -126,7 +126,7 @@ impl Factory for Sandboxed {
 }
 
 /// A provider's own settings over those of its type.
-fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
+pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
     config.take_defaults_from(preset);
     config.base_url = config.base_url.or_else(|| preset.base_url.clone());
     let beside = preset.sibling.as_ref().zip(config.base_url.as_ref()).and_then(|(sibling, url)| sibling.routes(url));

@@ -1,0 +1,100 @@
+//! Amazon Bedrock's Converse API. The host adds the bearer key or the signature.
+
+mod models;
+mod reply;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+use tolmach_sdk::{
+    http::{Io, Response},
+    *,
+};
+
+use crate::{reply::Reply, request::Converse};
+
+const CAPABILITIES: [&str; 12] = [
+    "streaming",
+    "tools",
+    "parallel-tools",
+    "tool-choice",
+    "image-input",
+    "audio-input",
+    "video-input",
+    "document-input",
+    "json-schema",
+    "reasoning",
+    "prefill",
+    "cache-hints",
+];
+
+const BASE_URL: &str = "https://bedrock-runtime.us-east-1.amazonaws.com";
+
+/// The kind of a part that holds one of the vendor's content blocks, such as a tool that it ran.
+const BLOCK: &str = "bedrock/block";
+
+/// The adapter, and its options.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Bedrock {
+    /// The id of the model behind an ARN that doesn't name one, so that requests follow that model's rules.
+    base_model: Option<String>,
+}
+
+export!(Bedrock: text, models, tokens);
+
+impl Adapter for Bedrock {
+    const KIND: &str = "bedrock";
+
+    fn describe(&self, config: &Config) -> Description {
+        let catalogue = models::catalogue(config.base_url.as_deref().unwrap_or(BASE_URL)).unwrap_or_default();
+        Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(CAPABILITIES)
+            .base_url(BASE_URL)
+            .route("text", "POST /model/{id}/converse")
+            .route("text", "POST /model/{id}/converse-stream")
+            .route("tokens", "POST /model/{id}/count-tokens")
+            .route("models", &format!("GET {catalogue}/foundation-models"))
+            .route("models", &format!("GET {catalogue}/inference-profiles"))
+            .auth(Auth::bearer())
+    }
+
+    fn classify(response: &Response, body: &str) -> Error {
+        let error = VendorError::parse(body).status(response.status());
+        match response.header("x-amzn-errortype") {
+            // The name may have a namespace before it, and a URL after it.
+            Some(header) => {
+                error.code(header.split(':').next().and_then(|it| it.rsplit('#').next()).unwrap_or(&header))
+            }
+            None => error,
+        }
+        .into()
+    }
+}
+
+impl Text for Bedrock {
+    fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
+        let reply = Reply::new(request.stream);
+        Ok(Job::exchange(Converse::new(&self, &config, request, out)?.answer()?, reply))
+    }
+}
+
+impl Tokens for Bedrock {
+    fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Count {
+            input_tokens: u64,
+        }
+        let request = Converse::new(&self, &config, request, &mut Events::default())?.count()?;
+        let body = io.fetch(request).map_err(|mut error| {
+            // Few models have a count, and the host can estimate one for the others.
+            if error.code == ErrorCode::InvalidRequest && error.message.contains("support counting tokens") {
+                error.code = ErrorCode::Unsupported;
+            }
+            error
+        })?;
+        Ok(json::parse::<Count>(&body)?.input_tokens)
+    }
+}

@@ -1,0 +1,163 @@
+//! The request for an answer, or for its size.
+
+mod content;
+mod family;
+mod media;
+mod tools;
+
+use std::cell::Cell;
+
+use tolmach_sdk::{
+    claude::{self, Reasoning},
+    http::{Payload, Request, escape},
+    json::Object,
+    *,
+};
+
+use self::family::{Family, foundation_id};
+use crate::Bedrock;
+
+/// Converse allows `.` and `:` too, but Claude behind it doesn't.
+const CALL_IDS: CallIds = CallIds { longest: 64, punctuation: Some("_-"), unique: true, ..CallIds::ANY };
+
+/// Where the fields go that only the model knows.
+const MODEL_FIELDS: &str = "additionalModelRequestFields";
+
+/// A request that has been fitted to its model.
+pub struct Converse<'a> {
+    config: &'a Config,
+    request: TextRequest,
+    /// The id that tells most about the model.
+    base_model: String,
+    family: Family,
+    system: Vec<Part>,
+    reasoning: Reasoning,
+    /// How many have been written, since each needs a name of its own.
+    documents: Cell<u32>,
+}
+
+impl<'a> Converse<'a> {
+    pub fn new(options: &Bedrock, config: &'a Config, mut request: TextRequest, out: &mut Events) -> Result<Self> {
+        let model = request.required_model()?;
+        let base_model = options.base_model.as_deref().filter(|_| Family::of(model) == Family::Unknown);
+        let base_model = base_model.unwrap_or(model).to_owned();
+        let family = Family::of(&base_model);
+        out.ignore([
+            ("seed", request.seed.is_some()),
+            ("parallel_tool_calls", request.parallel_tool_calls == Some(false)),
+        ]);
+        request.drop_unsendable(out);
+        tools::fit(&mut request, out);
+        let reasoning = plan_reasoning(&mut request, family, out)?;
+        fit_cache_hints(&mut request, family, out);
+        request.rewrite_call_ids(CALL_IDS);
+        request.prefill_as_turn(out);
+        let system = request.take_system();
+        request.merge_turns();
+        if request.messages.first().is_some_and(|first| first.role == Role::Assistant) {
+            out.warn("changed-history", "the user must speak first here, so a turn with only a full stop was added");
+            request.messages.insert(0, Message::new(Role::User, [Body::Text(".".into())]));
+        }
+        Ok(Self { config, request, base_model, family, system, reasoning, documents: Cell::new(0) })
+    }
+
+    pub fn answer(&self) -> Result<Request> {
+        let body = self.config.json(&self.request, |body| {
+            self.inference(body);
+            self.output(body)?;
+            self.prompt(body)
+        })?;
+        let action = if self.request.stream { "converse-stream" } else { "converse" };
+        Ok(self.post(self.request.required_model()?, action, body))
+    }
+
+    pub fn count(mut self) -> Result<Request> {
+        let provider_type = &self.config.provider_type;
+        let fields = self.request.vendor_field(provider_type, MODEL_FIELDS).map(json::Raw);
+        let fields = json::object(|it| _ = it.field(MODEL_FIELDS, fields));
+        self.request.retain_vendor_fields(provider_type, |_| false);
+        let body = self
+            .config
+            .json(&self.request, |body| self.prompt(body.object("input").object("converse").merge(&fields)))?;
+        // The endpoint knows no profiles.
+        Ok(self.post(foundation_id(&self.base_model), "count-tokens", body))
+    }
+
+    fn post(&self, model: &str, action: &str, body: Payload) -> Request {
+        self.config.post(&format!("/model/{}/{action}", escape(model)), body)
+    }
+
+    /// All that the model reads.
+    fn prompt(&self, body: &mut Object) -> Result<()> {
+        if let Some(thinking) = self.reasoning.thinking {
+            let mut fields = body.object(MODEL_FIELDS);
+            if fields.given("thinking").is_none() {
+                thinking.write(&mut fields.object("thinking"));
+            }
+        }
+        self.tools(body);
+        self.conversation(body)
+    }
+
+    fn inference(&self, body: &mut Object) {
+        let TextRequest { temperature, top_p, stop, .. } = &self.request;
+        let limit = self.request.max_output_tokens.or(self.reasoning.least_output());
+        if limit.is_some() || temperature.is_some() || top_p.is_some() || !stop.is_empty() {
+            let mut settings = body.object("inferenceConfig");
+            settings.field("maxTokens", limit).field("temperature", temperature).field("topP", top_p);
+            settings.field("stopSequences", stop);
+        }
+    }
+
+    fn output(&self, body: &mut Object) -> Result<()> {
+        if self.reasoning.effort.is_none() && self.request.response_format.is_none() {
+            return Ok(());
+        }
+        let mut output = body.object("outputConfig");
+        output.field("effort", &self.reasoning.effort);
+        match &self.request.response_format {
+            None => {}
+            Some(ResponseFormat::JsonSchema(schema)) => {
+                let mut format = output.object("textFormat");
+                let mut structure = format.field("type", "json_schema").object("structure");
+                let mut definition = structure.object("jsonSchema");
+                definition.field("name", &schema.name).field("description", &schema.description);
+                definition.field("schema", claude::closed_schema(&schema.schema));
+            }
+            Some(ResponseFormat::Custom(format)) => _ = output.field("textFormat", json::Raw(&format.data)),
+            Some(ResponseFormat::JsonObject) => return Err(Error::unsupported("Bedrock gives JSON only by a schema")),
+        }
+        Ok(())
+    }
+}
+
+fn plan_reasoning(request: &mut TextRequest, family: Family, out: &mut Events) -> Result<Reasoning> {
+    match family {
+        Family::Claude(model) => return claude::fit(request, Some(model), out),
+        // Only Claude has budgets.
+        Family::Unknown if request.reasoning_budget.is_some() => return claude::fit(request, None, out),
+        Family::Unknown | Family::Nova | Family::Other => {}
+    }
+    claude::cap_temperature(request, out);
+    out.ignore([("reasoning_budget", request.reasoning_budget.is_some())]);
+    if request.reasoning_effort.take_if(|effort| effort == "none").is_some() {
+        out.warn("ignored-setting", "Converse can't turn this model's reasoning off");
+    }
+    let effort = request.reasoning_effort.as_deref().map(|effort| claude::effort_level(effort).into());
+    Ok(Reasoning { effort, ..Reasoning::default() })
+}
+
+fn fit_cache_hints(request: &mut TextRequest, family: Family, out: &mut Events) {
+    let mut dropped = false;
+    if matches!(family, Family::Nova | Family::Other) {
+        request.tools.iter_mut().for_each(|tool| dropped |= tool.cache.take().is_some());
+    }
+    if family == Family::Other {
+        let parts = request.messages.iter_mut().flat_map(|message| &mut message.parts);
+        parts.for_each(|part| dropped |= part.cache.take().is_some());
+    }
+    if dropped {
+        out.warn("ignored-setting", "cache hints that this model doesn't take were left out");
+    }
+    request.limit_cache_hints(claude::MAX_CACHE_HINTS, out);
+}

@@ -1,0 +1,75 @@
+//! The steps of an answer: choosing a model, and asking it.
+
+use tolmach_sdk::{http::Io, *};
+
+use crate::{Ollama, models, reply::Reply, request::Think};
+
+struct Chat {
+    adapter: Ollama,
+    config: Config,
+    request: TextRequest,
+    think: Option<Think>,
+    exchange: Option<Job>,
+}
+
+impl Text for Ollama {
+    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
+        let is_strict = |tool: &Tool| matches!(&tool.kind, ToolKind::Function(it) if it.strict == Some(true));
+        out.ignore([
+            ("reasoning_budget", request.reasoning_budget.is_some_and(|tokens| tokens > 0)),
+            ("parallel_tool_calls", request.parallel_tool_calls == Some(false)),
+            ("strict", request.tools.iter().any(is_strict)),
+        ]);
+        match request.tool_choice {
+            None | Some(ToolChoice::Auto) => {}
+            Some(ToolChoice::None) => request.tools.clear(),
+            Some(_) => return Err(Error::unsupported("Ollama can't make a model call a tool")),
+        }
+        for media in request.messages.iter().flat_map(|message| &message.parts).flat_map(Part::media) {
+            if media.family() != "image" || !matches!(media.source, MediaSource::Bytes(_)) {
+                return Err(Error::unsupported("Ollama takes no media but the bytes of images"));
+            }
+        }
+        let think = Think::of(&request);
+        Ok(Job::task(Chat { adapter: self, config, request, think, exchange: None }))
+    }
+}
+
+impl Task for Chat {
+    fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
+        let exchange = match &mut self.exchange {
+            Some(exchange) => exchange,
+            None => {
+                self.request.model = Some(models::choose(&self.config, &self.request, io)?);
+                let exchange = self.ask()?;
+                self.exchange.insert(exchange)
+            }
+        };
+        exchange.step(io, out).or_else(|error| self.recover(error, out))
+    }
+}
+
+impl Chat {
+    fn ask(&self) -> Result<Job> {
+        Ok(Job::exchange(self.adapter.request(&self.config, &self.request, self.think)?, Reply))
+    }
+
+    /// An effort is only tuning, so a model that refuses it is asked again with what it does take.
+    fn recover(&mut self, mut error: Error, out: &mut Events) -> Result<()> {
+        let says = |words| error.http_status == Some(400) && error.message.contains(words);
+        if self.think.is_some() && says("does not support thinking") {
+            out.warn("ignored-setting", "this model doesn't reason, so the effort was left out");
+            self.think = None;
+        } else if matches!(self.think, Some(Think::Level(_))) && says("think value") {
+            out.warn("changed-setting", "this model has no such effort, so it reasons as it usually does");
+            self.think = Some(Think::Switch(true));
+        } else {
+            if !self.request.tools.is_empty() && says("does not support tools") {
+                error.code = ErrorCode::Unsupported;
+            }
+            return Err(error);
+        }
+        self.exchange = Some(self.ask()?);
+        Ok(())
+    }
+}
