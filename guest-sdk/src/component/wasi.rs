@@ -12,7 +12,7 @@ use wasip2::{
         },
     },
     io::{
-        poll::Pollable,
+        poll::{self, Pollable},
         streams::{InputStream, OutputStream, StreamError},
     },
 };
@@ -30,6 +30,7 @@ pub(super) struct Wasi;
 impl Transport for Wasi {
     fn send(&mut self, request: Request) -> Result<Box<dyn Incoming>> {
         let outgoing = head(&request)?;
+        let timer = request.timeout.map(timer);
         let body = if request.payload.is_empty() { None } else { outgoing.body().ok() };
         let future = outgoing_handler::handle(outgoing, None).map_err(failed)?;
         if let Some(body) = body {
@@ -37,16 +38,29 @@ impl Transport for Wasi {
             let _ = upload(body, request.payload);
         }
         let ready = future.subscribe();
-        ready.block();
+        wait(&ready, timer.as_ref())?;
         let response = future.get().and_then(Result::ok).ok_or_else(no_response)?.map_err(failed)?;
         let body = response.consume().map_err(|()| no_response())?;
         let stream = body.stream().map_err(|()| no_response())?;
-        Ok(Box::new(Download { stream, _body: body, response, _ready: ready, _future: future }))
+        Ok(Box::new(Download { stream, _body: body, response, _ready: ready, _future: future, timer }))
     }
 
     fn sleep(&mut self, time: Duration) {
-        monotonic_clock::subscribe_duration(time.as_nanos().try_into().unwrap_or(u64::MAX)).block();
+        timer(time).block();
     }
+}
+
+fn timer(time: Duration) -> Pollable {
+    monotonic_clock::subscribe_duration(time.as_nanos().try_into().unwrap_or(u64::MAX))
+}
+
+fn wait(ready: &Pollable, timer: Option<&Pollable>) -> Result<()> {
+    match timer {
+        None => ready.block(),
+        Some(timer) if poll::poll(&[ready, timer]).contains(&0) => {}
+        Some(_) => return Err(failed(types::ErrorCode::HttpResponseTimeout)),
+    }
+    Ok(())
 }
 
 fn head(request: &Request) -> Result<OutgoingRequest> {
@@ -108,6 +122,7 @@ struct Download {
     response: IncomingResponse,
     _ready: Pollable,
     _future: FutureIncomingResponse,
+    timer: Option<Pollable>,
 }
 
 impl Incoming for Download {
@@ -120,6 +135,9 @@ impl Incoming for Download {
     }
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
+        if self.timer.is_some() {
+            wait(&self.stream.subscribe(), self.timer.as_ref())?;
+        }
         match self.stream.blocking_read(READ_BYTES) {
             Ok(bytes) => Ok(Some(bytes)),
             Err(StreamError::Closed) => Ok(None),

@@ -31,13 +31,14 @@ const CODES: &[(ErrorCode, &str)] = &[
     (ModelNotFound, "modelnotfound deploymentnotfound invalidmodel unknownmodel modeldecommissioned modelnotsupported"),
     (
         ContentFilter,
-        "contentfilter contentpolicyviolation responsibleaipolicyviolation moderationblocked datainspectionfailed",
+        "contentfilter contentpolicyviolation responsibleaipolicyviolation moderationblocked datainspectionfailed \
+         corruptprompt",
     ),
     (RateLimit, "inflightbudgetexhausted ramplimitexceeded throttlingratequota toomanyconcurrentrequests"),
     (
         Unavailable,
         "overloadederror serverisoverloaded provideroverloaded providerunavailable systembusy modelnotreadyexception \
-         modelerrorexception modelstreamerrorexception engineoverloadederror",
+         modelerrorexception modelstreamerrorexception engineoverloadederror maintenancemode",
     ),
     (InvalidRequest, "stringabovemaxlength voicenotfound"),
 ];

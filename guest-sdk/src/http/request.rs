@@ -1,6 +1,6 @@
 //! A request to the vendor, as plain data.
 
-use std::{borrow::Cow, fmt::Display};
+use std::{borrow::Cow, fmt::Display, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -26,12 +26,14 @@ pub struct Request {
     pub headers: Vec<(Cow<'static, str>, String)>,
     /// The body.
     pub payload: Payload,
+    /// When to give up on the whole response, sooner than the host would give up on the call.
+    pub timeout: Option<Duration>,
 }
 
 impl Request {
     /// A request with no body to a whole URL. [`Config::get`] and [`Config::post`] start from the base URL.
     pub fn new(method: &'static str, url: String) -> Self {
-        Self { method, url, headers: Vec::new(), payload: Payload::default() }
+        Self { method, url, headers: Vec::new(), payload: Payload::default(), timeout: None }
     }
 
     /// Adds a header, which the grant must allow.

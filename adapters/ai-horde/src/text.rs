@@ -1,0 +1,87 @@
+//! Text jobs. A worker continues a prompt, so messages go through a template.
+
+use serde::Deserialize;
+use tolmach_sdk::{Config, Error, Events, FinishReason, Job, Result, Text, TextRequest};
+
+use crate::{
+    Horde,
+    queue::{self, Paths},
+};
+
+const STATUS: &str = "/v2/generate/text/status";
+const PATHS: Paths = Paths { submit: "/v2/generate/text/async", poll: STATUS, status: STATUS };
+
+/// The vendor's own default of 80 tokens would cut most answers, and it never says when it has.
+const USUAL_LENGTH: u32 = 512;
+const LENGTHS: (u32, u32) = (16, 4096);
+const LEAST_TOP_P: f64 = 0.001;
+
+impl Text for Horde {
+    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
+        if request.response_format.is_some() || !request.tools.is_empty() {
+            return Err(Error::unsupported("this vendor has no tools and no response formats"));
+        }
+        out.ignore([
+            ("seed", request.seed.is_some()),
+            ("reasoning_effort", request.reasoning_effort.is_some()),
+            ("reasoning_budget", request.reasoning_budget.is_some()),
+        ]);
+        let asked = request.max_output_tokens.unwrap_or(USUAL_LENGTH);
+        let length = asked.clamp(LENGTHS.0, LENGTHS.1);
+        if length != asked {
+            out.warn(
+                "changed-setting",
+                format!("`max_output_tokens` became {length}, the nearest that the vendor takes"),
+            );
+        }
+        self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
+        let prompt = request.raw_prompt.take().unwrap_or_default();
+
+        let body = config.json(&request, |body| {
+            body.field("prompt", &prompt).field("models", request.model.as_slice());
+            body.object("params")
+                .field("max_length", length)
+                .field("max_context_length", context_for(&prompt, length))
+                .field("temperature", request.temperature)
+                .field("top_p", request.top_p.map(|top_p| top_p.max(LEAST_TOP_P)))
+                .field("stop_sequence", &request.stop);
+            Ok(())
+        })?;
+        let stop = request.stop;
+        Ok(queue::job(config, &PATHS, body, self.poll_ms, move |status, out| decode(status, &stop, out)))
+    }
+}
+
+/// A worker drops the start of a prompt that is longer than the job's context, so this errs on the large side, with a
+/// token for every two bytes. Only workers with that much room take the job.
+fn context_for(prompt: &str, length: u32) -> usize {
+    (prompt.len().div_ceil(2) + length as usize).next_multiple_of(1024)
+}
+
+#[derive(Deserialize)]
+struct Generation {
+    text: String,
+    model: Option<String>,
+    gen_metadata: Option<Vec<Note>>,
+}
+
+#[derive(Deserialize)]
+struct Note {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+fn decode(status: &str, stop: &[String], out: &mut Events) -> Result<()> {
+    let Generation { text, model, gen_metadata } = queue::generations(status)?.swap_remove(0);
+    out.start(model.as_deref(), None);
+    // Workers may leave the stop sequence in.
+    let stops = stop.iter().filter(|stop| !stop.is_empty());
+    let found = stops.filter_map(|stop| Some((text.find(stop)?, stop))).min();
+    out.text(&text[..found.map_or(text.len(), |(end, _)| end)]);
+    if gen_metadata.iter().flatten().any(|note| note.kind == "censorship") {
+        out.finish(FinishReason::ContentFilter, Some("censorship"));
+    } else {
+        out.finish(FinishReason::Stop, None).stop_sequence = found.map(|(_, stop)| stop.clone());
+    }
+    Ok(())
+}

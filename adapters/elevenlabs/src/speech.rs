@@ -1,0 +1,71 @@
+//! `POST /v1/text-to-speech/{voice}`.
+
+use tolmach_sdk::{Config, Error, Events, Job, Result, Speech, SpeechRequest, http, json, media};
+
+use crate::ElevenLabs;
+
+/// The vendor requires a voice. This one is in every account, and the vendor's own examples use it.
+const USUAL_VOICE: &str = "JBFqnCBsd6RMkjVDRZzb";
+const SLOWEST: f64 = 0.7;
+const FASTEST: f64 = 1.2;
+/// The caller's fields that belong in the query.
+const IN_QUERY: [&str; 3] = ["enable_logging", "optimize_streaming_latency", "output_format"];
+
+impl Speech for ElevenLabs {
+    fn speak(self, config: Config, mut request: SpeechRequest, out: &mut Events) -> Result<Job> {
+        out.ignore([("instructions", request.instructions.is_some())]);
+        let speed = request.speed.map(|speed| speed.clamp(SLOWEST, FASTEST));
+        if speed != request.speed {
+            out.warn(
+                "changed-setting",
+                format!("`speed` was brought within {SLOWEST} to {FASTEST}, the vendor's range"),
+            );
+        }
+        let mut query = take_query(&config, &mut request)?;
+        let format = match query.iter().position(|(name, _)| name == "output_format") {
+            Some(place) => Some(query.remove(place).1),
+            None => request.format.as_deref().map(output_format).transpose()?.map(Into::into),
+        };
+        let body = config.json(&request, |body| {
+            body.field("text", &request.text)
+                .field("model_id", &request.model)
+                .field("language_code", &request.language);
+            if speed.is_some() {
+                body.object("voice_settings").field("speed", speed);
+            }
+            Ok(())
+        })?;
+
+        let codec = format.as_deref().and_then(|format| format.split('_').next()).unwrap_or("mp3");
+        let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or(USUAL_VOICE);
+        if voice.trim_matches('.').is_empty() {
+            return Err(Error::invalid_request(format!("`{voice}` is not the id of a voice")));
+        }
+        // A WAV file begins with its length, so the vendor can't stream one.
+        let path = format!("/v1/text-to-speech/{}{}", http::escape(voice), if codec == "wav" { "" } else { "/stream" });
+        let http = config.post(&path, body).query("output_format", format.as_ref());
+        let http = query.iter().fold(http, |http, (name, value)| http.query(name, Some(value)));
+        Ok(Job::audio(http, media::type_of_format(codec).unwrap_or("audio/*")))
+    }
+}
+
+fn take_query(config: &Config, request: &mut SpeechRequest) -> Result<Vec<(String, String)>> {
+    let fields = config.vendor_fields(request)?.into_iter().filter(|(name, _)| IN_QUERY.contains(&&**name));
+    let query = fields.filter_map(|(name, value)| Some((name.into(), json::plain(value)?))).collect();
+    for (_, object) in request.extra.iter_mut().filter(|(key, _)| *key == config.provider_type) {
+        *object = json::retain(object, |name| !IN_QUERY.contains(&name));
+    }
+    Ok(query)
+}
+
+/// The vendor names a codec, a sample rate and a bit rate. Raw samples come at 24 kHz, as they do from other vendors.
+fn output_format(format: &str) -> Result<&str> {
+    Ok(match format {
+        "mp3" => "mp3_44100_128",
+        "opus" => "opus_48000_64",
+        "pcm" => "pcm_24000",
+        "wav" => "wav_24000",
+        own if own.contains('_') => own,
+        _ => return Err(Error::unsupported(format!("this vendor has no `{format}`: use mp3, opus, pcm or wav"))),
+    })
+}

@@ -1,0 +1,94 @@
+name: settings and media
+request:
+  model: models/gemini-3.8-flash
+  messages:
+    - system: Be brief.
+    - user:
+        - What are these?
+        - media: { type: image/png, base64: iVBORw0K }
+        - media: { type: audio/wav, base64: UklGRg== }
+        - media: { type: video/mp4, url: "https://files.example/a.mp4" }
+        - media: { type: application/pdf, base64: JVBERg== }
+  max_output_tokens: 100
+  temperature: 0.5
+  top_p: 0.9
+  stop: [END]
+  seed: 7
+  reasoning_effort: low
+  response_format: { json_schema: { name: things, schema: { type: array } } }
+  extra: { gemini: { generationConfig: { topK: 5 } } }
+exchanges:
+  - request: POST /models/gemini-3.8-flash:streamGenerateContent?alt=sse
+    body:
+      systemInstruction: { parts: [{ text: Be brief. }] }
+      contents:
+        - role: user
+          parts:
+            - text: What are these?
+            - inlineData: { mimeType: image/png, data: iVBORw0K }
+            - inlineData: { mimeType: audio/wav, data: UklGRg== }
+            - fileData: { mimeType: video/mp4, fileUri: "https://files.example/a.mp4" }
+            - inlineData: { mimeType: application/pdf, data: JVBERg== }
+      generationConfig:
+        maxOutputTokens: 100
+        temperature: 0.5
+        topP: 0.9
+        topK: 5
+        stopSequences: [END]
+        seed: 7
+        responseMimeType: application/json
+        responseJsonSchema: { type: array }
+        thinkingConfig: { thinkingLevel: LOW, thinkingBudget: null, includeThoughts: true }
+    reply:
+      events:
+        - { candidates: [{ content: { parts: [{ text: Four files., thought: true }] } }], modelVersion: g, responseId: r1 }
+        - candidates: [{ content: { parts: [{ text: '["ка' }] } }]
+        - candidates: [{ content: { parts: [{ text: 'рта"]' }] } }]
+        - candidates: [{ content: { parts: [{ text: "", thoughtSignature: c2ln }] }, finishReason: STOP }]
+          usageMetadata: { promptTokenCount: 20, cachedContentTokenCount: 8, candidatesTokenCount: 3, thoughtsTokenCount: 4 }
+expect:
+  model: g
+  id: r1
+  parts: [{ reasoning: Four files. }, { text: '["карта"]', replay: c2ln }]
+  finish: { reason: stop, vendor: STOP }
+  usage: { input_tokens: 20, output_tokens: 7, cache_read_tokens: 8, reasoning_tokens: 4 }
+  warnings: []
+---
+name: a whole reply from a model that thinks by budget
+request: { model: gemini-2.5-flash, prompt: Count., stream: false, reasoning_effort: none, response_format: json_object }
+exchanges:
+  - request: POST /models/gemini-2.5-flash:generateContent
+    body:
+      systemInstruction: null
+      tools: null
+      generationConfig:
+        responseMimeType: application/json
+        temperature: null
+        thinkingConfig: { thinkingBudget: 0, thinkingLevel: null, includeThoughts: null }
+    reply:
+      json: { candidates: [{ content: { parts: [{ text: '{"a' }] }, finishReason: MAX_TOKENS }] }
+expect: { text: '{"a', finish: length, usage: { input_tokens: null, output_tokens: null } }
+---
+name: a paused answer
+request: { model: m, prompt: Go., stream: false }
+exchanges:
+  - request: POST /models/m:generateContent
+    reply:
+      json: { candidates: [{ content: { parts: [{ text: Half }] }, finishReason: CONTINUATION, continuationToken: dG9r }] }
+expect:
+  parts: [{ text: Half }, { custom: { kind: gemini/continuation }, replay: dG9r }]
+  finish: paused
+---
+name: its continuation
+request:
+  model: m
+  stream: false
+  messages:
+    - user: Go.
+    - assistant: [Half, { custom: { kind: gemini/continuation, data: {} }, replay: dG9r }]
+exchanges:
+  - request: POST /models/m:generateContent
+    body: { contents: [{ role: user }], continuationToken: dG9r }
+    reply:
+      json: { candidates: [{ content: { parts: [{ text: " and half." }] }, finishReason: STOP }] }
+expect: { text: " and half.", finish: stop }
