@@ -6,11 +6,13 @@ TOLMACH := $(TARGET_DIR)/release/tolmach
 ADAPTERS := $(notdir $(wildcard adapters/*))
 GUESTS := -p tolmach-sdk -p tolmach-rogue $(addprefix -p tolmach-adapter-,$(ADAPTERS))
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
+PYTHON_TESTS := $(TARGET_DIR)/python-tests
+NODE_TESTS := $(TARGET_DIR)/node-tests
 
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: soak fuzz build run test lint package wasm-target
+.PHONY: soak fuzz build run test test-clients lint package wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -29,6 +31,24 @@ run: build
 
 test: wasm-target
 	cargo test --locked --workspace
+	$(MAKE) test-clients
+
+# The tests that use vendors' official SDKs, on the real program. They need Python and Node.
+test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
+	cargo build --locked --workspace --bin tolmach
+	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(abspath $(NODE_TESTS))/node_modules \
+		$(PYTHON_TESTS)/bin/python -B -m pytest -q -p no:cacheprovider $(dir $(wildcard tests/*/conftest.py))
+
+$(PYTHON_TESTS)/installed: tests/requirements.txt
+	python3 -m venv $(PYTHON_TESTS)
+	$(PYTHON_TESTS)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.json
+	mkdir -p $(NODE_TESTS)
+	cp $^ $(NODE_TESTS)
+	npm ci --prefix $(NODE_TESTS) --silent --ignore-scripts --no-audit --no-fund
+	touch $@
 
 lint: wasm-target $(PYTHON_TOOLS)/bin/ruff
 	@cargo fmt --version > /dev/null 2>&1 && cargo clippy --version > /dev/null 2>&1 || rustup component add rustfmt clippy
@@ -40,11 +60,10 @@ lint: wasm-target $(PYTHON_TOOLS)/bin/ruff
 # The published crates, in target/package. The one that bundles the adapters carries them ready made.
 package: build
 	mkdir -p host/bundled/prebuilt
-	for manifest in host/bundled/manifest/*.yaml; do \
-		name=$$(basename $$manifest .yaml); \
-		cp $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_$$(echo $$name | tr - _).wasm host/bundled/prebuilt/$$name.wasm || exit; \
+	for built in $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_*.wasm $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_edge_*.wasm; do \
+		cp $$built host/bundled/prebuilt/$$(basename $$built | sed 's/^tolmach_//; s/^adapter_//; s/_/-/g') || exit; \
 	done
-	cargo package --locked --allow-dirty --workspace --exclude 'tolmach-adapter-*' --exclude tolmach-tests --exclude tolmach-mock --exclude tolmach-rogue
+	cargo package --locked --allow-dirty -p tolmach -p tolmach-sdk $(addprefix -p tolmach-,$(filter-out tolmach,$(notdir $(wildcard host/*))))
 	rm -r host/bundled/prebuilt
 
 # 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
