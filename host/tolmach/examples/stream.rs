@@ -1,4 +1,5 @@
-// Streams an answer from the configured providers, or from a vendor whose key is in the environment.
+//! Streams an answer from the configured providers, or from a vendor whose key is in the environment.
+
 use tolmach::{Event, Host, Provider, Request};
 
 #[tokio::main]

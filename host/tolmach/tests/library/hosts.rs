@@ -132,3 +132,24 @@ fn the_blocking_form_needs_no_runtime() {
         Blocking::new(builder().build(config(json!({"providers": {"p": provider("openai")}}), &vendor.url()))).unwrap();
     assert_eq!(host.generate(Request::prompt("?")).answer().unwrap().text(), "ab");
 }
+
+#[tokio::test]
+async fn a_providers_settings_win_over_its_adapters() {
+    let vendor = MockVendor::start(|_| openai::streamed(&["Hi"]));
+    let text = "
+      providers:
+        plain: { type: acme, base_url: '${URL}', api_key: one }
+        own: { type: acme, base_url: '${URL}', api_key: two, auth: bearer, limits: { requests: 1 } }
+        mixed: { type: acme, base_url: '${URL}', api_key: three, limits: { requests: 1 } }
+      adapters:
+        acme: { allow: { text: [POST /chat/completions] }, auth: { query: token }, limits: { requests: 0 } }";
+    let mut config = config(text, &vendor.url());
+    let bundled = tolmach::bundled::ADAPTERS.iter().find(|adapter| adapter.name == "openai").unwrap();
+    config.adapters["acme"].component = Some(bundled.component.into());
+    let host = builder().build(config).await.unwrap();
+    assert_eq!(ask(&host, "plain/m").await, Err(ErrorCode::Denied));
+    assert_eq!([ask(&host, "own/m").await.unwrap(), ask(&host, "mixed/m").await.unwrap()], ["Hi", "Hi"]);
+    let received = vendor.received();
+    assert_eq!(received[0].header("authorization"), Some("Bearer two"));
+    assert_eq!(received[1].target, "/chat/completions?token=three");
+}
