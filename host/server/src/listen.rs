@@ -3,15 +3,14 @@
 use std::{io, net::SocketAddr, pin::pin, time::Duration};
 
 use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
+    io::{copy, sink},
     net::{TcpListener, TcpSocket, TcpStream},
     task::JoinSet,
     time::{sleep, timeout},
 };
+use tolmach_provider::CancellationToken;
 
 use crate::{Server, handle};
 
@@ -23,6 +22,10 @@ const MAX_BUFFER: usize = 64 << 10;
 
 /// How many connections past the limit are told so, and how long each gets to ask. Further ones are closed.
 const REFUSING: (usize, Duration) = (512, Duration::from_secs(2));
+
+/// How long input is still read and dropped after the last response. Closing on a client that is in mid-upload would
+/// reset the connection, and it would never see why it was refused.
+const LINGER: Duration = Duration::from_secs(5);
 
 /// An open port of a [`Server`], which speaks HTTP/1.1.
 #[derive(Debug)]
@@ -54,14 +57,14 @@ impl Listener {
     /// Serves until `shutdown` completes. It then closes the port, and waits for open requests to finish, for at most
     /// [`shutdown_timeout`](crate::ServerConfig::shutdown_timeout). Dropping the future cuts every connection.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
-        let (graceful, mut connections, mut shutdown) = (GracefulShutdown::new(), JoinSet::new(), pin!(shutdown));
+        let (closing, mut connections, mut shutdown) = (CancellationToken::new(), JoinSet::new(), pin!(shutdown));
         loop {
             tokio::select! {
                 biased;
                 () = &mut shutdown => break,
                 Some(_) = connections.join_next() => {}
                 accepted = self.socket.accept() => match accepted {
-                    Ok((stream, _)) => self.serve(stream, &graceful, &mut connections),
+                    Ok((stream, _)) => self.serve(stream, &closing, &mut connections),
                     Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                     Err(error) => {
                         // Most likely no file is free, and trying again at once would spin.
@@ -73,14 +76,15 @@ impl Listener {
         }
         self.server.drain();
         drop(self.socket);
+        closing.cancel();
         let patience = self.server.0.current.load().config.shutdown_timeout;
-        if timeout(patience, graceful.shutdown()).await.is_err() {
+        if timeout(patience, async { while connections.join_next().await.is_some() {} }).await.is_err() {
             tracing::warn!("cutting the requests that did not finish in time");
         }
         connections.shutdown().await;
     }
 
-    fn serve(&self, stream: TcpStream, graceful: &GracefulShutdown, connections: &mut JoinSet<hyper::Result<()>>) {
+    fn serve(&self, mut stream: TcpStream, closing: &CancellationToken, connections: &mut JoinSet<()>) {
         let shared = self.server.0.clone();
         let current = shared.current.load();
         let limit = current.config.max_connections.get() as usize;
@@ -88,16 +92,28 @@ impl Listener {
             return;
         }
         let crowded = connections.len() >= limit;
-        let connection = http1::Builder::new()
-            .timer(TokioTimer::new())
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new())
             .header_read_timeout(if crowded { REFUSING.1 } else { current.config.header_timeout })
             .keep_alive(!crowded)
             .max_header_size(MAX_HEAD)
-            .max_buf_size(MAX_BUFFER)
-            .serve_connection(
-                TokioIo::new(stream),
-                service_fn(move |request| handle::respond(shared.clone(), request, crowded)),
-            );
-        connections.spawn(graceful.watch(connection));
+            .max_buf_size(MAX_BUFFER);
+        let service = service_fn(move |request| handle::respond(shared.clone(), request, crowded));
+        // A token of its own, so that connections on different threads share no lock.
+        let closing = closing.child_token();
+        connections.spawn(async move {
+            let served = {
+                let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
+                if let Some(served) = closing.run_until_cancelled(connection.as_mut()).await {
+                    served
+                } else {
+                    connection.as_mut().graceful_shutdown();
+                    connection.await
+                }
+            };
+            if served.err().is_none_or(|error| error.is_parse()) {
+                closing.run_until_cancelled(timeout(LINGER, copy(&mut stream, &mut sink()))).await;
+            }
+        });
     }
 }

@@ -112,7 +112,8 @@ fn a_whole_answer_has_text_reasoning_calls_and_usage() {
             "role": "assistant", "content": "éb", "refusal": null, "reasoning_content": "Hm",
             "annotations": [{"type": "url_citation", "url_citation": citation}],
             "tool_calls": [{"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}}]}}],
-        "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15, "prompt_tokens_details": {"cached_tokens": 4}},
+        "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15,
+                  "prompt_tokens_details": {"cached_tokens": 4}},
     });
     assert_eq!(whole(read(chat, hi(json!({}))), events(&parts, FinishReason::ToolCalls)), expected);
 }
@@ -121,7 +122,9 @@ fn a_whole_answer_has_text_reasoning_calls_and_usage() {
 fn a_stream_numbers_its_calls_and_ends_with_usage_if_asked() {
     let answer = || events(&["\"".into(), call("a", "").into(), call("b", "1").into()], FinishReason::ToolCalls);
     let chunks = streamed(read(chat, hi(json!({"stream": true, "stream_options": {"include_usage": true}}))), answer());
-    let start = |index, id| json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": {"name": "look", "arguments": ""}}]});
+    let function = json!({"name": "look", "arguments": ""});
+    let start =
+        |index, id| json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]});
     let more = |index, text| json!({"tool_calls": [{"index": index, "function": {"arguments": text}}]});
     let expected = [
         json!({"role": "assistant", "content": ""}),

@@ -93,20 +93,23 @@ fn no_damage_to_a_request_panics() {
     let samples: [(Endpoint, Value); 7] = [
         (
             chat,
-            json!({"tools": [{"function": {"name": "f"}}], "tool_choice": "auto", "response_format": schema, "messages": [
+            json!({"tools": [{"function": {"name": "f"}}], "tool_choice": "auto", "response_format": schema,
+            "messages": [
             {"role": "user", "content": [text, {"type": "file", "file": {"file_data": "data:a/b,c"}}]},
             {"role": "assistant", "tool_calls": [call], "reasoning_details": [{"data": "x"}]},
             {"role": "tool", "tool_call_id": "a", "content": [text]}]}),
         ),
         (
             messages,
-            json!({"system": [text], "thinking": {"type": "adaptive"}, "output_config": {"format": schema}, "messages": [
+            json!({"system": [text], "thinking": {"type": "adaptive"}, "output_config": {"format": schema},
+            "messages": [
             {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "f", "input": {}}]},
             {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": [text]}]}]}),
         ),
         (
             responses,
-            json!({"text": {"format": schema}, "tools": [{"type": "custom", "name": "f", "format": {"definition": "x"}}],
+            json!({"text": {"format": schema},
+            "tools": [{"type": "custom", "name": "f", "format": {"definition": "x"}}],
             "input": [{"role": "user", "content": [text]}, {"type": "reasoning", "summary": [text]}]}),
         ),
         (completions, json!({"prompt": ["a"], "stop": ["b"], "stream_options": {"include_usage": true}})),

@@ -32,7 +32,8 @@ fn a_conversation_is_read_with_cache_hints_and_a_prefill() {
                 {"role": "assistant", "content": [
                     {"type": "text", "text": ""},
                     {"type": "tool_use", "id": "t", "name": "look", "input": {"a": 1}, "caller": null}]},
-                {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "is_error": true, "content": [image]}]},
+                {"role": "user", "content": [
+                    {"type": "tool_result", "tool_use_id": "t", "is_error": true, "content": [image]}]},
                 {"role": "assistant", "content": "It is"},
             ],
         })),
@@ -46,9 +47,8 @@ fn a_conversation_is_read_with_cache_hints_and_a_prefill() {
     ];
     assert_eq!((&got.messages[..], got.prefill.as_deref()), (&expected[..], Some("It is")));
     assert_eq!((&got.tool_choice, got.parallel_tool_calls), (&Some(ToolChoice::Required), Some(false)));
-    assert!(
-        matches!(&got.tools[1].kind, ToolKind::Custom(tool) if tool.kind == "anthropic/tool" && tool.data.as_str().contains("web_search_2025"))
-    );
+    let ToolKind::Custom(tool) = &got.tools[1].kind else { panic!("{got:?}") };
+    assert!(tool.kind == "anthropic/tool" && tool.data.as_str().contains("web_search_2025"));
     assert_eq!(warnings(&read), [""; 0]);
 }
 
@@ -92,7 +92,12 @@ fn a_whole_answer_counts_the_cache_apart_and_tells_of_broken_arguments() {
     let parts = ["Hi".into(), Body::Custom(search()).into(), look(r#"{"a":1}"#).into(), look("{\"a").into()];
     let answer = whole(read(messages, hi(json!({}))), events(&parts, FinishReason::ToolCalls));
     let tool_use = |input| json!({"type": "tool_use", "id": "t", "name": "look", "input": input});
-    let content = json!([{"type": "text", "text": "Hi"}, {"type": "server_tool_use", "id": "s"}, tool_use(json!({"a": 1})), tool_use(json!({}))]);
+    let content = json!([
+        {"type": "text", "text": "Hi"},
+        {"type": "server_tool_use", "id": "s"},
+        tool_use(json!({"a": 1})),
+        tool_use(json!({})),
+    ]);
     assert_eq!((&answer["content"], &answer["stop_reason"]), (&content, &json!("tool_use")));
     assert_eq!(answer["usage"], json!({"input_tokens": 6, "output_tokens": 5, "cache_read_input_tokens": 4}));
     assert_eq!(answer["warnings"][0]["code"], "dropped-output");

@@ -138,15 +138,17 @@ fn through_responses() {
 fn a_foreign_or_damaged_signature_is_ignored() {
     let expected = [Body::Reasoning("Hm".into()).into(), Part::from("Yes")];
     for signature in ["EqQBCgIYAhIM", "tolmach1_!!", "tolmach1_W3si", ""] {
-        let thinking = json!([{"type": "thinking", "thinking": "Hm", "signature": signature}, {"type": "redacted_thinking", "data": signature}, {"type": "text", "text": "Yes"}]);
+        let thinking = json!([
+            {"type": "thinking", "thinking": "Hm", "signature": signature},
+            {"type": "redacted_thinking", "data": signature},
+            {"type": "text", "text": "Yes"},
+        ]);
         let details = json!([{"type": "reasoning.encrypted", "data": signature}]);
+        let message = json!({"role": "assistant", "content": "Yes", "reasoning": "Hm", "reasoning_details": details});
         let reasoning = json!({"type": "reasoning", "summary": [{"text": "Hm"}], "encrypted_content": signature});
         for call in [
             read(messages, json!({"messages": [{"role": "assistant", "content": thinking}]})),
-            read(
-                chat,
-                json!({"messages": [{"role": "assistant", "content": "Yes", "reasoning": "Hm", "reasoning_details": details}]}),
-            ),
+            read(chat, json!({"messages": [message]})),
             read(responses, json!({"input": [reasoning, {"role": "assistant", "content": "Yes"}]})),
         ] {
             assert_eq!(request(&call).messages[0].parts, expected);

@@ -52,3 +52,10 @@ async fn overload_gets_a_503_while_probes_and_open_streams_go_on() {
         soon(async { while running.post(CHAT, "{}").await.status() != 400 {} }).await;
     }
 }
+
+#[tokio::test]
+async fn a_client_that_is_refused_in_mid_upload_can_finish_it_and_read_why() {
+    let running = serve(saying("Hi"), json!({"keys": [{"name": "ci", "key": "k"}]}));
+    let socket = running.raw(&format!("{HEAD}content-length: {}\r\n\r\n{}", 16 << 20, " ".repeat(16 << 20))).await;
+    assert!(until_closed(socket).await.starts_with("HTTP/1.1 401"));
+}
