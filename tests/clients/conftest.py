@@ -1,0 +1,52 @@
+"""Runs the real `tolmach serve`, named by $TOLMACH, in front of the scripted vendor."""
+
+import json
+import os
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+from scripted_vendor import KEY, Vendor
+
+WIRES = {"chat": "openrouter", "claude": "anthropic", "gemini": "gemini", "voice": "elevenlabs", "ears": "deepgram"}
+
+
+@pytest.fixture(scope="session")
+def vendor():
+    with Vendor() as vendor:
+        threading.Thread(target=vendor.serve_forever, daemon=True).start()
+        yield vendor
+        vendor.shutdown()
+
+
+@pytest.fixture(scope="session")
+def gateway(vendor, tmp_path_factory):
+    """The server's URL. Its one client key is `client-key`."""
+
+    def provider(name, wire):
+        url = f"http://127.0.0.1:{vendor.server_port}/{name}"
+        return {"type": wire, "base_url": url, "api_key": KEY, "default_model": "m", "max_retries": 0, "account": name}
+
+    providers = {name: provider(name, wire) for name, wire in WIRES.items()}
+    # A provider rests after it fails, so each failure of each client has one of its own.
+    for client, wire in [("python", "anthropic"), ("node", "anthropic"), ("anthropic", "gemini")]:
+        for failure in ["400", "401", "403", "404", "429", "503", "long", "quota"]:
+            providers[f"{client}-{failure}"] = provider(f"{client}-{failure}", wire)
+    config = tmp_path_factory.mktemp("gateway") / "tolmach.json"
+    config.write_text(
+        json.dumps({"providers": providers, "server": {"keys": [{"name": "tests", "key": "client-key"}]}})
+    )
+
+    program = Path(os.environ["TOLMACH"]).resolve()
+    command = [program, "serve", "--config", config, "--listen", "127.0.0.1:0", "--threads", "1"]
+    environment = {"TOLMACH_CACHE": str(program.parent / "adapter-cache")}
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            line = server.stderr.readline()
+            assert line.startswith("listening on "), line + server.stderr.read()
+            yield line.split()[-1]
+        finally:
+            server.kill()
