@@ -47,7 +47,11 @@ fn bare_json_is_a_frame_however_it_is_laid_out() {
 fn a_frame_is_passed_on_by_the_read_that_ends_it() {
     for body in ["data: a\n\n", "data: a\r\r", "data: a\r\n\r", "{}\n"] {
         let mut count = 0;
-        Lines::default().push(body.into(), &mut |_| Ok(count += 1)).unwrap();
+        let mut sink = |_: Frame| {
+            count += 1;
+            Ok(())
+        };
+        Lines::default().push(body.into(), &mut sink).unwrap();
         assert_eq!(count, 1, "{body:?}");
     }
 }
