@@ -32,6 +32,9 @@ impl Totals {
         );
         if !(refused && attempt.usage == Usage::default()) {
             self.add(&attempt.usage, attempt.cost_usd);
+            // The counts of a reply that broke off are only those that had been reported by then.
+            self.tokens_partial |= attempt.code.is_some();
+            self.cost_partial |= attempt.code.is_some();
         }
     }
 
