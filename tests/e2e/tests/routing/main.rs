@@ -1,0 +1,5 @@
+//! The router over real adapters and sockets.
+
+mod faults;
+mod handoff;
+mod waits;
