@@ -12,7 +12,7 @@ NODE_TESTS := $(TARGET_DIR)/node-tests
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: soak fuzz build run test test-clients lint package wasm-target
+.PHONY: soak fuzz build run test test-clients test-live lint package wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -38,6 +38,13 @@ test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	cargo build --locked --workspace --bin tolmach
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(abspath $(NODE_TESTS))/node_modules \
 		$(PYTHON_TESTS)/bin/python -B -m pytest -q -p no:cacheprovider $(dir $(wildcard tests/*/conftest.py))
+
+# Every wire that a real llama.cpp and a real Ollama serve. Each needs a small chat model, and llama.cpp a context under
+# 32,000 tokens: make test-live LLAMACPP_URL=http://127.0.0.1:8080 OLLAMA_URL=http://127.0.0.1:11434
+test-live: wasm-target
+	@test -n "$(LLAMACPP_URL)$(OLLAMA_URL)" || { echo "Set LLAMACPP_URL, OLLAMA_URL or both." >&2; exit 2; }
+	LLAMACPP_URL='$(LLAMACPP_URL)' OLLAMA_URL='$(OLLAMA_URL)' cargo test --locked --workspace --test vendors -- \
+		--ignored --nocapture --test-threads 1 $(if $(LLAMACPP_URL),live::llamacpp) $(if $(OLLAMA_URL),live::ollama)
 
 $(PYTHON_TESTS)/installed: tests/requirements.txt
 	python3 -m venv $(PYTHON_TESTS)

@@ -1,1 +1,161 @@
+use aws_smithy_eventstream::frame::write_message_to;
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message as Event};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+use tolmach_sdk::{
+    testing::{Harness, Outcome, Reply, prompt},
+    *,
+};
 
+use crate::Bedrock;
+
+fn frame(headers: &[(&'static str, &'static str)], payload: &str) -> Vec<u8> {
+    let headers = headers.iter().map(|&(name, value)| Header::new(name, HeaderValue::String(value.into()))).collect();
+    let mut bytes = Vec::new();
+    write_message_to(&Event::new_from_parts(headers, payload.to_owned()), &mut bytes).unwrap();
+    bytes
+}
+
+/// Each block is its start, which may be `null`, and then its deltas.
+fn stream(blocks: &[Value]) -> Vec<u8> {
+    let event = |name, payload: Value| frame(&[(":event-type", name)], &payload.to_string());
+    let mut frames = Vec::new();
+    for (index, block) in blocks.iter().enumerate() {
+        let (start, deltas) = block.as_array().unwrap().split_first().unwrap();
+        frames.push(event("contentBlockStart", json!({"contentBlockIndex": index, "start": start})));
+        frames.extend(
+            deltas.iter().map(|it| event("contentBlockDelta", json!({"contentBlockIndex": index, "delta": it}))),
+        );
+        frames.push(event("contentBlockStop", json!({"contentBlockIndex": index})));
+    }
+    frames.push(event("messageStop", json!({"stopReason": "end_turn"})));
+    frames.concat()
+}
+
+fn read(bytes: Vec<u8>, size: usize) -> Outcome {
+    Harness::<Bedrock>::new([Reply::new(200, bytes).in_reads_of(size)]).generate(prompt("Hi"))
+}
+
+fn send(model: &str, request: TextRequest) -> Value {
+    let vendor = Harness::<Bedrock>::new([]).options(json!({"base_model": "anthropic.claude-haiku-4-5"}));
+    vendor.generate(TextRequest { model: Some(model.into()), ..request });
+    vendor.sent()
+}
+
+fn with_tool(request: TextRequest) -> TextRequest {
+    let kind =
+        ToolKind::Custom(Custom { kind: "bedrock/tool".into(), data: r#"{"systemTool":{"name":"web"}}"#.into() });
+    TextRequest {
+        tools: vec![Tool { kind, cache: Some(CacheHint { ttl_seconds: None }), extra: Extra::new() }],
+        ..request
+    }
+}
+
+fn tool_history() -> TextRequest {
+    let call = ToolCall { id: "a".into(), name: "now".into(), arguments: "{}".into() };
+    let output = vec![ToolOutput::Text("No clock".into())];
+    let result = ToolResult { call_id: "a".into(), name: "now".into(), output, is_error: true };
+    let messages = vec![
+        Message::new(Role::Assistant, [Body::ToolCall(call)]),
+        Message::new(Role::User, [Body::ToolResult(result)]),
+    ];
+    TextRequest { messages, ..prompt("") }
+}
+
+#[test]
+fn the_vendors_own_blocks_go_back_whole() {
+    let source = json!({"location": {"web": {"url": "https://example.com/"}}, "sourceContent": [{"text": "Rain"}]});
+    let blocks = [
+        json!([null, {"reasoningContent": {"redactedContent": "YQ=="}}, {"reasoningContent": {"redactedContent": "Yg=="}}]),
+        json!([{"toolUse": {"toolUseId": "s", "name": "web", "type": "server_tool_use"}}, {"toolUse": {"input": "{\"q\""}}, {"toolUse": {"input": ":1}"}}]),
+        json!([{"toolResult": {"toolUseId": "s", "status": "success"}}, {"toolResult": [{"text": "a"}]}, {"toolResult": [{"json": {}}]}]),
+        json!([null, {"citation": source}, {"text": "It rains."}]),
+    ];
+    let expected = json!([
+        {"reasoningContent": {"redactedContent": "YWI="}},
+        {"toolUse": {"toolUseId": "s", "name": "web", "type": "server_tool_use", "input": {"q": 1}}},
+        {"toolResult": {"toolUseId": "s", "status": "success", "content": [{"text": "a"}, {"json": {}}]}},
+        {"citationsContent": {"citations": [source], "content": [{"text": "It rains."}]}},
+    ]);
+    let whole = json!({"output": {"message": {"content": expected}}, "stopReason": "end_turn"}).to_string();
+    let whole = Harness::<Bedrock>::new([Reply::new(200, whole).header("content-type", "application/json")]);
+    for outcome in [read(stream(&blocks), 50), whole.generate(prompt("Hi"))] {
+        assert!(outcome.tool_calls().is_empty());
+        let cited = outcome.message().parts[3].citations.remove(0);
+        assert_eq!((cited.url.as_deref(), cited.quote.as_deref()), (Some("https://example.com/"), Some("Rain")));
+        let mut request = prompt("Hi");
+        request.messages.push(outcome.message());
+        assert_eq!(send("m", with_tool(request.clone()))["messages"][1]["content"], expected);
+        assert_eq!(send("m", request)["messages"][1]["content"], json!([expected[0], expected[3]]));
+    }
+}
+
+#[test]
+fn with_no_tools_on_offer_their_history_is_text() {
+    let sent = send("m", with_tool(TextRequest { tool_choice: Some(ToolChoice::None), ..tool_history() }));
+    let expected = json!({"messages": [
+        {"role": "user", "content": [{"text": "."}]},
+        {"role": "assistant", "content": [{"text": "\n[Called the tool now with {}]"}]},
+        {"role": "user", "content": [{"text": "[The tool now failed: No clock]"}]},
+    ]});
+    assert_eq!(sent, expected);
+}
+
+#[test]
+fn a_model_gets_only_the_fields_that_it_has() {
+    let request = with_tool(TextRequest { reasoning_budget: Some(2000), ..tool_history() });
+    let sent = send("us.meta.llama4-scout-17b-instruct-v1:0", request.clone());
+    assert_eq!(sent["toolConfig"], json!({"tools": [{"systemTool": {"name": "web"}}]}));
+    let result = json!({"toolUseId": "a", "content": [{"text": "Error:"}, {"text": "No clock"}]});
+    assert_eq!(sent["messages"][2]["content"][0]["toolResult"], result);
+    assert_eq!(sent.get("additionalModelRequestFields"), None);
+    let sent = send("anthropic.claude-haiku-4-5", request);
+    assert_eq!(sent["toolConfig"]["tools"][1], json!({"cachePoint": {"type": "default"}}));
+    assert_eq!(sent["messages"][2]["content"][0]["toolResult"]["status"], "error");
+}
+
+#[test]
+fn an_arn_that_names_no_model_follows_the_base_model() {
+    let arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3";
+    let sent = send(arn, TextRequest { reasoning_effort: Some("low".into()), ..prompt("Hi") });
+    assert_eq!(sent["additionalModelRequestFields"], json!({"thinking": {"type": "enabled", "budget_tokens": 2048}}));
+    assert_eq!(sent["inferenceConfig"], json!({"maxTokens": 6144}));
+}
+
+#[test]
+fn documents_get_names_of_their_own_and_some_words() {
+    let document =
+        Media { name: Some("résumé.json".into()), ..Media::new("application/json", MediaSource::Bytes(b"1".into())) };
+    let messages = vec![Message::new(Role::User, [Body::Media(document.clone()), Body::Media(document)])];
+    let sent = |name| json!({"document": {"format": "txt", "name": name, "source": {"bytes": "MQ=="}}});
+    let expected = json!([sent("r sum json (1)"), sent("r sum json (2)"), {"text": "The document is attached."}]);
+    assert_eq!(send("m", TextRequest { messages, ..prompt("") })["messages"][0]["content"], expected);
+}
+
+#[test]
+fn an_error_in_a_frames_headers_is_classified() {
+    let outcome = read(frame(&[(":error-code", "ThrottlingException"), (":error-message", "Slow down.")], ""), 9);
+    let error = outcome.end().unwrap_err();
+    assert_eq!((&error.code, &*error.message), (&ErrorCode::RateLimit, "Slow down."));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn reads_of_any_size_give_the_text_and_any_damage_is_an_error(
+        texts in prop::collection::vec(".{0,20}", 0..5),
+        size in 1..300usize,
+        place: prop::sample::Index,
+        flip in 1..=255u8,
+    ) {
+        let mut bytes = stream(&texts.iter().map(|text| json!([null, {"text": text}])).collect::<Vec<_>>());
+        let outcome = read(bytes.clone(), size);
+        prop_assert_eq!((outcome.text(), outcome.end().is_ok()), (texts.concat(), true));
+        let cut = bytes[..place.index(bytes.len())].to_vec();
+        *place.get_mut(&mut bytes) ^= flip;
+        for damaged in [cut, bytes] {
+            prop_assert_eq!(read(damaged, size).end().unwrap_err().code.clone(), ErrorCode::BadResponse);
+        }
+    }
+}

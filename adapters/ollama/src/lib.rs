@@ -10,6 +10,7 @@ mod tests;
 
 use serde::Deserialize;
 use tolmach_sdk::{
+    http::Response,
     json::{Object, RawValue},
     *,
 };
@@ -52,7 +53,7 @@ impl Adapter for Ollama {
             .limit("timeouts.idle", PATIENCE_SECONDS)
     }
 
-    fn validate(&self, config: &Config) -> Vec<Problem> {
+    fn validate(&self, _: &Config) -> Vec<Problem> {
         let mut problems = Vec::new();
         if self.parameters.as_ref().is_some_and(|parameters| json::fields(parameters.get()).is_none()) {
             problems.push(Problem::new("options.parameters", "must be a mapping"));
@@ -60,10 +61,15 @@ impl Adapter for Ollama {
         if self.keep_alive.as_ref().is_some_and(|time| time.get().starts_with(['{', '[', 't', 'f'])) {
             problems.push(Problem::new("options.keep_alive", "must be a number of seconds, or a text such as `30m`"));
         }
-        if config.base_url.as_ref().is_some_and(|url| url.ends_with("/v1")) {
-            problems.push(Problem::new("base_url", "leave out `/v1`, which is Ollama's copy of OpenAI's API"));
-        }
         problems
+    }
+
+    fn classify(response: &Response, body: &str) -> Error {
+        let mut error = Error::from(VendorError::parse(body).status(response.status()));
+        if body.starts_with("404 page not found") {
+            error.message = "Ollama has no such path: its `base_url` ends before `/v1` or `/api`".into();
+        }
+        error
     }
 }
 

@@ -43,7 +43,7 @@ pub fn choose(config: &Config, request: &TextRequest, io: &mut Io) -> Result<Str
     let has_images = request.messages.iter().flat_map(|message| &message.parts).any(|it| it.media().next().is_some());
     if let Some(model) = &request.model {
         // The server would drop the images and answer anyway.
-        if has_images && !can(probe(config, model, io), &["vision"]) {
+        if has_images && !can(probe(config, model, io)?, &["vision"]) {
             return Err(Error::unsupported(format!("the model `{model}` can't read images")));
         }
         return Ok(model.clone());
@@ -54,7 +54,8 @@ pub fn choose(config: &Config, request: &TextRequest, io: &mut Io) -> Result<Str
     for model in installed(config, io)?.into_iter().filter(Installed::may_chat_locally) {
         let capabilities = match model.capabilities {
             None if probes.next().is_none() => break,
-            listed => listed.or_else(|| probe(config, &model.name, io)),
+            None => probe(config, &model.name, io)?,
+            listed => listed,
         };
         if can(capabilities, &needs) {
             return Ok(model.name);
@@ -81,14 +82,15 @@ fn installed(config: &Config, io: &mut Io) -> Result<Vec<Installed>> {
     Ok(json::parse::<Tags>(&io.fetch(config.get("/api/tags"))?)?.models.unwrap_or_default())
 }
 
-/// What a model can do, if the server tells. Whatever keeps it from telling will show in the chat.
-fn probe(config: &Config, model: &str, io: &mut Io) -> Option<Vec<String>> {
-    #[derive(Deserialize)]
-    struct Shown {
-        capabilities: Vec<String>,
-    }
-    let body = Payload::bytes("application/json", json::object(|body| _ = body.field("model", model)).into());
-    Some(json::parse::<Shown>(&io.fetch(config.post("/api/show", body)).ok()?).ok()?.capabilities)
+/// What a model can do, if the server tells. Early servers don't, and a gateway may not pass the question on.
+fn probe(config: &Config, model: &str, io: &mut Io) -> Result<Option<Vec<String>>> {
+    let question = Payload::bytes("application/json", json::object(|body| _ = body.field("model", model)).into());
+    let body = match io.fetch(config.post("/api/show", question)) {
+        Err(error) if matches!(error.http_status, Some(400 | 403..=405)) => return Ok(None),
+        body => body?,
+    };
+    let fields = json::fields(&body).ok_or_else(|| Error::bad_response("the model's description can't be read"))?;
+    fields.iter().find(|(name, _)| &**name == "capabilities").map_or(Ok(None), |(_, list)| json::parse(list.get()))
 }
 
 /// What is unknown is tried.

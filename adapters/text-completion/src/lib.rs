@@ -1,8 +1,6 @@
 //! `/v1/completions`: a raw prompt, or a chat that a template renders into one.
 
 mod reply;
-#[cfg(test)]
-mod tests;
 
 use serde::Deserialize;
 use tolmach_sdk::{

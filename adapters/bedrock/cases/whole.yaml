@@ -1,0 +1,17 @@
+name: a prefill and a schema
+request:
+  model: amazon.nova-lite-v1:0
+  prompt: Capital of Norway?
+  prefill: '{"city":'
+  max_output_tokens: 3
+  response_format: { json_schema: { name: place, schema: { type: object } } }
+  stream: false
+exchanges:
+  - request: POST /model/amazon.nova-lite-v1%3A0/converse
+    body:
+      inferenceConfig: { maxTokens: 3 }
+      outputConfig: { textFormat: { type: json_schema, structure: { jsonSchema: { name: place, schema: '{"type":"object"}' } } } }
+      messages: [{ role: user }, { role: assistant, content: [{ text: '{"city":' }] }]
+    reply:
+      json: { output: { message: { content: [{ text: '"Os' }] } }, stopReason: max_tokens, usage: { inputTokens: 9, outputTokens: 3 } }
+expect: { text: '"Os', finish: length, usage: { input_tokens: 9, output_tokens: 3 } }

@@ -1,0 +1,14 @@
+//! The bundled adapters, as real components over real sockets.
+
+mod ai_horde;
+mod anthropic;
+mod audio;
+mod bedrock;
+mod conversation;
+mod gemini;
+mod live;
+mod ollama;
+mod openai_responses;
+mod recordings;
+mod table;
+mod text_completion;
