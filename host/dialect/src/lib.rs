@@ -7,7 +7,8 @@
 //! # use std::sync::Arc;
 //! # use tolmach_core::{BlockKind, Event, FinishReason, Profile};
 //! # use tolmach_dialect::{Context, Stamp, openai};
-//! let context = Context { stamp: Stamp { random: 7, unix_seconds: 0 }, profile: &|_| Ok(Arc::new(Profile::named("p"))) };
+//! let stamp = Stamp { random: 7, unix_seconds: 0 };
+//! let context = Context { stamp, profile: &|_| Ok(Arc::new(Profile::named("p"))) };
 //! let mut call = openai::chat(br#"{"messages":[{"role":"user","content":"Hi"}]}"#, &context)?;
 //!
 //! // A provider answers `call.job` with events.
@@ -28,6 +29,7 @@
 pub mod anthropic;
 mod call;
 mod failure;
+mod headers;
 mod models;
 pub mod openai;
 mod read;
@@ -37,6 +39,7 @@ mod write;
 
 pub use call::{Call, Context, Stamp};
 pub use failure::Failure;
+pub use headers::warning_headers;
 pub use read::{MAX_DEPTH, MAX_VALUES};
 pub use reply::Reply;
 

@@ -1,4 +1,4 @@
-//! Why an exchange failed.
+//! Why an exchange failed. `edge/guard` compiles this file too.
 
 use std::{error::Error as StdError, iter::successors, time::Duration};
 
@@ -50,7 +50,14 @@ impl Fault {
         !matches!(self.code(), ErrorCode::Timeout | ErrorCode::Unavailable)
     }
 
-    pub(crate) fn broken(error: hyper::Error) -> Self {
+    /// Puts it in the place of an adapter's error that says less about the same thing.
+    pub(crate) fn explain(&self, error: &mut Error) {
+        if matches!(error.code, ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse) {
+            (error.code, error.message) = (self.code(), self.to_string());
+        }
+    }
+
+    pub(crate) fn broken(error: impl StdError + 'static) -> Self {
         Self::Broken(root_cause(&error))
     }
 }

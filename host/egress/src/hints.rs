@@ -1,4 +1,4 @@
-//! What a response's head says about a failure.
+//! What a response's head says about a failure. `edge/guard` compiles this file too.
 
 use std::time::{Duration, SystemTime};
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize, Serializer,
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
@@ -32,7 +32,7 @@ pub enum Auth {
 }
 
 /// The scope of an AWS signature.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SigV4 {
     /// The signing name, such as `bedrock`.
@@ -68,6 +68,20 @@ impl Auth {
     }
 }
 
+impl Serialize for Auth {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut form = LongForm::default();
+        match self.clone() {
+            Self::None => return serializer.serialize_str("none"),
+            Self::Bearer => return serializer.serialize_str("bearer"),
+            Self::Header { name, prefix } => (form.header, form.prefix) = (Some(name.to_string()), Some(prefix)),
+            Self::Query(name) => form.query = Some(name),
+            Self::SigV4(scope) => form.sigv4 = Some(scope),
+        }
+        form.serialize(serializer)
+    }
+}
+
 impl<'de> Deserialize<'de> for Auth {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(EitherForm)
@@ -76,7 +90,7 @@ impl<'de> Deserialize<'de> for Auth {
 
 struct EitherForm;
 
-#[derive(Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LongForm {
     header: Option<String>,

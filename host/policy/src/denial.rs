@@ -29,6 +29,8 @@ pub enum Denial {
         "a proxy would look up {0} itself, so its address can't be checked; set `trust_proxy` if the proxy does that"
     )]
     Proxy(String),
+    #[error("{0} must be at a public address, which can't be checked in this runtime")]
+    Unchecked(String),
 }
 
 /// What is wrong with a grant, as the operator wrote it.

@@ -132,6 +132,11 @@ impl BaseUrl {
     pub fn origin(&self) -> &Origin {
         &self.origin
     }
+
+    /// The text that it parses from.
+    pub fn with_query(&self) -> String {
+        self.query.as_ref().map_or_else(|| self.to_string(), |query| format!("{self}?{query}"))
+    }
 }
 
 impl FromStr for BaseUrl {

@@ -59,7 +59,7 @@ impl Adapter {
             let instance = guest.instantiate(self).await?;
             let (describe, validate) =
                 (guest.bind(&instance, &exports.describe)?, guest.bind(&instance, &exports.validate)?);
-            let description = lift_description(guest.call(describe, (config.clone(),)).await?, exports);
+            let description = lift_description(guest.call(describe, (config.clone(),)).await?, |job| exports.has(job));
             Ok((description, lift_problems(&guest.call(validate, (config,)).await?)))
         };
         let late = async {

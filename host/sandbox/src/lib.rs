@@ -8,7 +8,6 @@
 mod adapter;
 mod call;
 mod contract;
-mod description;
 mod engine;
 mod instance;
 mod load;
@@ -17,11 +16,11 @@ mod sandbox;
 mod settings;
 
 pub use adapter::Adapter;
-pub use description::{Asks, AuthAsk, Description, Problem};
 pub use load::{CompileHelper, Digest, LARGEST_COMPONENT, LoadError, run_compile_helper};
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
-pub use settings::{Defaults, Limits, ProviderSettings, Timeouts};
+pub use settings::ProviderSettings;
+pub use tolmach_contract::{Asks, AuthAsk, Defaults, Description, Limits, Problem, Timeouts};
 
 /// The version of the contract that this host implements.
 pub const CONTRACT_VERSION: &str = "0.1.0";

@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use tokio::sync::Semaphore;
+use tolmach_contract::{Issuer, Terms, Waits};
 use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, TokenCount, capability};
 use tolmach_egress::Network;
 use tolmach_policy::Grant;
@@ -11,7 +12,6 @@ use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
 use crate::{
     Adapter, Description, Problem, ProviderSettings, call,
     contract::{lower_config, wit},
-    settings::Waits,
 };
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
@@ -26,7 +26,7 @@ pub(crate) struct Setup {
     pub grant: Arc<Grant>,
     pub config: wit::Config,
     pub waits: Waits,
-    pub profile: Arc<Profile>,
+    pub terms: Terms,
     pub slots: Arc<Semaphore>,
     description: Description,
 }
@@ -56,11 +56,9 @@ impl Adapter {
         let profile = Profile {
             name: settings.name.clone(),
             provider_type: settings.provider_type.clone(),
-            kind: description.kind.clone(),
-            jobs: description.jobs.clone(),
-            capabilities: Some(description.capabilities.clone()),
             default_model: settings.default_model.clone(),
             models: settings.models.clone(),
+            ..description.profile()
         };
         let mut problem = |setting: &str, message| problems.push(Problem { setting: Some(setting.into()), message });
         if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
@@ -72,13 +70,21 @@ impl Adapter {
         let grant = Grant::new(settings.grant.clone()).map_err(|invalid| problem("headers", invalid.to_string()));
         let (Ok(grant), []) = (grant, problems.as_slice()) else { return Err(SetupError::Invalid(problems)) };
 
+        let terms = Terms {
+            profile: Arc::new(profile),
+            default_models: settings.default_models.clone(),
+            defaults: settings.defaults.clone(),
+            limits: settings.limits,
+            account: settings.account.clone(),
+            origin: grant.base_url().map(|base| base.origin().to_string()),
+        };
         Ok(SandboxedProvider(Arc::new(Setup {
             adapter: self.clone(),
             network: network.clone(),
             grant: Arc::new(grant),
             config: lower_config(&settings),
             waits: settings.timeouts.waits(),
-            profile: Arc::new(profile),
+            terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
             settings,
             description,
@@ -92,6 +98,15 @@ impl SandboxedProvider {
         &self.0.description
     }
 
+    /// The [issuer](tolmach_core::Replay::issuer) of the replays that it takes back for a model.
+    pub async fn issuer(&self, model: Option<&str>) -> Result<String> {
+        let key = match &self.0.settings.key {
+            Some(source) => Some(source.key().await?),
+            None => None,
+        };
+        Ok(Issuer::new(&self.0.terms, key, model).as_str().into())
+    }
+
     /// How many of its calls hold a slot now.
     pub fn calls_running(&self) -> usize {
         self.0.settings.limits.slots() - self.0.slots.available_permits()
@@ -101,7 +116,7 @@ impl SandboxedProvider {
 #[async_trait]
 impl Provider for SandboxedProvider {
     fn profile(&self, _: Option<&str>) -> Result<Arc<Profile>> {
-        Ok(self.0.profile.clone())
+        Ok(self.0.terms.profile.clone())
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
@@ -128,6 +143,6 @@ impl From<SetupError> for Error {
 
 impl fmt::Debug for SandboxedProvider {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("SandboxedProvider").field("profile", &self.0.profile).finish_non_exhaustive()
+        formatter.debug_struct("SandboxedProvider").field("profile", &self.0.terms.profile).finish_non_exhaustive()
     }
 }

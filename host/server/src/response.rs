@@ -16,9 +16,6 @@ use crate::{observe::Record, relay::Relay};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
-/// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
-const WARNING_HEADERS: (usize, usize) = (8, 200);
-
 /// The body of a response. Dropping it cancels the call behind it.
 pub struct ResponseBody {
     written: Bytes,
@@ -89,16 +86,9 @@ pub fn failed(record: &mut Record, failure: &Failure) -> Response<ResponseBody> 
     let body = record.dialect.error_body(failure, &record.id);
     let mut response = recorded(record, failure.status, JSON, body);
     let headers = response.headers_mut();
-    headers.insert("x-should-retry", HeaderValue::from_static(if failure.should_retry { "true" } else { "false" }));
-    if let Some(wait) = failure.retry_after {
-        let milliseconds = u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
-        headers.insert(header::RETRY_AFTER, milliseconds.div_ceil(1000).into());
-        headers.insert("retry-after-ms", milliseconds.into());
-    }
-    match failure.status {
-        401 => set(headers, header::WWW_AUTHENTICATE, "Bearer"),
-        405 => set(headers, header::ALLOW, record.endpoint.method().as_str()),
-        _ => {}
+    failure.headers().for_each(|(name, value)| set(headers, HeaderName::from_static(name), &value));
+    if failure.status == 405 {
+        set(headers, header::ALLOW, record.endpoint.method().as_str());
     }
     response
 }
@@ -108,10 +98,8 @@ pub fn describe(headers: &mut HeaderMap, answer: &Answer) {
     if !answer.provider.is_empty() {
         set(headers, HeaderName::from_static("x-tolmach-provider"), &answer.provider);
     }
-    for warning in answer.warnings.iter().take(WARNING_HEADERS.0) {
-        let text = warning.code.chars().chain(": ".chars()).chain(warning.message.chars()).take(WARNING_HEADERS.1);
-        let text: String = text.map(|letter| if matches!(letter, ' '..='~') { letter } else { '?' }).collect();
-        set(headers, HeaderName::from_static("x-tolmach-warning"), text.trim());
+    for warning in tolmach_dialect::warning_headers(answer) {
+        set(headers, HeaderName::from_static("x-tolmach-warning"), &warning);
     }
 }
 

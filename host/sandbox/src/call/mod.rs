@@ -1,11 +1,9 @@
 //! One call, from the caller's request to its terminal event.
 //!
-//! [`prepare`] decides what the adapter gets to see, a [`session`] holds the slot, the key and the deadlines, and
+//! `tolmach-contract` decides what the adapter gets to see, a [`session`] holds the slot, the key and the deadlines, and
 //! [`streamed`] or [`single`] talks to the instance.
 
 mod clock;
-mod issuer;
-mod prepare;
 mod session;
 mod single;
 mod streamed;

@@ -4,6 +4,7 @@ use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
+use tolmach_contract::{Budget, Phase};
 use tolmach_core::{Attempt, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
 use tolmach_egress::{Allowance, Gate};
 use tolmach_policy::Secret;
@@ -11,11 +12,10 @@ use tolmach_provider::CallOptions;
 use tracing::Span;
 use wasmtime::component::Instance;
 
-use super::clock::{Clock, Phase};
+use super::clock::Clock;
 use crate::{
     instance::{self, Guest},
     provider::Setup,
-    settings::Budget,
 };
 
 pub struct Session<'a> {
@@ -45,8 +45,7 @@ impl<'a> Session<'a> {
         let allowance =
             Allowance { requests, request_bytes, response_bytes, connect: setup.waits.connect, read: setup.waits.read };
         let gate = Gate::new(setup.network.clone(), setup.grant.clone(), job, allowance, options.capture.clone());
-        let short = matches!(job, JobKind::Models | JobKind::Tokens);
-        let clock = Clock::start(setup.waits, if short { Phase::Reply } else { Phase::FirstToken });
+        let clock = Clock::start(setup.waits, Phase::first(job));
         let seat = Seat { guest: Guest::new(&setup.adapter, budget, Some(gate.clone())), slots: [None, None] };
         (Self { setup, model, gate, clock, budget, options }, seat)
     }
@@ -95,12 +94,12 @@ impl<'a> Session<'a> {
             (report.fuel, report.peak_memory, report.requests, report.denials.len());
         tracing::debug!(code = code.map(ErrorCode::as_str), fuel, peak_memory, requests, denials, "the call ended");
         if denials > 0 {
-            tracing::warn!(provider = self.setup.profile.name, "an adapter tried something outside its grant");
+            tracing::warn!(provider = self.setup.terms.profile.name, "an adapter tried something outside its grant");
         }
 
-        let prices = self.setup.profile.facts(self.model.as_deref()).and_then(|facts| facts.prices);
+        let prices = self.setup.terms.profile.facts(self.model.as_deref()).and_then(|facts| facts.prices);
         let attempt = Attempt {
-            provider: self.setup.profile.name.clone(),
+            provider: self.setup.terms.profile.name.clone(),
             model: self.model.clone(),
             code,
             message: outcome.as_ref().err().map(|error| error.message.clone()),
@@ -120,7 +119,7 @@ impl<'a> Session<'a> {
 }
 
 pub fn span(setup: &Setup, job: JobKind) -> Span {
-    tracing::debug_span!("call", provider = setup.profile.name, job = job.as_str())
+    tracing::debug_span!("call", provider = setup.terms.profile.name, job = job.as_str())
 }
 
 /// Runs an adapter's work until it ends or is interrupted.

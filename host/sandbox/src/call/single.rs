@@ -1,14 +1,11 @@
 //! The jobs that have one short result.
 
+use tolmach_contract::{Issuer, fit_history};
 use tolmach_core::{Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
 use tolmach_provider::CallOptions;
 use tracing::Instrument;
 
-use super::{
-    issuer::Issuer,
-    prepare,
-    session::{Session, span, supervise},
-};
+use super::session::{Session, span, supervise};
 use crate::{
     contract::{Lifter, violation, wit},
     provider::Setup,
@@ -16,7 +13,7 @@ use crate::{
 
 pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
     const JOB: JobKind = JobKind::Models;
-    setup.profile.admit(JOB, &[], None)?;
+    setup.terms.profile.admit(JOB, &[], None)?;
     let (session, mut seat) = Session::open(setup, JOB, None, setup.settings.limits.budget(JOB, 0, 0), options);
     let work = async {
         let (instance, _) = session.begin(&mut seat).await?;
@@ -24,7 +21,10 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
         let listed = seat.guest.call(function, (setup.config.clone(),)).await?;
         let mut lifter = Lifter::new(session.budget.output_bytes);
         let listed = listed.map_err(|failure| failed(&session, failure))?;
-        listed.into_iter().map(|model| lifter.model(model).map(|model| with_configured_facts(setup, model))).collect()
+        listed
+            .into_iter()
+            .map(|model| lifter.model(model).map(|model| setup.terms.with_configured_facts(model)))
+            .collect()
     };
     let span = span(setup, JOB);
     let outcome = supervise(work, session.interruption()).instrument(span.clone()).await;
@@ -34,12 +34,12 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
 pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions) -> Result<TokenCount> {
     const JOB: JobKind = JobKind::Tokens;
     let mut job = Job::Text(request);
-    let budget = prepare::admit(setup, JOB, &mut job)?;
+    let budget = setup.terms.admit(JOB, &mut job)?;
     let (session, mut seat) = Session::open(setup, JOB, job.model().map(Into::into), budget, options);
     let work = async {
         let (instance, key) = session.begin(&mut seat).await?;
         let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
-        prepare::fit_history(&mut request, &Issuer::new(setup, key, session.model.as_deref()));
+        fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
         let function = seat.guest.bind(&instance, exported(&setup.adapter.exports().tokens)?)?;
         let counted = seat.guest.call(function, (setup.config.clone(), request.into())).await?;
         counted.map_err(|failure| failed(&session, failure))
@@ -58,11 +58,4 @@ fn failed(session: &Session, failure: wit::Failure) -> Error {
     let mut error = Lifter::new(session.budget.output_bytes).failure(failure);
     session.gate.explain(&mut error);
     error
-}
-
-fn with_configured_facts(setup: &Setup, mut model: Model) -> Model {
-    if let Some(configured) = setup.profile.models.get(&model.id) {
-        model.facts = configured.clone().or(model.facts);
-    }
-    model
 }

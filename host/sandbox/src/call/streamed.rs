@@ -11,6 +11,7 @@ use tokio::{
     task::coop::consume_budget,
     time::timeout,
 };
+use tolmach_contract::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
 use tolmach_core::{Done, Error, ErrorCode, Event, Job, Result, Usage};
 use tolmach_egress::Cleared;
 use tolmach_provider::{CallOptions, EventStream};
@@ -18,9 +19,6 @@ use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
 use super::{
-    clock::Phase,
-    issuer::Issuer,
-    prepare,
     session::{Seat, Session, span, supervise},
     single::exported,
 };
@@ -28,21 +26,18 @@ use crate::{
     contract::{Lifted, Lifter, StreamedJob, violation, wit},
     instance::Guest,
     provider::Setup,
-    settings::Budget,
 };
 
 /// With room for two batches, the adapter is already waiting for its vendor when the reader takes the first.
 const BATCHES_AHEAD: usize = 2;
 const MOST_IN_A_BATCH: usize = 65_536;
-/// An adapter may give an empty batch for each of a vendor's pings, but not without end.
-const MOST_EMPTY_IN_A_ROW: u32 = 10_000;
 /// The terminal event waits this long for a job to be cancelled, so that a program that then exits leaves none behind.
 const CANCEL_TIME: Duration = Duration::from_secs(5);
 
 type Next = TypedFunc<(ResourceAny,), (Vec<wit::events::Event>,)>;
 
 pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStream {
-    let budget = match prepare::admit(&setup, job.kind(), &mut job) {
+    let budget = match setup.terms.admit(job.kind(), &mut job) {
         Ok(budget) => budget,
         Err(error) => return error.into(),
     };
@@ -75,7 +70,7 @@ async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOpti
     if let Some(request) = on_cancel
         && !matches!(timeout(CANCEL_TIME, Box::pin(session.gate.clone().send_after_close(*request))).await, Ok(Ok(())))
     {
-        tracing::warn!(provider = setup.profile.name, "a job could not be cancelled at its vendor");
+        tracing::warn!(provider = setup.terms.profile.name, "a job could not be cancelled at its vendor");
     }
     reader.send(batch).await.ok();
 }
@@ -130,9 +125,9 @@ impl<'a> Relay<'a> {
     async fn start(&mut self, seat: &mut Seat, mut job: Box<Job>) -> Result<(Next, ResourceAny, Issuer<'a>)> {
         let Session { setup, model, .. } = self.session;
         let (instance, key) = self.session.begin(seat).await?;
-        let issuer = Issuer::new(setup, key, model.as_deref());
+        let issuer = Issuer::new(&setup.terms, key, model.as_deref());
         if let Job::Text(request) = &mut *job {
-            self.batch.extend(prepare::fit_history(request, &issuer).map(Event::Warning));
+            self.batch.extend(fit_history(request, &issuer).map(Event::Warning));
         }
         let (guest, exports, config) = (&mut seat.guest, setup.adapter.exports(), setup.config.clone());
         let (next, answer) = match *job {
@@ -198,17 +193,8 @@ impl<'a> Relay<'a> {
     /// Adds to an event what only the host knows.
     fn complete(&mut self, event: &mut Event, issuer: &Issuer) -> Result<()> {
         let miscounted = || violation("it did not give one vector for each text");
+        issuer.complete(event, &mut self.usage);
         match event {
-            Event::Started(started) => {
-                started.provider.clone_from(&self.session.setup.profile.name);
-                started.model =
-                    started.model.take().filter(|model| !model.is_empty()).or_else(|| self.session.model.clone());
-            }
-            Event::BlockEnd(end) => end.replay.iter_mut().for_each(|replay| replay.issuer = issuer.as_str().into()),
-            Event::Usage(usage) => {
-                self.usage = usage.or(self.usage);
-                **usage = self.usage;
-            }
             Event::Embedding { .. } => self.vectors_due = self.vectors_due.checked_sub(1).ok_or_else(miscounted)?,
             Event::Done(_) if self.vectors_due > 0 => return Err(miscounted()),
             Event::Error(error) => self.session.gate.explain(error),

@@ -1,14 +1,14 @@
 //! What an adapter says about itself, made safe to keep and to show.
 
+use tolmach_contract::{Asks, AuthAsk, Description, Problem};
 use tolmach_core::JobKind;
 
-use super::{Exports, printable, wit};
-use crate::{Asks, AuthAsk, Description, Problem};
+use super::{printable, wit};
 
 /// The most items kept of any list.
 const MOST_ITEMS: usize = 256;
 
-pub fn lift_description(description: wit::Description, exports: &Exports) -> Description {
+pub fn lift_description(description: wit::Description, is_exported: impl Fn(JobKind) -> bool) -> Description {
     let wit::Description { kind, version, jobs, capabilities, asks, .. } = description;
     let named = |name: &str| JobKind::ALL.into_iter().find(|job| job.as_str() == name);
     Description {
@@ -16,7 +16,7 @@ pub fn lift_description(description: wit::Description, exports: &Exports) -> Des
         version: printable(&version),
         jobs: JobKind::ALL
             .into_iter()
-            .filter(|job| exports.has(*job) && jobs.iter().any(|name| name == job.as_str()))
+            .filter(|job| is_exported(*job) && jobs.iter().any(|name| name == job.as_str()))
             .collect(),
         capabilities: list(&capabilities),
         asks: Asks {

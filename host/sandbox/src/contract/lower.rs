@@ -3,16 +3,6 @@
 use tolmach_core as model;
 
 use super::wit::{self, content, requests};
-use crate::ProviderSettings;
-
-pub fn lower_config(settings: &ProviderSettings) -> wit::Config {
-    wit::Config {
-        provider_type: settings.provider_type.clone(),
-        base_url: settings.grant.base_url.as_ref().map(ToString::to_string),
-        options: settings.options.clone().map_or_else(|| "{}".into(), Into::into),
-        extra: Vec::new(),
-    }
-}
 
 fn each<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
     items.into_iter().map(Into::into).collect()

@@ -1,4 +1,6 @@
 //! The WIT contract, and the crossings between its types and the data model.
+//!
+//! `edge/caller` compiles `lift`, `lift_base` and `lower` over its own bindings, so they use nothing else of this crate.
 
 mod exports;
 mod lift;
@@ -8,8 +10,9 @@ mod lower;
 pub use exports::{Export, Exports, StreamedJob};
 pub use lift::{Lifted, Lifter};
 pub use lift_base::{lift_description, lift_problems};
-pub use lower::lower_config;
-use tolmach_core::{Error, ErrorCode};
+pub use tolmach_contract::{printable, violation};
+
+use crate::ProviderSettings;
 
 /// The generated types, under one name.
 pub mod wit {
@@ -24,26 +27,11 @@ pub mod wit {
     };
 }
 
-/// The most characters of an adapter's message that anyone sees.
-const LONGEST_MESSAGE: usize = 1000;
-
-/// An adapter's text as one short line that can't drive a terminal, forge a log line or reorder what follows it.
-pub fn printable(text: &str) -> String {
-    let mut line = String::new();
-    let mut letters = text.chars();
-    for letter in letters.by_ref().take(LONGEST_MESSAGE) {
-        match letter {
-            '\n' | '\r' | '\t' => line.push(' '),
-            '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                line.extend(letter.escape_default());
-            }
-            _ => line.push(letter),
-        }
+pub fn lower_config(settings: &ProviderSettings) -> wit::Config {
+    wit::Config {
+        provider_type: settings.provider_type.clone(),
+        base_url: settings.grant.base_url.as_ref().map(ToString::to_string),
+        options: settings.options.clone().map_or_else(|| "{}".into(), Into::into),
+        extra: Vec::new(),
     }
-    line.extend(letters.next().map(|_| '…'));
-    line
-}
-
-pub fn violation(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorCode::ContractViolation, format!("the adapter broke the contract: {what}"))
 }

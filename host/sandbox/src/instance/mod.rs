@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed};
 pub use state::{State, linker};
+use tolmach_contract::Budget;
 use tolmach_core::{Result, SandboxReport};
 use tolmach_egress::Gate;
 use wasmtime::{
@@ -22,7 +23,6 @@ use self::fairness::Ticking;
 use crate::{
     Adapter,
     contract::{Export, violation},
-    settings::Budget,
 };
 
 /// The most that one result, or the arguments of one host call, may make the host copy.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
-use tolmach_core::JobKind;
+use tolmach_core::{JobKind, Profile};
 
 /// What an adapter is, and what it would like to be granted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -18,6 +18,14 @@ pub struct Description {
     pub capabilities: Vec<String>,
     /// What it would like.
     pub asks: Asks,
+}
+
+impl Description {
+    /// The part of a provider's profile that the adapter decides.
+    pub fn profile(&self) -> Profile {
+        let (kind, jobs, capabilities) = (self.kind.clone(), self.jobs.clone(), Some(self.capabilities.clone()));
+        Profile { kind, jobs, capabilities, ..Profile::default() }
+    }
 }
 
 /// What an adapter would like to be granted.

@@ -1,16 +1,8 @@
 //! What the operator decides for one provider.
 
-mod defaults;
-mod limits;
-mod timeouts;
-
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use defaults::Defaults;
-pub(crate) use limits::Budget;
-pub use limits::Limits;
-pub use timeouts::Timeouts;
-pub(crate) use timeouts::Waits;
+use tolmach_contract::{Defaults, Limits, Timeouts};
 use tolmach_core::{JobKind, Json, ModelFacts};
 use tolmach_egress::KeySource;
 use tolmach_policy::GrantSettings;

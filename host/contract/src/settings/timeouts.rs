@@ -2,34 +2,35 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 /// Longer than any call, and short enough to add to any instant.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// How long one call may take. In a configuration each is in seconds, with a fraction if need be.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timeouts {
     /// For each connection, with its look-up and handshake: 30 s by default.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
     pub connect: Option<Duration>,
     /// Until the first content, and for a silence while the model reasons: 300 s by default.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
     pub first_token: Option<Duration>,
     /// For any other silence: 60 s by default.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
     pub idle: Option<Duration>,
     /// For a short reply, such as a model list or an error: 30 s by default.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
     pub read: Option<Duration>,
     /// For the whole call, even while nobody reads its events: an hour by default.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
     pub total: Option<Duration>,
 }
 
 /// [`Timeouts`] with the defaults filled in.
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "`Timeouts` documents them")]
 pub struct Waits {
     pub connect: Duration,
     pub first_token: Duration,
@@ -61,7 +62,8 @@ impl Timeouts {
         }
     }
 
-    pub(crate) fn waits(&self) -> Waits {
+    /// The same with the defaults filled in.
+    pub fn waits(&self) -> Waits {
         let or = |time: Option<Duration>, seconds| time.unwrap_or(Duration::from_secs(seconds)).min(LONGEST);
         Waits {
             connect: or(self.connect, 30),
@@ -71,6 +73,10 @@ impl Timeouts {
             total: or(self.total, 3600),
         }
     }
+}
+
+fn in_seconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.as_secs_f64()).serialize(serializer)
 }
 
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {

@@ -1,13 +1,13 @@
 //! What one call may use.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tolmach_core::{Error, ErrorCode, JobKind, Result};
 
 const MIB: u64 = 1 << 20;
 
 /// What one call may use. A limit that is not set grows with the caller's input, so that it fits honest work of any
 /// size while a small request gives an adapter little room. One that is set is absolute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// The caller's input: 256 by default, and 1,024 for transcription, which is over an hour of CD audio.
@@ -33,6 +33,7 @@ pub struct Limits {
 
 /// The limits of one call, in bytes.
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "`Limits` documents them")]
 pub struct Budget {
     pub fuel: u64,
     pub memory: u64,
@@ -58,7 +59,8 @@ impl Limits {
         }
     }
 
-    pub(crate) fn slots(&self) -> usize {
+    /// How many calls may run at once.
+    pub fn slots(&self) -> usize {
         self.concurrency.unwrap_or(8192) as usize
     }
 
@@ -73,7 +75,7 @@ impl Limits {
     }
 
     /// The budget for a job with this many bytes of input and texts to embed.
-    pub(crate) fn budget(&self, job: JobKind, input: u64, texts: u64) -> Budget {
+    pub fn budget(&self, job: JobKind, input: u64, texts: u64) -> Budget {
         let bytes = |mib: Option<u64>, default| mib.map_or(default, |mib| mib.saturating_mul(MIB));
         let memory = if matches!(job, JobKind::Image | JobKind::Embedding) { 512 } else { 256 };
         let requests = if job == JobKind::Models { 64 } else { 8 + texts / 16 };

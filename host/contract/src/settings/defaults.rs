@@ -1,10 +1,10 @@
 //! Values for requests that leave them out.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tolmach_core::Job;
 
 /// Values for requests that leave them out. Each is the field of the same name in a request.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "the requests document them")]
 pub struct Defaults {

@@ -3,31 +3,31 @@
 use std::collections::HashMap;
 
 use tolmach_core::{
-    Body, Error, ErrorCode, Extra, Job, JobKind, Media, MediaSource, Request, Result, ToolOutput, Warning,
+    Body, Error, ErrorCode, Extra, Job, JobKind, Media, MediaSource, Profile, Request, Result, ToolOutput, Warning,
 };
 
-use super::issuer::Issuer;
-use crate::{provider::Setup, settings::Budget};
+use crate::{Budget, Issuer, Terms};
 
 /// What a part, or a text to embed, takes in the adapter beyond its own bytes.
 const ITEM_BYTES: u64 = 256;
 
-/// Fills in the provider's defaults, refuses what it can't do, and sizes the call's budget. `kind` is the job's own, or
-/// `tokens` for a text that is only to be counted.
-pub fn admit(setup: &Setup, kind: JobKind, job: &mut Job) -> Result<Budget> {
-    let settings = &setup.settings;
-    if job.model().is_none() {
-        *job.model_mut() = settings.default_models.get(&job.kind()).or(settings.default_model.as_ref()).cloned();
-    }
-    settings.defaults.apply(job);
-    setup.profile.admit(kind, &job.needs(), job.model())?;
-    check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
+impl Terms {
+    /// Fills in the provider's defaults, refuses what it can't do, and sizes the call's budget. `kind` is the job's own, or
+    /// `tokens` for a text that is only to be counted.
+    pub fn admit(&self, kind: JobKind, job: &mut Job) -> Result<Budget> {
+        if job.model().is_none() {
+            *job.model_mut() = self.default_models.get(&job.kind()).or(self.profile.default_model.as_ref()).cloned();
+        }
+        self.defaults.apply(job);
+        self.profile.admit(kind, &job.needs(), job.model())?;
+        check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
 
-    let input = input_bytes(job);
-    settings.limits.admit(kind, input)?;
-    let texts = if let Job::Embedding(request) = job { request.inputs.len() as u64 } else { 0 };
-    keep_own_extras(job, setup);
-    Ok(settings.limits.budget(kind, input, texts))
+        let input = input_bytes(job);
+        self.limits.admit(kind, input)?;
+        let texts = if let Job::Embedding(request) = job { request.inputs.len() as u64 } else { 0 };
+        keep_own_extras(job, &self.profile);
+        Ok(self.limits.budget(kind, input, texts))
+    }
 }
 
 fn check(job: &Job) -> Result<(), &'static str> {
@@ -77,8 +77,8 @@ fn input_bytes(job: &Job) -> u64 {
 }
 
 /// Another vendor's settings must not reach this one. The caller keys them by type, and adapters by their kind.
-fn keep_own_extras(job: &mut Job, setup: &Setup) {
-    let (provider_type, kind) = (setup.profile.provider_type.as_str(), setup.profile.kind.as_str());
+fn keep_own_extras(job: &mut Job, profile: &Profile) {
+    let (provider_type, kind) = (profile.provider_type.as_str(), profile.kind.as_str());
     let keep = |extra: &mut Extra, namespaces: &[&str]| {
         extra.retain(|key, _| {
             key.split('/').next().is_some_and(|space| space == "tolmach" || namespaces.contains(&space))

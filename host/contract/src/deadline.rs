@@ -1,0 +1,80 @@
+//! How long a call may wait, and for what.
+
+use std::time::Duration;
+
+use tolmach_core::{BlockKind, Error, ErrorCode, Event, JobKind};
+
+use crate::Waits;
+
+/// An adapter may give an empty batch for each of a vendor's pings, but not without end.
+pub const MOST_EMPTY_IN_A_ROW: u32 = 10_000;
+
+/// What the call is waiting for, which decides how long it may.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// A short reply, whole.
+    Reply,
+    /// The first content. A vendor's pings don't put this off, but an adapter's progress does.
+    FirstToken,
+    /// More of the model's reasoning.
+    Reasoning,
+    /// More content.
+    Content,
+    /// The caller, who may take its time.
+    Reader,
+}
+
+impl Phase {
+    /// Every phase, in the order of their numbers.
+    pub const ALL: [Self; 5] = [Self::Reply, Self::FirstToken, Self::Reasoning, Self::Content, Self::Reader];
+
+    /// The phase in which a job starts.
+    pub fn first(job: JobKind) -> Self {
+        if matches!(job, JobKind::Models | JobKind::Tokens) { Self::Reply } else { Self::FirstToken }
+    }
+
+    /// The phase after an event, if that counts as a sign of life.
+    #[inline]
+    pub fn after(self, event: &Event) -> Option<Self> {
+        match event {
+            Event::Reasoning { .. } if event.is_content() => Some(Self::Reasoning),
+            _ if event.is_content() => Some(Self::Content),
+            Event::Accepted { .. } | Event::Progress(_) => Some(self),
+            _ if self == Self::FirstToken => None,
+            Event::BlockStart { kind: BlockKind::Reasoning, .. } => Some(Self::Reasoning),
+            _ => Some(self),
+        }
+    }
+}
+
+/// The moment at which a call fails unless something happens first. Moments count from the call's start.
+pub struct Deadline {
+    /// When.
+    pub at: Duration,
+    limit: Duration,
+    what: &'static str,
+    setting: &'static str,
+}
+
+impl Deadline {
+    /// That of a call which has been in a phase `since` one moment, and last `heard` from its vendor at another.
+    pub fn next(waits: Waits, phase: Phase, since: Duration, heard: Duration) -> Self {
+        let (Waits { first_token, idle, read, total, .. }, heard) = (waits, heard.max(since));
+        let whole = (Duration::ZERO, total, "the call did not end within", "total");
+        let current = match phase {
+            Phase::Reply => (since, read, "the reply did not arrive within", "read"),
+            Phase::FirstToken => (since, first_token, "no content arrived within", "first_token"),
+            Phase::Reasoning => (heard, first_token, "the model reasoned in silence for", "first_token"),
+            Phase::Content => (heard, idle, "the answer stalled for", "idle"),
+            Phase::Reader => whole,
+        };
+        let (from, limit, what, setting) = std::cmp::min_by_key(whole, current, |&(from, limit, ..)| from + limit);
+        Self { at: from + limit, limit, what, setting }
+    }
+
+    /// The error of a call that has missed it.
+    pub fn error(&self) -> Error {
+        let Self { limit, what, setting, .. } = self;
+        Error::new(ErrorCode::Timeout, format!("{what} {limit:?} (`timeouts.{setting}`)"))
+    }
+}
