@@ -1,4 +1,4 @@
-//! Builds the adapters whose features are on, and writes the table that embeds them.
+//! Builds the adapters and the edge's components whose features are on, and writes the table that embeds the adapters.
 
 use std::{
     env,
@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 
 const TARGET: &str = "wasm32-wasip2";
 const PREBUILT: &str = "TOLMACH_PREBUILT_ADAPTERS";
+const EDGE: [&str; 5] = ["edge-bridge", "edge-front", "edge-guard", "edge-link", "edge-stubs"];
 
 fn main() {
     if let Err(error) = embed() {
@@ -22,7 +23,10 @@ fn main() {
 fn embed() -> Result<()> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let names = enabled_adapters(&package);
+    let mut names = enabled_adapters(&package);
+    if env::var_os("CARGO_FEATURE_EDGE").is_some() {
+        names.extend(EDGE.map(String::from));
+    }
 
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     // A published crate has no workspace around it, so it carries its adapters ready made.
@@ -39,6 +43,9 @@ fn embed() -> Result<()> {
         // Another build may replace the original before this one has embedded it.
         let copy = out.join(format!("{name}.wasm"));
         fs::copy(&component, &copy).with_context(|| format!("can't read {}", component.display()))?;
+        if EDGE.contains(&name.as_str()) {
+            continue;
+        }
         let manifest = package.join(format!("manifest/{name}.yaml"));
         writeln!(
             table,
@@ -78,7 +85,7 @@ fn build(names: &[String], workspace: &Path, out: &Path) -> Result<Vec<PathBuf>>
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(workspace).args(["build", "--locked", "--lib", "--target", TARGET, "--profile", profile]);
     cargo.arg("--target-dir").arg(&target_folder).env("CARGO_BUILD_BUILD_DIR", &target_folder);
-    cargo.args(names.iter().map(|name| format!("--package=tolmach-adapter-{name}")));
+    cargo.args(names.iter().map(|name| format!("--package={}", source(name).0)));
     // The outer build's flags are for the host's processor, and its wrapper may be clippy. An empty value also
     // overrides Cargo's configuration files.
     cargo.envs(["CARGO_ENCODED_RUSTFLAGS", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER"].map(|name| (name, "")));
@@ -90,12 +97,21 @@ fn build(names: &[String], workspace: &Path, out: &Path) -> Result<Vec<PathBuf>>
     }
     let built = target_folder.join(TARGET).join(profile);
     let component = |name: &String| {
-        let component = built.join(format!("tolmach_adapter_{}.wasm", name.replace('-', "_")));
-        watch(&workspace.join(format!("adapters/{name}/Cargo.toml")));
+        let (package, folder) = source(name);
+        let component = built.join(format!("{}.wasm", package.replace('-', "_")));
+        watch(&workspace.join(folder).join("Cargo.toml"));
         watch_sources(&component.with_extension("d"))?;
         Ok(component)
     };
     names.iter().map(component).collect()
+}
+
+/// The package that builds a component, and its folder.
+fn source(name: &str) -> (String, String) {
+    match name.strip_prefix("edge-") {
+        Some(part) => (format!("tolmach-{name}"), format!("edge/{part}")),
+        None => (format!("tolmach-adapter-{name}"), format!("adapters/{name}")),
+    }
 }
 
 /// Watches every file in a dependency list of Cargo's, which is one rule in Make's syntax.

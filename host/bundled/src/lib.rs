@@ -17,3 +17,18 @@ pub struct Bundled {
 
 /// Every adapter whose feature is on, in alphabetical order.
 pub static ADAPTERS: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));
+
+/// The components that `tolmach-edge` puts around an adapter, built from `edge/NAME` or taken from `edge-NAME.wasm`.
+#[cfg(feature = "edge")]
+pub mod edge {
+    /// Offers the adapter to JavaScript.
+    pub static BRIDGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-bridge.wasm"));
+    /// Serves it over HTTP.
+    pub static FRONT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-front.wasm"));
+    /// Holds the key, and is the adapter's WASI.
+    pub static GUARD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-guard.wasm"));
+    /// Carries the guard's requests over `wasi:http`.
+    pub static LINK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-link.wasm"));
+    /// What the adapter may import but never call.
+    pub static STUBS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-stubs.wasm"));
+}

@@ -21,7 +21,7 @@ mod document;
 mod host;
 
 pub use config::{AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProviderConfig};
-pub use host::{Factory, Host, HostBuilder};
+pub use host::{Factory, Host, HostBuilder, Unpacked};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_bundled as bundled;

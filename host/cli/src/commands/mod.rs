@@ -5,6 +5,7 @@ mod agent;
 mod chat;
 mod check;
 mod completions;
+mod edge;
 mod embed;
 mod health;
 mod image;
@@ -43,6 +44,9 @@ pub enum Command {
     /// Write, test, publish and install adapters
     #[command(subcommand)]
     Adapter(adapter::AdapterCommand),
+    /// Pack an adapter for an edge runtime
+    #[command(subcommand)]
+    Edge(edge::EdgeCommand),
     /// Print a script that completes these commands in a shell
     Completions(completions::Completions),
 }
@@ -62,6 +66,7 @@ impl Command {
             Self::Serve(command) => command.run(),
             Self::Agent(command) => once(command.run()),
             Self::Adapter(command) => once(command.run()),
+            Self::Edge(command) => once(command.run()),
             Self::Completions(command) => once(command.run()),
         }
     }

@@ -1,8 +1,10 @@
 //! The real program, run as users run it.
 #![cfg(unix)]
 
+mod adapter;
 mod agent;
 mod chat;
+mod edge;
 mod jobs;
 mod operator;
 mod routes;

@@ -21,7 +21,7 @@ use crate::{Config, ConfigError, Problem, config::Preset};
 #[derive(Clone)]
 #[must_use]
 pub struct HostBuilder {
-    sandbox: Arc<LazySandbox>,
+    pub(super) sandbox: Arc<LazySandbox>,
     network: NetworkOptions,
     router: RouterBuilder,
     kinds: Vec<(String, Arc<dyn Factory>)>,

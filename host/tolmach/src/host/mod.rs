@@ -9,6 +9,7 @@ mod sandboxed;
 #[cfg(feature = "server")]
 mod served;
 mod slot;
+mod unpacked;
 
 use std::{fmt, sync::Arc};
 
@@ -17,7 +18,7 @@ use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, Token
 use tolmach_provider::{Blocking, CallOptions, EventStream, Provider, Registration, async_trait};
 use tolmach_router::Router;
 
-pub use self::{builder::HostBuilder, factory::Factory};
+pub use self::{builder::HostBuilder, factory::Factory, unpacked::Unpacked};
 use self::{
     maker::Maker,
     sandboxed::{Component, Sandboxed},

@@ -59,6 +59,10 @@ impl Component {
         let load = async || {
             let bytes = match (&self.config.component, &self.config.path) {
                 (Some(bytes), _) => bytes.clone(),
+                (None, path) if self.config.oci.is_some() && !path.as_deref().is_some_and(Path::exists) => {
+                    let remedy = format!("it has not been fetched; run `tolmach adapter add {}`", self.name);
+                    return Err(problem(".oci", remedy));
+                }
                 (None, Some(path)) => {
                     read(path).await.map_err(|error| problem(".path", format!("{}: {error}", path.display())))?
                 }

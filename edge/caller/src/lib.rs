@@ -1,0 +1,16 @@
+//! Calls an adapter from inside a component, as `tolmach-sandbox` does from a host.
+//!
+//! Requests are prepared and events are checked by the host's own code. The guard holds the key and keeps the time.
+#![cfg(target_arch = "wasm32")]
+
+mod contract;
+mod events;
+mod provider;
+
+pub use events::Events;
+pub use provider::{Overrides, Provider};
+
+#[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
+mod bindings {
+    wit_bindgen::generate!({ path: "../wit", world: "caller", generate_all, generate_unused_types: true });
+}

@@ -1,0 +1,165 @@
+//! The adapter with its settings.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::Duration,
+};
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tolmach_contract::{Budget, PortableSettings, Problem, Terms, Timeouts};
+use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Result};
+use tolmach_policy::Secret;
+
+use crate::{
+    Events,
+    bindings::{
+        built_in_settings,
+        tolmach::{
+            adapter::{base, models},
+            edge::control,
+        },
+    },
+    contract::{Lifter, lift_description, lift_problems, wit},
+};
+
+/// The settings that come from the runtime. Each wins over the one that was built in.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Overrides {
+    /// Where the vendor is.
+    pub base_url: Option<String>,
+    /// The vendor's key, which is never built in.
+    pub api_key: Option<String>,
+    /// The model for requests that name none.
+    pub default_model: Option<String>,
+    /// The adapter's own settings, key by key.
+    pub options: Map<String, Value>,
+    /// How long a call may take, setting by setting.
+    pub timeouts: Timeouts,
+}
+
+/// The adapter with its settings, for one call. Dropping it closes the call's connections.
+pub struct Provider {
+    pub(crate) terms: Terms,
+    pub(crate) config: wit::Config,
+    pub(crate) key: Option<Secret>,
+    total: Duration,
+}
+
+impl Provider {
+    /// Gives the guard its grant and key, and asks the adapter what it is under these settings.
+    pub fn new(overrides: Overrides) -> Result<Self> {
+        // The library seeds itself from the clock, which reads much the same in every fresh instance.
+        fastrand::seed(RandomState::new().hash_one(()));
+        let invalid = |message: String| Error::new(ErrorCode::InvalidConfig, message);
+        let mut settings: PortableSettings =
+            serde_json::from_str(&built_in_settings()).map_err(|error| invalid(error.to_string()))?;
+        let Overrides { base_url, api_key, default_model, options, timeouts } = overrides;
+        settings.options.extend(options);
+        if default_model.is_some() {
+            settings.default_model = default_model;
+        }
+        let timeouts = timeouts.or(settings.timeouts);
+
+        let (grant, waits) = (settings.grant.as_str(), json!(timeouts).to_string());
+        let place = control::configure(grant, &waits, base_url.as_deref(), api_key.as_deref()).map_err(invalid)?;
+        let (base_url, origin) = place.map(|place| (place.base_url, place.origin)).unzip();
+        let config = wit::Config {
+            provider_type: settings.provider_type.clone(),
+            base_url,
+            options: Value::Object(settings.options).to_string(),
+            extra: Vec::new(),
+        };
+        let description = lift_description(base::describe(&config), |job| settings.jobs.contains(&job));
+        let problems = lift_problems(&base::validate_config(&config));
+        if !problems.is_empty() {
+            return Err(invalid(problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("; ")));
+        }
+        let profile = Profile {
+            name: settings.name,
+            provider_type: settings.provider_type,
+            default_model: settings.default_model,
+            models: settings.models,
+            ..description.profile()
+        };
+        let terms = Terms {
+            profile: Arc::new(profile),
+            default_models: Default::default(),
+            defaults: settings.defaults,
+            limits: settings.limits,
+            account: settings.account,
+            origin,
+        };
+        let key = api_key.and_then(|key| Secret::new(&key).ok());
+        Ok(Self { terms, config, key, total: timeouts.waits().total })
+    }
+
+    /// What it can do.
+    pub fn profile(&self) -> Arc<Profile> {
+        self.terms.profile.clone()
+    }
+
+    /// How long its call may take.
+    pub fn total_time(&self) -> Duration {
+        self.total
+    }
+
+    /// Starts a job. Only text is done at the edge.
+    pub fn call(self, mut job: Job) -> Result<Events> {
+        let budget = self.terms.admit(job.kind(), &mut job)?;
+        let Job::Text(request) = job else { return Err(Error::new(ErrorCode::Unsupported, "it only does text")) };
+        begin(JobKind::Text, budget);
+        Ok(Events::start(self, request, budget))
+    }
+
+    /// The vendor's models, or the configured ones if the adapter lists none.
+    pub fn models(self) -> Result<Vec<Model>> {
+        const JOB: JobKind = JobKind::Models;
+        if !self.terms.profile.jobs.contains(&JOB) {
+            return Ok(self.terms.profile.with_configured_models(Vec::new()));
+        }
+        let budget = self.terms.limits.budget(JOB, 0, 0);
+        begin(JOB, budget);
+        let listed = models::list_models(&self.config);
+        pause()?;
+        let mut lifter = Lifter::new(budget.output_bytes);
+        let listed = listed.map_err(|failure| explained(lifter.failure(failure)))?;
+        listed.into_iter().map(|model| Ok(self.terms.with_configured_facts(lifter.model(model)?))).collect()
+    }
+}
+
+impl Drop for Provider {
+    fn drop(&mut self) {
+        control::end();
+    }
+}
+
+fn begin(job: JobKind, budget: Budget) {
+    let Budget { requests, request_bytes, response_bytes, .. } = budget;
+    control::begin(job as u8, control::Allowance { requests, request_bytes, response_bytes });
+}
+
+/// Stops the guard's clock. Its verdict overrules whatever the adapter has said.
+pub(crate) fn pause() -> Result<()> {
+    control::pause().map_or(Ok(()), |verdict| Err(updated(Error::new(ErrorCode::Denied, ""), verdict)))
+}
+
+pub(crate) fn explained(error: Error) -> Error {
+    let known = control::Failure {
+        code: error.code.as_str().into(),
+        message: error.message.clone(),
+        http_status: error.http_status,
+        request_id: error.request_id.clone(),
+        retry_after_ms: error.retry_after.map(|wait| wait.as_millis().try_into().unwrap_or(u64::MAX)),
+    };
+    updated(error, control::explain(&known))
+}
+
+fn updated(mut error: Error, failure: control::Failure) -> Error {
+    (error.code, error.message) = (ErrorCode::from_name(&failure.code).unwrap_or(error.code), failure.message);
+    (error.http_status, error.request_id) = (failure.http_status, failure.request_id);
+    error.retry_after = failure.retry_after_ms.map(Duration::from_millis);
+    error
+}

@@ -1,0 +1,11 @@
+// The entry for Cloudflare's workerd.
+
+import modules from "./generated/modules.js";
+import { makeProvider } from "./provider.js";
+
+export { TolmachError } from "./provider.js";
+
+/** @type {typeof import("./index.js").createProvider} */
+export function createProvider(settings) {
+  return makeProvider(settings, async () => modules);
+}

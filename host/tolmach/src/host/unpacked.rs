@@ -1,0 +1,71 @@
+//! A provider taken apart, to run somewhere else.
+
+use bytes::Bytes;
+use tolmach_sandbox::{Description, ProviderSettings};
+
+use super::{
+    HostBuilder,
+    sandboxed::{read, settings},
+};
+use crate::{Config, ConfigError, Problem, ProviderConfig, config::Preset, document::shown};
+
+/// A provider's adapter and settings.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Unpacked {
+    /// The adapter, which the sandbox has loaded and checked.
+    pub component: Bytes,
+    /// The provider's settings over those of its type.
+    pub settings: ProviderSettings,
+    /// What the adapter says of itself under them.
+    pub description: Description,
+}
+
+impl HostBuilder {
+    /// Takes apart the provider of this name, or else a new one of this type. It need not have a key or a base URL.
+    pub async fn unpack(&self, config: &Config, name: &str) -> Result<Unpacked, ConfigError> {
+        let place = format!("providers.{name}");
+        let fail = |message: String| config.source.error([Problem::new(&place, message)]);
+        let provider = config.providers.get(name).cloned().unwrap_or_else(|| ProviderConfig::new(name));
+        let kind = provider.type_or(name);
+        let matters = |problem: &&Problem| {
+            let is_about_key = problem.setting.starts_with(&format!("{place}.api_key"))
+                || problem.message.starts_with("it needs a key");
+            let is_own = problem.is_within(&place) || problem.is_within(&format!("adapters.{kind}"));
+            is_own && !is_about_key || !problem.setting.contains('.')
+        };
+        let problems: Vec<_> = config.source.problems.iter().filter(matters).cloned().collect();
+        if !problems.is_empty() {
+            return Err(config.source.error(problems));
+        }
+
+        let bundled =
+            Preset::types().find(|(known, _)| *known == kind).zip(Preset::find(kind, &config.source.environment));
+        let (component, pin, preset) = match (config.adapters.get(kind), bundled) {
+            (Some(adapter), _) => {
+                let component = match (&adapter.component, &adapter.path) {
+                    (Some(component), _) => component.clone(),
+                    (None, Some(path)) => {
+                        read(path).await.map_err(|error| fail(format!("{}: {error}", path.display())))?
+                    }
+                    (None, None) => return Err(fail("its adapter has no `path`".into())),
+                };
+                (component, adapter.sha256, Preset::granting(adapter.grant.clone()))
+            }
+            (None, Some(((_, bundled), preset))) => (bundled.component.into(), None, preset.map_err(fail)?),
+            (None, None) => {
+                return Err(fail(format!("there is no provider, adapter or bundled type `{}`", shown(kind))));
+            }
+        };
+
+        let settings = settings(name, provider, &preset);
+        let loaded = async { self.sandbox.get().await?.load(component.clone(), pin).await }.await;
+        let adapter = loaded.map_err(|error| fail(format!("the adapter can't be loaded: {error}")))?;
+        let (description, mut found) = adapter.examine(&settings).await.map_err(|error| fail(error.to_string()))?;
+        found.retain(|problem| settings.grant.base_url.is_some() || problem.setting.as_deref() != Some("base_url"));
+        if !found.is_empty() {
+            return Err(config.source.error(found.iter().map(|problem| Problem::new(&place, problem.to_string()))));
+        }
+        Ok(Unpacked { component, settings, description })
+    }
+}
