@@ -4,7 +4,7 @@ WASM := wasm32-wasip2
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 TOLMACH := $(TARGET_DIR)/release/tolmach
 ADAPTERS := $(notdir $(wildcard adapters/*))
-GUESTS := -p tolmach-sdk -p tolmach-rogue $(addprefix -p tolmach-adapter-,$(ADAPTERS))
+GUESTS := -p tolmach-sdk -p tolmach-released -p tolmach-rogue $(addprefix -p tolmach-adapter-,$(ADAPTERS)) -p 'tolmach-edge-*'
 PYTHON_TOOLS := $(TARGET_DIR)/python-tools
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
 NODE_TESTS := $(TARGET_DIR)/node-tests
@@ -12,7 +12,7 @@ NODE_TESTS := $(TARGET_DIR)/node-tests
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: soak fuzz build run test test-clients test-live lint package wasm-target
+.PHONY: dist test-authoring soak fuzz build run test test-clients test-edge test-live lint package wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -57,12 +57,61 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	npm ci --prefix $(NODE_TESTS) --silent --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# Packed adapters on real runtimes. Node.js comes through micromamba, unless EDGE_NODE names a version 25 or later.
+RUNTIMES ?= node deno workerd chromium wasmtime
+EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
+EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
+WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
+test-edge: wasm-target $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
+	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
+	cargo build --locked --workspace --bin tolmach
+	cargo build --locked -p tolmach-rogue --target $(WASM) --profile guest-dev --target-dir $(TARGET_DIR)/adapters
+	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
+
+$(EDGE_TOOLS)/node/bin/node:
+	micromamba create --quiet --yes --prefix $(EDGE_TOOLS)/node --channel conda-forge nodejs=26
+
+tests/edge/node_modules/installed: tests/edge/package.json tests/edge/package-lock.json
+	npm ci --prefix tests/edge --silent --ignore-scripts --no-audit --no-fund
+	touch $@
+
+# With few features, and only Cranelift optimised, it builds in a fraction of the usual time.
+$(EDGE_TOOLS)/wasmtime/bin/wasmtime:
+	cargo install --locked wasmtime-cli@48.0.8 --root $(EDGE_TOOLS)/wasmtime --debug --no-default-features \
+		--features run,serve,compile,cranelift,component-model-async \
+		--config profile.dev.debug=false --config profile.dev.debug-assertions=false \
+		--config profile.dev.package.cranelift-codegen.opt-level=1 --config profile.dev.package.regalloc2.opt-level=1
+
 lint: wasm-target $(PYTHON_TOOLS)/bin/ruff
 	@cargo fmt --version > /dev/null 2>&1 && cargo clippy --version > /dev/null 2>&1 || rustup component add rustfmt clippy
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --target $(WASM) $(GUESTS) -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+
+# An archive of the program with its completions and its manual, in target/dist.
+VERSION = $(lastword $(shell $(TOLMACH) --version))
+DIST = tolmach-$(VERSION)-$(shell rustc --print host-tuple)
+dist: build
+	rm -rf $(TARGET_DIR)/dist
+	mkdir -p $(TARGET_DIR)/dist/$(DIST)/completions
+	cp -R $(TOLMACH) README.md LICENSE-APACHE LICENSE-MIT docs $(TARGET_DIR)/dist/$(DIST)
+	cd $(TARGET_DIR)/dist/$(DIST) && ./tolmach completions bash > completions/tolmach.bash \
+		&& ./tolmach completions zsh > completions/_tolmach && ./tolmach completions fish > completions/tolmach.fish
+	cd $(TARGET_DIR)/dist && tar -czf $(DIST).tar.gz $(DIST) && rm -r $(DIST) && shasum -a 256 $(DIST).tar.gz > SHA256SUMS
+
+# Follows docs/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
+AUTHORING ?= --skip in_javascript --skip in_python
+DOCKER_REGISTRY ?= $(or $(shell command -v docker-registry),$(abspath $(TARGET_DIR))/registry/usr/bin/docker-registry)
+test-authoring: wasm-target $(DOCKER_REGISTRY)
+	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
+
+# Debian's or Ubuntu's package, unpacked and not installed, since installing it would start a service.
+%/registry/usr/bin/docker-registry:
+	mkdir -p $*/registry/lists/partial
+	cd $*/registry && for command in update 'download docker-registry'; do \
+		apt-get -qq -o Dir::State::Lists="$$PWD/lists" -o Dir::Cache="$$PWD" -o APT::Sandbox::User="$$(id -un)" $$command || exit; \
+	done && dpkg --extract docker-registry_*.deb .
 
 # The published crates, in target/package. The one that bundles the adapters carries them ready made.
 package: build

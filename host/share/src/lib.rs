@@ -1,1 +1,16 @@
-//! Publishes, fetches and installs adapters.
+//! Publishes, fetches and installs tolmach adapters.
+//!
+//! A [`Source`] gives a component's bytes, and a [`Registry`] also takes them. An [`Installation`] works out what adding
+//! the adapter changes in a configuration, for the operator to agree to.
+
+mod artifact;
+mod config;
+mod error;
+mod install;
+mod registry;
+mod source;
+
+pub use error::ShareError;
+pub use install::{Change, Installation, Plan};
+pub use registry::Registry;
+pub use source::{Fetched, Source};

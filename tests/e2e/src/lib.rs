@@ -7,7 +7,7 @@ mod rogue;
 
 use std::{env, path::PathBuf, process::Command, sync::LazyLock};
 
-pub use rogue::rogue_component;
+pub use rogue::{build_component, rogue_component};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 use tolmach::{Config, ConfigFile, Environment, Host, HostBuilder, NetworkOptions, Proxies};

@@ -6,17 +6,16 @@ use crate::profile_folder;
 
 /// The path of its component, which the first caller builds.
 pub fn rogue_component() -> &'static PathBuf {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = profile_folder().with_file_name("adapters");
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--package=tolmach-rogue", "--target=wasm32-wasip2", "--profile=guest-dev"]);
-        cargo
-            .arg("--target-dir")
-            .arg(&folder)
-            .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .env("CARGO_ENCODED_RUSTFLAGS", "");
-        assert!(cargo.status().expect("Cargo runs").success(), "the rogue adapter did not build");
-        folder.join("wasm32-wasip2/guest-dev/tolmach_rogue.wasm")
-    });
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| build_component("tolmach-rogue"));
     &BUILT
+}
+
+/// Builds a package of the workspace as a component, and gives its path.
+pub fn build_component(package: &str) -> PathBuf {
+    let folder = profile_folder().with_file_name("adapters");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--package", package, "--target=wasm32-wasip2", "--profile=guest-dev"]);
+    cargo.arg("--target-dir").arg(&folder).current_dir(env!("CARGO_MANIFEST_DIR")).env("CARGO_ENCODED_RUSTFLAGS", "");
+    assert!(cargo.status().expect("Cargo runs").success(), "{package} did not build");
+    folder.join(format!("wasm32-wasip2/guest-dev/{}.wasm", package.replace('-', "_")))
 }

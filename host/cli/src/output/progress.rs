@@ -44,6 +44,11 @@ impl Progress {
         self.spinner.set_message(terminal::harmless(&message).replace('\n', " "));
     }
 
+    pub fn show_bytes(&self, done: u64, whole: Option<u64>) {
+        let whole = whole.map(|whole| format!(" of {}", HumanBytes(whole))).unwrap_or_default();
+        self.spinner.set_message(format!("{}{whole}", HumanBytes(done)));
+    }
+
     /// Steps aside while something else is shown.
     pub fn suspend(&self, show: impl FnOnce()) {
         self.spinner.suspend(show);

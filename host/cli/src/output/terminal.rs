@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     fmt::Display,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
 };
 
 /// The same text, unable to move the cursor, change a setting or reverse what follows.
@@ -34,6 +34,18 @@ pub fn tell(kind: &str, message: impl Display) {
 /// Writes to standard error. If that is closed there is nobody to tell.
 pub fn aside(text: &str) {
     io::stderr().write_all(harmless(text).as_bytes()).ok();
+}
+
+/// Whether there is someone to [`ask`].
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks a question whose answer is no unless the user says yes.
+pub async fn ask(question: &str) -> bool {
+    aside(&format!("{question} [y/N] "));
+    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+    matches!(line, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 #[cfg(test)]

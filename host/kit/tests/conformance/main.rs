@@ -3,6 +3,7 @@
 mod bundled;
 mod judgement;
 mod recording;
+mod released;
 
 use tolmach_sandbox::Adapter;
 

@@ -13,6 +13,8 @@ use tolmach_sandbox::{Digest, Limits, Timeouts};
 pub struct AdapterConfig {
     /// The component's file.
     pub path: Option<PathBuf>,
+    /// Its place in a registry, in place of a file. `tolmach adapter add` fetches it to its [`stored_path`](Self::stored_path).
+    pub oci: Option<String>,
     /// The component itself, in place of a file.
     #[serde(skip)]
     pub component: Option<Bytes>,
@@ -27,6 +29,11 @@ impl AdapterConfig {
     /// The adapter in this file, with no network.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    /// Where `tolmach adapter add` keeps a component, relative to the configuration file.
+    pub fn stored_path(digest: Digest) -> String {
+        format!("adapters/{digest}.wasm")
     }
 
     /// This component as an adapter, with no network.

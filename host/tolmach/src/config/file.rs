@@ -28,10 +28,15 @@ impl ConfigFile {
     ///
     /// A file in the current folder is never read unasked: a cloned repository's could send the user's keys anywhere.
     pub fn find(path: Option<&Path>) -> Result<Self, ConfigError> {
-        let from_variable = || std::env::var_os("TOLMACH_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
         // A link that leads nowhere is an error, not a reason to use other providers.
         let usual = || Self::usual_path().filter(|path| path.symlink_metadata().is_ok());
-        path.map(PathBuf::from).or_else(from_variable).or_else(usual).map_or_else(|| Ok(Self::absent()), Self::read)
+        Self::named_path(path).or_else(usual).map_or_else(|| Ok(Self::absent()), Self::read)
+    }
+
+    /// `path`, else the one that `TOLMACH_CONFIG` names.
+    pub fn named_path(path: Option<&Path>) -> Option<PathBuf> {
+        let from_variable = || std::env::var_os("TOLMACH_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
+        path.map(PathBuf::from).or_else(from_variable)
     }
 
     /// `tolmach/tolmach.yaml` in the user's configuration folder.
@@ -98,6 +103,9 @@ impl ConfigFile {
 
         let resolve = |path: &mut PathBuf| *path = self.resolve(path);
         config.ca_file.iter_mut().for_each(resolve);
+        for adapter in config.adapters.values_mut().filter(|adapter| adapter.oci.is_some() && adapter.path.is_none()) {
+            adapter.path = adapter.sha256.map(|digest| super::AdapterConfig::stored_path(digest).into());
+        }
         config.adapters.values_mut().filter_map(|adapter| adapter.path.as_mut()).for_each(resolve);
         for provider in config.providers.values_mut() {
             provider.api_key_file.iter_mut().for_each(resolve);

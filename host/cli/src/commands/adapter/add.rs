@@ -1,0 +1,128 @@
+//! `tolmach adapter add`
+
+use std::{
+    fs,
+    io::{self, ErrorKind},
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
+use tolmach::{AdapterConfig, Config, ConfigFile, Digest};
+use tolmach_share::{Installation, Plan};
+
+use super::component::Component;
+use crate::{
+    output::{
+        Output,
+        file::{Destination, Readers},
+        terminal,
+    },
+    setup::{self, ConfigArguments},
+};
+
+#[derive(clap::Args)]
+pub struct Add {
+    /// A file, an HTTPS URL, a reference in an OCI registry, or the name of a configured adapter to fetch again
+    source: String,
+    /// Its name in the configuration [default: its kind]
+    #[arg(long)]
+    name: Option<String>,
+    /// Refuse it unless it has this digest
+    #[arg(long, value_name = "DIGEST")]
+    sha256: Option<Digest>,
+    /// Where its provider is [default: where the adapter asks]
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// The variable that holds its provider's key [default: no key]
+    #[arg(long, value_name = "NAME")]
+    key_variable: Option<String>,
+    /// Grant what it asks for without a question
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    config: ConfigArguments,
+}
+
+impl Add {
+    pub async fn run(mut self) -> Result<()> {
+        let path = ConfigFile::named_path(self.config.config.as_deref()).or_else(ConfigFile::usual_path);
+        let path = path.context("there is no configuration folder; add --config FILE")?;
+        let text = read(&path)?;
+        let config = if text.is_some() { ConfigFile::read(&path)? } else { ConfigFile::absent() }.draft();
+        self.recall(&config);
+
+        let base_url = self.base_url.as_deref().map(str::parse).transpose().context("--base-url")?;
+        let component = Component::fetch(&self.source.parse()?, self.sha256).await?;
+        let (description, digest) = (component.describe(base_url).await?, component.adapter.digest());
+        let installation = Installation {
+            description: &description,
+            digest,
+            reference: component.fetched.reference.as_deref(),
+            name: self.name.as_deref(),
+            base_url: self.base_url.as_deref(),
+            key_variable: self.key_variable.as_deref(),
+            taken: &setup::builder()?.lazy().build(Config::default()).await?.kinds(),
+            implied: &Vec::from_iter(config.providers.keys().filter(|_| text.is_none()).cloned()),
+        };
+        let plan = installation.plan(text.as_deref().unwrap_or_default())?;
+
+        let mut output = Output::new();
+        component.show(&description, &mut output);
+        show(&plan, &path, &mut output).flush().await?;
+        if plan.needs_consent && !self.yes {
+            ensure!(
+                terminal::can_ask(),
+                "nothing was changed, since there is no terminal to ask on; add --yes to agree"
+            );
+            ensure!(terminal::ask("Grant this?").await, "nothing was changed");
+        }
+
+        // Each file appears whole, and the component first, so an interruption leaves a configuration that works.
+        let stored = path.with_file_name(AdapterConfig::stored_path(digest));
+        write(&stored, &component.fetched.component, Readers::Usual).await?;
+        if !plan.changes.is_empty() {
+            ensure!(read(&path)? == text, "{} has changed meanwhile; try again", path.display());
+            write(&path, plan.text.as_bytes(), if text.is_some() { Readers::Usual } else { Readers::Owner }).await?;
+        }
+        let usage = plan.providers.first().map(|provider| format!(" Use it with `-m {provider}/MODEL`."));
+        output.line(&format!("Installed `{}`.{}", plan.name, usage.unwrap_or_default())).flush().await
+    }
+
+    /// The name of a configured adapter stands for its reference and its pin.
+    fn recall(&mut self, config: &Config) {
+        if let Some(AdapterConfig { oci: Some(reference), sha256, .. }) = config.adapters.get(&self.source) {
+            self.sha256 = self.sha256.or(*sha256);
+            self.name.get_or_insert(self.source.clone());
+            self.source = format!("oci://{}", reference.trim_start_matches("oci://"));
+        }
+    }
+}
+
+fn show<'a>(plan: &Plan, path: &Path, output: &'a mut Output) -> &'a mut Output {
+    if plan.changes.is_empty() {
+        return output.line(&format!("\n{} has it already.", path.display()));
+    }
+    let what = if plan.is_upgrade { "an upgrade of" } else { "the new adapter" };
+    output.line(&format!("\nChanges to {} for {what} `{}`:", path.display(), plan.name));
+    for change in &plan.changes {
+        output.line(&change.to_string());
+    }
+    match plan.providers.join(", ") {
+        providers if providers.is_empty() => output,
+        providers => {
+            output.line(&format!("\nIt will see the prompts of these providers, and spend on their keys: {providers}"))
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    let absent = |error: io::Error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) };
+    fs::read_to_string(path).map(Some).or_else(absent).with_context(|| format!("can't read {}", path.display()))
+}
+
+async fn write(path: &Path, content: &[u8], readers: Readers) -> Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("can't write {}", path.display()))?;
+    let mut file = Destination::create(path, readers)?;
+    file.write(content).await?;
+    file.keep()
+}

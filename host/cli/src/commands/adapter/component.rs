@@ -1,0 +1,65 @@
+//! Getting a component and asking it what it is, with no network granted.
+
+use anyhow::{Context, Result, ensure};
+use tolmach::{
+    BaseUrl, Digest,
+    sandbox::{Adapter, Description, ProviderSettings},
+};
+use tolmach_share::{Fetched, Source};
+
+use crate::{
+    output::{Output, progress::Progress},
+    setup,
+};
+
+pub struct Component {
+    pub fetched: Fetched,
+    pub adapter: Adapter,
+}
+
+impl Component {
+    /// One that differs from the pin is refused before anything parses it.
+    pub async fn fetch(source: &Source, pin: Option<Digest>) -> Result<Self> {
+        let progress = Progress::start("fetching");
+        let fetched = source.fetch(|done, whole| progress.show_bytes(done, whole)).await;
+        let fetched = fetched.with_context(|| format!("can't get {source}"))?;
+        drop(progress);
+        let digest = Digest::of(&fetched.component);
+        ensure!(pin.is_none_or(|pin| pin == digest), "the SHA-256 of {source} is {digest}, which is not the one given");
+        Self::load(fetched).await.with_context(|| format!("{source} can't be loaded"))
+    }
+
+    pub async fn load(fetched: Fetched) -> Result<Self> {
+        let _progress = Progress::start("compiling");
+        Ok(Self { adapter: setup::builder()?.load_adapter(fetched.component.clone()).await?, fetched })
+    }
+
+    pub async fn describe(&self, base_url: Option<BaseUrl>) -> Result<Description> {
+        let mut settings = ProviderSettings::default();
+        settings.grant.base_url = base_url;
+        Ok(self.adapter.examine(&settings).await.context("the adapter can't describe itself")?.0)
+    }
+
+    pub fn show(&self, description: &Description, output: &mut Output) {
+        let Description { kind, version, jobs, capabilities, asks } = description;
+        let mut rows = vec![
+            ("kind", kind.clone()),
+            ("version", version.clone()),
+            ("contract", self.fetched.contract_version().unwrap_or_default().into()),
+            ("size", format!("{} bytes", self.fetched.component.len())),
+            ("sha256", self.adapter.digest().to_string()),
+            ("jobs", jobs.iter().map(|job| job.as_str()).collect::<Vec<_>>().join(", ")),
+            ("capabilities", capabilities.join(", ")),
+            ("base URL", asks.base_url.clone().unwrap_or_default()),
+        ];
+        let grant = tolmach_kit::asked_grant(asks);
+        rows.extend(grant.get("auth").map(|auth| ("auth", auth.as_str().map_or_else(|| auth.to_string(), Into::into))));
+        for (job, routes) in &asks.routes {
+            rows.extend(routes.iter().map(|route| ("route", format!("{route}  ({job})"))));
+        }
+        rows.extend([("headers", asks.headers.join(", ")), ("files", asks.files.join(", "))]);
+        rows.extend(asks.limits.iter().map(|(name, value)| ("limit", format!("{name}: {value}"))));
+        rows.retain(|(_, value)| !value.is_empty());
+        output.table(&Vec::from_iter(rows.into_iter().map(|(label, value)| [label.into(), value])));
+    }
+}

@@ -1,0 +1,207 @@
+//! What adding an adapter changes in a configuration.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+use tolmach::{AdapterConfig, Digest, sandbox::Description};
+use tolmach_kit::{asked_grant, asked_settings};
+
+use crate::{Registry, ShareError, config::Document};
+
+/// An adapter to add to a configuration, or to put in the place of its earlier version.
+#[derive(Clone, Debug)]
+pub struct Installation<'a> {
+    /// What it says of itself.
+    pub description: &'a Description,
+    /// The digest to pin.
+    pub digest: Digest,
+    /// Its place in a registry, if it came from one.
+    pub reference: Option<&'a str>,
+    /// The operator's name for it, if not its kind.
+    pub name: Option<&'a str>,
+    /// The operator's base URL, if not the one that it asks for.
+    pub base_url: Option<&'a str>,
+    /// The variable that holds the key. Only the operator ever names one.
+    pub key_variable: Option<&'a str>,
+    /// The bundled types, whose places an adapter must not take unasked.
+    pub taken: &'a [String],
+    /// The providers that the environment gives while there is no file. A first file must keep them.
+    pub implied: &'a [String],
+}
+
+/// The outcome of an [`Installation`], for the operator to agree to.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The adapter's name in the configuration.
+    pub name: String,
+    /// The configuration's new text.
+    pub text: String,
+    /// Every setting that changes.
+    pub changes: Vec<Change>,
+    /// The providers that will use the adapter.
+    pub providers: Vec<String>,
+    /// Whether the configuration had an adapter of this name.
+    pub is_upgrade: bool,
+    /// False only for an upgrade that asks for nothing more, and that the operator named or has had from the same repository.
+    pub needs_consent: bool,
+}
+
+/// One setting that changes. It displays as a line of a difference.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// Such as `adapters.acme.allow.text`.
+    pub setting: String,
+    /// What it replaces, if anything.
+    pub old: Option<String>,
+    /// Its value, or one more item of its list.
+    pub new: String,
+}
+
+struct Draft {
+    document: Document,
+    changes: Vec<Change>,
+}
+
+impl Installation<'_> {
+    /// Works out the change to a configuration's text. Its comments stay, and so does whatever it grants already.
+    pub fn plan(&self, text: &str) -> Result<Plan, ShareError> {
+        let name = self.name()?;
+        let mut draft = Draft { document: Document::parse(text)?, changes: Vec::new() };
+        let before = draft.document.get(&["adapters", name]).clone();
+
+        let path = self.reference.is_none().then(|| AdapterConfig::stored_path(self.digest));
+        draft.set(&["adapters", name, "oci"], json!(self.reference))?;
+        draft.set(&["adapters", name, "path"], json!(path))?;
+        draft.set(&["adapters", name, "sha256"], json!(self.digest))?;
+        let identity = draft.changes.len();
+        self.grant(&mut draft, name)?;
+        let providers = self.provide(&mut draft, name, before.is_null())?;
+
+        let registries = [before["oci"].as_str(), self.reference].map(|text| text?.parse::<Registry>().ok());
+        let is_same_publisher = matches!(&registries, [Some(old), Some(new)] if old.repository() == new.repository());
+        let is_meant = !before.is_null() && (is_same_publisher || self.name.is_some() || identity == 0);
+        Ok(Plan {
+            name: name.into(),
+            needs_consent: !is_meant || draft.changes.len() > identity,
+            is_upgrade: !before.is_null(),
+            text: draft.document.into_text(),
+            changes: draft.changes,
+            providers,
+        })
+    }
+
+    fn name(&self) -> Result<&str, ShareError> {
+        let name = self.name.unwrap_or(&self.description.kind);
+        if !is_word(name, "-_") {
+            return Err(ShareError::Refused(format!(
+                "`{name}` can't be its name; give one of letters, digits, - and _"
+            )));
+        }
+        if self.name.is_none() && self.taken.iter().any(|taken| taken == name) {
+            return Err(ShareError::Refused(format!(
+                "it calls itself `{name}`, which is a bundled type; choose another with --name"
+            )));
+        }
+        Ok(name)
+    }
+
+    fn grant(&self, draft: &mut Draft, name: &str) -> Result<(), ShareError> {
+        let asks = &self.description.asks;
+        asked_settings(asks).map_err(|problem| ShareError::Refused(problem.message))?;
+        // In a configuration it would read a variable, and so could send any secret anywhere.
+        if json!(asks).to_string().contains('$') {
+            return Err(ShareError::Refused("the adapter asks for something with a `$` in it".into()));
+        }
+        for (key, asked) in &asked_grant(asks) {
+            match (key.as_str(), asked) {
+                ("allow", Value::Object(jobs)) => {
+                    jobs.iter().try_for_each(|(job, routes)| draft.extend(&["adapters", name, key, job], routes))?;
+                }
+                ("limits" | "timeouts", Value::Object(limits)) => {
+                    for (limit, value) in limits {
+                        let path = ["adapters", name, key, limit];
+                        if draft.document.get(&path).as_f64() < value.as_f64() {
+                            draft.set(&path, value.clone())?;
+                        }
+                    }
+                }
+                ("headers", _) => draft.extend(&["adapters", name, key], asked)?,
+                // It is the default, so an upgrade that asks for it asks for nothing more.
+                ("auth", _) if asked == "bearer" && draft.document.get(&["adapters", name, key]).is_null() => {}
+                _ => draft.set(&["adapters", name, key], asked.clone())?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a new adapter a provider unless it has one, and lists those that it then has.
+    fn provide(&self, draft: &mut Draft, name: &str, is_new: bool) -> Result<Vec<String>, ShareError> {
+        let providers = draft.document.get(&["providers"]).as_object().cloned().unwrap_or_default();
+        let is_user = |(provider, entry): &(&String, &Value)| entry["type"].as_str().unwrap_or(provider) == name;
+        let mut users: Vec<_> = providers.iter().filter(is_user).map(|(provider, _)| provider.clone()).collect();
+        let is_wanted = self.base_url.is_some() || self.key_variable.is_some() || is_new && users.is_empty();
+        if is_wanted && !users.iter().any(|user| user == name) {
+            if providers.contains_key(name) {
+                return Err(ShareError::Refused(format!(
+                    "a provider of another type is called `{name}`; choose another with --name"
+                )));
+            }
+            self.implied.iter().try_for_each(|implied| draft.set(&["providers", implied, "type"], json!(implied)))?;
+            draft.set(&["providers", name, "type"], json!(name))?;
+            let base_url = self.base_url.or(self.description.asks.base_url.as_deref());
+            if base_url.is_none() && !self.description.asks.routes.is_empty() {
+                return Err(ShareError::Refused("the adapter names no base URL; give one with --base-url".into()));
+            }
+            draft.set(&["providers", name, "base_url"], json!(base_url))?;
+            users.push(name.into());
+        }
+        if let Some(url) = self.base_url {
+            draft.set(&["providers", name, "base_url"], json!(url))?;
+        }
+        match self.key_variable {
+            Some(variable) if is_word(variable, "_") => {
+                draft.set(&["providers", name, "api_key"], json!(format!("${{{variable}}}")))?;
+            }
+            Some(_) => return Err(ShareError::Refused("the key's variable must be a name, such as ACME_KEY".into())),
+            None => {}
+        }
+        Ok(users)
+    }
+}
+
+fn is_word(text: &str, punctuation: &str) -> bool {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || punctuation.contains(letter);
+    text.len() <= 64 && text.starts_with(|first: char| first.is_ascii_alphabetic()) && text.chars().all(is_allowed)
+}
+
+impl Draft {
+    fn set(&mut self, path: &[&str], value: Value) -> Result<(), ShareError> {
+        let old = self.document.get(path);
+        if *old != value {
+            let old = (!old.is_null()).then(|| if path.ends_with(&["api_key"]) { "…".into() } else { old.to_string() });
+            self.changes.push(Change { setting: path.join("."), old, new: value.to_string() });
+            self.document.set(path, value)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the items that a list lacks. A route may be there in its long form.
+    fn extend(&mut self, path: &[&str], items: &Value) -> Result<(), ShareError> {
+        for item in items.as_array().into_iter().flatten() {
+            let mut listed = self.document.get(path).as_array().into_iter().flatten();
+            if !listed.any(|known| known == item || known["route"] == *item) {
+                self.changes.push(Change { setting: path.join("."), old: None, new: item.to_string() });
+                self.document.push(path, item.clone())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { setting, old, new } = self;
+        old.iter().try_for_each(|old| writeln!(formatter, "- {setting}: {old}"))?;
+        write!(formatter, "+ {setting}: {new}")
+    }
+}
