@@ -12,7 +12,7 @@ NODE_TESTS := $(TARGET_DIR)/node-tests
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: dist test-authoring soak fuzz build run test test-clients test-edge test-live lint package wasm-target
+.PHONY: bench bench-examples bench-genai dist test-authoring soak fuzz build run test test-clients test-edge test-live lint package wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -129,9 +129,30 @@ soak: wasm-target
 FUZZ_SECONDS ?= 180
 fuzz:
 	cargo fuzz --version > /dev/null 2>&1 || cargo install --locked cargo-fuzz
+	cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
 	for target in $(basename $(notdir $(wildcard tests/fuzz/targets/*.rs))); do \
 		cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -max_len=512 || exit; \
 	done
+
+# See tests/bench/README.md. TOLMACH=PATH and BENCH_EXAMPLES=FOLDER name what is built already.
+BENCH := $(abspath $(TARGET_DIR))/bench
+BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
+ONLY := gateways capacity startup library coverage
+bench: $(if $(filter file,$(origin TOLMACH)),build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
+		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai)
+	PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
+		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH)
+
+bench-examples: wasm-target
+	cargo build --release --locked -p tolmach-bench --examples
+
+bench-genai:
+	cargo build --release --locked --manifest-path tests/bench/genai/Cargo.toml --target-dir $(BENCH)/genai
+
+$(BENCH)/peers/installed: tests/bench/requirements.txt
+	python3 -m venv $(BENCH)/peers
+	$(BENCH)/peers/bin/pip install --quiet --requirement $<
+	touch $@
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
