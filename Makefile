@@ -147,7 +147,7 @@ bench-examples: wasm-target
 	cargo build --release --locked -p tolmach-bench --examples
 
 bench-genai:
-	cargo build --release --locked --manifest-path tests/bench/genai/Cargo.toml --target-dir $(BENCH)/genai
+	cargo build --release --locked --examples --manifest-path tests/bench/genai/Cargo.toml --target-dir $(BENCH)/genai
 
 $(BENCH)/peers/installed: tests/bench/requirements.txt
 	python3 -m venv $(BENCH)/peers

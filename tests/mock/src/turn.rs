@@ -16,6 +16,8 @@ pub struct Turn {
     pub text: String,
     /// The id, tool and arguments of each call.
     pub calls: Vec<(String, String, Value)>,
+    /// Streams its text, and its arguments on wires that can, one word at a time.
+    pub word_by_word: bool,
 }
 
 impl Turn {
@@ -44,8 +46,8 @@ impl Turn {
         reply.chunks(chunks.into_iter().map(Into::into))
     }
 
-    /// The last chunk holds everything that follows the content.
-    fn chunks(&self, wire: &str) -> (Reply, Vec<Vec<u8>>) {
+    /// The head and the chunks of [`on`](Self::on). The last chunk holds everything that follows the content.
+    pub fn chunks(&self, wire: &str) -> (Reply, Vec<Vec<u8>>) {
         let typed = |media_type| Reply::status(200).header("content-type", media_type);
         let named =
             |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default()).into();
@@ -66,17 +68,26 @@ impl Turn {
         Some(self.text.as_str()).filter(|text| !text.is_empty())
     }
 
+    /// The deltas of a text.
+    fn pieces<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let word_by_word = self.word_by_word;
+        text.split_inclusive(move |letter| word_by_word && letter == ' ')
+    }
+
     fn finish<'a>(&self, stop: &'a str, tools: &'a str) -> &'a str {
         if self.calls.is_empty() { stop } else { tools }
     }
 
     fn chat_completions(&self) -> (Vec<Value>, Vec<Value>) {
         let thought = self.reasoning.iter().map(|(text, _)| json!({"reasoning_content": text}));
-        let calls = self.calls.iter().enumerate().map(|(index, (id, name, arguments))| {
-            let function = json!({"name": name, "arguments": arguments.to_string()});
-            json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]})
+        let calls = self.calls.iter().enumerate().flat_map(|(index, (id, name, arguments))| {
+            let piece = |piece: &str| json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]});
+            let mut deltas: Vec<_> = self.pieces(&arguments.to_string()).map(piece).collect();
+            let first = &mut deltas[0]["tool_calls"][0];
+            (first["id"], first["type"], first["function"]["name"]) = (json!(id), json!("function"), json!(name));
+            deltas
         });
-        let deltas = thought.chain(self.said().map(|text| json!({"content": text}))).chain(calls);
+        let deltas = thought.chain(self.pieces(&self.text).map(|text| json!({"content": text}))).chain(calls);
         let choice = json!({"index": 0, "delta": {}, "finish_reason": self.finish("stop", "tool_calls")});
         let end = json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}});
         (deltas.map(openai::delta).collect(), vec![end])
@@ -105,9 +116,11 @@ impl Turn {
         let mut output = Vec::new();
         for (index, (mut item, kind, delta, end)) in thought.chain(said).chain(calls).enumerate() {
             events.push(json!({"type": "response.output_item.added", "output_index": index, "item": item}));
-            events.push(json!({
-                "type": format!("response.{kind}.delta"), "output_index": index, "item_id": item["id"],
-                "summary_index": 0, "content_index": 0, "delta": delta,
+            events.extend(self.pieces(&delta).map(|delta| {
+                json!({
+                    "type": format!("response.{kind}.delta"), "output_index": index, "item_id": item["id"],
+                    "summary_index": 0, "content_index": 0, "delta": delta,
+                })
             }));
             end.as_object().into_iter().flatten().for_each(|(key, value)| item[key] = value.clone());
             events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
@@ -126,12 +139,18 @@ impl Turn {
                 vec![json!({"type": "thinking_delta", "thinking": text}), signature],
             )
         });
-        let said = self
-            .said()
-            .map(|text| (json!({"type": "text", "text": ""}), vec![json!({"type": "text_delta", "text": text})]));
+        let said = self.said().map(|text| {
+            (
+                json!({"type": "text", "text": ""}),
+                self.pieces(text).map(|text| json!({"type": "text_delta", "text": text})).collect(),
+            )
+        });
         let calls = self.calls.iter().map(|(id, name, arguments)| {
-            let delta = json!({"type": "input_json_delta", "partial_json": arguments.to_string()});
-            (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), vec![delta])
+            let delta = |piece: &str| json!({"type": "input_json_delta", "partial_json": piece});
+            (
+                json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+                self.pieces(&arguments.to_string()).map(delta).collect(),
+            )
         });
         let message =
             json!({"id": "msg_1", "model": "m", "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}});
@@ -152,7 +171,8 @@ impl Turn {
         let thought = self.reasoning.iter().map(|(text, _)| json!({"text": text, "thought": true}));
         let calls =
             self.calls.iter().map(|(id, name, args)| json!({"functionCall": {"id": id, "name": name, "args": args}}));
-        let mut parts: Vec<_> = thought.chain(self.said().map(|text| json!({"text": text}))).chain(calls).collect();
+        let mut parts: Vec<_> =
+            thought.chain(self.pieces(&self.text).map(|text| json!({"text": text}))).chain(calls).collect();
         if let Some((_, signature)) = &self.reasoning {
             let first_call_or_last = parts.len() - self.calls.len().max(1);
             parts[first_call_or_last]["thoughtSignature"] = json!(signature);
@@ -173,8 +193,9 @@ impl Turn {
             let call = json!({"id": id, "function": {"name": name, "arguments": arguments}});
             json!({"role": "assistant", "content": "", "tool_calls": [call]})
         });
-        let messages =
-            thought.chain(self.said().map(|text| json!({"role": "assistant", "content": text}))).chain(calls);
+        let messages = thought
+            .chain(self.pieces(&self.text).map(|text| json!({"role": "assistant", "content": text})))
+            .chain(calls);
         let end =
             json!({"model": "m", "done": true, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 10});
         (messages.map(|message| json!({"model": "m", "message": message, "done": false})).collect(), vec![end])
@@ -193,10 +214,12 @@ impl Turn {
         let calls = self.calls.iter().map(|(id, name, arguments)| {
             (
                 Some(json!({"toolUse": {"toolUseId": id, "name": name}})),
-                vec![json!({"toolUse": {"input": arguments.to_string()}})],
+                self.pieces(&arguments.to_string()).map(|piece| json!({"toolUse": {"input": piece}})).collect(),
             )
         });
-        let blocks = thought.chain(self.said().map(|text| (None, vec![json!({"text": text})]))).chain(calls);
+        let blocks = thought
+            .chain(self.said().map(|text| (None, self.pieces(text).map(|text| json!({"text": text})).collect())))
+            .chain(calls);
         let mut events = vec![json!(["messageStart", {"role": "assistant"}])];
         for (index, (start, deltas)) in blocks.enumerate() {
             events
