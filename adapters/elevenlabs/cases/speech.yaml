@@ -44,3 +44,8 @@ exchanges:
   - request: POST /v1/text-to-speech/alloy/stream
     reply: { status: 404, json: { detail: { status: voice_not_found, message: No such voice. } } }
 expect: { error: invalid-request }
+---
+name: a voice that is no id
+job: speech
+request: { text: Hello., voice: "../who?" }
+expect: { error: invalid-request }

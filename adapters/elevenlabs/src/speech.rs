@@ -38,11 +38,11 @@ impl Speech for ElevenLabs {
 
         let codec = format.as_deref().and_then(|format| format.split('_').next()).unwrap_or("mp3");
         let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or(USUAL_VOICE);
-        if voice.trim_matches('.').is_empty() {
+        if !http::is_plain_name(voice) {
             return Err(Error::invalid_request(format!("`{voice}` is not the id of a voice")));
         }
         // A WAV file begins with its length, so the vendor can't stream one.
-        let path = format!("/v1/text-to-speech/{}{}", http::escape(voice), if codec == "wav" { "" } else { "/stream" });
+        let path = format!("/v1/text-to-speech/{voice}{}", if codec == "wav" { "" } else { "/stream" });
         let http = config.post(&path, body).query("output_format", format.as_ref());
         let http = query.iter().fold(http, |http, (name, value)| http.query(name, Some(value)));
         Ok(Job::audio(http, media::type_of_format(codec).unwrap_or("audio/*")))
@@ -62,7 +62,7 @@ fn take_query(config: &Config, request: &mut SpeechRequest) -> Result<Vec<(Strin
 fn output_format(format: &str) -> Result<&str> {
     Ok(match format {
         "mp3" => "mp3_44100_128",
-        "opus" => "opus_48000_64",
+        "opus" | "ogg" => "opus_48000_64",
         "pcm" => "pcm_24000",
         "wav" => "wav_24000",
         own if own.contains('_') => own,

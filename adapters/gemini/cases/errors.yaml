@@ -45,3 +45,7 @@ exchanges:
     reply:
       json: [{ error: { code: 429, message: You exceeded your current quota., details: [{ violations: [{ quotaId: RequestsPerDay }] }] } }]
 expect: { error: quota }
+---
+name: a name that no model has
+request: { model: "google/gemini?", prompt: Hi }
+expect: { error: model-not-found }

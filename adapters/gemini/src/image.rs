@@ -4,6 +4,7 @@ use tolmach_sdk::{
     Config, Error, ErrorCode, Events, FinishReason, Image, ImageRequest, Job, Result, Usage,
     http::{Io, Request},
     json::{self, Object},
+    media,
 };
 
 use crate::{
@@ -19,7 +20,7 @@ const RATIOS: [(u32, u32); 10] = [(1, 1), (2, 3), (3, 2), (3, 4), (4, 3), (4, 5)
 
 impl Image for Gemini {
     fn draw(self, config: Config, mut request: ImageRequest, out: &mut Events) -> Result<Job> {
-        out.ignore([("quality", request.quality.is_some()), ("format", request.format.is_some())]);
+        out.ignore([("quality", request.quality.is_some())]);
         let mut left = request.count.unwrap_or(1);
         if !(1..=MOST_PICTURES).contains(&left) {
             return Err(Error::unsupported(format!("this adapter draws from 1 to {MOST_PICTURES} pictures in a call")));
@@ -27,7 +28,7 @@ impl Image for Gemini {
         let mut spent = Usage::default();
         Ok(Job::task(move |io: &mut Io, out: &mut Events| {
             let http = build(&config, &request, out)?;
-            decode(&io.fetch(http)?, &mut spent, out)?;
+            decode(&io.fetch(http)?, request.format.as_deref(), &mut spent, out)?;
             // The same seed would give the same picture.
             request.seed = request.seed.map(|seed| seed.wrapping_add(1));
             left -= 1;
@@ -74,7 +75,7 @@ fn nearest_shape(width: u32, height: u32) -> (String, Option<&'static str>) {
     (format!("{across}:{down}"), class)
 }
 
-fn decode(body: &str, spent: &mut Usage, out: &mut Events) -> Result<()> {
+fn decode(body: &str, format: Option<&str>, spent: &mut Usage, out: &mut Events) -> Result<()> {
     let chunk = Chunk::parse(body)?;
     out.start(chunk.model_version.as_deref(), chunk.response_id.as_deref());
     let usage = chunk.usage();
@@ -94,6 +95,8 @@ fn decode(body: &str, spent: &mut Usage, out: &mut Events) -> Result<()> {
             // The model's drafts are marked as thoughts.
             Part { thought: Some(true), .. } => {}
             Part { inline_data: Some(blob), .. } => {
+                // A format can't be asked for, which matters only if another comes.
+                out.ignore([("format", format.is_some_and(|it| media::type_of_format(it) != Some(&blob.mime_type)))]);
                 out.media(&blob.mime_type, blob.bytes()?, None);
                 drawn = true;
             }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, JobRequest, Model, Models, Result, VendorError,
+    Config, Error, ErrorCode, JobRequest, Model, Models, Result, VendorError,
     http::{self, Io, Page},
     json,
 };
@@ -16,7 +16,11 @@ pub struct ModelName<'a>(pub &'a str);
 impl<'a> ModelName<'a> {
     pub fn of(request: &'a impl JobRequest) -> Result<Self> {
         let name = request.required_model()?;
-        Ok(Self(name.strip_prefix("models/").unwrap_or(name)))
+        let bare = name.strip_prefix("models/").unwrap_or(name);
+        if !http::is_plain_name(bare) {
+            return Err(Error::new(ErrorCode::ModelNotFound, format!("`{name}` is not the name of a Gemini model")));
+        }
+        Ok(Self(bare))
     }
 
     /// The name as a request's body has it.
@@ -26,7 +30,7 @@ impl<'a> ModelName<'a> {
 
     /// The path of one of its methods, such as `countTokens`.
     pub fn path(self, method: &str) -> String {
-        format!("/models/{}:{method}", http::escape(self.0))
+        format!("/models/{}:{method}", self.0)
     }
 
     /// Older models think by budget rather than by level, and check no signatures.

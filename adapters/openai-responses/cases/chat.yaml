@@ -100,3 +100,11 @@ exchanges:
         - type: response.completed
           response: { output: [{ type: message, content: [{ type: refusal, refusal: I can't. }] }] }
 expect: { text: I can't., finish: content-filter }
+---
+name: a server that calls a cut answer complete
+request: { model: m, prompt: Tell a story., stream: false, max_output_tokens: 16 }
+exchanges:
+  - request: POST /responses
+    reply:
+      json: { status: completed, output: [{ type: message, content: [{ text: Once upon a }] }], usage: { output_tokens: 16 } }
+expect: { finish: { reason: length, vendor: completed } }

@@ -67,7 +67,8 @@ impl Adapter for Responses {
 impl Text for Responses {
     fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
         let (body, stored) = self.generation(&config, &mut request, out)?;
-        Ok(Job::exchange(self.addressed(config.post("/responses", body)), Answer::new(stored, config.provider_type)))
+        let answer = Answer::new(stored, config.provider_type.clone(), request.max_output_tokens);
+        Ok(Job::exchange(self.addressed(config.post("/responses", body)), answer))
     }
 }
 

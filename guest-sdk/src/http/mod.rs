@@ -10,4 +10,4 @@ pub use io::{Io, Page, Response};
 pub use multipart::Form;
 pub(crate) use payload::Mark;
 pub use payload::Payload;
-pub use request::{Request, escape};
+pub use request::{Request, escape, is_plain_name};

@@ -14,6 +14,13 @@ pub fn escape(text: &str) -> impl Display {
     utf8_percent_encode(text, RESERVED)
 }
 
+/// Whether a name can be one segment of a path as it is. The host denies some others even when they are escaped, which
+/// would blame the adapter for a caller's typing mistake.
+pub fn is_plain_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._@".contains(&byte))
+}
+
 /// A request to the vendor. The host adds the key, `Host` and `Content-Length`.
 #[derive(Clone, Debug)]
 #[must_use]

@@ -16,17 +16,20 @@ use self::{
 
 pub struct Answer {
     items: Items,
+    output_limit: Option<u64>,
 }
 
 impl Answer {
-    pub fn new(stored: bool, provider_type: String) -> Self {
-        Self { items: Items::new(stored, provider_type) }
+    pub fn new(stored: bool, provider_type: String, output_limit: Option<u32>) -> Self {
+        Self { items: Items::new(stored, provider_type), output_limit: output_limit.map(Into::into) }
     }
 
     /// Reads the finished response. `implied` is its status if it states none.
     fn conclude(&mut self, text: &str, implied: Option<&str>, out: &mut Events) -> Result<()> {
         let response: Response = json::parse(text)?;
-        out.usage(response.usage.map(openai::usage).unwrap_or_default());
+        let usage = response.usage.map(openai::usage).unwrap_or_default();
+        let at_limit = self.output_limit.is_some() && usage.output_tokens == self.output_limit;
+        out.usage(usage);
         let status = response.status.as_deref().or(implied).or(response.output.as_ref().map(|_| "completed"));
         let status = match status {
             _ if response.error.is_some() => return Err(VendorError::parse(text).into()),
@@ -44,6 +47,8 @@ impl Answer {
         let word = cause.as_deref().unwrap_or(status);
         let reason = match word {
             _ if self.items.refused => FinishReason::ContentFilter,
+            // llama.cpp and Ollama call an answer complete even if the limit cut it short.
+            "completed" if at_limit => FinishReason::Length,
             "completed" => FinishReason::Stop,
             _ => openai::finish_reason(word)?,
         };

@@ -5,7 +5,6 @@ mod echo;
 mod jobs;
 mod presets;
 mod quirks;
-mod recordings;
 
 use tolmach::{Answer, Provider, Request, Result};
 use tolmach_mock::{MockVendor, Reply};

@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tolmach::{
-    Answer, CallOptions, EmbeddingRequest, ImageRequest, Media, MediaSource, Provider, SpeechRequest,
+    Answer, CallOptions, EmbeddingRequest, ImageRequest, Media, MediaSource, Provider, Request, SpeechRequest,
     TranscriptionRequest,
 };
 use tolmach_mock::{MockVendor, Reply};
@@ -14,17 +14,20 @@ use tolmach_tests::host_of;
 
 #[tokio::test]
 async fn recorded_answers_give_their_expected_values() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/recordings/openai-chat");
-    for folder in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/recordings");
+    let within = |folder| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    for folder in within(folder).flat_map(within).filter(|folder| folder.join("case.json").exists()) {
         let case: Value = serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
-        if case["operation"] == "generate" {
+        let provider_type = case["wire"].as_str().unwrap().trim_end_matches("-chat");
+        // Each of Bedrock's embedding models has a protocol of its own, and the adapter speaks none of them.
+        if case["operation"] == "generate" || (provider_type == "bedrock" && case["operation"] == "embed") {
             continue;
         }
         let reply = Reply::status(case["status"].as_u64().unwrap() as u16)
             .header("content-type", case["headers"]["content-type"].as_str().unwrap())
             .chunk(fs::read(folder.join("response.body")).unwrap());
         let vendor = MockVendor::replying([reply]);
-        let provider = host_of("openai", &vendor.url()).await.provider("p").await.unwrap();
+        let provider = host_of(provider_type, &vendor.url()).await.provider("p").await.unwrap();
         let found = match run(&*provider, &case).await {
             Ok(found) => found,
             Err(error) => json!({"error": error.code.as_str()}),
@@ -41,6 +44,9 @@ async fn run(provider: &dyn Provider, case: &Value) -> tolmach::Result<Value> {
         "list-models" => {
             let models = provider.models(CallOptions::default()).await?;
             json!({"model_ids": models.into_iter().map(|model| model.id).collect::<Value>()})
+        }
+        "count-tokens" => {
+            json!({"input_tokens": provider.count_tokens(Request::prompt("x"), CallOptions::default()).await?.tokens})
         }
         "embed" => {
             let inputs = vec!["x"; case["expect"]["vector_count"].as_u64().unwrap_or(1) as usize];
@@ -61,7 +67,7 @@ async fn run(provider: &dyn Provider, case: &Value) -> tolmach::Result<Value> {
             let lengths: Value = pictures.iter().map(Vec::len).collect();
             json!({"image_count": pictures.len() + urls.len(), "byte_lengths": lengths, "urls": urls})
         }
-        other => panic!("this wire has no `{other}`"),
+        other => panic!("`{other}` is no known operation"),
     })
 }
 
