@@ -19,3 +19,11 @@ expect:
   text: '"Oslo"}'
   finish: { reason: stop, stop_sequence: END }
   usage: { input_tokens: 9, output_tokens: 3, cache_read_tokens: null }
+---
+name: a copy of the API that repeats the prefill
+request: { model: local, prompt: Capital of Norway?, prefill: "It is ", stream: false }
+exchanges:
+  - request: POST /v1/messages
+    body: { messages: [{ role: user }, { role: assistant, content: It is }] }
+    reply: { json: { content: [{ type: text, text: It is Oslo. }], stop_reason: end_turn } }
+expect: { text: " Oslo.", warnings: [changed-setting] }

@@ -67,8 +67,11 @@ impl Adapter for Anthropic {
 
 impl Text for Anthropic {
     fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
+        // llama.cpp repeats the prefill in a whole answer. Claude never does, so its words are never touched.
+        let may_echo = !request.stream && request.model.as_deref().and_then(claude::Claude::named).is_none();
+        let echo = request.prefill.as_deref().filter(|_| may_echo).map(|prefill| prefill.trim_end().into());
         let request = self.request(&config, request, Purpose::Answer, out)?;
-        Ok(Job::exchange(request, Reply::new(config.provider_type)))
+        Ok(Job::exchange(request, Reply::new(config.provider_type, echo)))
     }
 }
 

@@ -9,6 +9,8 @@ use crate::{Anthropic, BLOCK};
 
 pub struct Blocks {
     provider_type: String,
+    /// A prefill that the first text may repeat.
+    echo: Option<String>,
     /// The vendor's own blocks, which go out whole when they stop.
     held: BTreeMap<u32, Held>,
     /// Calls that have had no arguments yet. The vendor streams nothing for `{}`.
@@ -21,8 +23,8 @@ struct Held {
 }
 
 impl Blocks {
-    pub fn new(provider_type: String) -> Self {
-        Self { provider_type, held: BTreeMap::new(), bare_calls: Vec::new() }
+    pub fn new(provider_type: String, echo: Option<String>) -> Self {
+        Self { provider_type, echo, held: BTreeMap::new(), bare_calls: Vec::new() }
     }
 
     pub fn start(&mut self, index: u32, raw: &RawValue, out: &mut Events) -> Result<()> {
@@ -33,7 +35,8 @@ impl Blocks {
                 let block = read()?;
                 out.open(index, BlockKind::Text).citations =
                     block.citations.into_iter().flatten().map(citation).collect();
-                out.append(index, &block.text.unwrap_or_default())
+                let text = block.text.unwrap_or_default();
+                out.append(index, self.echo.take().and_then(|echo| text.strip_prefix(&echo)).unwrap_or(&text))
             }
             "thinking" => {
                 let block = read()?;

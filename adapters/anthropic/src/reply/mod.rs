@@ -58,8 +58,8 @@ impl Decoder for Reply {
 }
 
 impl Reply {
-    pub fn new(provider_type: String) -> Self {
-        let blocks = Blocks::new(provider_type);
+    pub fn new(provider_type: String, echo: Option<String>) -> Self {
+        let blocks = Blocks::new(provider_type, echo);
         Self { blocks, input: Counts::default(), stop_reason: None, stop_sequence: None, details: Extra::new() }
     }
 

@@ -1,8 +1,17 @@
 //! Bedrock's wire, and AWS's variables.
 
+use std::{net::SocketAddr, sync::Arc};
+
 use serde_json::json;
-use tolmach::{ConfigFile, Environment};
-use tolmach_mock::CANARY_KEY;
+use tokio::{
+    io::{DuplexStream, copy_bidirectional, duplex},
+    net::TcpStream,
+};
+use tolmach::{CallOptions, ConfigFile, Environment, NetworkOptions, Proxies};
+use tolmach_egress::StandIn;
+use tolmach_mock::{CANARY_KEY, MockVendor, Reply};
+use tolmach_policy::Origin;
+use tolmach_tests::{builder, config};
 
 use crate::conversation::{second_request, signed_turn};
 
@@ -42,5 +51,33 @@ fn the_usual_variables_give_the_region_and_the_key() {
             format!("https://bedrock-runtime.{region}.amazonaws.com")
         );
         assert_eq!(provider.api_key.as_ref().unwrap().expose(), key);
+    }
+}
+
+/// Leads every origin to the mock.
+struct Relay(SocketAddr);
+
+impl StandIn for Relay {
+    fn connect(&self, _: &Origin) -> DuplexStream {
+        let ((near, mut far), mock) = (duplex(1 << 16), self.0);
+        tokio::spawn(async move { copy_bidirectional(&mut far, &mut TcpStream::connect(mock).await?).await });
+        near
+    }
+}
+
+#[tokio::test]
+async fn models_are_listed_by_the_regions_other_service_with_a_signature_for_that_region() {
+    let vendor = MockVendor::start(|_| Reply::json(200, json!({"modelSummaries": [{"modelId": "acme.one"}]})));
+    let stand_in = Some(Arc::new(Relay(vendor.address())) as _);
+    let network = NetworkOptions { stand_in, proxies: Proxies::None, ..NetworkOptions::default() };
+    let text = "providers: { p: { type: bedrock-iam, base_url: '${URL}', api_key: 'id:${KEY}' } }";
+    let config = config(text, "https://bedrock-runtime.eu-north-1.aws.example");
+    let provider = builder().network(network).build(config).await.unwrap().provider("p").await.unwrap();
+    assert_eq!(provider.models(CallOptions::default()).await.unwrap()[0].id, "acme.one");
+    let received = vendor.received();
+    assert_eq!(received.len(), 2);
+    for request in received {
+        assert_eq!(request.header("host"), Some("bedrock.eu-north-1.aws.example"));
+        assert!(request.header("authorization").unwrap().contains("/eu-north-1/bedrock/aws4_request"));
     }
 }

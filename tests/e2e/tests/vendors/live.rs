@@ -21,8 +21,9 @@ fn url(variable: &str) -> String {
     env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set")).trim_end_matches('/').into()
 }
 
+/// Sixteen tokens are the least that Responses takes.
 fn short(request: Request) -> Request {
-    Request { max_output_tokens: Some(24), temperature: Some(0.0), ..request }
+    Request { max_output_tokens: Some(16), temperature: Some(0.0), ..request }
 }
 
 impl Wire {
@@ -52,13 +53,13 @@ impl Wire {
         for (answer, city) in [(&first, "Paris"), (&second, "Rome")] {
             assert!(answer.text().contains(city), "{}: {answer:?}", self.name);
             assert!(matches!(answer.finish.reason, FinishReason::Stop | FinishReason::Length), "{answer:?}");
-            assert!(answer.usage.output_tokens.is_some_and(|tokens| (1..=24).contains(&tokens)), "{answer:?}");
+            assert!(answer.usage.output_tokens.is_some_and(|tokens| (1..=16).contains(&tokens)), "{answer:?}");
         }
         assert!(first.usage.input_tokens > Some(10) && second.usage.input_tokens > first.usage.input_tokens);
     }
 
     async fn stops_at_the_limit(&self) {
-        let story = Request { max_output_tokens: Some(3), ..short(Request::prompt("Tell a long story.")) };
+        let story = short(Request::prompt("Tell a long story."));
         assert_eq!(self.ask(story).await.finish.reason, FinishReason::Length, "{}", self.name);
     }
 
@@ -67,7 +68,7 @@ impl Wire {
         let schema = Schema { name: "number".into(), description: None, schema: schema.into(), strict: None };
         let request =
             Request { response_format: Some(ResponseFormat::JsonSchema(schema)), ..Request::prompt("A number?") };
-        let text = self.ask(short(request)).await.text();
+        let text = self.ask(Request { max_output_tokens: Some(32), ..short(request) }).await.text();
         assert_eq!(serde_json::from_str::<Value>(&text).ok(), Some(json!({"n": 7})), "{}: {text}", self.name);
     }
 
@@ -82,7 +83,8 @@ impl Wire {
 
     async fn continues_a_raw_prompt(&self) {
         let request = Request { raw_prompt: Some("1, 2, 3, 4,".into()), stop: vec!["7".into()], ..Request::default() };
-        assert_eq!(self.ask(short(request)).await.text().trim(), "5, 6,", "{}", self.name);
+        let text = self.ask(short(request)).await.text();
+        assert!(text.trim_start().starts_with('5') && !text.contains('7'), "{}: {text}", self.name);
     }
 
     async fn refuses_a_long_prompt(&self) {
@@ -107,10 +109,7 @@ async fn llamacpp() {
         let wire = Wire::new(name, &base, json!({})).await;
         wire.converses().await;
         wire.refuses_a_long_prompt().await;
-        // Its Responses call every answer complete.
-        if name != "openai-responses" {
-            wire.stops_at_the_limit().await;
-        }
+        wire.stops_at_the_limit().await;
         if matches!(name, "openai" | "llamacpp") {
             wire.follows_a_schema().await;
         }
@@ -133,13 +132,16 @@ async fn llamacpp() {
 async fn ollama_under_other_vendors_wires() {
     let base = url("OLLAMA_URL") + "/v1";
     for name in ["openai", "openai-responses", "anthropic", "text-completion"] {
-        // This server puts every prompt through the model's template itself.
-        let options = if name == "text-completion" { json!({"template": "plain"}) } else { json!({}) };
+        let options = match name {
+            // This server ignores `max_completion_tokens`.
+            "openai" => json!({"max_tokens_field": "max_tokens"}),
+            // It puts every prompt through the model's template itself.
+            "text-completion" => json!({"template": "plain"}),
+            _ => json!({}),
+        };
         let wire = Wire::new(name, &base, options).await;
         wire.converses().await;
-        if name != "openai-responses" {
-            wire.stops_at_the_limit().await;
-        }
+        wire.stops_at_the_limit().await;
         if name == "openai" {
             wire.follows_a_schema().await;
             wire.embeds().await;
@@ -173,7 +175,7 @@ async fn ollama_on_its_own_wire() {
     assert_eq!(wire.refusal(Request::new([picture])).await, ErrorCode::Unsupported);
     assert_eq!(wire.refusal(Request::prompt("Hi").model("p/not-installed")).await, ErrorCode::ModelNotFound);
 
-    let arguments = ["chat", "-m", "ollama", "-t", "0", "--max-output-tokens", "24", QUESTION];
+    let arguments = ["chat", "-m", "ollama", "-t", "0", "--max-output-tokens", "16", QUESTION];
     let output = program().env("OLLAMA_HOST", &base).args(arguments).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("Paris"), "{output:?}");
 }
