@@ -28,9 +28,9 @@ const COLUMNS: [&[(&str, &str)]; 4] = [
 
 async fn row(adapter: &str, provider_type: &str) -> String {
     let vendor = MockVendor::replying([]);
-    // Every scheme of authentication takes a key of this shape.
+    // A signature would need a region, which the mock has none of.
     let provider =
-        host_with(provider_type, &vendor.url(), json!({"api_key": "ID:SECRET"})).await.provider("p").await.unwrap();
+        host_with(provider_type, &vendor.url(), json!({"auth": "bearer"})).await.provider("p").await.unwrap();
     let profile = provider.profile(None).unwrap();
     // The host adds `tokens` where it can count by itself, so only trying shows whose job it is.
     let count = provider.count_tokens(Request::prompt("Hi"), CallOptions::default()).await;
