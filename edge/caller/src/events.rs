@@ -1,23 +1,29 @@
 //! One answer, from the adapter's batches to checked events.
 
-use std::mem::{self, ManuallyDrop};
+use std::{
+    mem::{self, ManuallyDrop},
+    time::Duration,
+};
 
 use tolmach_contract::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
-use tolmach_core::{Event, Request, Result, Usage};
+use tolmach_core::{Event, JobKind, Request, Result, Usage};
 
 use crate::{
     Provider,
     bindings::tolmach::{adapter::text, edge::control},
     contract::{Lifted, Lifter, violation},
-    provider::{explained, pause},
+    provider::{begin, explained, pause},
 };
 
 /// The batches of one answer. None is empty, and the last ends with the one terminal event.
 pub struct Events {
     /// Absent once the call has ended.
     provider: Option<Provider>,
+    /// Until the job starts.
+    request: Request,
+    budget: Budget,
     /// Its destructor is the adapter's code, which need not run: the instance ends with the call.
-    answer: ManuallyDrop<text::Answer>,
+    answer: Option<ManuallyDrop<text::Answer>>,
     model: Option<String>,
     lifter: Lifter,
     phase: Phase,
@@ -28,30 +34,40 @@ pub struct Events {
 }
 
 impl Events {
-    pub(crate) fn start(provider: Provider, mut request: Request, budget: Budget) -> Self {
-        let model = request.model.clone();
-        let issuer = Issuer::new(&provider.terms, provider.key.clone(), model.as_deref());
-        let batch = Vec::from_iter(fit_history(&mut request, &issuer).map(Event::Warning));
-        let answer = ManuallyDrop::new(text::generate(&provider.config, &request.into()));
-        // A verdict stands, so the first batch meets it again.
-        pause().ok();
+    pub(crate) fn new(provider: Provider, request: Request, budget: Budget) -> Self {
         Self {
             provider: Some(provider),
-            answer,
-            model,
+            model: request.model.clone(),
+            request,
+            budget,
+            answer: None,
             lifter: Lifter::new(budget.output_bytes),
             phase: Phase::FirstToken,
             alive: false,
             usage: Usage::default(),
-            batch,
+            batch: Vec::new(),
         }
+    }
+
+    /// How long the call may take.
+    pub fn total_time(&self) -> Duration {
+        self.provider.as_ref().map_or(Duration::ZERO, |provider| provider.total)
     }
 
     fn fill_batch(&mut self, provider: &Provider) -> Result<()> {
         let issuer = Issuer::new(&provider.terms, provider.key.clone(), self.model.as_deref());
+        let answer = self.answer.get_or_insert_with(|| {
+            let mut request = mem::take(&mut self.request);
+            self.batch.extend(fit_history(&mut request, &issuer).map(Event::Warning));
+            begin(JobKind::Text, self.budget);
+            let answer = ManuallyDrop::new(text::generate(&provider.config, &request.into()));
+            // A verdict stands, so the first batch meets it again.
+            pause().ok();
+            answer
+        });
         for _ in 0..=MOST_EMPTY_IN_A_ROW {
             control::resume(mem::take(&mut self.alive).then_some(self.phase as u8));
-            let events = self.answer.next();
+            let events = answer.next();
             pause()?;
             let mut terminal = None;
             for event in events {

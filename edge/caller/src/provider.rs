@@ -45,7 +45,7 @@ pub struct Provider {
     pub(crate) terms: Terms,
     pub(crate) config: wit::Config,
     pub(crate) key: Option<Secret>,
-    total: Duration,
+    pub(crate) total: Duration,
 }
 
 impl Provider {
@@ -101,17 +101,11 @@ impl Provider {
         self.terms.profile.clone()
     }
 
-    /// How long its call may take.
-    pub fn total_time(&self) -> Duration {
-        self.total
-    }
-
-    /// Starts a job. Only text is done at the edge.
+    /// Admits a job, which starts when its first events are asked for. Only text is done at the edge.
     pub fn call(self, mut job: Job) -> Result<Events> {
         let budget = self.terms.admit(job.kind(), &mut job)?;
         let Job::Text(request) = job else { return Err(Error::new(ErrorCode::Unsupported, "it only does text")) };
-        begin(JobKind::Text, budget);
-        Ok(Events::start(self, request, budget))
+        Ok(Events::new(self, request, budget))
     }
 
     /// The vendor's models, or the configured ones if the adapter lists none.
@@ -136,7 +130,7 @@ impl Drop for Provider {
     }
 }
 
-fn begin(job: JobKind, budget: Budget) {
+pub(crate) fn begin(job: JobKind, budget: Budget) {
     let Budget { requests, request_bytes, response_bytes, .. } = budget;
     control::begin(job as u8, control::Allowance { requests, request_bytes, response_bytes });
 }

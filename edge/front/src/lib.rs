@@ -7,7 +7,7 @@ mod response;
 
 use std::{
     hash::{BuildHasher, RandomState},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use bindings::{
@@ -42,8 +42,13 @@ impl Guest for Front {
     fn handle(request: IncomingRequest, out: ResponseOutparam) {
         let random = fastrand::Rng::with_seed(RandomState::new().hash_one(request.handle())).u128(..);
         let stamp = Stamp { random, unix_seconds: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()) };
-        let mut responder = Responder::new(out, stamp.id("req_"));
-        match start(&request, stamp, &mut responder) {
+        let mut responder = Responder::new(stamp.id("req_"));
+        let work = start(&request, stamp, &mut responder);
+        response::attach(
+            out,
+            if let Ok(Work::Started(events, _)) = &work { events.total_time() } else { Duration::ZERO },
+        );
+        match work {
             Ok(Work::Done(body)) => responder.json(200, &body),
             Ok(Work::Started(events, reply)) => responder.relay(events, reply),
             Err(failure) => responder.fail(&failure),
@@ -62,7 +67,7 @@ fn start(request: &IncomingRequest, stamp: Stamp, responder: &mut Responder) -> 
         _ => return Err(Failure::new(404, "unknown_path", "only /v1/chat/completions and /v1/models are served")),
     };
     let work = match (request.method(), allowed) {
-        (Method::Post, "POST") => chat(request::body(request)?, stamp, responder),
+        (Method::Post, "POST") => chat(request::body(request)?, stamp),
         (Method::Get, "GET") => models(model.filter(|id| !id.is_empty())),
         _ => {
             responder.header("allow", allowed);
@@ -72,9 +77,8 @@ fn start(request: &IncomingRequest, stamp: Stamp, responder: &mut Responder) -> 
     work.map_err(|error| DIALECT.failure(&error))
 }
 
-fn chat(body: Vec<u8>, stamp: Stamp, responder: &mut Responder) -> Result<Work, Error> {
+fn chat(body: Vec<u8>, stamp: Stamp) -> Result<Work, Error> {
     let provider = provider()?;
-    responder.patience = provider.total_time();
     let call = openai::chat(&body, &Context { stamp, profile: &|_| Ok(provider.profile()) })?;
     drop(body);
     Ok(Work::Started(provider.call(call.job)?, call.reply))

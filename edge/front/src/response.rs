@@ -8,80 +8,81 @@ use tolmach_edge_caller::Events;
 use crate::{
     DIALECT,
     bindings::{
-        tolmach::edge::client,
-        wasi::http::types::{Fields, OutgoingBody, OutgoingResponse, ResponseOutparam},
+        tolmach::edge::client::{self, Headers},
+        wasi::http::types::ResponseOutparam,
     },
 };
 
+/// How long a client may take to read a response, beyond the time of the call itself.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Hands the response to the link, for a call that may take this long.
+pub fn attach(out: ResponseOutparam, time: Duration) {
+    client::attach(out, (time + PATIENCE).as_millis().try_into().unwrap_or(u64::MAX));
+}
+
 pub struct Responder {
-    out: ResponseOutparam,
     id: String,
-    headers: Fields,
-    /// How long the client may take to read the response.
-    pub patience: Duration,
+    headers: Headers,
 }
 
 impl Responder {
-    pub fn new(out: ResponseOutparam, id: String) -> Self {
-        Self { out, id, headers: Fields::new(), patience: Duration::from_secs(120) }
+    pub fn new(id: String) -> Self {
+        Self { headers: vec![("x-request-id".into(), id.clone().into())], id }
     }
 
-    pub fn header(&self, name: &str, value: &str) {
-        self.headers.append(name, value.as_bytes()).ok();
+    pub fn header(&mut self, name: &str, value: &str) {
+        self.headers.push((name.into(), value.into()));
     }
 
-    pub fn json(self, status: u16, body: &[u8]) {
+    pub fn json(mut self, status: u16, body: &[u8]) {
         self.header("content-type", "application/json");
         self.header("content-length", &body.len().to_string());
-        self.send(status, &[], || client::write(body));
+        client::head(status, &self.headers);
+        client::end(client::write(body));
     }
 
-    pub fn fail(self, failure: &Failure) {
+    pub fn fail(mut self, failure: &Failure) {
         failure.headers().for_each(|(name, value)| self.header(name, &value));
         let body = DIALECT.error_body(failure, &self.id);
         self.json(failure.status, &body);
     }
 
-    /// Holds the head back until it is known whether the response is an error.
+    /// Holds the head back until it is known whether the response is an error, or the link has had to send it.
     pub fn relay(self, mut events: Events, mut reply: Reply) {
+        if reply.can_ping() {
+            client::keep_alive(&self.head_of(&reply));
+        }
         let mut out = Vec::new();
         while !reply.is_ready()
             && let Some(batch) = events.next()
         {
+            if client::has_head() {
+                reply.ping(&mut out);
+            }
             if let Err(error) = reply.write(batch, &mut out) {
                 return self.fail(&DIALECT.failure(&error));
             }
         }
-        self.header("content-type", reply.content_type());
-        warning_headers(reply.answer()).for_each(|warning| self.header("x-tolmach-warning", &warning));
-        if !reply.is_ended() {
-            self.header("cache-control", "no-cache");
-            self.header("x-accel-buffering", "no");
-        }
-        let mut ping = Vec::new();
-        reply.ping(&mut ping);
-        self.send(200, &ping, || {
-            client::write(&out)
-                && events.all(|batch| {
-                    out.clear();
-                    reply.write(batch, &mut out).is_ok() && client::write(&out)
-                })
-        });
+        client::head(200, &self.head_of(&reply));
+        let whole = client::write(&out)
+            && events.all(|batch| {
+                out.clear();
+                reply.write(batch, &mut out).is_ok() && client::write(&out)
+            });
+        client::end(whole);
     }
 
-    /// Sends the head, and ends the body cleanly if `write` wrote all of it.
-    fn send(self, status: u16, ping: &[u8], write: impl FnOnce() -> bool) {
-        self.header("x-request-id", &self.id);
-        let response = OutgoingResponse::new(self.headers);
-        response.set_status_code(status).expect("the dialect gives valid statuses");
-        let body = response.body().expect("a new response has a body");
-        ResponseOutparam::set(self.out, Ok(response));
-        let patience = self.patience.as_millis().try_into().unwrap_or(u64::MAX);
-        client::attach(body.write().expect("a new body has a stream"), ping, patience);
-        let whole = write();
-        client::detach();
-        if whole {
-            OutgoingBody::finish(body, None).ok();
-        }
+    fn head_of(&self, reply: &Reply) -> Headers {
+        // The last two keep proxies from holding a stream back.
+        let fixed =
+            [("content-type", reply.content_type()), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
+        let warnings = warning_headers(reply.answer()).map(|warning| ("x-tolmach-warning".into(), warning.into()));
+        fixed
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .chain(warnings)
+            .chain(self.headers.clone())
+            .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The guard's `transport` on a WASI runtime, and the response's body, which it watches while the adapter waits.
+//! The guard's `transport` on a WASI runtime, and the response to the client, which it watches while the adapter waits.
 #![cfg(target_arch = "wasm32")]
 
 mod client;

@@ -1,0 +1,29 @@
+import honest from "./honest.js";
+import { all, rig } from "./kit.js";
+import module from "./module.js";
+import rogue from "./rogue.js";
+
+/** Not a test: it times whole short calls. The first also compiles. */
+const measure = {
+  async calls({ open, script }) {
+    const times = [];
+    for (let round = 0; round < 101; round++) {
+      const start = performance.now();
+      await all(open().generate(script("say").request));
+      times.push(performance.now() - start);
+    }
+    const [first, ...later] = times.map((time) => Number(time.toFixed(1)));
+    return `first call ${first} ms, then ${later.sort((one, other) => one - other)[50]} ms (median)`;
+  },
+};
+
+export const SUITES = { honest, measure, module, rogue };
+
+/** Runs one scenario, and gives what it has to report: for a test, what went wrong. */
+export async function run(createProvider, { vendor, suite, name, overHttp }) {
+  try {
+    return (await SUITES[suite][name]({ ...rig(createProvider, vendor), overHttp })) ?? "";
+  } catch (error) {
+    return `${error}\n${error.stack}`;
+  }
+}
