@@ -99,7 +99,7 @@ impl Gate {
     /// briefly in the background, which saves its connection for the next call.
     pub fn close(&self, complete: bool) {
         let mut ledger = self.ledger();
-        (ledger.closed, ledger.complete) = (true, complete);
+        (ledger.closed, ledger.complete) = (true, ledger.complete || complete);
         if let Some(download) = ledger.leftover.take() {
             ledger.leave(download);
         }

@@ -29,6 +29,13 @@ type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
 pub struct Hooks(pub Option<Arc<Gate>>);
 
+/// A call's future may be dropped at any point, with no chance to close the gate itself.
+impl Drop for Hooks {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|gate| gate.close(false));
+    }
+}
+
 impl WasiHttpHooks for Hooks {
     /// The adapter's own timeouts are ignored: the host's hold.
     fn send_request(

@@ -22,10 +22,11 @@ const LARGEST_HEADERS: usize = 32 * 1024;
 const MOST_RANDOM_BYTES: u64 = 64 * 1024;
 
 pub struct State {
+    /// Stands first, so that the gate is closed before the table's uploads are dropped.
+    hooks: Hooks,
     table: ResourceTable,
     wasi: WasiCtx,
     http: WasiHttpCtx,
-    hooks: Hooks,
     pub(super) memory: MemoryCap,
     pub(super) output: OutputTail,
 }
