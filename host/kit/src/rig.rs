@@ -23,7 +23,7 @@ pub const ANY_BASE_URL: &str = "https://vendor.example";
 /// It also has the form of a key for SigV4.
 const KEY: &str = "AKIDCONFORMANCEKIT00:not-a-real-secret-0123456789";
 /// Far longer than any honest run, however busy the machine.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Rig<'a> {
     pub case: &'a Case,

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use tolmach_core::{ErrorCode, JobKind};
 use tolmach_sandbox::{Adapter, Description};
 
-use self::variants::Due;
+use self::variants::{Due, Variant};
 use crate::{
     Case, Check, Report,
     answer::Outcome,
@@ -41,7 +41,13 @@ pub async fn check(adapter: &Adapter, cases: &[Case], depth: Depth) -> Report {
     report.checks.push(offline);
     report.declared.extend(description.iter().flat_map(claims));
 
-    let mut trials = stream::iter(cases).map(|case| try_case(adapter, case, depth)).buffered(CASES_AT_ONCE);
+    let mut has_long = false;
+    let trials = cases.iter().map(|case| {
+        let long = variants::long(case).filter(|_| !has_long);
+        has_long |= long.is_some();
+        try_case(adapter, case, depth, long)
+    });
+    let mut trials = stream::iter(trials).buffered(CASES_AT_ONCE);
     while let Some(Trial { check, declared, shown }) = trials.next().await {
         report.checks.push(check);
         report.declared.extend(declared);
@@ -67,7 +73,7 @@ struct Trial {
     shown: BTreeSet<String>,
 }
 
-async fn try_case(adapter: &Adapter, case: &Case, depth: Depth) -> Trial {
+async fn try_case(adapter: &Adapter, case: &Case, depth: Depth, long: Option<Variant>) -> Trial {
     let mut trial = Trial { check: Check::new(&case.name), ..Trial::default() };
     let tried = async {
         if case.expect.is_empty() {
@@ -79,7 +85,7 @@ async fn try_case(adapter: &Adapter, case: &Case, depth: Depth) -> Trial {
         }
         let mut rig = Rig::new(adapter, case, settings).await?;
         trial.declared = claims(rig.provider.description());
-        let tried = trial.run(&mut rig, depth).await;
+        let tried = trial.run(&mut rig, depth, long).await;
         trial.check.runs = rig.runs;
         tried
     };
@@ -89,7 +95,7 @@ async fn try_case(adapter: &Adapter, case: &Case, depth: Depth) -> Trial {
 }
 
 impl Trial {
-    async fn run(&mut self, rig: &mut Rig<'_>, depth: Depth) -> Result<(), String> {
+    async fn run(&mut self, rig: &mut Rig<'_>, depth: Depth, long: Option<Variant>) -> Result<(), String> {
         let started = Instant::now();
         let outcome = as_written(rig).await?;
         let (elapsed, requests) = (started.elapsed(), rig.vendor.received());
@@ -100,7 +106,7 @@ impl Trial {
         }
 
         let mut failed = Vec::new();
-        for variant in variants::derive(rig.case, depth, elapsed) {
+        for variant in variants::derive(rig.case, depth, elapsed).into_iter().chain(long) {
             if !failed.contains(&variant.kind) {
                 rig.begin(|index| variant.play(index));
                 if let Err(why) = baseline.judge(&rig.call(variant.time).await, variant.due) {

@@ -15,6 +15,8 @@ use crate::{
     },
 };
 
+/// More than the host lets an adapter hold resources.
+const MANY_READS: usize = 1000;
 const BROKEN: &[ErrorCode] = &[BadResponse, Unavailable];
 const STATUSES: [(u16, &str, &[ErrorCode]); 4] = [
     (401, "Unauthorized", &[Auth]),
@@ -98,6 +100,17 @@ pub fn derive(case: &Case, depth: Depth, elapsed: Duration) -> Vec<Variant> {
         }
     }
     variants
+}
+
+/// A stream that takes many reads, if the case succeeds and has one. It finds what an adapter keeps for each read.
+pub fn long(case: &Case) -> Option<Variant> {
+    let replies = case.exchanges.iter().map(|exchange| &exchange.reply).enumerate();
+    let mut streams = replies.map(|(index, reply)| (index, reply, reply.unknown_frame()));
+    let (index, reply, frame) = streams.find(|(.., frame)| !frame.is_empty() && !case.expect.wants_error())?;
+    let body = [&frame.repeat(MANY_READS), &*reply.body].concat().into();
+    let places = (1..=MANY_READS).map(|count| count * frame.len()).collect();
+    let story = format!("{MANY_READS} unknown events come first, one by one");
+    Some(Variant::new("long", story, Due::Same, vec![(index, Play::Split(Reply { body, ..reply.clone() }, places))]))
 }
 
 /// Splits where a parser is likeliest to go wrong: beside line endings, inside characters and inside binary headers.

@@ -1,4 +1,6 @@
-// A tolmach adapter. It calls its vendor with plain `fetch`; the host adds the key and enforces the deadlines.
+// A tolmach adapter. The host adds the key and enforces the deadlines.
+
+import { post } from "./http.js";
 
 /** @import { Config, Description, Problem } from "tolmach:adapter/base@0.1.0" */
 /** @import { Event, Failure, FinishReason } from "tolmach:adapter/events@0.1.0" */
@@ -36,15 +38,15 @@ export const base = {
 };
 
 class Answer {
-  /** @param {AsyncGenerator<Event>} events */
+  /** @param {Generator<Event>} events */
   constructor(events) {
     this.events = events;
   }
 
-  /** @returns {Promise<Event[]>} */
-  async next() {
+  /** @returns {Event[]} */
+  next() {
     try {
-      return [(await this.events.next()).value];
+      return [this.events.next().value];
     } catch (error) {
       return [failure(error instanceof SyntaxError ? "bad-response" : "unavailable", String(error))];
     }
@@ -57,27 +59,19 @@ export const text = {
   generate: (config, request) => new Answer(chat(config, request)),
 };
 
-/** @type {(config: Config, request: TextRequest) => AsyncGenerator<Event>} */
-async function* chat(config, request) {
+/** @type {(config: Config, request: TextRequest) => Generator<Event>} */
+function* chat(config, request) {
   if (request.reasoningEffort !== undefined || request.reasoningBudget !== undefined) {
     yield { tag: "warning", val: { code: "ignored-setting", message: "this vendor has no reasoning settings" } };
   }
-  const response = await fetch(`${config.baseUrl}/chat/completions`, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body(config, request)),
-  });
-  if (!response.ok || !response.body) {
-    const code = CODES[response.status] ?? (response.status < 500 ? "invalid-request" : "unavailable");
-    const said = await response.json().catch(() => undefined);
-    return yield failure(code, String(said?.error?.message ?? `the vendor answered ${response.status}`));
-  }
+  const reply = post(`${config.baseUrl}/chat/completions`, "application/json", JSON.stringify(body(config, request)));
+  if (reply.status !== 200) return yield refusal(reply.status, [...reply.pieces()].join(""));
 
   yield { tag: "started", val: { extra: [] } };
   yield { tag: "block-start", val: { index: 0, kind: { tag: "text" } } };
   /** @type {string | undefined} */
   let finish;
-  for await (const line of lines(response.body)) {
+  for (const line of reply.lines()) {
     if (!line.startsWith("data:")) continue;
     if (line.slice(5).trim() === "[DONE]") break;
     const { choices, usage, error } = JSON.parse(line.slice(5));
@@ -117,15 +111,13 @@ function body(config, request) {
   };
 }
 
-/** @type {(body: ReadableStream<Uint8Array>) => AsyncGenerator<string>} */
-async function* lines(body) {
-  const [reader, decoder] = [body.getReader(), new TextDecoder()];
-  let unfinished = "";
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-    const whole = decoder.decode(piece.value, { stream: true }).split("\n");
-    whole[0] = unfinished + whole[0];
-    unfinished = whole.pop() ?? "";
-    yield* whole;
+/** @type {(status: number, text: string) => Event} */
+function refusal(status, text) {
+  const code = CODES[status] ?? (status < 500 ? "invalid-request" : "unavailable");
+  try {
+    return failure(code, String(JSON.parse(text).error.message));
+  } catch {
+    return failure(code, `the vendor answered ${status}`);
   }
 }
 
