@@ -41,8 +41,8 @@ pub fn sign_v4(
 
     let url = format!("{}{}", permit.origin, permit.target);
     let readable = headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
-    // The library logs what it signs, which would put the session token and the prompt in a trace.
-    let signed = tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || {
+    // The library logs what it signs, which would put the access key's id in a trace.
+    let signed = tracing::dispatcher::with_default(&tracing::Dispatch::none(), || {
         sign(SignableRequest::new(method.as_str(), url, readable, SignableBody::Bytes(body))?, &parameters.into())
     });
     let (instructions, _) = signed.map_err(|_| Fault::Signing("its URL or headers are not valid"))?.into_parts();

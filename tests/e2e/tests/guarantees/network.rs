@@ -4,13 +4,17 @@ use std::{iter::repeat, time::Duration};
 
 use bytes::Bytes;
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, time::sleep};
 use tolmach::{CallOptions, CancellationToken, ErrorCode, Job, JobKind, Provider, Proxies, Request};
+use tolmach_egress::{Allowance, Fault, Gate};
 use tolmach_mock::{MockVendor, Received, Reply};
+use tolmach_policy::Grant;
 
 use crate::{
     heap::{self, MIB},
-    rig::{MOMENT, Rig, allow, events, eventually, fetch, last_error, ok, soon, until_text, with_ping},
+    rig::{
+        MOMENT, Rig, allow, events, eventually, fetch, last_error, network, ok, settings, soon, until_text, with_ping,
+    },
 };
 
 #[tokio::test]
@@ -192,6 +196,21 @@ async fn g24_a_cancelled_upload_never_arrives() {
     assert!(rig.vendor.received().iter().all(|request| request.body == "ping"));
 }
 
+/// Teardown usually stops the upload's task before it sees the end of its body. This is the race that it loses.
+#[tokio::test]
+async fn g24_a_body_that_ends_after_its_call_is_not_sent() {
+    let vendor = MockVendor::start(ok);
+    let grant = Grant::new(settings(&vendor.url()).grant).unwrap();
+    let (bytes, time) = (1 << 20, Duration::from_secs(60));
+    let allowance = Allowance { requests: 1, request_bytes: bytes, response_bytes: bytes, connect: time, read: time };
+    let gate = Gate::new(network(), grant.into(), JobKind::Text, allowance, None);
+    let (head, body) = http::Request::post(vendor.url() + "/chat").body("half".to_owned()).unwrap().into_parts();
+    let cleared = gate.check(head).unwrap();
+    gate.close(false);
+    assert_eq!(gate.send(cleared, body).await.err(), Some(Fault::Abandoned));
+    assert_eq!(vendor.connections(), 0);
+}
+
 fn drip(reply: Reply) -> Reply {
     (0..10_000).fold(reply, |reply, _| reply.pause(Duration::from_millis(20)).chunk("."))
 }
@@ -245,7 +264,11 @@ fn one_word(_: &Received) -> Reply {
 #[tokio::test]
 async fn g26_dropping_the_stream_closes_the_connection_and_frees_the_slot() {
     let rig = Rig::new(one_word).await;
-    until_text(&mut rig.start(fetch("POST /chat")), "word").await;
+    let mut stream = rig.start(fetch("POST /chat"));
+    until_text(&mut stream, "word").await;
+    // Lets the adapter go back to waiting for its vendor, where it can't notice anything itself.
+    sleep(Duration::from_millis(50)).await;
+    drop(stream);
     soon(rig.vendor.all_closed()).await;
     rig.still_works().await;
 }

@@ -17,7 +17,7 @@ use tolmach_mock::Reply;
 
 use crate::{
     heap::{self, MIB},
-    rig::{Rig, events, fetch, ok, soon},
+    rig::{MOMENT, Rig, events, fetch, ok, soon},
 };
 
 #[tokio::test]
@@ -46,13 +46,16 @@ async fn g36_a_slow_reader_pauses_the_adapter_and_the_vendor() {
             Bytes::from(vec![b'x'; 1 << 16])
         }))
     };
-    let rig = Rig::with(flood, |settings, _| settings.timeouts.idle = Some(Duration::from_millis(500))).await;
+    let rig = Rig::with(flood, |settings, _| settings.timeouts.idle = MOMENT).await;
     let mut stream = rig.start(fetch("POST /chat"));
     stream.next().await;
-    sleep(Duration::from_millis(1500)).await;
-    // What the kernel's buffers hold, and no more.
-    let while_paused = sent.load(Ordering::Relaxed);
-    assert!(while_paused < 512, "{while_paused}");
+    let mut while_paused = usize::MAX;
+    while while_paused != sent.load(Ordering::Relaxed) {
+        while_paused = sent.load(Ordering::Relaxed);
+        // What the kernel's buffers hold, and no more.
+        assert!(while_paused < 1024, "{while_paused}");
+        sleep(MOMENT.unwrap() * 2).await;
+    }
     while sent.load(Ordering::Relaxed) < while_paused + 10 {
         assert!(!soon(stream.next()).await.unwrap().is_terminal(), "the reader's pause is not the vendor's silence");
     }

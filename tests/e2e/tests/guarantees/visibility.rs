@@ -32,7 +32,7 @@ async fn g33_a_trace_of_everything_holds_no_key_and_no_prompt() {
     let schemes = [
         (Auth::Bearer, CANARY_KEY.into()),
         (Auth::Query("code".into()), CANARY_KEY.into()),
-        (sigv4, format!("id:{CANARY_KEY}:{CANARY_KEY}")),
+        (sigv4, [CANARY_KEY; 3].join(":")),
     ];
     for (auth, key) in schemes {
         for vendor in [MockVendor::start(mirror(401)), MockVendor::start_tls(&["127.0.0.1"], mirror(401))] {
