@@ -21,8 +21,9 @@ fn a_provider_is_packed_with_the_very_same_adapter_and_its_settings_but_not_its_
     desk.run(&["edge", "build", "p", "-o", "p.wasm"]).ok();
     let packed = fs::read(desk.path("p.wasm")).unwrap();
     assert!(holds(&packed, bundled("openai")));
-    assert!(holds(&packed, desk.vendor.url()) && holds(&packed, "POST /chat/completions"));
-    assert!(!holds(&packed, CANARY_KEY) && !holds(&packed, "POST /images/generations"));
+    assert!(holds(&packed, desk.vendor.url()) && holds(&packed, r#""text":["POST /chat/completions"]"#));
+    assert!(!holds(&packed, CANARY_KEY));
+    assert!(!holds(&packed, r#""image":["POST"#));
 }
 
 #[test]
@@ -38,7 +39,9 @@ fn a_file_gets_only_what_it_is_granted() {
     let desk = Desk::offline();
     desk.write("openai.wasm", bundled("openai"));
     let build = ["edge", "build", "openai.wasm", "-o", "out.wasm"];
-    desk.run(&build).failed("--allow 'text=POST /chat/completions' --allow 'models=GET /models' --auth 'bearer'");
+    desk.run(&build)
+        .failed("--allow 'text=POST /chat/completions' --allow 'models=GET /models'")
+        .failed("--auth 'bearer'");
     assert_eq!(desk.files(), ["openai.wasm"]);
 
     desk.run(&[&build[..], &["--allow", "text=POST /mine", "--auth", "header=x-mine"]].concat()).ok();
