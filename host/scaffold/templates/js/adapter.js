@@ -24,7 +24,8 @@ export const base = {
       auth: { scheme: "bearer" },
       headers: [],
       files: [],
-      limits: [],
+      // The default lasts an interpreter for about 65,000 tokens.
+      limits: [["limits.fuel", BigInt(60e9)]],
       extra: [],
     },
     extra: [],
