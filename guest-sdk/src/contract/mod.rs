@@ -82,7 +82,11 @@ impl ToolResult {
 
 impl Usage {
     /// The input counts of a vendor whose own count of the input leaves the cache out.
-    pub fn beside_cache(uncached: Option<u64>, cache_read_tokens: Option<u64>, cache_write_tokens: Option<u64>) -> Self {
+    pub fn beside_cache(
+        uncached: Option<u64>,
+        cache_read_tokens: Option<u64>,
+        cache_write_tokens: Option<u64>,
+    ) -> Self {
         let cached = cache_read_tokens.unwrap_or(0).saturating_add(cache_write_tokens.unwrap_or(0));
         let input_tokens = uncached.map(|tokens| tokens.saturating_add(cached));
         Self { input_tokens, cache_read_tokens, cache_write_tokens, ..Self::default() }

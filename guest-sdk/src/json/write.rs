@@ -45,7 +45,9 @@ pub fn object(write: impl FnOnce(&mut Object)) -> String {
 /// The text of an object with only the fields that `keep` accepts. Any other text stays as it is.
 pub fn retain(text: &str, keep: impl Fn(&str) -> bool) -> String {
     let Some(fields) = fields(text) else { return text.into() };
-    object(|object| fields.iter().filter(|(name, _)| keep(name)).for_each(|(name, value)| _ = object.field(name, value)))
+    object(|object| {
+        fields.iter().filter(|(name, _)| keep(name)).for_each(|(name, value)| _ = object.field(name, value))
+    })
 }
 
 /// What objects and arrays share: commas, and the end.

@@ -40,7 +40,10 @@ impl ConfigArguments {
         let has_providers = has_providers(&config);
         let host = builder()?.lazy().build(config).await?;
         if !has_providers {
-            let message = format!("there are no providers: {}", how_to_add_a_provider());
+            let message = match models.first() {
+                Some(model) => format!("no provider serves `{model}`: {}", how_to_add_a_provider()),
+                None => format!("there are no providers: {}", how_to_add_a_provider()),
+            };
             return Err(Error::new(ErrorCode::ProviderNotFound, message).into());
         }
         Ok(host)

@@ -54,7 +54,10 @@ impl Reply {
 
     /// Adds a header.
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        self.headers.append(HeaderName::try_from(name).expect("a name"), HeaderValue::from_bytes(value.as_bytes()).expect("a value"));
+        self.headers.append(
+            HeaderName::try_from(name).expect("a name"),
+            HeaderValue::from_bytes(value.as_bytes()).expect("a value"),
+        );
         self
     }
 

@@ -1,6 +1,6 @@
 //! The server's log on standard output: text on a terminal, and JSON lines elsewhere.
 //!
-//! A thread writes the lines in batches. So a request costs no system call, and a reader that stalls holds up no stream.
+//! A thread writes the lines in batches. So a request costs no system call, and a stalled reader holds up no stream.
 
 use std::{
     io::{self, IsTerminal, Write},
