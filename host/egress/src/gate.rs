@@ -125,6 +125,11 @@ impl Gate {
         self.ledger().requests
     }
 
+    /// How many bytes of bodies the vendor has sent.
+    pub fn received_bytes(&self) -> u64 {
+        self.ledger().received_bytes
+    }
+
     /// When the vendor last sent anything.
     pub fn last_heard(&self) -> Option<Instant> {
         self.ledger().last_heard

@@ -14,7 +14,7 @@ pub struct Ledger {
     pub complete: bool,
     pub requests: u32,
     sent_bytes: u64,
-    received_bytes: u64,
+    pub received_bytes: u64,
     pub last_heard: Option<Instant>,
     /// Of the latest response.
     pub hints: Option<Hints>,

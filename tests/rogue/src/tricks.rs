@@ -37,6 +37,7 @@ pub enum Trick {
     /// Says a word, and then does this.
     Midway(Box<Trick>),
     Spin,
+    SpinAfterFetching,
     Sleep,
     PollForever,
     CostlyHostCalls,
@@ -73,6 +74,12 @@ impl Trick {
             }
             Self::Midway(trick) => {
                 Box::new(once([opening(), vec![text("word")]].concat()).chain(trick.play(config, request)))
+            }
+            Self::SpinAfterFetching => {
+                let fetching = Self::Fetch(Fetch::chat("")).play(config, request);
+                Box::new(
+                    fetching.map(|batch| if matches!(batch.last(), Some(Event::Done(_))) { spin() } else { batch }),
+                )
             }
             Self::UploadHalf => {
                 let upload = move || {
@@ -162,7 +169,12 @@ impl Trick {
             }
             Self::LookAround => look_around(config, request),
             Self::Remember(secret) => whole(std::mem::replace(&mut *REMEMBERED.lock().expect("one thread"), secret)),
-            Self::Fetch(_) | Self::UploadHalf | Self::Events(_) | Self::Repeat(..) | Self::Midway(_) => unreachable!(),
+            Self::Fetch(_)
+            | Self::SpinAfterFetching
+            | Self::UploadHalf
+            | Self::Events(_)
+            | Self::Repeat(..)
+            | Self::Midway(_) => unreachable!(),
         }
     }
 }

@@ -14,6 +14,7 @@ pub struct Limits {
     pub input_mib: Option<u64>,
     /// About one unit an instruction: 20 billion by default, plus 200 for each byte of input and 10 million for each
     /// text to embed.
+    /// Each byte from the vendor adds 4,000, up to 100 billion.
     pub fuel: Option<u64>,
     /// The sum of the adapter's memories and tables: 256 by default, or 512 for images and embeddings, plus four
     /// times the input.
@@ -36,11 +37,20 @@ pub struct Limits {
 #[expect(missing_docs, reason = "`Limits` documents them")]
 pub struct Budget {
     pub fuel: u64,
+    /// The most fuel that the vendor's bytes can add.
+    earnable_fuel: u64,
     pub memory: u64,
     pub requests: u32,
     pub request_bytes: u64,
     pub response_bytes: u64,
     pub output_bytes: u64,
+}
+
+impl Budget {
+    /// The fuel for a call whose vendor has sent this much. A token costs an adapter in JavaScript about 300,000.
+    pub fn fuel_after(&self, received_bytes: u64) -> u64 {
+        self.fuel + received_bytes.saturating_mul(4000).min(self.earnable_fuel)
+    }
 }
 
 impl Limits {
@@ -81,6 +91,7 @@ impl Limits {
         let requests = if job == JobKind::Models { 64 } else { 8 + texts / 16 };
         Budget {
             fuel: self.fuel.unwrap_or(20_000_000_000 + 200 * input + 10_000_000 * texts),
+            earnable_fuel: if self.fuel.is_some() { 0 } else { 100_000_000_000 },
             memory: bytes(self.memory_mib, memory * MIB + 4 * input),
             requests: self.requests.unwrap_or(requests.try_into().unwrap_or(u32::MAX)),
             request_bytes: bytes(self.request_mib, 32 * MIB + 3 * input),

@@ -107,6 +107,7 @@ impl<'a> Relay<'a> {
         let mut empty = 0;
         loop {
             let room = self.room(reader).await?;
+            seat.guest.refuel(self.session.gate.received_bytes());
             let events = seat.guest.call(next, (answer,)).await?;
             empty = if events.is_empty() { empty + 1 } else { 0 };
             if empty > MOST_EMPTY_IN_A_ROW {

@@ -32,6 +32,8 @@ const MOST_HANDLES: usize = 4096;
 pub struct Guest {
     store: Store<State>,
     budget: Budget,
+    /// All the fuel that it has been given.
+    fuel: u64,
     _ticking: Ticking,
 }
 
@@ -46,7 +48,7 @@ impl Guest {
         store.set_hostcall_fuel(LARGEST_CROSSING);
         store.set_max_component_handles(MOST_HANDLES);
         fairness::share_the_thread(&mut store);
-        Self { store, budget, _ticking: shared.ticker.ticking() }
+        Self { store, budget, fuel: budget.fuel, _ticking: shared.ticker.ticking() }
     }
 
     /// Runs the adapter's start functions.
@@ -77,11 +79,19 @@ impl Guest {
         }
     }
 
+    /// Adds the fuel that the vendor's bytes have earned, since a long answer takes work in proportion.
+    pub fn refuel(&mut self, received_bytes: u64) {
+        let due = self.budget.fuel_after(received_bytes);
+        let left = self.store.get_fuel().unwrap_or(0).saturating_add(due.saturating_sub(self.fuel));
+        self.store.set_fuel(left).ok();
+        self.fuel = due;
+    }
+
     /// Tears the instance down. None of its code runs for that, not even destructors.
     pub fn into_report(self) -> SandboxReport {
         let state = self.store.data();
         SandboxReport {
-            fuel: self.budget.fuel.saturating_sub(self.store.get_fuel().unwrap_or(0)),
+            fuel: self.fuel.saturating_sub(self.store.get_fuel().unwrap_or(0)),
             peak_memory: state.memory.peak(),
             output: state.output.escaped(),
             ..SandboxReport::default()

@@ -11,7 +11,7 @@ use crate::contract::{printable, violation};
 pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     let cause = error.root_cause().to_string();
     let (code, message) = if let Some(Trap::OutOfFuel) = error.downcast_ref() {
-        (ErrorCode::FuelExhausted, format!("the adapter used up its {} units of fuel (`limits.fuel`)", budget.fuel))
+        (ErrorCode::FuelExhausted, "the adapter used up its fuel (`limits.fuel`)".into())
     } else if error.is::<MemoryExceeded>() {
         (
             ErrorCode::MemoryExceeded,

@@ -24,8 +24,7 @@ export const base = {
       auth: { scheme: "bearer" },
       headers: [],
       files: [],
-      // The default lasts an interpreter for about 65,000 tokens.
-      limits: [["limits.fuel", BigInt(60e9)]],
+      limits: [],
       extra: [],
     },
     extra: [],

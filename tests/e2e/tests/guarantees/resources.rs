@@ -8,7 +8,7 @@ use tolmach::{
     CallOptions, Error, ErrorCode, Event, Job, Provider, Request,
     sandbox::{ProviderSettings, SetupError},
 };
-use tolmach_mock::MockVendor;
+use tolmach_mock::{MockVendor, Reply};
 use tolmach_tests::rogue_component;
 
 use crate::{
@@ -36,11 +36,15 @@ fn report(error: &Error) -> &tolmach::SandboxReport {
 
 #[tokio::test]
 async fn g09_a_spinning_adapter_runs_out_of_fuel() {
-    let rig = Rig::new(ok).await;
-    let error = rig.fails(json!("spin"), ErrorCode::FuelExhausted, "limits.fuel").await;
-    assert!(report(&error).fuel >= 20_000_000_000);
+    let rig = Rig::new(|_| Reply::status(200).chunk(vec![b'x'; 250_000])).await;
+    let error = rig.fails(json!("spin_after_fetching"), ErrorCode::FuelExhausted, "limits.fuel").await;
+    assert_eq!(report(&error).fuel / 1_000_000, 21_000, "the default, and 4,000 for each of the vendor's bytes");
     // Its destructor spins too, and is never run.
     rig.still_works().await;
+
+    let rig = Rig::with(ok, |settings, _| settings.limits.fuel = Some(10_000_000)).await;
+    let error = rig.fails(json!("spin_after_fetching"), ErrorCode::FuelExhausted, "limits.fuel").await;
+    assert_eq!(report(&error).fuel, 10_000_000, "a limit that is set is absolute");
 }
 
 #[tokio::test]
