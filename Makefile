@@ -12,7 +12,8 @@ NODE_TESTS := $(TARGET_DIR)/node-tests
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: bench bench-examples bench-genai dist test-authoring soak fuzz build run test test-clients test-edge test-live lint package wasm-target
+.PHONY: build run test test-clients test-live test-edge test-authoring lint dist package soak fuzz
+.PHONY: bench bench-examples bench-genai wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
@@ -88,6 +89,8 @@ lint: wasm-target $(PYTHON_TOOLS)/bin/ruff
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --target $(WASM) $(GUESTS) -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+	$(PYTHON_TOOLS)/bin/mypy --cache-dir $(TARGET_DIR)/mypy --ignore-missing-imports --disallow-untyped-defs host/scaffold/templates/python
+	npx --yes oxlint@1.100.0 --deny-warnings --allow no-unsafe-declaration-merging .
 
 # An archive of the program with its completions and its manual, in target/dist.
 VERSION = $(lastword $(shell $(TOLMACH) --version))
@@ -159,4 +162,4 @@ wasm-target:
 
 $(PYTHON_TOOLS)/bin/ruff:
 	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet ruff
+	$(PYTHON_TOOLS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
