@@ -31,7 +31,7 @@ run: build
 	fi
 
 test: wasm-target
-	cargo test --locked --workspace
+	cargo test --locked --workspace --no-fail-fast
 	$(MAKE) test-clients
 
 # The tests that use vendors' official SDKs, on the real program. They need Python and Node.

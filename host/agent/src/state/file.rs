@@ -82,11 +82,15 @@ impl StateFile {
 
     fn claim(path: &Path) -> io::Result<Self> {
         let lock = File::options().create(true).append(true).open(lock_path(path))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self(Arc::new(Claim { path: std::path::absolute(path)?, _lock: lock }))),
-            Err(TryLockError::WouldBlock) => Err(io::Error::other("another process is working on this run")),
-            Err(TryLockError::Error(error)) => Err(error),
+        // A run that has just been dropped keeps the lock until its last save has landed.
+        for _ in 0..300 {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self(Arc::new(Claim { path: std::path::absolute(path)?, _lock: lock }))),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(10)),
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
         }
+        Err(io::Error::other("another process is working on this run"))
     }
 }
 
