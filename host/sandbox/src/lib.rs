@@ -9,6 +9,7 @@ mod adapter;
 mod call;
 mod contract;
 mod engine;
+mod files;
 mod instance;
 mod load;
 mod provider;
@@ -16,6 +17,7 @@ mod sandbox;
 mod settings;
 
 pub use adapter::Adapter;
+pub use files::Files;
 pub use load::{CompileHelper, Digest, LARGEST_COMPONENT, LoadError, run_compile_helper};
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};

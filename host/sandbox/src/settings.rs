@@ -16,6 +16,8 @@ pub struct ProviderSettings {
     pub provider_type: String,
     /// Where the adapter may send what.
     pub grant: GrantSettings,
+    /// What it may read during a call.
+    pub files: crate::Files,
     /// The key, which the adapter never sees.
     pub key: Option<Arc<dyn KeySource>>,
     /// Names the vendor's account, so that signed reasoning outlives a change of key. The key names it otherwise.

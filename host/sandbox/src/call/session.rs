@@ -61,6 +61,7 @@ impl<'a> Session<'a> {
         if let Some(key) = &key {
             self.gate.set_key(key.clone());
         }
+        seat.guest.grant(&settings.files);
         Ok((seat.guest.instantiate(adapter).await?, key))
     }
 

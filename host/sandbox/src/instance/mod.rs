@@ -51,6 +51,10 @@ impl Guest {
         Self { store, budget, fuel: budget.fuel, _ticking: shared.ticker.ticking() }
     }
 
+    pub fn grant(&mut self, files: &crate::Files) {
+        self.store.data_mut().files = files.clone();
+    }
+
     /// Runs the adapter's start functions.
     pub async fn instantiate(&mut self, adapter: &Adapter) -> Result<Instance> {
         adapter.pre().instantiate_async(&mut self.store).await.map_err(|error| trap::explain(&error, &self.budget))

@@ -1,4 +1,4 @@
-//! All that an adapter can reach: no variables, no files, no sockets, and HTTP only through its gate.
+//! All that an adapter can reach: no variables, no sockets, only the files granted to it, and HTTP only through its gate.
 
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use super::{
     memory::MemoryCap,
     output::OutputTail,
 };
+use crate::files::{self, Files, FilesView};
 
 /// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
 const MOST_RESOURCES: usize = 512;
@@ -27,6 +28,7 @@ pub struct State {
     table: ResourceTable,
     wasi: WasiCtx,
     http: WasiHttpCtx,
+    pub(super) files: Files,
     pub(super) memory: MemoryCap,
     pub(super) output: OutputTail,
 }
@@ -46,7 +48,11 @@ impl State {
         table.set_max_capacity(MOST_RESOURCES);
         let mut http = WasiHttpCtx::new();
         http.set_field_size_limit(LARGEST_HEADERS);
-        Self { table, wasi, http, hooks: Hooks(gate), memory: MemoryCap::new(memory), output }
+        Self { table, wasi, http, hooks: Hooks(gate), files: Files::default(), memory: MemoryCap::new(memory), output }
+    }
+
+    pub fn files(&mut self) -> FilesView<'_> {
+        FilesView { files: &self.files, table: &mut self.table }
     }
 }
 
@@ -55,6 +61,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     http::add_to_linker(&mut linker)?;
+    files::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 
