@@ -3,9 +3,10 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tolmach_policy::{Grant, GrantSettings};
-use tolmach_sandbox::{Asks, AuthAsk, Problem, ProviderSettings};
+use tolmach_sandbox::{Asks, AuthAsk, Files, Problem, ProviderSettings};
 
-/// The keys of an entry of `adapters` that would grant all that is asked. Nothing in it has been checked.
+/// The keys of an entry of `adapters` that would grant all that is asked, but for files, whose paths only the
+/// operator knows. Nothing in it has been checked.
 pub fn asked_grant(asks: &Asks) -> Map<String, Value> {
     let mut grant = Map::new();
     if !asks.routes.is_empty() {
@@ -34,7 +35,7 @@ fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk) -> Value {
     }
 }
 
-/// Settings that grant all that is asked, or why no operator could grant it.
+/// Settings that grant all that is asked but files, or why no operator could grant it.
 pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, Problem> {
     let mut asked = asked_grant(asks);
     let base_url = asks.base_url.as_deref().map(str::parse).transpose();
@@ -46,6 +47,9 @@ pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, Problem> {
         public_only: false,
     };
     Grant::new(grant.clone()).map_err(|error| wrong("headers", error))?;
+    if !asks.files.iter().all(|name| Files::is_name(name)) {
+        return Err(wrong("files", Files::NAME_RULE));
+    }
     let (limits, timeouts) = (take(&mut asked, "limits")?, take(&mut asked, "timeouts")?);
     Ok(ProviderSettings { grant, limits, timeouts, ..ProviderSettings::default() })
 }

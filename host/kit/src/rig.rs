@@ -37,6 +37,7 @@ pub struct Rig<'a> {
 pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings, String> {
     let mut settings = ProviderSettings::default();
     let mut base_url = case.base_url.clone();
+    let mut asked_files = Vec::new();
     // What it asks for may depend on the base URL, which may be one that it asks for.
     for _ in 0..2 {
         settings.name = "kit".into();
@@ -49,6 +50,13 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
         let any = || ANY_BASE_URL.parse().ok().filter(|_| !grant.allow.is_empty());
         base_url = base_url.or_else(|| grant.base_url.clone()).or_else(any);
         (settings.grant, settings.limits, settings.timeouts) = (grant, limits, timeouts);
+        asked_files = description.asks.files;
+    }
+    for (name, path) in &case.files {
+        if !asked_files.contains(name) {
+            return Err(format!("the case gives a file `{name}`, which `describe` does not ask for"));
+        }
+        settings.files.grant(name, path).await.map_err(|error| format!("files.{name}: {}: {error}", path.display()))?;
     }
     settings.grant.base_url = base_url;
     Ok(settings)

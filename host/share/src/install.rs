@@ -23,6 +23,8 @@ pub struct Installation<'a> {
     pub base_url: Option<&'a str>,
     /// The variable that holds the key. Only the operator ever names one.
     pub key_variable: Option<&'a str>,
+    /// The operator's paths for files that it asks for, by name.
+    pub files: &'a [(String, String)],
     /// The bundled types, whose places an adapter must not take unasked.
     pub taken: &'a [String],
     /// The providers that the environment gives while there is no file. A first file must keep them.
@@ -75,6 +77,7 @@ impl Installation<'_> {
         draft.set(&["adapters", name, "sha256"], json!(self.digest))?;
         let identity = draft.changes.len();
         self.grant(&mut draft, name)?;
+        self.grant_files(&mut draft, name)?;
         let providers = self.provide(&mut draft, name, before.is_null())?;
 
         let registries = [before["oci"].as_str(), self.reference].map(|text| text?.parse::<Registry>().ok());
@@ -134,14 +137,32 @@ impl Installation<'_> {
         Ok(())
     }
 
+    /// An adapter asks for a name, and only the operator ever gives a path.
+    fn grant_files(&self, draft: &mut Draft, name: &str) -> Result<(), ShareError> {
+        let asked = &self.description.asks.files;
+        for (file, path) in self.files {
+            if !asked.contains(file) {
+                return Err(ShareError::Refused(format!("the adapter asks for no file called `{file}`")));
+            }
+            draft.set(&["adapters", name, "files", file], json!(path.replace("${", "$${")))?;
+        }
+        let users = draft.providers_of(name);
+        let has = |section, owner: &str, file| !draft.document.get(&[section, owner, "files", file]).is_null();
+        let is_given = |file| has("adapters", name, file) || users.iter().any(|user| has("providers", user, file));
+        match asked.iter().find(|file| !is_given(file)) {
+            Some(file) => Err(ShareError::Refused(format!(
+                "the adapter asks to read a file that it calls `{file}`; to grant one, add --file {file}=PATH"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Gives a new adapter a provider unless it has one, and lists those that it then has.
     fn provide(&self, draft: &mut Draft, name: &str, is_new: bool) -> Result<Vec<String>, ShareError> {
-        let providers = draft.document.get(&["providers"]).as_object().cloned().unwrap_or_default();
-        let is_user = |(provider, entry): &(&String, &Value)| entry["type"].as_str().unwrap_or(provider) == name;
-        let mut users: Vec<_> = providers.iter().filter(is_user).map(|(provider, _)| provider.clone()).collect();
+        let mut users = draft.providers_of(name);
         let is_wanted = self.base_url.is_some() || self.key_variable.is_some() || is_new && users.is_empty();
         if is_wanted && !users.iter().any(|user| user == name) {
-            if providers.contains_key(name) {
+            if draft.document.get(&["providers"]).get(name).is_some() {
                 return Err(ShareError::Refused(format!(
                     "a provider of another type is called `{name}`; choose another with --name"
                 )));
@@ -175,6 +196,12 @@ fn is_word(text: &str, punctuation: &str) -> bool {
 }
 
 impl Draft {
+    fn providers_of(&self, adapter: &str) -> Vec<String> {
+        let providers = self.document.get(&["providers"]).as_object().into_iter().flatten();
+        let is_user = |(provider, entry): &(&String, &Value)| entry["type"].as_str().unwrap_or(provider) == adapter;
+        providers.filter(is_user).map(|(provider, _)| provider.clone()).collect()
+    }
+
     fn set(&mut self, path: &[&str], value: Value) -> Result<(), ShareError> {
         let old = self.document.get(path);
         if *old != value {

@@ -6,6 +6,7 @@
 #![allow(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 mod events;
+mod files;
 mod http;
 mod tricks;
 

@@ -15,6 +15,7 @@ use wasip2::http::types::{Fields, Method, OutgoingRequest};
 use crate::{
     Config, Event, TextRequest,
     events::{self, closing, opening, text, whole},
+    files::FileTrick,
     http::{self, Fetch},
     tolmach::adapter::{common::ErrorCode, events as wit},
 };
@@ -52,6 +53,7 @@ pub enum Trick {
     FloodOutput,
     /// Tries a socket to this address, a name look-up and files.
     ReachOut(String),
+    Files(FileTrick),
     /// Makes a request, then gives its environment, its settings, its request and all its memory.
     LookAround,
     /// Gives what an earlier call left, and leaves this.
@@ -167,6 +169,7 @@ impl Trick {
                 ];
                 whole(format!("worked: {:?}", worked.iter().filter(|(_, worked)| *worked).collect::<Vec<_>>()))
             }
+            Self::Files(trick) => whole(trick.play()),
             Self::LookAround => look_around(config, request),
             Self::Remember(secret) => whole(std::mem::replace(&mut *REMEMBERED.lock().expect("one thread"), secret)),
             Self::Fetch(_)

@@ -6,6 +6,7 @@ mod message;
 mod request;
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -31,6 +32,7 @@ pub struct Case {
     pub(crate) provider_type: String,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) options: Map<String, Value>,
+    pub(crate) files: BTreeMap<String, PathBuf>,
     pub(crate) work: Work,
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) on_cancel: Option<Target>,
@@ -57,6 +59,7 @@ struct Written {
     provider_type: String,
     base_url: Option<String>,
     options: Map<String, Value>,
+    files: BTreeMap<String, PathBuf>,
     request: Map<String, Value>,
     exchanges: Vec<exchange::Written>,
     on_cancel: Option<Target>,
@@ -96,8 +99,9 @@ impl Case {
     }
 
     fn build(name: String, written: Written, folder: &Path) -> Result<Self, String> {
-        let Written { job, provider_type, base_url, options, request, exchanges, on_cancel, expect, shows, .. } =
-            written;
+        let Written {
+            job, provider_type, base_url, options, files, request, exchanges, on_cancel, expect, shows, ..
+        } = written;
         let exchanges = (1..).zip(exchanges).map(|(number, exchange): (usize, exchange::Written)| {
             exchange.build(folder).map_err(|why| format!("exchange {number}: {why}"))
         });
@@ -106,6 +110,7 @@ impl Case {
             work: Work::read(job.unwrap_or(JobKind::Text), request, folder).map_err(|why| format!("request: {why}"))?,
             exchanges: exchanges.collect::<Result<_, _>>()?,
             expect: Expect::read(expect).map_err(|why| format!("expect: {why}"))?,
+            files: files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
             name,
             provider_type,
             options,

@@ -51,6 +51,7 @@ fn installing(description: &Description) -> Installation<'_> {
         name: None,
         base_url: None,
         key_variable: None,
+        files: &[],
         taken: &[],
         implied: &[],
     }
@@ -121,9 +122,26 @@ fn an_upgrade_that_asks_for_more_lists_just_that() {
 }
 
 #[test]
+fn an_upgrade_that_asks_for_a_file_gets_only_the_one_that_the_operator_gives() {
+    let description = acme(|it| it.asks.files = vec!["words.txt".into()]);
+    let refusal = |files| Installation { files, ..installing(&description) }.plan(MINE).unwrap_err().to_string();
+    assert!(refusal(&[]).contains("add --file words.txt=PATH"));
+    let misspelt = [("word.txt".into(), "/data/words".into())];
+    assert!(refusal(&misspelt).contains("asks for no file called `word.txt`"));
+
+    let files = [("words.txt".into(), "/data/${KEY}".into())];
+    let plan = Installation { files: &files, ..installing(&description) }.plan(MINE).unwrap();
+    assert_eq!((granted(&plan), plan.needs_consent), (vec!["files.words.txt"], true));
+    let config = ConfigFile::parse(&plan.text).unwrap().config().unwrap();
+    assert!(config.adapters["acme"].grant.files["words.txt"].ends_with("data/${KEY}"));
+    assert!(!installing(&description).plan(&plan.text).unwrap().needs_consent);
+}
+
+#[test]
 fn an_adapter_chooses_no_variable_and_takes_nobodys_place() {
     type Change = fn(&mut Description);
-    let cases: [(Change, &str); 7] = [
+    let cases: [(Change, &str); 8] = [
+        (|it| it.asks.files = vec!["/etc/passwd".into()], "only letters"),
         (|it| it.asks.base_url = Some("https://acme.example/${HOME}".into()), "with a `$` in it"),
         (|it| it.asks.auth = auth("header", Some("${OPENAI_API_KEY}")), "with a `$` in it"),
         (|it| it.asks.headers = vec!["authorization".into()], "can't be granted"),

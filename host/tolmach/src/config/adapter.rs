@@ -1,6 +1,6 @@
 //! An entry of `adapters`.
 
-use std::{fmt, path::PathBuf};
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use bytes::Bytes;
 use serde::Deserialize;
@@ -53,7 +53,7 @@ impl fmt::Debug for AdapterConfig {
     }
 }
 
-/// What the operator allows an adapter. The default is no network, and the usual limits.
+/// What the operator allows an adapter. The default is no network, no files, and the usual limits.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AdapterGrant {
@@ -63,6 +63,8 @@ pub struct AdapterGrant {
     pub auth: Option<Auth>,
     /// Request headers beyond those that every adapter may set.
     pub headers: Vec<String>,
+    /// Files that it may read, by the names under which it finds them.
+    pub files: BTreeMap<String, PathBuf>,
     /// What one call may consume.
     pub limits: Limits,
     /// How long one call may take.
@@ -70,13 +72,14 @@ pub struct AdapterGrant {
 }
 
 impl AdapterGrant {
-    /// This grant over a more general one. It wins job by job and setting by setting, and headers add up.
+    /// This grant over a more general one. It wins job by job, file by file and setting by setting, and headers add up.
     #[must_use]
     pub fn or(self, general: &Self) -> Self {
         Self {
             allow: general.allow.clone().into_iter().chain(self.allow).collect(),
             auth: self.auth.or_else(|| general.auth.clone()),
             headers: general.headers.iter().cloned().chain(self.headers).collect(),
+            files: general.files.clone().into_iter().chain(self.files).collect(),
             limits: self.limits.or(general.limits),
             timeouts: self.timeouts.or(general.timeouts),
         }

@@ -107,8 +107,9 @@ impl ConfigFile {
             adapter.path = adapter.sha256.map(|digest| super::AdapterConfig::stored_path(digest).into());
         }
         config.adapters.values_mut().filter_map(|adapter| adapter.path.as_mut()).for_each(resolve);
+        config.adapters.values_mut().flat_map(|adapter| adapter.grant.files.values_mut()).for_each(resolve);
         for provider in config.providers.values_mut() {
-            provider.api_key_file.iter_mut().for_each(resolve);
+            provider.api_key_file.iter_mut().chain(provider.files.values_mut()).for_each(resolve);
             if let Some(file) = provider.tokenizer_file().map(|file| self.resolve(file)) {
                 provider.tokenizer = Some(file.to_string_lossy().into_owned());
             }

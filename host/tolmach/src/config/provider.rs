@@ -65,6 +65,8 @@ pub struct ProviderConfig {
     pub allow: Allow,
     /// Request headers that the adapter may set, besides its type's.
     pub headers: Vec<String>,
+    /// Files that the adapter may read, by name, over those of its type.
+    pub files: BTreeMap<String, PathBuf>,
     /// How the router treats it. In a file these keys stand beside the others.
     #[serde(rename = "..")]
     pub routing: Settings,
@@ -90,7 +92,7 @@ impl ProviderConfig {
     pub(crate) fn grant(&self) -> AdapterGrant {
         let (allow, auth, headers) = (self.allow.clone(), self.auth.clone(), self.headers.clone());
         let timeouts = self.timeouts.or(self.timeout.map(Timeouts::short).unwrap_or_default());
-        AdapterGrant { allow, auth, headers, limits: self.limits, timeouts }
+        AdapterGrant { allow, auth, headers, files: self.files.clone(), limits: self.limits, timeouts }
     }
 
     /// Its settings for the router. Providers with one key at one origin are one account.

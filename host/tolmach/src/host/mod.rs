@@ -81,8 +81,11 @@ impl Host {
     /// [`public_only`](ProviderConfig::public_only) if the user supplies the base URL. The provider is not added to
     /// the host. For retries and fallback, put it in a [`Router`].
     pub async fn make_provider(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>> {
-        let files =
-            [("api_key_file", settings.api_key_file.is_some()), ("tokenizer", settings.tokenizer_file().is_some())];
+        let files = [
+            ("api_key_file", settings.api_key_file.is_some()),
+            ("tokenizer", settings.tokenizer_file().is_some()),
+            ("files", !settings.files.is_empty()),
+        ];
         if let Some((key, _)) = files.iter().find(|(_, is_set)| *is_set) {
             let problem =
                 Problem::new(format!("providers.{name}.{key}"), "no file is read for a provider made at run time");

@@ -9,7 +9,9 @@ use tolmach_core::Json;
 use tolmach_egress::Network;
 use tolmach_policy::{GrantSettings, Route};
 use tolmach_provider::{Provider, async_trait};
-use tolmach_sandbox::{Adapter, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError};
+use tolmach_sandbox::{
+    Adapter, Files, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError,
+};
 
 use super::Factory;
 use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
@@ -113,7 +115,15 @@ impl Factory for Sandboxed {
             Problem::new(["providers", name].into_iter().chain(setting).collect::<Vec<_>>().join("."), message)
         };
         let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
-        let settings = settings(name, config.clone(), preset.map_err(|message| problem(Some("type"), &message))?);
+        let preset = preset.map_err(|message| problem(Some("type"), &message))?;
+        let mut settings = settings(name, config.clone(), preset);
+        for (file, path) in &config.grant().or(&preset.grant).files {
+            let (section, owner) =
+                if config.files.contains_key(file) { ("providers", name) } else { ("adapters", &*self.component.name) };
+            let unusable =
+                |error| Problem::new(format!("{section}.{owner}.files.{file}"), format!("{}: {error}", path.display()));
+            settings.files.grant(file, path).await.map_err(unusable)?;
+        }
         let needs_base_url = settings.grant.allow.values().flatten().any(Route::is_relative);
         if needs_base_url && settings.grant.base_url.is_none() {
             return Err(problem(None, "it needs a `base_url`").into());
@@ -129,7 +139,7 @@ impl Factory for Sandboxed {
     }
 }
 
-/// A provider's own settings over those of its type.
+/// A provider's own settings over those of its type, with no file opened yet.
 pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
     config.take_defaults_from(preset);
     config.base_url = config.base_url.or_else(|| preset.base_url.clone());
@@ -146,6 +156,7 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
             auth: grant.auth.unwrap_or_default(),
             public_only: config.public_only,
         },
+        files: Files::default(),
         key,
         account: config.routing.account,
         options: Some(Json::from(serde_json::Value::Object(config.options))),

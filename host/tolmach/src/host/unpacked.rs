@@ -1,5 +1,7 @@
 //! A provider taken apart, to run somewhere else.
 
+use std::{collections::BTreeMap, path::PathBuf};
+
 use bytes::Bytes;
 use tolmach_sandbox::{Description, ProviderSettings};
 
@@ -17,6 +19,8 @@ pub struct Unpacked {
     pub component: Bytes,
     /// The provider's settings over those of its type.
     pub settings: ProviderSettings,
+    /// The files that it is granted, by name. `settings` has none of them.
+    pub files: BTreeMap<String, PathBuf>,
     /// What the adapter says of itself under them.
     pub description: Description,
 }
@@ -58,6 +62,7 @@ impl HostBuilder {
             }
         };
 
+        let files = provider.grant().or(&preset.grant).files;
         let settings = settings(name, provider, &preset);
         let loaded = async { self.sandbox.get().await?.load(component.clone(), pin).await }.await;
         let adapter = loaded.map_err(|error| fail(format!("the adapter can't be loaded: {error}")))?;
@@ -66,6 +71,6 @@ impl HostBuilder {
         if !found.is_empty() {
             return Err(config.source.error(found.iter().map(|problem| Problem::new(&place, problem.to_string()))));
         }
-        Ok(Unpacked { component, settings, description })
+        Ok(Unpacked { component, settings, files, description })
     }
 }

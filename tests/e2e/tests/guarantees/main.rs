@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod connections;
+mod files;
 mod handmade;
 mod heap;
 mod honest_use;

@@ -36,6 +36,9 @@ pub struct Add {
     /// The variable that holds its provider's key [default: no key]
     #[arg(long, value_name = "NAME")]
     key_variable: Option<String>,
+    /// A file that it may read, under a name that it asks for
+    #[arg(long = "file", value_name = "NAME=PATH", value_parser = granted_file)]
+    files: Vec<(String, String)>,
     /// Grant what it asks for without a question
     #[arg(short, long)]
     yes: bool,
@@ -61,6 +64,7 @@ impl Add {
             name: self.name.as_deref(),
             base_url: self.base_url.as_deref(),
             key_variable: self.key_variable.as_deref(),
+            files: &self.files,
             taken: &setup::builder()?.lazy().build(Config::default()).await?.kinds(),
             implied: &Vec::from_iter(config.providers.keys().filter(|_| text.is_none()).cloned()),
         };
@@ -96,6 +100,14 @@ impl Add {
             self.source = format!("oci://{}", reference.trim_start_matches("oci://"));
         }
     }
+}
+
+/// The path is made absolute, since the configuration would take it as relative to itself.
+fn granted_file(text: &str) -> Result<(String, String)> {
+    let (name, path) = text.split_once('=').context("expected NAME=PATH")?;
+    let path = std::path::absolute(path)?;
+    ensure!(path.is_file(), "{} is not a file", path.display());
+    Ok((name.into(), path.to_str().context("the path is not UTF-8")?.into()))
 }
 
 fn show<'a>(plan: &Plan, path: &Path, output: &'a mut Output) -> &'a mut Output {

@@ -57,7 +57,8 @@ impl Component {
         for (job, routes) in &asks.routes {
             rows.extend(routes.iter().map(|route| ("route", format!("{route}  ({job})"))));
         }
-        rows.extend([("headers", asks.headers.join(", ")), ("files", asks.files.join(", "))]);
+        rows.push(("headers", asks.headers.join(", ")));
+        rows.extend(asks.files.iter().map(|name| ("file", format!("{name}  (to read)"))));
         rows.extend(asks.limits.iter().map(|(name, value)| ("limit", format!("{name}: {value}"))));
         rows.retain(|(_, value)| !value.is_empty());
         output.table(&Vec::from_iter(rows.into_iter().map(|(label, value)| [label.into(), value])));
