@@ -86,13 +86,14 @@ fn build(names: &[String], workspace: &Path, out: &Path) -> Result<Vec<PathBuf>>
     cargo.current_dir(workspace).args(["build", "--locked", "--lib", "--target", TARGET, "--profile", profile]);
     cargo.arg("--target-dir").arg(&target_folder).env("CARGO_BUILD_BUILD_DIR", &target_folder);
     cargo.args(names.iter().map(|name| format!("--package={}", source(name).0)));
-    // The outer build's flags are for the host's processor, and its wrapper may be clippy. An empty value also
-    // overrides Cargo's configuration files.
-    cargo.envs(["CARGO_ENCODED_RUSTFLAGS", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER"].map(|name| (name, "")));
+    // The outer build's flags are for the host's processor. The adapters' are in the workspace's configuration.
+    cargo.env_remove("CARGO_ENCODED_RUSTFLAGS");
+    // The outer build's wrapper may be clippy. An empty value also overrides Cargo's configuration files.
+    cargo.envs(["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER"].map(|name| (name, "")));
     // Cargo reads this script's standard output as instructions.
     ensure!(cargo.stdout(std::io::stderr()).status()?.success(), "the bundled adapters did not build");
 
-    for file in ["Cargo.toml", "Cargo.lock", "guest-sdk/Cargo.toml"] {
+    for file in [".cargo/config.toml", "Cargo.toml", "Cargo.lock", "guest-sdk/Cargo.toml"] {
         watch(&workspace.join(file));
     }
     let built = target_folder.join(TARGET).join(profile);

@@ -30,7 +30,7 @@ pub(crate) struct Lines {
 
 impl Lines {
     /// Takes a read, and passes on each frame that it completes.
-    pub fn push(&mut self, bytes: Vec<u8>, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    pub fn push(&mut self, bytes: Vec<u8>, sink: &mut impl FnMut(Frame) -> Result<()>) -> Result<()> {
         if self.buffer.is_empty() {
             self.buffer = bytes;
         } else {
@@ -49,7 +49,7 @@ impl Lines {
     }
 
     /// Takes the clean end of the body, which also ends the last line and the last frame.
-    pub fn end(&mut self, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    pub fn end(&mut self, sink: &mut impl FnMut(Frame) -> Result<()>) -> Result<()> {
         self.push(vec![b'\n'], sink)?;
         self.dispatch(sink)
     }
@@ -105,7 +105,7 @@ impl Lines {
         self.count(value.len());
     }
 
-    fn dispatch(&mut self, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<()> {
+    fn dispatch(&mut self, sink: &mut impl FnMut(Frame) -> Result<()>) -> Result<()> {
         if let Some(data) = self.data.take().filter(|data| !self.buffer[data.clone()].trim_ascii().is_empty()) {
             sink(Frame { name: &self.name, data: &lossy(&self.buffer[data]) })?;
         }

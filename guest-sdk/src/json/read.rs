@@ -114,7 +114,8 @@ impl<'de> Visitor<'de> for StrVisitor {
     }
 }
 
-/// As `String::from_utf8_lossy`, which checks valid text a byte at a time where this takes a word.
+/// As `String::from_utf8_lossy`, which checks valid text a byte at a time where this takes sixteen.
+#[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -1,5 +1,7 @@
 //! From chunks, or one whole reply, to events.
 
+use std::mem;
+
 use serde::Deserialize;
 use tolmach_sdk::{
     BlockKind, CallIds, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, VendorError,
@@ -10,8 +12,9 @@ use tolmach_sdk::{
 use super::{
     calls::Calls,
     content::PART,
+    envelope::Envelope,
     replay::{self, Field, Thinking},
-    wire::{Annotation, Audio, Call, Choice, Chunk, Content, ContentPart, Delta, Source},
+    wire::{Annotation, Audio, Call, Choice, Chunk, Content, ContentPart, Delta, More, Source},
 };
 use crate::options::Echoed;
 
@@ -19,6 +22,7 @@ use crate::options::Echoed;
 const AUDIO: u32 = u32::MAX;
 
 pub struct ChatDecoder {
+    envelope: Envelope,
     calls: Calls,
     /// The replay of the open reasoning block.
     thinking: Option<Thinking>,
@@ -44,19 +48,22 @@ impl Decoder for ChatDecoder {
             self.conclude(out.has_started().then_some(FinishReason::Other), out)?;
             return out.done();
         }
-        match frame.json() {
-            Ok(chunk) => self.chunk(chunk, frame.data, out),
+        let mut envelope = mem::take(&mut self.envelope);
+        let decoded = match json::parse(if out.has_started() { envelope.strip(frame.data) } else { frame.data }) {
+            Ok(mut chunk) => self.chunk(&mut chunk, frame.data, out),
             // An event of some gateway's own, such as a ping.
             Err(_) if !matches!(frame.name, "" | "message") && !frame.data.contains("\"choices\"") => Ok(()),
             Err(error) => Err(error),
-        }
+        };
+        self.envelope = envelope;
+        decoded
     }
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
-        let chunk: Chunk = json::parse(body)?;
+        let mut chunk: Chunk = json::parse(body)?;
         self.whole = true;
         let answered = chunk.choices.iter().flatten().any(|choice| choice.message.is_some());
-        self.chunk(chunk, body, out)?;
+        self.chunk(&mut chunk, body, out)?;
         self.conclude(answered.then_some(FinishReason::Stop), out)?;
         out.done()
     }
@@ -69,6 +76,7 @@ impl Decoder for ChatDecoder {
 impl ChatDecoder {
     pub fn new(ids: CallIds, prefill: Option<String>, echoed: Echoed) -> Self {
         Self {
+            envelope: Envelope::default(),
             calls: Calls::new(ids),
             thinking: None,
             citations: Vec::new(),
@@ -83,13 +91,31 @@ impl ChatDecoder {
         }
     }
 
-    fn chunk(&mut self, chunk: Chunk, text: &str, out: &mut Events) -> Result<()> {
-        let (groq_usage, groq_error) = chunk.x_groq.map_or((None, None), |groq| (groq.usage, groq.error));
-        if let Some(usage) = chunk.usage.or(groq_usage) {
+    // The wire types are large, so they are read in place. What a token doesn't need is kept out of line, which lets
+    // the rest run from registers.
+    fn chunk(&mut self, chunk: &mut Chunk, text: &str, out: &mut Events) -> Result<()> {
+        if !chunk.has_only_choices() || chunk.choices.is_none() {
+            self.besides_choices(chunk, text, out)?;
+        }
+        // Azure's first chunk has no choices, and no model either.
+        for choice in chunk.choices.as_deref_mut().unwrap_or_default() {
+            if !out.has_started() {
+                start(chunk.model, chunk.id, out);
+            }
+            self.choice(choice, out)?;
+        }
+        match chunk.x_groq.as_ref().and_then(|groq| groq.error.as_deref()).filter(|message| !message.is_empty()) {
+            Some(message) => Err(VendorError { message: Some(message.into()), ..VendorError::default() }.into()),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn besides_choices(&mut self, chunk: &Chunk, text: &str, out: &mut Events) -> Result<()> {
+        if let Some(usage) = chunk.usage.or_else(|| chunk.x_groq.as_ref()?.usage) {
             out.usage(openai::usage(usage));
         }
-        let failed = chunk.error.is_some_and(is_something);
-        if (failed || chunk.choices.is_none())
+        if (chunk.error.is_some_and(is_something) || chunk.choices.is_none())
             && let Some(error) = VendorError::find(text)
         {
             return Err(error.into());
@@ -97,29 +123,20 @@ impl ChatDecoder {
         if let Some(sources) = chunk.search_results.filter(|it| is_something(it)).or(chunk.citations) {
             sources.get().clone_into(&mut self.sources);
         }
-        // Azure's first chunk has no choices, and no model either.
-        for choice in chunk.choices.into_iter().flatten() {
-            if !out.has_started() {
-                let [model, id] = [chunk.model, chunk.id].map(|raw| raw.and_then(loosely::<Str>));
-                out.start(model.as_deref(), id.as_deref());
-            }
-            self.choice(choice, out)?;
-        }
-        match groq_error.filter(|message| !message.is_empty()) {
-            Some(message) => Err(VendorError { message: Some(message.into()), ..VendorError::default() }.into()),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
-    fn choice(&mut self, choice: Choice, out: &mut Events) -> Result<()> {
-        let finish = choice.finish_reason.filter(|word| !matches!(&**word, "" | "null"));
+    fn choice(&mut self, choice: &mut Choice, out: &mut Events) -> Result<()> {
+        let finish = choice.finish_reason.as_deref().filter(|word| !matches!(*word, "" | "null"));
         // Perplexity sends both: an empty delta in a whole reply, and the message so far in each chunk.
-        if let Some(delta) = choice.delta.filter(|_| !self.whole || choice.message.is_none()) {
+        if let Some(delta) = choice.delta.as_mut().filter(|_| !self.whole || choice.message.is_none()) {
             self.streamed = true;
             self.delta(delta, false, out)?;
         }
-        if let Some(message) = choice.message.filter(|_| !self.streamed || (finish.is_some() && !out.has_blocks())) {
-            self.delta(*message, true, out)?;
+        if let Some(message) = &mut choice.message
+            && (!self.streamed || (finish.is_some() && !out.has_blocks()))
+        {
+            self.delta(message, true, out)?;
         }
         if let Some(usage) = choice.usage {
             out.usage(openai::usage(usage));
@@ -128,54 +145,67 @@ impl ChatDecoder {
             return Err(VendorError::parse(&format!("{{\"error\":{error}}}")).into());
         }
         if let Some(word) = finish {
-            self.finish = Some((openai::finish_reason(&word)?, word.into()));
+            self.finish = Some((openai::finish_reason(word)?, word.into()));
             self.stop_sequence = choice.stop_reason.and_then(loosely);
         }
         Ok(())
     }
 
-    fn delta(&mut self, delta: Delta, whole: bool, out: &mut Events) -> Result<()> {
+    fn delta(&mut self, delta: &mut Delta, whole: bool, out: &mut Events) -> Result<()> {
+        if let Some(more) = &mut delta.more {
+            self.before_content(more, out);
+        }
+        match &delta.content {
+            Some(Content::Text(text)) => self.say(text, out),
+            Some(Content::Parts(parts)) => parts.iter().try_for_each(|part| self.part(part, out))?,
+            None => {}
+        }
+        delta.more.take().map_or(Ok(()), |more| self.after_content(*more, whole, out))
+    }
+
+    #[inline(never)]
+    fn before_content(&mut self, more: &mut More, out: &mut Events) {
         // A gateway sends the same words in up to three fields.
-        let fields = [(Field::ReasoningContent, &delta.reasoning_content), (Field::Reasoning, &delta.reasoning)];
+        let fields = [(Field::ReasoningContent, &more.reasoning_content), (Field::Reasoning, &more.reasoning)];
         let said =
             fields.into_iter().find_map(|(field, text)| Some((field, text.as_deref().filter(|it| !it.is_empty())?)));
         if let Some((field, text)) = said {
             self.think(text, out).field = Some(field);
         }
-        for detail in delta.reasoning_details.into_iter().flatten() {
+        for detail in more.reasoning_details.take().unwrap_or_default() {
             self.think(if said.is_some() { "" } else { detail.readable() }, out).add_detail(detail);
         }
-        if let Some(annotations) = delta.annotations.and_then(loosely::<Vec<Annotation>>) {
+        if let Some(annotations) = more.annotations.and_then(loosely::<Vec<Annotation>>) {
             self.citations.extend(annotations.into_iter().filter_map(|annotation| annotation.url_citation).map(cite));
         }
-        match delta.content {
-            Some(Content::Text(text)) => self.say(&text, out),
-            Some(Content::Parts(parts)) => parts.into_iter().try_for_each(|part| self.part(part, out))?,
-            None => {}
-        }
-        self.refuse(delta.refusal, out);
-        for url in delta.images.into_iter().flatten().filter_map(|image| image.image_url?.url) {
+    }
+
+    #[inline(never)]
+    fn after_content(&mut self, more: More, whole: bool, out: &mut Events) -> Result<()> {
+        self.refuse(more.refusal, out);
+        for url in more.images.into_iter().flatten().filter_map(|image| image.image_url?.url) {
             self.settle(out).media_url("image/*", &url)?;
         }
-        if let Some(audio) = delta.audio {
+        if let Some(audio) = more.audio {
             self.audio(audio, out)?;
         }
         // Groq announces a tool that it runs, and sends it again with its output.
-        for tool in delta.executed_tools.into_iter().flatten().filter(|tool| tool.get().contains("\"output\"")) {
+        for tool in more.executed_tools.into_iter().flatten().filter(|tool| tool.get().contains("\"output\"")) {
             self.custom("openai/executed-tool", tool, out);
         }
-        let listed = delta.tool_calls.unwrap_or_default();
-        let legacy = delta.function_call.filter(|_| listed.is_empty());
+        let listed = more.tool_calls.unwrap_or_default();
+        let legacy = more.function_call.filter(|_| listed.is_empty());
         for call in listed.into_iter().chain(legacy.map(|it| Call { function: Some(it), ..Call::default() })) {
             self.settle(out);
             self.calls.add(call, whole, out)?;
         }
-        if let Some(extra) = delta.extra_content.filter(|extra| extra.get().contains("signature")) {
+        if let Some(extra) = more.extra_content.filter(|extra| extra.get().contains("signature")) {
             self.think("", out).extra_content = Some(extra.to_owned());
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn part(&mut self, raw: &RawValue, out: &mut Events) -> Result<()> {
         let part = loosely::<ContentPart>(raw);
         match part.map(|part| (part.kind.clone(), part)) {
@@ -284,6 +314,12 @@ impl ChatDecoder {
         out.finish(reason, Some(&word)).stop_sequence = self.stop_sequence.take();
         Ok(())
     }
+}
+
+#[inline(never)]
+fn start(model: Option<&RawValue>, id: Option<&RawValue>, out: &mut Events) {
+    let [model, id] = [model, id].map(|raw| raw.and_then(loosely::<Str>));
+    out.start(model.as_deref(), id.as_deref());
 }
 
 /// Reads a detail that must not fail the answer.

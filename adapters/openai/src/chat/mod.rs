@@ -3,6 +3,7 @@
 mod calls;
 mod content;
 mod decoder;
+mod envelope;
 mod messages;
 mod replay;
 mod request;

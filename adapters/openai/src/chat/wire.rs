@@ -1,11 +1,11 @@
 //! A chunk or a whole reply, as any server sends it. What is rare stays raw until it shows up.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::{
     Deserialize, Deserializer,
     de::{
-        self, SeqAccess, Visitor,
+        self, IgnoredAny, MapAccess, SeqAccess, Visitor,
         value::{BorrowedBytesDeserializer, BytesDeserializer, SeqAccessDeserializer},
     },
 };
@@ -22,10 +22,20 @@ pub struct Chunk<'a> {
     pub usage: Option<&'a RawValue>,
     pub error: Option<&'a RawValue>,
     #[serde(default, deserialize_with = "json::lenient")]
-    pub x_groq: Option<Groq<'a>>,
+    pub x_groq: Option<Box<Groq<'a>>>,
     /// Perplexity repeats these two in every chunk.
     pub citations: Option<&'a RawValue>,
     pub search_results: Option<&'a RawValue>,
+}
+
+impl Chunk<'_> {
+    /// Whether it says nothing else, but for its id and its model.
+    pub fn has_only_choices(&self) -> bool {
+        matches!(
+            self,
+            Self { id: _, model: _, choices: _, usage: None, error: None, x_groq: None, citations: None, search_results: None }
+        )
+    }
 }
 
 #[derive(Deserialize)]
@@ -39,7 +49,7 @@ pub struct Groq<'a> {
 pub struct Choice<'a> {
     #[serde(borrow)]
     pub delta: Option<Delta<'a>>,
-    pub message: Option<Box<Delta<'a>>>,
+    pub message: Option<Delta<'a>>,
     pub finish_reason: Option<Str<'a>>,
     /// vLLM's stop sequence, or a token's number.
     pub stop_reason: Option<&'a RawValue>,
@@ -48,21 +58,81 @@ pub struct Choice<'a> {
     pub usage: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
+/// Most deltas have only content, and should not pay for moving the rest about.
+#[derive(Default)]
 pub struct Delta<'a> {
-    #[serde(borrow)]
     pub content: Option<Content<'a>>,
-    pub refusal: Option<Str<'a>>,
-    pub reasoning_content: Option<Str<'a>>,
-    pub reasoning: Option<Str<'a>>,
-    pub reasoning_details: Option<Vec<Detail>>,
-    pub tool_calls: Option<Vec<Call<'a>>>,
-    pub function_call: Option<Function<'a>>,
-    pub extra_content: Option<&'a RawValue>,
-    pub annotations: Option<&'a RawValue>,
-    pub images: Option<Vec<ContentPart<'a>>>,
-    pub audio: Option<Audio<'a>>,
-    pub executed_tools: Option<Vec<&'a RawValue>>,
+    pub more: Option<Box<More<'a>>>,
+}
+
+/// Defines the struct, and how a delta's field of the same name gets into it.
+macro_rules! more {
+    ($($name:ident: $type:ty,)*) => {
+        #[derive(Default)]
+        pub struct More<'a> {
+            $(pub $name: Option<$type>,)*
+        }
+
+        impl<'a> Delta<'a> {
+            #[inline(never)]
+            fn read_more<'de: 'a, A: MapAccess<'de>>(&mut self, name: &str, map: &mut A) -> Result<(), A::Error> {
+                match name {
+                    $(stringify!($name) => {
+                        if let Some(value) = map.next_value()? {
+                            self.more.get_or_insert_default().$name = Some(value);
+                        }
+                    })*
+                    _ => _ = map.next_value::<IgnoredAny>()?,
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+more! {
+    refusal: Str<'a>,
+    reasoning_content: Str<'a>,
+    reasoning: Str<'a>,
+    reasoning_details: Vec<Detail>,
+    tool_calls: Vec<Call<'a>>,
+    function_call: Function<'a>,
+    extra_content: &'a RawValue,
+    annotations: &'a RawValue,
+    images: Vec<ContentPart<'a>>,
+    audio: Audio<'a>,
+    executed_tools: Vec<&'a RawValue>,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Delta<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(DeltaVisitor)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct DeltaVisitor;
+
+impl<'de> Visitor<'de> for DeltaVisitor {
+    type Value = Delta<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut delta = Delta::default();
+        while let Some(Name(name)) = map.next_key()? {
+            match &*name {
+                "content" => delta.content = map.next_value()?,
+                name => delta.read_more(name, &mut map)?,
+            }
+        }
+        Ok(delta)
+    }
 }
 
 #[derive(Default, Deserialize)]
