@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8};
 use tolmach::{Media, Part};
 
 use crate::output::terminal;
@@ -39,8 +40,9 @@ pub fn text(path: &Path) -> Result<String> {
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-    (!damaged && !text.contains('\0')).then(|| text.into_owned())
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    (!text.contains('\0')).then(|| text.into_owned())
 }
 
 fn describe(path: &Path) -> String {

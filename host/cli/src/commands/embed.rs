@@ -41,11 +41,12 @@ impl Embed {
             while let Some(batch) = call.next_batch().await {
                 for event in batch {
                     match event {
-                        Event::Embedding { values } => output.json(&values)?.flush().await?,
-                        Event::Error(error) => return Err(error.into()),
+                        Event::Embedding { values } => _ = output.json(&values)?,
+                        Event::Error(error) => return output.flush().await.and(Err(error.into())),
                         _ => {}
                     }
                 }
+                output.flush().await?;
             }
             Ok(())
         };
