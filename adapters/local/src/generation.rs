@@ -1,0 +1,66 @@
+//! One answer under way. Each step is short, so that its events leave at once.
+
+use tolmach_sdk::{Events, FinishReason, Result, Task, Usage, http::Io};
+
+use crate::{
+    answer::{Answer, End},
+    llama::Llama,
+    math::BATCH,
+    sampler::Sampler,
+};
+
+/// A long prompt gives a sign of life after this many tokens.
+const PROGRESS: usize = 8 * BATCH;
+
+pub struct Generation {
+    pub model: Llama,
+    pub sampler: Sampler,
+    pub answer: Answer,
+    pub prompt: Vec<u32>,
+    /// The most tokens to write.
+    pub most: usize,
+    pub written: usize,
+}
+
+impl Task for Generation {
+    fn step(&mut self, _: &mut Io, out: &mut Events) -> Result<()> {
+        let length = self.prompt.len();
+        out.usage(self.usage());
+        if self.most == 0 {
+            return self.finish(None, out);
+        }
+        let read = self.model.position();
+        if read < length {
+            let until = length.min(read + PROGRESS);
+            self.model.read(&self.prompt[read..until]);
+            if until < length {
+                out.progress(Some(until as f64 / length as f64), Some("reading the prompt".into()));
+                return Ok(());
+            }
+        } else {
+            self.model.read(&[self.sampler.last()]);
+        }
+
+        let token = self.sampler.choose(self.model.logits())?;
+        self.written += 1;
+        let end = self.answer.push(token, out);
+        out.usage(self.usage());
+        if end.is_some() || self.written == self.most { self.finish(end, out) } else { Ok(()) }
+    }
+}
+
+impl Generation {
+    fn usage(&self) -> Usage {
+        let [input_tokens, output_tokens] = [self.prompt.len(), self.written].map(|count| Some(count as u64));
+        Usage { input_tokens, output_tokens, ..Usage::default() }
+    }
+
+    fn finish(&mut self, end: Option<End>, out: &mut Events) -> Result<()> {
+        self.answer.flush(out);
+        let finish = out.finish(if end.is_some() { FinishReason::Stop } else { FinishReason::Length }, None);
+        if let Some(End::Sequence(sequence)) = end {
+            finish.stop_sequence = Some(sequence);
+        }
+        out.done()
+    }
+}

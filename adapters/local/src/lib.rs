@@ -1,0 +1,129 @@
+//! A language model that runs inside the sandbox: one GGUF file of the Llama architecture, and no network.
+
+mod answer;
+mod generation;
+mod gguf;
+mod llama;
+mod math;
+mod prompt;
+mod sampler;
+#[cfg(test)]
+mod tests;
+mod tokenizer;
+
+use std::{collections::BTreeMap, num::NonZeroU32, path::Path};
+
+use serde::Deserialize;
+use tolmach_sdk::{http::Io, json::RawValue, template::Template, *};
+
+use crate::{
+    generation::Generation,
+    gguf::Gguf,
+    llama::{Llama, Shape},
+    prompt::Prompt,
+    sampler::{Sampler, Settings},
+    tokenizer::Tokenizer,
+};
+
+/// The name under which the host grants the model, and where it then is.
+const FILE: &str = "model.gguf";
+const FOLDER: &str = "/files";
+/// Many models could take more, but one thread would read such a prompt for hours.
+const USUAL_CONTEXT: usize = 8192;
+
+/// The adapter, and its options.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Local {
+    /// The most tokens in a prompt and its answer, if the model takes as many.
+    context_tokens: Option<NonZeroU32>,
+    /// Replaces the model's own chat template.
+    template: Option<Template>,
+    /// For every request, such as `min_p`. A request's own settings win.
+    samplers: BTreeMap<String, Box<RawValue>>,
+    /// Native tests have no granted folder.
+    #[cfg_attr(not(test), serde(skip))]
+    folder: Option<String>,
+}
+
+export!(Local: text, models, tokens);
+
+impl Adapter for Local {
+    const KIND: &str = "local";
+
+    fn describe(&self, _: &Config) -> Description {
+        let mut description = Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(["streaming", "raw-prompt", "prefill"])
+            .auth(Auth::none());
+        description.asks.files.push(FILE.into());
+        description
+    }
+
+    fn validate(&self, _: &Config) -> Vec<Problem> {
+        let problem = |(name, value): (&String, &Box<RawValue>)| {
+            let cause = Settings::default().set(name, value.get()).err()?;
+            Some(Problem::new(format!("options.samplers.{name}"), cause.to_string()))
+        };
+        self.samplers.iter().filter_map(problem).collect()
+    }
+}
+
+impl Text for Local {
+    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
+        out.ignore([
+            ("reasoning_effort", request.reasoning_effort.is_some()),
+            ("reasoning_budget", request.reasoning_budget.is_some()),
+        ]);
+        let settings = Settings::for_request(&self.samplers, &config, &request, out)?;
+        let (mut file, shape) = self.open()?;
+        let tokenizer = Tokenizer::new(&mut file.metadata)?;
+        let context = self.context(&shape);
+        let prompt = Prompt::new(&mut request, self.template, &file.metadata, &tokenizer, out)?;
+        let tokens = prompt.tokens_within(context, &tokenizer)?;
+
+        let room = context - tokens.len();
+        let generation = Generation {
+            model: Llama::load(&mut file, shape, tokenizer.len())?,
+            sampler: Sampler::new(settings, request.seed, &tokens),
+            answer: prompt.answer(request.stop, tokenizer),
+            most: request.max_output_tokens.map_or(room, |most| room.min(most as usize)),
+            prompt: tokens,
+            written: 0,
+        };
+        out.start(Some(request.model.as_deref().unwrap_or(name(&file)?)), None);
+        Ok(Job::task(generation))
+    }
+}
+
+impl Tokens for Local {
+    fn count_tokens(self, _: Config, mut request: TextRequest, _: &mut Io) -> Result<u64> {
+        let (mut file, _) = self.open()?;
+        let tokenizer = Tokenizer::new(&mut file.metadata)?;
+        let prompt = Prompt::new(&mut request, self.template, &file.metadata, &tokenizer, &mut Events::default())?;
+        Ok(prompt.tokens(&tokenizer).len() as u64)
+    }
+}
+
+impl Models for Local {
+    fn list_models(self, _: Config, _: &mut Io) -> Result<Vec<Model>> {
+        let (file, shape) = self.open()?;
+        let context_tokens = Some(self.context(&shape) as u64);
+        Ok(vec![Model { id: name(&file)?.into(), context_tokens, ..Model::default() }])
+    }
+}
+
+impl Local {
+    fn open(&self) -> Result<(Gguf, Shape)> {
+        let file = Gguf::open(&Path::new(self.folder.as_deref().unwrap_or(FOLDER)).join(FILE))?;
+        let shape = Shape::read(&file.metadata)?;
+        Ok((file, shape))
+    }
+
+    fn context(&self, shape: &Shape) -> usize {
+        self.context_tokens.map_or(USUAL_CONTEXT, |tokens| tokens.get() as usize).min(shape.context)
+    }
+}
+
+fn name(file: &Gguf) -> Result<&str> {
+    Ok(file.metadata.get("general.name")?.unwrap_or(Local::KIND))
+}

@@ -1,0 +1,106 @@
+//! How to sample, as the operator and the caller set it.
+
+use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
+
+use tolmach_sdk::{Config, Error, ErrorCode, Events, Result, TextRequest, json::RawValue};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// At 0 the likeliest token always wins.
+    pub temperature: f32,
+    /// 0 keeps every token.
+    pub top_k: usize,
+    pub top_p: f32,
+    pub min_p: f32,
+    /// Divides the logit of each of the last `repeat_last_n` tokens, those of the prompt included.
+    pub repeat_penalty: f32,
+    pub repeat_last_n: usize,
+    /// Taken from the logit of each token that is in the answer.
+    pub presence_penalty: f32,
+    /// The same, for each time that it is there.
+    pub frequency_penalty: f32,
+}
+
+/// Why a setting was not taken.
+pub enum Refusal {
+    Unknown,
+    Outside(RangeInclusive<f32>),
+    NoCount,
+}
+
+impl Default for Settings {
+    /// Small models lose the thread when they are any warmer.
+    fn default() -> Self {
+        Self {
+            temperature: 0.2,
+            top_k: 0,
+            top_p: 1.0,
+            min_p: 0.0,
+            repeat_penalty: 1.0,
+            repeat_last_n: 64,
+            presence_penalty: 0.0,
+            frequency_penalty: 0.0,
+        }
+    }
+}
+
+impl Settings {
+    /// The operator's settings, and over them the request's.
+    pub fn for_request(
+        options: &BTreeMap<String, Box<RawValue>>,
+        config: &Config,
+        request: &TextRequest,
+        out: &mut Events,
+    ) -> Result<Self> {
+        let mut settings = Self::default();
+        let refused = |code, name: &str, cause| Error::new(code, format!("`{name}` {cause}"));
+        for (name, value) in options {
+            settings.set(name, value.get()).map_err(|cause| refused(ErrorCode::InvalidConfig, name, cause))?;
+        }
+        let named = [("temperature", request.temperature), ("top_p", request.top_p)];
+        let named = named.into_iter().filter_map(|(name, value)| Some((name, value?.to_string())));
+        let extra = config.vendor_fields(request)?;
+        for (name, value) in named.chain(extra.iter().map(|(name, value)| (&**name, value.get().into()))) {
+            match settings.set(name, &value) {
+                Ok(()) => {}
+                Err(Refusal::Unknown) => out.ignore([(name, true)]),
+                Err(cause) => return Err(refused(ErrorCode::InvalidRequest, name, cause)),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Takes one setting from its JSON text. `null` leaves it as it is.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Refusal> {
+        let count = || value.parse().map_err(|_| Refusal::NoCount);
+        let within = |range: RangeInclusive<f32>| {
+            value.parse().ok().filter(|number| range.contains(number)).ok_or(Refusal::Outside(range))
+        };
+        match name {
+            _ if value == "null" => {}
+            "temperature" => self.temperature = within(0.0..=100.0)?,
+            "top_k" => self.top_k = count()?,
+            "top_p" => self.top_p = within(0.0..=1.0)?,
+            "min_p" => self.min_p = within(0.0..=1.0)?,
+            "repeat_penalty" => self.repeat_penalty = within(0.01..=100.0)?,
+            "repeat_last_n" => self.repeat_last_n = count()?,
+            "presence_penalty" => self.presence_penalty = within(-100.0..=100.0)?,
+            "frequency_penalty" => self.frequency_penalty = within(-100.0..=100.0)?,
+            _ => return Err(Refusal::Unknown),
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unknown => f.write_str(
+                "is no sampler; there are temperature, top_k, top_p, min_p, repeat_penalty, repeat_last_n, \
+                 presence_penalty, frequency_penalty",
+            ),
+            Self::Outside(range) => write!(f, "must be a number from {} to {}", range.start(), range.end()),
+            Self::NoCount => f.write_str("must be a whole number, 0 or more"),
+        }
+    }
+}
