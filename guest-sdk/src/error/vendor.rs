@@ -92,7 +92,8 @@ impl VendorError {
         for quota in detail["violations"].as_array().into_iter().flatten() {
             self.evidence.extend([" ", quota["quotaId"].as_str().unwrap_or_default()]);
         }
-        let seconds = detail["retryDelay"].as_str().and_then(|delay| serde_json::from_str::<f64>(delay.strip_suffix('s')?).ok());
+        let seconds =
+            detail["retryDelay"].as_str().and_then(|delay| serde_json::from_str::<f64>(delay.strip_suffix('s')?).ok());
         self.retry_after_ms = self.retry_after_ms.or(seconds.map(|seconds| (seconds * 1000.0).ceil() as u64));
     }
 }

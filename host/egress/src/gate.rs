@@ -125,9 +125,10 @@ impl Gate {
         self.ledger().requests
     }
 
-    /// How many bytes of bodies the vendor has sent.
-    pub fn received_bytes(&self) -> u64 {
-        self.ledger().received_bytes
+    /// How many bytes of bodies the vendor has sent, unless there is a [`verdict`](Self::verdict).
+    pub fn received_bytes(&self) -> Result<u64, Fault> {
+        let ledger = self.ledger();
+        ledger.verdict.clone().map_or(Ok(ledger.received_bytes), Err)
     }
 
     /// When the vendor last sent anything.
@@ -196,6 +197,9 @@ impl Gate {
             return Err(Fault::Encoded);
         }
         scrub_headers(&mut head.headers, head.status, self.key.get());
+        if !head.headers.contains_key(header::CONTENT_LENGTH) {
+            detach(&mut head.headers);
+        }
         self.ledger().hints = Some(Hints::read(head.status, &head.headers));
         if let Some((capture, number)) = self.capture.as_ref().zip(captured) {
             capture.update(number, |exchange| {
@@ -207,6 +211,15 @@ impl Gate {
             body.read_as_error(head.status).await?;
         }
         Ok(Response::from_parts(head, body))
+    }
+}
+
+/// Copies the values out of the connection's buffer, which they would otherwise keep for as long as a stream lasts.
+fn detach(headers: &mut HeaderMap) {
+    for value in headers.values_mut() {
+        if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
+            *value = copy;
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A loaded component.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, pin::pin, sync::Arc};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tolmach_core::{Error, ErrorCode, JobKind, Result};
@@ -69,7 +69,7 @@ impl Adapter {
                 format!("the adapter did not describe itself within {limit:?} (`timeouts.read`)"),
             )
         };
-        supervise(work, late).await
+        supervise(pin!(work), late).await
     }
 
     /// Waits for room in the sandbox's pool, if it has one.

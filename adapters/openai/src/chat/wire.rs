@@ -33,7 +33,16 @@ impl Chunk<'_> {
     pub fn has_only_choices(&self) -> bool {
         matches!(
             self,
-            Self { id: _, model: _, choices: _, usage: None, error: None, x_groq: None, citations: None, search_results: None }
+            Self {
+                id: _,
+                model: _,
+                choices: _,
+                usage: None,
+                error: None,
+                x_groq: None,
+                citations: None,
+                search_results: None
+            }
         )
     }
 }

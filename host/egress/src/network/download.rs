@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use http_body::Body;
 use hyper::body::Incoming;
 use tokio::time::timeout;
@@ -43,16 +43,17 @@ impl Download {
     /// All that has arrived, as one piece. It never waits for more once it has some.
     pub fn poll_joined(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, Fault>>> {
         let Some(first) = ready!(self.poll_chunk(context)) else { return Poll::Ready(self.failure.take().map(Err)) };
-        let mut joined = BytesMut::new();
-        while first.len().max(joined.len()) < ENOUGH
+        if first.len() >= ENOUGH {
+            return Poll::Ready(Some(Ok(first)));
+        }
+        // Letting go of the chunk now lets hyper read into the same buffer again.
+        let mut joined = Vec::from(first);
+        while joined.len() < ENOUGH
             && let Poll::Ready(Some(next)) = self.poll_chunk(context)
         {
-            if joined.is_empty() {
-                joined.extend_from_slice(&first);
-            }
             joined.extend_from_slice(&next);
         }
-        Poll::Ready(Some(Ok(if joined.is_empty() { first } else { joined.freeze() })))
+        Poll::Ready(Some(Ok(joined.into())))
     }
 
     /// Reads to the end in the background, if that comes soon.

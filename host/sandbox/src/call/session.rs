@@ -1,6 +1,6 @@
 //! What every call holds, and what can end it from outside.
 
-use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
@@ -124,19 +124,19 @@ pub fn span(setup: &Setup, job: JobKind) -> Span {
 }
 
 /// Runs an adapter's work until it ends or is interrupted.
-pub async fn supervise<T>(
-    work: impl Future<Output = Result<T>>,
+///
+/// An `async fn` would hold a second copy of both for as long as a stream is open.
+pub fn supervise<T>(
+    mut work: Pin<&mut impl Future<Output = Result<T>>>,
     interruption: impl Future<Output = Error>,
-) -> Result<T> {
-    let mut work = pin!(work);
+) -> impl Future<Output = Result<T>> {
     // The set polls its one future only when that was woken, and not again for each token.
     let mut interruption = FuturesUnordered::from_iter([interruption]);
-    poll_fn(|context| {
+    poll_fn(move |context| {
         if let Poll::Ready(Some(error)) = interruption.poll_next_unpin(context) {
             return Poll::Ready(Err(error));
         }
         instance::resumed();
         work.as_mut().poll(context)
     })
-    .await
 }

@@ -1,5 +1,7 @@
 //! The jobs that have one short result.
 
+use std::pin::pin;
+
 use tolmach_contract::{Issuer, fit_history};
 use tolmach_core::{Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
 use tolmach_provider::CallOptions;
@@ -27,7 +29,7 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
             .collect()
     };
     let span = span(setup, JOB);
-    let outcome = supervise(work, session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
     span.in_scope(|| session.close(seat, outcome, Usage::default())).map(|(models, _)| models)
 }
 
@@ -45,7 +47,7 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
         counted.map_err(|failure| failed(&session, failure))
     };
     let span = span(setup, JOB);
-    let outcome = supervise(work, session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
     let (tokens, _) = span.in_scope(|| session.close(seat, outcome, Usage::default()))?;
     Ok(TokenCount { tokens: Lifter::tokens(tokens), estimated: false })
 }

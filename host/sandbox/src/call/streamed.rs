@@ -2,7 +2,7 @@
 //!
 //! Each runs in a task of its own, so that its deadlines hold and its slot is freed even while nobody polls the stream.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::stream;
 use http::Request;
@@ -50,14 +50,7 @@ pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStr
 async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOptions, reader: Sender<Vec<Event>>) {
     let (session, mut seat) = Session::open(&setup, job.kind(), job.model().map(Into::into), budget, options);
     let mut relay = Relay::new(&session, &job);
-    let interruption = async {
-        tokio::select! {
-            biased;
-            () = reader.closed() => hung_up(),
-            error = session.interruption() => error,
-        }
-    };
-    let outcome = supervise(relay.run(&mut seat, job, &reader), interruption).await;
+    let outcome = supervise(pin!(relay.run(&mut seat, job, &reader)), interruption(&session, &reader)).await;
 
     let Relay { mut batch, usage, on_cancel, .. } = relay;
     batch.push(match session.close(seat, outcome, usage) {
@@ -73,6 +66,14 @@ async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOpti
         tracing::warn!(provider = setup.terms.profile.name, "a job could not be cancelled at its vendor");
     }
     reader.send(batch).await.ok();
+}
+
+async fn interruption(session: &Session<'_>, reader: &Sender<Vec<Event>>) -> Error {
+    tokio::select! {
+        biased;
+        () = reader.closed() => hung_up(),
+        error = session.interruption() => error,
+    }
 }
 
 /// Carries one call's events from the adapter to the reader.
@@ -107,8 +108,8 @@ impl<'a> Relay<'a> {
         let mut empty = 0;
         loop {
             let room = self.room(reader).await?;
-            seat.guest.refuel(self.session.gate.received_bytes());
             let events = seat.guest.call(next, (answer,)).await?;
+            seat.guest.refuel(self.session.gate.received_bytes()?);
             empty = if events.is_empty() { empty + 1 } else { 0 };
             if empty > MOST_EMPTY_IN_A_ROW {
                 return Err(violation("it keeps giving no events"));
@@ -156,9 +157,6 @@ impl<'a> Relay<'a> {
 
     /// Checks the adapter's events into the batch, up to a terminal one.
     fn take(&mut self, events: Vec<wit::events::Event>, issuer: &Issuer) -> Result<Option<Box<Done>>> {
-        if let Some(fault) = self.session.gate.verdict() {
-            return Err(fault.into());
-        }
         if events.len() > MOST_IN_A_BATCH {
             return Err(violation(format_args!("it gave more than {MOST_IN_A_BATCH} events at once")));
         }
