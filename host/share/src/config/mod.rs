@@ -54,7 +54,7 @@ impl Document {
         let root = Node::parse(&self.text);
         let list = root.as_ref().and_then(|root| path.iter().try_fold(root, |node, key| Some(&node.entry(key)?[1])));
         let splice = list.and_then(|list| match list.shape {
-            Shape::List(Style::Flow) => within_brackets(list, &item.to_string()),
+            Shape::List(Style::Flow) => self.within_brackets(list, "", &item),
             _ => {
                 let dash = self.text[..list.children.first()?.place.as_ref()?.start].rfind('-')?;
                 Some(self.after_line(list.last_end()?, &format!("{:1$}- {item}", "", self.column(dash))))
@@ -68,7 +68,7 @@ impl Document {
         let indent = || Some(self.column(mapping.children.first()?.place.as_ref()?.start));
         let Some([name, old]) = mapping.entry(key) else {
             return match style {
-                Style::Flow => within_brackets(mapping, &format!("{}: {}", json!(key), nested(rest, value))),
+                Style::Flow => self.within_brackets(mapping, &format!("{}: ", json!(key)), &nested(rest, value)),
                 Style::Block => Some(self.after_line(mapping.last_end()?, &block(path, value, indent()?))),
             };
         };
@@ -89,6 +89,24 @@ impl Document {
                 (colon_end..line_end.end, format!("{}{lines}", &self.text[end..line_end.start]))
             }
         })
+    }
+
+    /// Adds a last item. It gets lines of its own if the closing bracket has one.
+    fn within_brackets(&self, collection: &Node, label: &str, value: &Value) -> Option<Splice> {
+        let place = collection.place.as_ref()?;
+        let Some(end) = collection.last_end() else {
+            return Some((place.start + 1..place.start + 1, format!("{label}{value}")));
+        };
+        let Some((beside, _)) = self.text[end..place.end].split_once('\n') else {
+            return Some((end..end, format!(", {label}{value}")));
+        };
+        let first = collection.children.first()?.place.as_ref()?.start;
+        let before = &self.text[first - self.column(first)..first];
+        let indent = before.replace(|letter| letter != '\t', " ");
+        let lines = format!("{indent}{label}{value:#}").replace('\n', &format!("\n{indent}"));
+        let (line_end, lines) = self.after_line(end, &lines);
+        let comma = if beside.trim_start().starts_with(',') { "" } else { "," };
+        Some((end..line_end.end, format!("{comma}{}{lines}", &self.text[end..line_end.start])))
     }
 
     /// Adds lines after the one that has this position.
@@ -123,14 +141,6 @@ fn meaning(text: &str) -> Option<Value> {
     let mut options = serde_saphyr::options! { strict_booleans: true };
     options.budget.iter_mut().for_each(|budget| budget.enforce_alias_anchor_ratio = false);
     serde_saphyr::from_str_with_options(text, options).ok()
-}
-
-fn within_brackets(collection: &Node, item: &str) -> Option<Splice> {
-    let (at, comma) = match collection.last_end() {
-        Some(end) => (end, ", "),
-        None => (collection.place.as_ref()?.start + 1, ""),
-    };
-    Some((at..at, format!("{comma}{item}")))
 }
 
 fn nested(path: &[&str], value: &Value) -> Value {

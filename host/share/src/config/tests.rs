@@ -21,6 +21,8 @@ fn a_setting_goes_where_a_person_would_put_it() {
         ("a:\n  b: \"old\"  # b\n", "a:\n  b: new  # b\n"),
         ("a:\n  b: # b\n  c: 1\n", "a:\n  b: new # b\n  c: 1\n"),
         ("a: { c: 'é' } # a\n", "a: { c: 'é', \"b\": \"new\" } # a\n"),
+        ("{\n  \"z\": 1\n}\n", "{\n  \"z\": 1,\n  \"a\": {\n    \"b\": \"new\"\n  }\n}\n"),
+        ("a: {\r\n  c: 1, # c\r\n }", "a: {\r\n  c: 1, # c\r\n  \"b\": \"new\"\r\n }"),
         ("{}", "{\"a\": {\"b\":\"new\"}}"),
     ] {
         assert_eq!(after(text, |document| document.set(&["a", "b"], json!("new"))), expected);
@@ -33,6 +35,7 @@ fn a_list_grows_in_its_own_style() {
         ("a:\n- x # x\nz: 1", "a:\n- x # x\n- \"GET /\"\nz: 1"),
         ("a:\n  - route: x\n    key: true\n", "a:\n  - route: x\n    key: true\n  - \"GET /\"\n"),
         ("a: [x,] # a", "a: [x, \"GET /\",] # a"),
+        ("a: [\n  x # x\n ]", "a: [\n  x, # x\n  \"GET /\"\n ]"),
         ("a: []", "a: [\"GET /\"]"),
         ("z: 1", "z: 1\na: [\"GET /\"]\n"),
     ] {
