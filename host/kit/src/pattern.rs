@@ -21,8 +21,21 @@ pub fn fit(pattern: &Value, value: &Value, path: &str) -> Result<(), String> {
         }
         (Value::Number(wanted), Value::Number(number)) if is_close(wanted, number) => Ok(()),
         _ if pattern == value => Ok(()),
-        _ => Err(format!("{path} is {}, not {}", quoted(value), quoted(pattern))),
+        _ => {
+            let hint = hidden_difference(pattern, value).unwrap_or_default();
+            Err(format!("{path} is {}, not {}{hint}", quoted(value), quoted(pattern)))
+        }
     }
+}
+
+/// Where two texts part, if their quotes might not show it: past their end, or in letters that look alike.
+fn hidden_difference(pattern: &Value, value: &Value) -> Option<String> {
+    let (wanted, text) = pattern.as_str().zip(value.as_str())?;
+    let same: usize = wanted.chars().zip(text.chars()).map_while(|(a, b)| (a == b).then(|| a.len_utf8())).sum();
+    let [wanted, text] = [wanted, text].map(|whole| &whole[same..whole.ceil_char_boundary(same + 12)]);
+    (same > LONGEST_QUOTE / 2 || !wanted.is_ascii() || !text.is_ascii()).then(|| {
+        format!(": from byte {same} it has \"{}\", not \"{}\"", text.escape_default(), wanted.escape_default())
+    })
 }
 
 /// Vectors pass through 32 bits on their way.
@@ -70,6 +83,20 @@ mod tests {
             (json!({"none": [1]}), Some("body.none is [], not [1]")),
         ] {
             assert_eq!(fit(&pattern, &value, "body").err().as_deref(), expected);
+        }
+    }
+
+    #[test]
+    fn texts_that_look_alike_are_told_apart() {
+        let long = "a".repeat(400);
+        for (pattern, value, expected) in [
+            ("a\u{a0}b", "a b", r#"from byte 1 it has " b", not "\u{a0}b""#),
+            ("o\u{308}", "ö", r#"from byte 0 it has "\u{f6}", not "o\u{308}""#),
+            (&format!("{long}b"), &long, r#"from byte 400 it has "", not "b""#),
+            ("cat", "dog", r#"text is "dog", not "cat""#),
+        ] {
+            let misfit = fit(&json!(pattern), &json!(value), "text").unwrap_err();
+            assert!(misfit.ends_with(expected), "{misfit}");
         }
     }
 
