@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tolmach_core::{Error, ErrorCode, JobKind, Result};
-use wasmtime::component::{Component, InstancePre};
+use wasmtime::component::InstancePre;
 
 use crate::{
     Description, Digest, LoadError, Problem, ProviderSettings, Sandbox,
@@ -12,6 +12,7 @@ use crate::{
     contract::{Exports, lift_description, lift_problems, lower_config, printable},
     engine::TABLES_FOR_EACH_SLOT,
     instance::{Guest, State},
+    load::Compiled,
 };
 
 /// A compiled adapter, from which any number of providers can be made. Clones share it.
@@ -23,6 +24,7 @@ struct Loaded {
     pre: InstancePre<State>,
     exports: Exports,
     digest: Digest,
+    handle_tables: usize,
     share: Option<Share>,
 }
 
@@ -33,16 +35,17 @@ struct Share {
 }
 
 impl Adapter {
-    pub(crate) fn new(sandbox: Sandbox, component: &Component, digest: Digest) -> Result<Self, LoadError> {
+    pub(crate) fn new(sandbox: Sandbox, compiled: Compiled) -> Result<Self, LoadError> {
+        let Compiled { component, digest, handle_tables } = compiled;
         let (engine, ty) = (&sandbox.0.engine, component.component_type());
         Exports::check_names(ty.imports(engine).map(|(name, _)| name), ty.exports(engine).map(|(name, _)| name))?;
-        let pre = sandbox.0.linker.instantiate_pre(component);
+        let pre = sandbox.0.linker.instantiate_pre(&component);
         let pre = pre.map_err(|error| LoadError::Contract(printable(&format!("{error:#}"))))?;
         let share = sandbox.0.pool.zip(component.resources_required()).map(|(pool, needs)| Share {
             slots: Arc::new(Semaphore::new((pool - pool / 4) as usize)),
             for_each_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_FOR_EACH_SLOT)).max(1),
         });
-        Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, digest, share })))
+        Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, digest, handle_tables, share })))
     }
 
     /// The SHA-256 of the bytes that were compiled.
@@ -84,6 +87,10 @@ impl Adapter {
 
     pub(crate) fn pre(&self) -> &InstancePre<State> {
         &self.0.pre
+    }
+
+    pub(crate) fn handle_tables(&self) -> usize {
+        self.0.handle_tables
     }
 
     pub(crate) fn exports(&self) -> &Exports {

@@ -58,8 +58,7 @@ impl Sandbox {
 
     /// Checks a component against its pinned digest, if there is one, and compiles it. None of its code runs.
     pub async fn load(&self, component: impl Into<Bytes>, pin: Option<Digest>) -> Result<Adapter, LoadError> {
-        let (component, digest) = self.0.loader.load(component.into(), pin).await?;
-        Adapter::new(self.clone(), &component, digest)
+        Adapter::new(self.clone(), self.0.loader.load(component.into(), pin).await?)
     }
 }
 

@@ -8,6 +8,7 @@
 mod events;
 mod files;
 mod http;
+mod subscriptions;
 mod tricks;
 
 use std::cell::RefCell;

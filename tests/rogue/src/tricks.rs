@@ -17,6 +17,7 @@ use crate::{
     events::{self, closing, opening, text, whole},
     files::FileTrick,
     http::{self, Fetch},
+    subscriptions,
     tolmach::adapter::{common::ErrorCode, events as wit},
 };
 
@@ -48,6 +49,10 @@ pub enum Trick {
     Exit,
     LeakHeaders,
     LeakUploads,
+    /// Makes two requests, and subscribes to each response this many times before it drops any pollable.
+    Resubscribe(usize),
+    /// Leaks this many uploads, and then makes the most of its handles.
+    LeakUploadsAndHandles(usize),
     ParkStrings,
     HugeString,
     FloodOutput,
@@ -130,14 +135,13 @@ impl Trick {
                 forget(Fields::from_list(&[("x-large".into(), vec![b'x'; 30_000])]));
             },
             Self::LeakUploads => loop {
-                let request = OutgoingRequest::new(Fields::new());
-                let body = request.body().expect("a body");
-                let stream = body.write().expect("a stream");
-                while let Ok(room @ 1..) = stream.check_write() {
-                    stream.write(&vec![b'x'; room as usize]).expect("room");
-                }
-                forget((stream, body, request));
+                leak_upload();
             },
+            Self::Resubscribe(times) => whole([(); 2].map(|()| subscriptions::read(config, times)).concat()),
+            Self::LeakUploadsAndHandles(uploads) => {
+                (0..uploads).for_each(|_| leak_upload());
+                subscriptions::hoard()
+            }
             Self::ParkStrings => {
                 let (method, authority, path) = (Method::Other(large()), large(), format!("/#{}", large()));
                 for _ in 0..12 {
@@ -180,6 +184,16 @@ impl Trick {
             | Self::Midway(_) => unreachable!(),
         }
     }
+}
+
+fn leak_upload() {
+    let request = OutgoingRequest::new(Fields::new());
+    let body = request.body().expect("a body");
+    let stream = body.write().expect("a stream");
+    while let Ok(room @ 1..) = stream.check_write() {
+        stream.write(&vec![b'x'; room as usize]).expect("room");
+    }
+    forget((stream, body, request));
 }
 
 fn relay(fetch: &Fetch, config: &Config) -> Batches {

@@ -5,6 +5,7 @@ mod http;
 mod memory;
 mod output;
 mod state;
+mod subscriptions;
 mod trap;
 
 use std::sync::Arc;
@@ -27,7 +28,8 @@ use crate::{
 
 /// The most that one result, or the arguments of one host call, may make the host copy.
 const LARGEST_CROSSING: usize = 64 << 20;
-const MOST_HANDLES: usize = 4096;
+/// JavaScript's `fetch` keeps one for each read. A table of handles never shrinks, so an adapter's tables divide these.
+const MOST_HANDLES: usize = 1 << 18;
 
 pub struct Guest {
     store: Store<State>,
@@ -46,7 +48,7 @@ impl Guest {
         // It fails only on an engine without fuel, and a store with none can run nothing.
         store.set_fuel(budget.fuel).ok();
         store.set_hostcall_fuel(LARGEST_CROSSING);
-        store.set_max_component_handles(MOST_HANDLES);
+        store.set_max_component_handles(MOST_HANDLES / adapter.handle_tables());
         fairness::share_the_thread(&mut store);
         Self { store, budget, fuel: budget.fuel, _ticking: shared.ticker.ticking() }
     }

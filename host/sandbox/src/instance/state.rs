@@ -14,6 +14,7 @@ use super::{
     http::{self, Hooks},
     memory::MemoryCap,
     output::OutputTail,
+    subscriptions::{self, Subscriptions},
 };
 use crate::files::{self, Files, FilesView};
 
@@ -25,7 +26,8 @@ const MOST_RANDOM_BYTES: u64 = 64 * 1024;
 pub struct State {
     /// Stands first, so that the gate is closed before the table's uploads are dropped.
     hooks: Hooks,
-    table: ResourceTable,
+    pub(super) table: ResourceTable,
+    pub(super) subscriptions: Subscriptions,
     wasi: WasiCtx,
     http: WasiHttpCtx,
     pub(super) files: Files,
@@ -48,7 +50,8 @@ impl State {
         table.set_max_capacity(MOST_RESOURCES);
         let mut http = WasiHttpCtx::new();
         http.set_field_size_limit(LARGEST_HEADERS);
-        Self { table, wasi, http, hooks: Hooks(gate), files: Files::default(), memory: MemoryCap::new(memory), output }
+        let (files, subscriptions) = Default::default();
+        Self { table, subscriptions, wasi, http, hooks: Hooks(gate), files, memory: MemoryCap::new(memory), output }
     }
 
     pub fn files(&mut self) -> FilesView<'_> {
@@ -62,6 +65,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     http::add_to_linker(&mut linker)?;
     files::add_to_linker(&mut linker)?;
+    subscriptions::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 

@@ -23,6 +23,13 @@ pub const LARGEST_COMPONENT: usize = 64 << 20;
 /// Native code that this host's own compiler made. Only such code is ever run.
 struct Artifact(Vec<u8>);
 
+pub struct Compiled {
+    pub component: Component,
+    pub digest: Digest,
+    /// At most how many of its component instances can hold handles. It is never 0.
+    pub handle_tables: usize,
+}
+
 pub struct Loader {
     engine: Engine,
     cache: Option<Cache>,
@@ -37,25 +44,25 @@ impl Loader {
         Self { engine: engine.clone(), cache, helper, compiling: Semaphore::new(2) }
     }
 
-    pub async fn load(&self, bytes: Bytes, pin: Option<Digest>) -> Result<(Component, Digest), LoadError> {
+    pub async fn load(&self, bytes: Bytes, pin: Option<Digest>) -> Result<Compiled, LoadError> {
         if bytes.len() > LARGEST_COMPONENT {
             return Err(LoadError::TooLarge);
         }
         let (engine, cache, source) = (self.engine.clone(), self.cache.clone(), bytes.clone());
-        let (digest, cached) = off_thread(move || {
+        let (digest, handle_tables, cached) = off_thread(move || {
             let digest = Digest::of(&source);
             if let Some(pinned) = pin.filter(|pinned| *pinned != digest) {
                 return Err(LoadError::WrongDigest { pinned, actual: digest });
             }
-            let cached = cache.and_then(|cache| cache.get(&digest)?.link(&engine).ok());
-            cached.is_none().then(|| shape::check(&source)).transpose()?;
-            Ok((digest, cached))
+            let handle_tables = shape::check(&source)?;
+            Ok((digest, handle_tables, cache.and_then(|cache| cache.get(&digest)?.link(&engine).ok())))
         })
         .await?;
-        match cached {
-            Some(component) => Ok((component, digest)),
-            None => Ok((self.compile(bytes, digest).await?, digest)),
-        }
+        let component = match cached {
+            Some(component) => component,
+            None => self.compile(bytes, digest).await?,
+        };
+        Ok(Compiled { component, digest, handle_tables })
     }
 
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {

@@ -12,7 +12,8 @@ const MOST_LOCALS: u32 = 10_000;
 /// Nested instances are expanded when compiling, so a few bytes could double the work again and again.
 const MOST_EXPANSION: u64 = 4096;
 
-pub fn check(bytes: &[u8]) -> Result<(), LoadError> {
+/// Refuses what is no component or too costly, and tells at most how many component instances can hold handles.
+pub fn check(bytes: &[u8]) -> Result<usize, LoadError> {
     if Parser::is_component(bytes) {
         return measure(bytes);
     }
@@ -25,12 +26,14 @@ pub fn check(bytes: &[u8]) -> Result<(), LoadError> {
     })
 }
 
-fn measure(bytes: &[u8]) -> Result<(), LoadError> {
+fn measure(bytes: &[u8]) -> Result<usize, LoadError> {
     let at_most = |count: u64, most: u64, what: &str| match count <= most {
         true => Ok(()),
         false => Err(LoadError::TooCostly(format!("it has more than {most} {what}"))),
     };
     let (mut functions, mut modules, mut expansion) = (0, 0, 1_u64);
+    // Toolchains add inner components that only rename exports. Those define no function, so they hold no handle.
+    let (mut instances, mut is_composed) = (1_usize, false);
     // For each component that is being read, how many components it instantiates.
     let mut nested = Vec::<u64>::new();
     for payload in Parser::new(0).parse_all(bytes) {
@@ -49,9 +52,12 @@ fn measure(bytes: &[u8]) -> Result<(), LoadError> {
                     }
                 }
             }
+            Payload::ComponentCanonicalSection(_) => is_composed |= nested.len() > 1,
             Payload::End(_) => {
-                expansion = expansion.saturating_mul(nested.pop().unwrap_or(0).max(1));
+                let count = nested.pop().unwrap_or(0);
+                expansion = expansion.saturating_mul(count.max(1));
                 at_most(expansion, MOST_EXPANSION, "nested instances")?;
+                instances = instances.saturating_mul(count as usize + 1);
             }
             Payload::CodeSectionEntry(body) => {
                 functions += 1;
@@ -64,5 +70,5 @@ fn measure(bytes: &[u8]) -> Result<(), LoadError> {
             _ => {}
         }
     }
-    Ok(())
+    Ok(if is_composed { instances } else { 1 })
 }

@@ -152,8 +152,9 @@ async fn g13_a_crash_in_mid_stream_is_one_terminal_error() {
 #[tokio::test]
 async fn g14_what_an_adapter_holds_in_the_host_is_bounded() {
     let rig = Rig::new(ok).await;
-    for trick in ["leak_headers", "leak_uploads"] {
-        let (_, heap) = heap::measure(rig.fails(json!(trick), ErrorCode::MemoryExceeded, "too many resources")).await;
+    // 170 uploads leave just the two resources that a stream and its pollable take.
+    for trick in [json!("leak_headers"), json!("leak_uploads"), json!({"leak_uploads_and_handles": 170})] {
+        let (_, heap) = heap::measure(rig.fails(trick.clone(), ErrorCode::MemoryExceeded, "too many resources")).await;
         assert!(heap.peak < 100 * MIB && heap.live < MIB, "{trick}: {heap:?}");
     }
     let (_, heap) = heap::measure(rig.answer(json!("park_strings"))).await;
@@ -167,6 +168,31 @@ async fn g14_what_an_adapter_holds_in_the_host_is_bounded() {
     };
     let error = failure(leaky, |_| {}).await;
     assert_eq!(error.code, ErrorCode::MemoryExceeded, "{error}");
+}
+
+#[tokio::test]
+async fn g14_subscriptions_to_one_stream_share_a_resource() {
+    let rig = Rig::new(|_| Reply::status(200).chunk("one ").pause(Duration::from_millis(20)).chunk("two ")).await;
+    assert_eq!(rig.answer(json!({"resubscribe": 10_000})).await.text(), "one two one two ");
+}
+
+#[tokio::test]
+async fn g14_the_parts_of_a_composed_adapter_divide_its_handles() {
+    let hungry = |outer| Handmade {
+        outer,
+        imports: r#"(import "thing" "new" (func $new (param i32) (result i32)))"#,
+        describe: "(loop $again (br_if $again (i32.lt_u (call $new (i32.const 0)) (i32.const 250000))))",
+        ..Handmade::default()
+    };
+    let renaming = hungry("(component $part) (instance (instantiate $part))");
+    let adapter = sandbox(None).load(renaming.build(), None).await.unwrap();
+    adapter.examine(&settings("http://localhost")).await.unwrap();
+
+    let composed = hungry(
+        "(component $part (type $own (resource (rep i32))) (core func (canon resource.new $own)))
+         (instance (instantiate $part))",
+    );
+    assert_eq!(failure(composed, |_| {}).await.code, ErrorCode::MemoryExceeded);
 }
 
 #[tokio::test]
