@@ -1,5 +1,6 @@
 //! A scripted vendor on loopback, for tests.
 
+pub mod hub;
 pub mod openai;
 mod reply;
 mod tls;

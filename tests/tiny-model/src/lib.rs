@@ -2,6 +2,7 @@
 //!
 //! A token is one byte, whose value is its id. [`START`] and [`END`] follow, and then the tokens of a script.
 
+mod folder;
 mod gguf;
 
 use std::collections::BTreeMap;

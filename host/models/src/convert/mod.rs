@@ -1,0 +1,73 @@
+//! Turns a Hugging Face folder into a Q8_0 GGUF file, laid out as llama.cpp expects.
+
+mod config;
+mod folder;
+mod pretokenizer;
+mod quantise;
+mod safetensors;
+mod tokenizer;
+
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+};
+
+pub use self::{
+    config::Config,
+    folder::{CONFIG, Folder, INDEX, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS, read_json, shards},
+    tokenizer::TokenizerConfig,
+};
+use self::{config::Origin, safetensors::Weights};
+use crate::{
+    Progress, Stage,
+    error::{At, Result, unusable},
+    gguf::{self, ALIGNMENT, Kind},
+    progress::Report,
+};
+
+/// Rows are converted this many at a time, so a model of any size takes little memory.
+const ROWS_AT_ONCE: u64 = 256;
+
+pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
+    let config = Config::read(&folder.path.join(CONFIG))?;
+    let mut metadata = config.metadata();
+    metadata.extend(tokenizer::metadata(&folder.path, &config)?);
+    let (mut weights, tensors) = (Weights::open(&folder.weights)?, config.tensors());
+    let entries = Vec::from_iter(tensors.iter().map(|(entry, _)| entry));
+
+    let mut out = BufWriter::with_capacity(1 << 20, File::create(path).writing(path)?);
+    out.write_all(&gguf::header(&metadata, &entries)).writing(path)?;
+    let (mut done, total) = (0, entries.iter().map(|entry| entry.bytes()).sum());
+    for (entry, origin) in &tensors {
+        let mut put = |numbers: &[f32]| {
+            if !numbers.iter().all(|number| number.is_finite()) {
+                return Err(unusable(format_args!("{} holds something that is not a number", entry.name)));
+            }
+            let bytes = match entry.kind {
+                Kind::F32 => numbers.iter().flat_map(|number| number.to_le_bytes()).collect(),
+                Kind::Q8 => quantise::q8(numbers),
+            };
+            done += bytes.len() as u64;
+            report(Progress { stage: Stage::Converting, done, total });
+            out.write_all(&bytes).writing(path)
+        };
+        let row = entry.shape.last().copied().unwrap_or(1);
+        match origin {
+            Origin::Computed(numbers) => put(numbers)?,
+            Origin::Stored(name) => weights.read(name, &entry.shape, row * ROWS_AT_ONCE, put)?,
+            Origin::Rotary(name) => weights.read(name, &entry.shape, row * config.head_width(), |head| {
+                put(&interleave_halves(head, row as usize))
+            })?,
+        }
+        let padding = entry.bytes().next_multiple_of(ALIGNMENT) - entry.bytes();
+        out.write_all(&vec![0; padding as usize]).writing(path)?;
+    }
+    out.into_inner().writing(path)?.sync_all().writing(path)
+}
+
+/// Transformers rotates row `i` of a head with the one half a head on, and GGUF rotates neighbours.
+fn interleave_halves(head: &[f32], row: usize) -> Vec<f32> {
+    let (first, second) = head.split_at(head.len() / 2);
+    Vec::from_iter(first.chunks(row).zip(second.chunks(row)).flat_map(<[_; 2]>::from)).concat()
+}
