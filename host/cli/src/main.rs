@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod input;
+mod local;
 mod output;
 mod session;
 mod setup;
@@ -17,7 +18,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// One API to every model vendor, with each adapter in a WebAssembly sandbox.
 #[derive(Parser)]
-#[command(name = "tolmach", version, after_help = "Try it with no key: tolmach chat -m echo Hello")]
+#[command(name = "tolmach", version, after_help = "Try it with no key: tolmach chat -m local Hello")]
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,

@@ -12,6 +12,7 @@ use tolmach::{CallOptions, CancellationToken, Capture, Event, EventStream, Host,
 
 use crate::{
     failure::INTERRUPTED,
+    local,
     output::{
         capture,
         file::{Destination, Readers},
@@ -102,6 +103,15 @@ impl Session<'_> {
         let deadline = self.arguments.timeout.map(|timeout| Instant::now() + timeout);
         let session = Some(format!("tolmach-{}", std::process::id()));
         CallOptions { cancel: Some(cancel), deadline, session, capture: self.capture.clone() }
+    }
+
+    /// Gets the local models that calls for this name may need.
+    pub async fn prepare(&self, model: Option<&str>) -> Result<()> {
+        let options = self.options();
+        tokio::select! {
+            prepared = local::prepare(&self.host, model) => Ok(prepared?),
+            error = options.interrupted() => Err(error.into()),
+        }
     }
 
     pub fn start(&self, mut job: Job) -> Call {

@@ -62,7 +62,7 @@ pub fn builder() -> Result<HostBuilder> {
 
 pub fn how_to_add_a_provider() -> String {
     let file = ConfigFile::usual_path().map_or("a configuration file".into(), |path| path.display().to_string());
-    format!("set a vendor's key such as OPENAI_API_KEY, name a type such as `-m ollama` or `-m echo`, or write {file}")
+    format!("set a vendor's key such as OPENAI_API_KEY, name a type such as `-m ollama` or `-m local`, or write {file}")
 }
 
 /// The arguments of commands that ask each provider the same.

@@ -13,6 +13,7 @@
 //! | `adapters` | Every usual bundled adapter | yes |
 //! | `openai`, `echo`, … | One bundled adapter, with its presets | through `adapters` |
 //! | `tokenizer` | Local token counts, for providers that give none | yes |
+//! | `local` | The adapter that runs a small model itself, and the module `models` | no |
 //! | `agent` | The agent loop, as the module `agent` | no |
 //! | `server` | The HTTP server, as the module `server` | no |
 
@@ -21,12 +22,16 @@ mod document;
 mod host;
 
 pub use config::{AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProviderConfig};
+#[cfg(feature = "local")]
+pub use host::LocalModel;
 pub use host::{Factory, Host, HostBuilder, Unpacked};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_bundled as bundled;
 pub use tolmach_core::*;
 pub use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions, Proxies, Resolver};
+#[cfg(feature = "local")]
+pub use tolmach_models as models;
 pub use tolmach_policy::{Allow, Auth, BaseUrl, Route, Secret, SigV4};
 pub use tolmach_provider::*;
 pub use tolmach_router::{self as router, RouteConfig, Router};

@@ -20,15 +20,20 @@ fn profile_folder() -> PathBuf {
     build.expect("tests run from Cargo's target folder").into()
 }
 
+fn nowhere() -> PathBuf {
+    profile_folder().join("empty-home")
+}
+
 /// Where all tests keep compiled adapters, so that each is compiled once.
 pub fn cache_folder() -> PathBuf {
     profile_folder().join("adapter-cache")
 }
 
-/// The start of a host that uses the shared cache and no proxy.
+/// The start of a host that uses the shared cache and no proxy, and downloads no model.
 pub fn builder() -> HostBuilder {
     let network = NetworkOptions { proxies: Proxies::None, ..NetworkOptions::default() };
-    Host::builder().sandbox(|options| options.cache = Some(cache_folder())).network(network)
+    let builder = Host::builder().sandbox(|options| options.cache = Some(cache_folder())).network(network);
+    builder.hub(|hub| (hub.offline, hub.cache, hub.token, hub.token_file) = (true, Some(nowhere()), None, None))
 }
 
 /// A configuration from YAML text or a JSON value. Whatever is wrong with it shows when a host is built.
@@ -69,12 +74,12 @@ pub fn vendor_on_a_thread(script: impl Fn(&Received) -> Reply + Send + Sync + 's
     MockVendor::start(script)
 }
 
-/// The `tolmach` program, with the shared cache and `KEY`, and with no other variable and no configuration.
+/// The `tolmach` program, with the shared cache and `KEY`, and with no hub, no other variable and no configuration.
 ///
 /// Cargo builds it for `cargo test --workspace`, and for the tests of the crate `tolmach-cli`.
 pub fn program() -> Command {
     let mut command = Command::new(profile_folder().join("tolmach"));
-    let nowhere = profile_folder().join("empty-home");
-    command.env_clear().env("HOME", nowhere).env("TOLMACH_CACHE", cache_folder()).env("KEY", CANARY_KEY);
+    command.env_clear().env("HOME", nowhere()).env("TOLMACH_CACHE", cache_folder()).env("KEY", CANARY_KEY);
+    command.env("HF_HUB_OFFLINE", "1");
     command
 }

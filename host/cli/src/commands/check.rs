@@ -18,7 +18,7 @@ impl Check {
     pub async fn run(self) -> Result<()> {
         let file = self.config.file()?;
         let config = file.draft();
-        let host = setup::builder()?.build(config.clone()).await;
+        let host = setup::builder()?.models_on_demand().build(config.clone()).await;
         let sections = [file.section::<ServerConfig>("server").err(), super::agent::configuration(&file).err()];
         let errors = sections.iter().flatten().chain(host.as_ref().err());
         let problems: Vec<_> = errors.flat_map(|error| error.problems.clone()).collect();

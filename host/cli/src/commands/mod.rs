@@ -5,6 +5,7 @@ mod agent;
 mod chat;
 mod check;
 mod completions;
+mod download;
 mod edge;
 mod embed;
 mod health;
@@ -27,6 +28,8 @@ pub enum Command {
     Models(models::Models),
     /// Probe each provider and show its latency
     Health(health::Health),
+    /// Get local models ahead of their use, and print their paths
+    Download(download::Download),
     /// Turn text into speech
     Speak(speak::Speak),
     /// Turn speech into text
@@ -58,6 +61,7 @@ impl Command {
             Self::Check(command) => once(command.run()),
             Self::Models(command) => once(command.run()),
             Self::Health(command) => once(command.run()),
+            Self::Download(command) => once(command.run()),
             Self::Speak(command) => once(command.run()),
             Self::Transcribe(command) => once(command.run()),
             Self::Image(command) => once(command.run()),

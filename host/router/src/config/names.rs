@@ -65,16 +65,21 @@ pub(crate) fn not_found(model: Option<&str>) -> Error {
 }
 
 impl Routing {
-    /// The enabled providers that a call for this model may go to, or `provider-not-found` if there are none.
-    pub fn reachable(&self, model: Option<&str>) -> Result<Vec<&str>> {
-        let targets = match resolve(&self.routes, model) {
+    /// The targets of a call for this model, as they are written. Their providers may be disabled or unknown.
+    pub fn targets<'a>(&'a self, model: Option<&'a str>) -> Vec<&'a str> {
+        match resolve(&self.routes, model) {
             Named::Route(route) => {
                 let others = route.last_resort.iter().chain(&route.escalate_to).map(String::as_str);
                 self.usual_targets(route).into_iter().chain(others).collect()
             }
-            Named::Provider(provider, _) => vec![provider],
+            Named::Provider(..) => Vec::from_iter(model),
             Named::EveryProvider => self.by_priority(),
-        };
+        }
+    }
+
+    /// The enabled providers that a call for this model may go to, or `provider-not-found` if there are none.
+    pub fn reachable(&self, model: Option<&str>) -> Result<Vec<&str>> {
+        let targets = self.targets(model);
         let named = |name: &str| targets.iter().any(|target| split(target).0 == name);
         let reached = self.providers.iter().filter(|(name, settings)| settings.enabled && named(name));
         let reached: Vec<_> = reached.map(|(name, _)| name.as_str()).collect();

@@ -81,10 +81,7 @@ impl ConfigFile {
 
     /// A path as the file means it: relative to its own folder, or to the home folder if it starts with `~`.
     pub fn resolve(&self, path: &Path) -> PathBuf {
-        let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let path = in_home.unwrap_or_else(|| self.path().and_then(Path::parent).unwrap_or("".as_ref()).join(path));
-        // Key files are read again later, when the process may have moved.
-        std::path::absolute(&path).unwrap_or(path)
+        self.source.resolve(path)
     }
 
     /// The configuration, or everything that is wrong with what the file says.

@@ -8,7 +8,8 @@ impl Config {
     /// The same configuration, able to serve a model name that starts with a bundled type, such as `ollama` or
     /// `openai/gpt-5`. It adds a provider of that type unless the name already means something.
     ///
-    /// Use it for names that the user of this process gives, since the provider may take a key from the environment.
+    /// Use it for names that the user of this process gives, since the provider may take a key from the environment,
+    /// and `local/MODEL` may read or download that model.
     #[must_use]
     pub fn implying(mut self, model: &str) -> Self {
         let name = model.split('/').next().unwrap_or_default();
@@ -20,6 +21,8 @@ impl Config {
             self.providers.insert(name.into(), ProviderConfig::new(name));
             self.complete_provider(self.providers.len() - 1);
         }
+        #[cfg(feature = "local")]
+        self.imply_local_model(model);
         self
     }
 

@@ -4,6 +4,8 @@ mod adapter;
 mod environment;
 mod file;
 mod implied;
+#[cfg(feature = "local")]
+pub(crate) mod local;
 mod preset;
 mod problem;
 mod provider;
@@ -87,8 +89,15 @@ impl Config {
     }
 
     pub(crate) fn routing(&self) -> Routing {
+        let settings = |(name, provider): (&String, &ProviderConfig)| {
+            let settings = provider.routing();
+            #[cfg(feature = "local")]
+            let settings =
+                tolmach_router::Settings { local: settings.local || self.is_local(name, provider), ..settings };
+            (name.clone(), settings)
+        };
         Routing {
-            providers: self.providers.iter().map(|(name, provider)| (name.clone(), provider.routing())).collect(),
+            providers: self.providers.iter().map(settings).collect(),
             routes: self.routes.clone().into_iter().collect(),
         }
     }

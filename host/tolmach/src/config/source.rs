@@ -1,6 +1,10 @@
 //! Where a configuration came from, so that problems found later still get their lines.
 
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{ConfigError, Environment, Problem};
 use crate::document::Node;
@@ -19,6 +23,15 @@ impl Source {
     pub fn has_problem(&self, setting: &str) -> bool {
         let probe = Problem::new(setting, "");
         self.problems.iter().any(|known| probe.is_within(&known.setting))
+    }
+
+    /// A path as the file means it.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let path =
+            in_home.unwrap_or_else(|| self.path.as_deref().and_then(Path::parent).unwrap_or("".as_ref()).join(path));
+        // Key files are read again later, when the process may have moved.
+        std::path::absolute(&path).unwrap_or(path)
     }
 
     /// These problems as an error, each with its line.

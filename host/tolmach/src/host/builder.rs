@@ -11,6 +11,8 @@ use tolmach_provider::{Provider, Registry};
 use tolmach_router::{RouterBuilder, Routing, Settings};
 use tolmach_sandbox::{Adapter, LoadError, SandboxOptions};
 
+#[cfg(feature = "local")]
+use super::local::{LocalFactory, LocalModels};
 use super::{
     Factory, Host, Maker, Slot,
     sandboxed::{Component, LazySandbox, Runtime, Sandboxed},
@@ -28,6 +30,10 @@ pub struct HostBuilder {
     providers: IndexMap<String, Arc<dyn Provider>>,
     #[cfg(feature = "tokenizer")]
     tokenizers: crate::Tokenizers,
+    #[cfg(feature = "local")]
+    pub(super) hub: crate::models::HubOptions,
+    #[cfg(feature = "local")]
+    gets_models_early: bool,
     is_lazy: bool,
 }
 
@@ -43,6 +49,10 @@ impl Default for HostBuilder {
             providers: IndexMap::new(),
             #[cfg(feature = "tokenizer")]
             tokenizers: crate::Tokenizers::default(),
+            #[cfg(feature = "local")]
+            hub: crate::models::HubOptions::default(),
+            #[cfg(feature = "local")]
+            gets_models_early: true,
             is_lazy: false,
         }
     }
@@ -87,8 +97,22 @@ impl HostBuilder {
         Self { tokenizers, ..self }
     }
 
+    /// Changes where `local` downloads models from and to. The usual `HF_*` variables say that otherwise.
+    #[cfg(feature = "local")]
+    pub fn hub(mut self, change: impl FnOnce(&mut crate::models::HubOptions)) -> Self {
+        change(&mut self.hub);
+        self
+    }
+
+    /// Gets a local model only when a call reaches it or you [`get`](crate::LocalModel::get) it. Otherwise the host
+    /// starts on them all when it is built, since a last resort is needed when the network is down.
+    #[cfg(feature = "local")]
+    pub fn models_on_demand(self) -> Self {
+        Self { gets_models_early: false, ..self }
+    }
+
     /// Loads each adapter only when a call first reaches it, so that start-up costs the same however many there are.
-    /// What is wrong with an adapter or its options is then that call's error.
+    /// What is wrong with an adapter or its options is then that call's error. Local models are got on demand too.
     pub fn lazy(self) -> Self {
         Self { is_lazy: true, ..self }
     }
@@ -101,7 +125,9 @@ impl HostBuilder {
     /// Makes the host, or lists all that is wrong with the configuration.
     pub async fn build(self, config: Config) -> Result<Host, ConfigError> {
         let mut found = Found::default();
-        let network = network(self.network.clone(), &config).or_else(|problem| {
+        let setting = if config.ca_file.is_some() { "ca_file" } else { "" };
+        let start = |options| Network::new(options).map_err(|error| Problem::new(setting, error.to_string()));
+        let network = self.network_for(&config).and_then(start).or_else(|problem| {
             found.add(problem.into());
             Network::new(NetworkOptions::default()).map_err(|error| Problem::new("", error.to_string()))
         })?;
@@ -119,7 +145,26 @@ impl HostBuilder {
         let router = self.router.routing(routing);
         let router = providers.iter().fold(router, |router, (name, slot)| router.provider(name, slot.for_router()));
         let router = router.build().map_err(|problems| Problem::new("routes", problems.to_string()))?;
-        Ok(Host { router, maker, providers: Arc::new(providers) })
+        Ok(Host {
+            #[cfg(feature = "local")]
+            _downloads: (self.gets_models_early && !self.is_lazy).then(|| maker.local.start_downloads()),
+            router,
+            maker,
+            providers: Arc::new(providers),
+        })
+    }
+
+    /// How vendors are reached, with what the configuration adds.
+    pub fn network_for(&self, config: &Config) -> Result<NetworkOptions, Problem> {
+        let mut options = self.network.clone();
+        options.trust_proxy |= config.trust_proxy;
+        if let Some(path) = &config.ca_file {
+            let roots =
+                fs::read(path).map_err(|error| Problem::new("ca_file", format!("{}: {error}", path.display())))?;
+            let given = options.extra_roots.take().map(|given| [given, b"\n".into()].concat());
+            options.extra_roots = Some([given.unwrap_or_default(), roots].concat());
+        }
+        Ok(options)
     }
 
     /// The registry of kinds, and the configuration's own adapters. Later kinds hide earlier ones.
@@ -127,9 +172,14 @@ impl HostBuilder {
         let kinds = Registry::<dyn Factory>::default();
         let runtime = Runtime { sandbox: self.sandbox.clone(), network };
         let mut components = HashMap::new();
+        #[cfg(feature = "local")]
+        let local = LocalModels::new(config, self);
         for (name, bundled) in Preset::types() {
             let component = components.entry(bundled.name).or_insert_with(|| Component::bundled(bundled, &runtime));
-            kinds.register(name, Arc::new(Sandboxed::new(component.clone(), Some(name)))).keep();
+            let adapter = Arc::new(Sandboxed::new(component.clone(), Some(name)));
+            #[cfg(feature = "local")]
+            let adapter = LocalFactory::around(adapter, name, &local);
+            kinds.register(name, adapter).keep();
         }
         let mut adapters = Vec::new();
         for (name, adapter) in &config.adapters {
@@ -143,6 +193,8 @@ impl HostBuilder {
         let maker = Maker {
             kinds,
             runtime,
+            #[cfg(feature = "local")]
+            local,
             #[cfg(feature = "tokenizer")]
             tokenizers: self.tokenizers.clone(),
         };
@@ -175,17 +227,6 @@ impl HostBuilder {
         routing.providers.extend(others.map(|name| (name.clone(), Settings::default())));
         routing
     }
-}
-
-fn network(mut options: NetworkOptions, config: &Config) -> Result<Network, Problem> {
-    options.trust_proxy |= config.trust_proxy;
-    if let Some(path) = &config.ca_file {
-        let roots = fs::read(path).map_err(|error| Problem::new("ca_file", format!("{}: {error}", path.display())))?;
-        let given = options.extra_roots.take().map(|given| [given, b"\n".into()].concat());
-        options.extra_roots = Some([given.unwrap_or_default(), roots].concat());
-    }
-    let setting = if config.ca_file.is_some() { "ca_file" } else { "" };
-    Network::new(options).map_err(|error| Problem::new(setting, error.to_string()))
 }
 
 /// Loads adapters and makes providers, except those whose settings are known to be wrong or which are switched off.

@@ -14,6 +14,8 @@ use crate::{
 pub(super) struct Maker {
     pub kinds: Registry<dyn Factory>,
     pub runtime: Runtime,
+    #[cfg(feature = "local")]
+    pub local: Arc<super::local::LocalModels>,
     #[cfg(feature = "tokenizer")]
     pub tokenizers: crate::Tokenizers,
 }

@@ -4,6 +4,8 @@ mod builder;
 #[cfg(feature = "tokenizer")]
 mod counting;
 mod factory;
+#[cfg(feature = "local")]
+mod local;
 mod maker;
 mod sandboxed;
 #[cfg(feature = "server")]
@@ -18,6 +20,8 @@ use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, Token
 use tolmach_provider::{Blocking, CallOptions, EventStream, Provider, Registration, async_trait};
 use tolmach_router::Router;
 
+#[cfg(feature = "local")]
+pub use self::local::LocalModel;
 pub use self::{builder::HostBuilder, factory::Factory, unpacked::Unpacked};
 use self::{
     maker::Maker,
@@ -35,6 +39,8 @@ pub struct Host {
     router: Router,
     maker: Arc<Maker>,
     providers: Arc<IndexMap<String, Slot>>,
+    #[cfg(feature = "local")]
+    _downloads: Option<local::Downloads>,
 }
 
 impl Host {
@@ -44,6 +50,8 @@ impl Host {
     }
 
     /// A host for this configuration. It loads the adapters that enabled providers use, and lists all that is wrong.
+    ///
+    /// It starts to get the models of its `local` providers, if it has any, and does not wait for them.
     pub async fn new(config: Config) -> Result<Self, ConfigError> {
         Self::builder().build(config).await
     }

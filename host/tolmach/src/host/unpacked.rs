@@ -27,6 +27,8 @@ pub struct Unpacked {
 
 impl HostBuilder {
     /// Takes apart the provider of this name, or else a new one of this type. It need not have a key or a base URL.
+    ///
+    /// A `local` provider comes with its default model, which is downloaded if it has not been.
     pub async fn unpack(&self, config: &Config, name: &str) -> Result<Unpacked, ConfigError> {
         let place = format!("providers.{name}");
         let fail = |message: String| config.source.error([Problem::new(&place, message)]);
@@ -62,6 +64,11 @@ impl HostBuilder {
             }
         };
 
+        #[cfg(feature = "local")]
+        let provider = match super::local::LocalModels::new(config, self).find(name) {
+            Some(model) => model.settings(provider, |_| {}).await.map_err(|error| fail(error.message.clone()))?,
+            None => provider,
+        };
         let files = provider.grant().or(&preset.grant).files;
         let settings = settings(name, provider, &preset);
         let loaded = async { self.sandbox.get().await?.load(component.clone(), pin).await }.await;

@@ -4,28 +4,26 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
-use tolmach::bundled::ADAPTERS;
-use tolmach_share::Fetched;
+use tolmach::{AdapterConfig, bundled::ADAPTERS};
+use tolmach_share::{Fetched, Source};
 
 use super::component::Component;
-use crate::output::Output;
+use crate::{output::Output, setup::ConfigArguments};
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A file, an HTTPS URL, a reference in an OCI registry, or the name of a bundled adapter
+    /// A file, an HTTPS URL, a reference in an OCI registry, or the name of a configured or bundled adapter
     source: String,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigArguments,
 }
 
 impl Inspect {
     pub async fn run(self) -> Result<()> {
-        let bundled = ADAPTERS.iter().find(|adapter| adapter.name == self.source && !Path::new(adapter.name).is_file());
-        let component = match bundled {
-            Some(bundled) => Component::load(Fetched { component: bundled.component.into(), reference: None }).await?,
-            None => Component::fetch(&self.source.parse()?, None).await?,
-        };
+        let component = self.find().await?;
         let description = component.describe(None).await?;
         let mut output = Output::new();
         if self.json {
@@ -38,5 +36,18 @@ impl Inspect {
             component.show(&description, &mut output);
         }
         output.flush().await
+    }
+
+    async fn find(&self) -> Result<Component> {
+        if !self.source.contains(['/', '.']) && !Path::new(&self.source).is_file() {
+            let config = self.config.file()?.draft();
+            if let Some(AdapterConfig { path: Some(path), sha256, .. }) = config.adapters.get(&self.source) {
+                return Component::fetch(&Source::File(path.clone()), *sha256).await;
+            }
+            if let Some(bundled) = ADAPTERS.iter().find(|adapter| adapter.name == self.source) {
+                return Component::load(Fetched { component: bundled.component.into(), reference: None }).await;
+            }
+        }
+        Component::fetch(&self.source.parse()?, None).await
     }
 }

@@ -1,6 +1,7 @@
 //! `tolmach adapter new`
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tolmach_scaffold::{Language, Project};
 
 use crate::output::Output;
@@ -9,8 +10,9 @@ use crate::output::Output;
 pub struct New {
     /// The adapter's name, and that of the new folder
     name: String,
-    /// rust, js or python
+    /// What it is written in
     #[arg(long, default_value = "rust")]
+    #[arg(value_parser = PossibleValuesParser::new(["rust", "js", "python"]).try_map(|name| name.parse::<Language>()))]
     lang: Language,
 }
 

@@ -82,13 +82,13 @@ impl Agent {
         state: State,
         file: Option<StateFile>,
     ) -> Result<()> {
-        let (host, options) = (&session.host, session.options());
-        let usual = state.model.as_deref().or(config.model.as_deref());
+        let (host, usual) = (&session.host, state.model.as_deref().or(config.model.as_deref()));
         for model in config.models().map(Some).chain([usual]) {
+            session.prepare(model).await?;
             // Whether a provider has tools is known once it is loaded. If it can't be, its calls will say why.
             host.provider(&host.profile(model)?.name).await.ok();
         }
-        let (mut tools, mut servers) = (Toolbox::default(), Vec::new());
+        let (mut tools, mut servers, options) = (Toolbox::default(), Vec::new(), session.options());
         for (name, server) in &config.mcp_servers {
             tokio::select! {
                 connected = tools.connect(name, server) => servers.push(connected?),

@@ -53,13 +53,16 @@ impl Chat {
         let mut request = self.settings.apply(self.prompt.opening()?)?;
         if self.prompt.is_open_ended() && io::stdin().is_terminal() && !self.json && !self.events {
             let attachments = self.prompt.attachments()?;
-            let converse =
-                async |session: &Session<'_>| conversation::hold(session, request, attachments, output).await;
+            let converse = async |session: &Session<'_>| {
+                session.prepare(self.call.model.as_deref()).await?;
+                conversation::hold(session, request, attachments, output).await
+            };
             return self.call.session(converse).await;
         }
         self.prompt.ask(&mut request).await?;
 
         let ask = async |session: &Session<'_>| {
+            session.prepare(self.call.model.as_deref()).await?;
             let mut call = session.start(Job::Text(request));
             if !self.json && !self.events {
                 return show::answer(call, output, answer).await;

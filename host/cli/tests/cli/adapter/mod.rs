@@ -58,6 +58,7 @@ fn an_added_file_is_pinned_and_chats() {
     assert!(desk.run(&add[..9]).ok().out.contains("has it already"));
     fs::remove_file(desk.path("some.wasm")).unwrap();
     assert_eq!(desk.run(&["chat", "-m", "acme/m", "Hi"]).ok().out.trim(), "Hello there");
+    assert!(desk.run(&["adapter", "inspect", "acme"]).ok().out.contains(&digest.to_string()));
 
     desk.write(&format!("adapters/{digest}.wasm"), bundled("echo"));
     desk.run(&["chat", "-m", "acme/m", "Hi"]).failed("not the pinned");
@@ -115,6 +116,7 @@ fn the_kit_records_a_case_and_fails_unshown_claims() {
 #[test]
 fn each_shell_gets_its_completions() {
     for shell in ["bash", "zsh", "fish"] {
-        assert!(run(&mut Desk::offline().bare(&["completions", shell])).ok().out.contains("key-variable"), "{shell}");
+        let script = run(&mut Desk::offline().bare(&["completions", shell])).ok().out;
+        assert!(script.contains("key-variable") && script.contains("python"), "{shell}");
     }
 }

@@ -1,0 +1,87 @@
+//! Makes providers of the type `local`.
+
+use std::{sync::Arc, thread::available_parallelism};
+
+use sysinfo::System;
+use tolmach_core::Result;
+use tolmach_models::{Progress, Source};
+use tolmach_provider::{Provider, async_trait};
+
+use super::{LocalModel, LocalModels, provider::LocalProvider};
+use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
+
+#[derive(Clone)]
+pub(in crate::host) struct LocalFactory {
+    adapter: Arc<Sandboxed>,
+    models: Arc<LocalModels>,
+}
+
+#[async_trait]
+impl Factory for LocalFactory {
+    /// It downloads nothing. Its models are those of the configuration, whatever `settings` may name.
+    async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        let problem = |message: String| Problem::new(format!("providers.{name}"), message).into();
+        let models: Vec<_> = self.models.all.iter().filter(|model| model.provider == name).cloned().collect();
+        if models.is_empty() {
+            return Err(problem("only a provider in the configuration can be `local`, since that reads files".into()));
+        }
+        for model in &models {
+            if let Source::Path(path) = &model.source {
+                tokio::fs::metadata(path).await.map_err(|error| {
+                    problem(format!("{}: {error}; a model on the hub is named OWNER/NAME", path.display()))
+                })?;
+            }
+        }
+        let settings = ProviderConfig { files: Default::default(), ..settings.clone() };
+        let profile = self.adapter.make(name, &settings).await?.profile(None);
+        let profile = profile.map_err(|error| problem(error.to_string()))?;
+        Ok(Arc::new(LocalProvider::new(self.clone(), profile, settings, models)))
+    }
+}
+
+impl LocalFactory {
+    /// The factory of a bundled type, which is its adapter's own unless the type is `local`.
+    pub fn around(adapter: Arc<Sandboxed>, kind: &str, models: &Arc<LocalModels>) -> Arc<dyn Factory> {
+        if kind == LOCAL { Arc::new(Self { adapter, models: models.clone() }) } else { adapter }
+    }
+
+    /// Gets a model, and makes the sandboxed provider that runs it.
+    pub(super) async fn load(
+        &self,
+        model: &LocalModel,
+        settings: ProviderConfig,
+        report: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Arc<dyn Provider>> {
+        let mut settings = model.settings(settings, report).await?;
+        let processors = available_parallelism().map_or(1, Into::into);
+        let calls =
+            calls_at_once(settings.limits.memory_mib.unwrap_or(0), self.models.all.len(), memory_mib(), processors);
+        settings.limits.concurrency.get_or_insert(calls);
+        Ok(self.adapter.make(&model.provider, &settings).await?)
+    }
+}
+
+/// Each call has its own copy of its model. The models share half of the memory, and more calls than processors gain nothing.
+fn calls_at_once(call_mib: u64, models: usize, machine_mib: u64, processors: usize) -> u32 {
+    (machine_mib / 2 / models as u64 / call_mib.max(1)).clamp(1, processors as u64) as u32
+}
+
+/// The machine's, or its container's.
+fn memory_mib() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) >> 20
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_are_bounded_by_memory_and_by_processors() {
+        assert_eq!(calls_at_once(754, 1, 16_384, 64), 10);
+        assert_eq!(calls_at_once(754, 2, 16_384, 64), 5);
+        assert_eq!(calls_at_once(754, 1, 16_384, 2), 2);
+        assert_eq!(calls_at_once(4096, 1, 2048, 8), 1);
+    }
+}

@@ -1,0 +1,69 @@
+//! One model of a `local` provider.
+
+use std::{fmt, path::PathBuf};
+
+use tolmach_core::{Error, ErrorCode, Result};
+use tolmach_models::{Fit, ModelError, Progress, Source, Store};
+use tolmach_sandbox::Limits;
+
+use crate::ProviderConfig;
+
+/// The name under which the adapter finds its model.
+const FILE: &str = "model.gguf";
+const CONTEXT: &str = "context_tokens";
+
+/// A model that the operator has named for a provider of the type `local`. It displays as `PROVIDER/MODEL`.
+#[derive(Clone)]
+pub struct LocalModel {
+    pub(super) provider: String,
+    pub(super) name: String,
+    pub(super) is_default: bool,
+    pub(super) source: Source,
+    pub(super) store: Store,
+}
+
+impl LocalModel {
+    /// Its GGUF file, downloaded and converted if it has not been. If this is dropped, the next call goes on from there.
+    pub async fn get(&self, report: impl Fn(Progress) + Send + Sync + 'static) -> Result<PathBuf> {
+        self.store.get(&self.source, report).await.map_err(|error| self.failed(error))
+    }
+
+    /// A provider's settings for this model alone: with its file, and with limits that fit it where none are set.
+    pub(in crate::host) async fn settings(
+        &self,
+        mut settings: ProviderConfig,
+        report: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<ProviderConfig> {
+        let path = self.get(report).await?;
+        let own = settings.models.get(&self.name).and_then(|facts| facts.context_tokens);
+        let wanted = own.or_else(|| settings.options.get(CONTEXT)?.as_u64());
+        let fit = Fit::of(path.clone(), wanted).await.map_err(|error| self.failed(error))?;
+        settings.files = [(FILE.into(), path)].into();
+        settings.options.insert(CONTEXT.into(), fit.context_tokens.into());
+        settings.models.entry(self.name.clone()).or_default().context_tokens = Some(fit.context_tokens);
+        let fitting = Limits { fuel: Some(fit.fuel), memory_mib: Some(fit.memory_mib), ..Limits::default() };
+        settings.limits = settings.limits.or(fitting);
+        Ok(settings)
+    }
+
+    /// Neither code keeps a route from trying its other targets.
+    fn failed(&self, error: ModelError) -> Error {
+        let code = match error {
+            ModelError::Unavailable(_) => ErrorCode::Unavailable,
+            ModelError::Unusable(_) => ErrorCode::ModelNotFound,
+        };
+        Error::new(code, format!("can't get the model {}: {error}", self.name))
+    }
+}
+
+impl fmt::Display for LocalModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.provider, self.name)
+    }
+}
+
+impl fmt::Debug for LocalModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("LocalModel").field(&self.to_string()).field(&self.source).finish()
+    }
+}

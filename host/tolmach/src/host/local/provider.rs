@@ -1,0 +1,129 @@
+//! Leads a call to the sandboxed provider of its model, which is made when it is first needed.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    task::Poll,
+};
+
+use futures_util::{FutureExt, stream};
+use tokio::sync::{OnceCell, mpsc};
+use tolmach_core::{Error, ErrorCode, Event, Job, JobKind, Model, Profile, Request, Result, TokenCount};
+use tolmach_models::Progress;
+use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+
+use super::{LocalFactory, LocalModel};
+use crate::{ProviderConfig, document::shown};
+
+#[derive(Clone)]
+pub(super) struct LocalProvider(Arc<Shared>);
+
+struct Shared {
+    factory: LocalFactory,
+    profile: Arc<Profile>,
+    settings: ProviderConfig,
+    models: Vec<Entry>,
+}
+
+type Entry = (LocalModel, OnceCell<Arc<dyn Provider>>);
+
+impl LocalProvider {
+    pub fn new(
+        factory: LocalFactory,
+        profile: Arc<Profile>,
+        settings: ProviderConfig,
+        models: Vec<LocalModel>,
+    ) -> Self {
+        let models = models.into_iter().map(|model| (model, OnceCell::new())).collect();
+        Self(Arc::new(Shared { factory, profile, settings, models }))
+    }
+
+    fn find(&self, name: Option<&str>) -> Result<&Entry> {
+        self.0.models.iter().find(|(model, _)| name.map_or(model.is_default, |name| name == model.name)).ok_or_else(
+            || {
+                let (name, provider) = (shown(name.unwrap_or_default()), &self.0.profile.name);
+                Error::new(
+                    ErrorCode::ModelNotFound,
+                    format!("the configuration names no model `{name}` for {provider}"),
+                )
+            },
+        )
+    }
+
+    async fn load(
+        &self,
+        name: Option<&str>,
+        options: &CallOptions,
+        report: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<&Arc<dyn Provider>> {
+        let (model, loaded) = self.find(name)?;
+        tokio::select! {
+            biased;
+            provider = loaded.get_or_try_init(|| self.0.factory.load(model, self.0.settings.clone(), report)) => provider,
+            error = options.interrupted() => Err(error),
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for LocalProvider {
+    fn profile(&self, _: Option<&str>) -> Result<Arc<Profile>> {
+        Ok(self.0.profile.clone())
+    }
+
+    fn call(&self, job: Job, options: CallOptions) -> EventStream {
+        if let Some(provider) = self.find(job.model()).ok().and_then(|(_, loaded)| loaded.get()) {
+            return provider.call(job, options);
+        }
+        let (this, (sender, mut reports)) = (self.clone(), mpsc::channel(1));
+        let start = async move {
+            // What would be refused anyway is no reason to download.
+            this.0.profile.admit(job.kind(), &job.needs(), job.model())?;
+            let provider = this.load(job.model(), &options, each_percent(sender)).await?;
+            Ok(provider.call(job, options))
+        };
+        let (mut start, mut events) = (start.map(|it: Result<_>| it.unwrap_or_else(Into::into)).boxed(), None);
+        EventStream::from_batches(stream::poll_fn(move |context| {
+            if events.is_none()
+                && let Poll::Ready(started) = start.poll_unpin(context)
+            {
+                events = Some(started);
+            }
+            match (&mut events, reports.poll_recv(context)) {
+                (Some(events), _) => events.poll_batch(context),
+                (None, Poll::Ready(Some(event))) => Poll::Ready(Some(vec![event])),
+                (None, _) => Poll::Pending,
+            }
+        }))
+    }
+
+    /// It downloads nothing, so only a model that has been used has its context here.
+    async fn models(&self, _: CallOptions) -> Result<Vec<Model>> {
+        let listed = |(LocalModel { name, .. }, loaded): &Entry| {
+            let profile = loaded.get().map_or_else(|| self.profile(None), |provider| provider.profile(None))?;
+            let facts = profile.facts(Some(name)).cloned().unwrap_or_default();
+            Ok(Model { id: name.clone(), facts, ..Model::default() })
+        };
+        self.0.models.iter().map(listed).collect()
+    }
+
+    async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
+        self.0.profile.admit(JobKind::Tokens, &[], request.model.as_deref())?;
+        self.load(request.model.as_deref(), &options, |_| {}).await?.count_tokens(request, options).await
+    }
+}
+
+/// Passes progress on as events, of which a slow reader misses some.
+fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(Progress) + Send + Sync {
+    let latest = AtomicU64::new(u64::MAX);
+    move |Progress { stage, done, total }| {
+        let percent = done.saturating_mul(100).checked_div(total).map(|percent| percent.min(100));
+        let mark = percent.unwrap_or(101);
+        if latest.swap(mark, Ordering::Relaxed) != mark {
+            let (fraction, message) = (percent.map(|percent| percent as f64 / 100.0), Some(stage.to_string()));
+            sender.try_send(Event::Progress(tolmach_core::Progress { fraction, message })).ok();
+        }
+    }
+}
