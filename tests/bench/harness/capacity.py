@@ -4,7 +4,7 @@ import statistics
 
 from . import servers
 from .calls import WORKLOADS, chat
-from .processes import Failure, memory_mib
+from .processes import Failure, memory_mib, private_mib
 from .report import Table, median_cpu, verdict
 from .rig import CORES, Pace, Rig, Run
 
@@ -17,18 +17,19 @@ CORES_FOR_SPEEDUP = 4
 def open_streams(rig: Rig, serving: servers.Serving, model: str) -> dict[str, float]:
     """Each stream gets a token a second, and the first outlasts the start of the last."""
     with serving as server:
-        idle = memory_mib(server.pid)
-        while_all_open: list[float] = []
+        idle = memory_mib(server.pid), private_mib(server.pid)
+        while_all_open: list[tuple[float, float]] = []
 
         def sample() -> None:
             if rig.vendor_count("connections") >= STREAMS:
-                while_all_open.append(memory_mib(server.pid))
+                while_all_open.append((memory_mib(server.pid), private_mib(server.pid)))
 
         pace = Pace(clients=STREAMS, calls=1, spread=3, warm_up=0)
         rig.load(server, model, chat(8, gap_ms=1000), pace, meanwhile=sample)
     if not while_all_open:
         raise Failure(f"{STREAMS} streams were never open at once")
-    return {"idle_mib": idle, "stream_kib": (max(while_all_open) - idle) * 1024 / STREAMS}
+    resident, private = ((peak - before) * 1024 / STREAMS for peak, before in zip(max(while_all_open), idle, strict=True))
+    return {"idle_mib": idle[0], "stream_kib": resident, "private_kib": private}
 
 
 def on_threads(rig: Rig, threads: int, workload: str) -> Run:
@@ -39,14 +40,11 @@ def on_threads(rig: Rig, threads: int, workload: str) -> Run:
 def run(rig: Rig) -> Table:
     wires = servers.WIRES[:1] if rig.options.quick else servers.WIRES
     memory = {f"tolmach, {wire}": open_streams(rig, servers.tolmach(rig), wire) for wire in wires}
-    rows = [
-        ["gateway, provider", f"MiB when idle (at most {MOST_IDLE_MIB})", f"KiB a stream (at most {MOST_STREAM_KIB})"]
-    ]
+    limits = {"idle_mib": MOST_IDLE_MIB, "stream_kib": MOST_STREAM_KIB, "private_kib": MOST_STREAM_KIB}
+    heads = ["MiB when idle", "KiB a stream", "of which private"]
+    rows = [["gateway, provider", *(f"{head} (at most {most})" for head, most in zip(heads, limits.values(), strict=True))]]
     for name, used in memory.items():
-        idle, each = used["idle_mib"], used["stream_kib"]
-        rows.append(
-            [name, f"{idle:.1f} {verdict(idle <= MOST_IDLE_MIB)}", f"{each:.0f} {verdict(each <= MOST_STREAM_KIB)}"]
-        )
+        rows.append([name, *(f"{used[kind]:.1f} {verdict(used[kind] <= most)}" for kind, most in limits.items())])
 
     rows += [
         [],

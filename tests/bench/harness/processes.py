@@ -24,6 +24,11 @@ def memory_mib(root: int) -> float:
     return status_mib(root, "VmRSS:", "VmPTE:")
 
 
+def private_mib(root: int) -> float:
+    """The same without mapped files. An adapter's constants count as resident again in each instance that maps them."""
+    return status_mib(root, "RssAnon:", "VmPTE:")
+
+
 def peak_mib(root: int) -> float:
     """The most resident memory so far."""
     return status_mib(root, "VmHWM:")

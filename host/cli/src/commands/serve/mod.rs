@@ -82,6 +82,8 @@ async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, Serv
     if host.provider_names().next().is_none() {
         bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");
     }
+    // Loading frees megabytes, which the allocator would keep until the server is busy.
+    mimalloc::collect(true);
     Ok((host.into(), config))
 }
 
