@@ -18,7 +18,7 @@ const SESSION_HEADERS: [&str; 5] =
 /// The most fields in a form.
 const MAX_FIELDS: usize = 256;
 
-/// A declared length is only a claim, so no more than this is set aside for it.
+/// A declared length is only a claim, so no more than this is set aside for it until that much has come.
 const MAX_RESERVED: u64 = 1 << 20;
 
 /// Reads a whole body, within the limits on its size and time.
@@ -38,7 +38,12 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
             let frame = frame.map_err(|_| invalid("the body is broken or was cut short"))?;
             match frame.into_data() {
                 Ok(data) if (bytes.len() + data.remaining()) as u64 > limit => return Err(too_large()),
-                Ok(data) => bytes.put(data),
+                Ok(data) => {
+                    if data.remaining() > bytes.capacity() - bytes.len() {
+                        bytes.reserve((declared as usize).saturating_sub(bytes.len()));
+                    }
+                    bytes.put(data);
+                }
                 Err(_trailers) => {}
             }
             if body.is_end_stream() {
