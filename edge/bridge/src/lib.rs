@@ -1,8 +1,6 @@
 //! Offers an adapter to JavaScript. Requests and events cross as JSON, and an instance serves one call.
 #![cfg(target_arch = "wasm32")]
 
-mod request;
-
 use std::cell::RefCell;
 
 use bindings::exports::tolmach::edge::calls::Guest;
@@ -50,8 +48,8 @@ enum Listed {
 impl Guest for Bridge {
     fn generate(settings: String, request: String) -> String {
         let start = || {
-            let request: request::Request = read(&request, ErrorCode::InvalidRequest)?;
-            provider(&settings)?.call(Job::Text(request.try_into()?))
+            let request = read(&request, ErrorCode::InvalidRequest)?;
+            provider(&settings)?.call(Job::Text(request))
         };
         match start() {
             Ok(events) => CALL.set(Some((events, Answer::default()))),

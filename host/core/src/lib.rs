@@ -17,6 +17,7 @@ mod report;
 mod request;
 mod tool;
 mod usage;
+mod written;
 
 pub use answer::Answer;
 pub use error::{Error, ErrorCode, ErrorDetails, Result};

@@ -1,5 +1,7 @@
 //! A request for text.
 
+use serde::Deserialize;
+
 use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, ToolOutput};
 
 /// A request for text. What is left unset is not sent, so the vendor's default applies.
@@ -8,11 +10,15 @@ use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, Tool
 /// # use tolmach_core::Request;
 /// let request = Request { temperature: Some(0.2), ..Request::prompt("Why is the sky blue?") };
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+///
+/// It is read from an object with any of these fields. There a message may have `content` in place of one part of text.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Request {
     /// The model; the provider's default if absent.
     pub model: Option<String>,
     /// The conversation so far.
+    #[serde(deserialize_with = "crate::written::messages")]
     pub messages: Vec<Message>,
     /// Text to continue with no chat template, in place of messages.
     pub raw_prompt: Option<String>,
@@ -117,7 +123,8 @@ impl Request {
 }
 
 /// The form of an answer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ResponseFormat {
     /// Any JSON object.
     JsonObject,
@@ -128,7 +135,8 @@ pub enum ResponseFormat {
 }
 
 /// A named JSON Schema.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Schema {
     /// A name for the model to read.
     pub name: String,

@@ -52,7 +52,8 @@ impl From<ToolKind> for Tool {
 }
 
 /// Whether the model must call a tool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ToolChoice {
     /// It decides.
     Auto,
@@ -61,6 +62,7 @@ pub enum ToolChoice {
     /// It must call at least one.
     Required,
     /// It must call the tool of this name.
+    #[serde(alias = "name")]
     Named(String),
     /// A vendor's own mode.
     Custom(Custom),

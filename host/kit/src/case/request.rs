@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
 use tolmach_core::{
-    CacheHint, Custom, EmbeddingRequest, Extra, Function, ImageRequest, Job, JobKind, Json, Message, Request,
-    ResponseFormat, Schema, SpeechRequest, Tool, ToolChoice, ToolKind, TranscriptionRequest,
+    EmbeddingRequest, ImageRequest, Job, JobKind, Message, Request, SpeechRequest, TranscriptionRequest,
 };
 
 use super::message::{WrittenMedia, WrittenMessage, typed};
@@ -81,76 +80,13 @@ impl Fields {
     }
 }
 
+/// A case has its own short forms of messages. The rest is a request's usual form.
 fn text(fields: &mut Fields, folder: &Path) -> Result<Request, String> {
     let messages = fields.take::<Vec<WrittenMessage>>("messages")?.into_iter().map(|message| message.build(folder));
     let prompt = fields.take::<Option<String>>("prompt")?.map(|prompt| Ok(Message::user(prompt)));
-    let tools = fields.take::<Vec<WrittenTool>>("tools")?.into_iter().map(WrittenTool::build);
-    Ok(taking!(fields => Request {
-        model, raw_prompt, prefill, parallel_tool_calls, max_output_tokens, temperature, top_p, stop, seed,
-        reasoning_effort, reasoning_budget, extra;
-        messages: messages.chain(prompt).collect::<Result<_, _>>()?,
-        tools: tools.collect::<Result<_, _>>()?,
-        tool_choice: fields.take::<Option<Choice>>("tool_choice")?.map(|Choice(choice)| choice),
-        response_format: fields.take::<Option<Format>>("response_format")?.map(|Format(format)| format),
-        stream: fields.take::<Option<bool>>("stream")?.unwrap_or(true)
-    }))
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenTool {
-    name: Option<String>,
-    description: Option<String>,
-    parameters: Option<Json>,
-    strict: Option<bool>,
-    custom: Option<Custom>,
-    cache: Option<CacheHint>,
-    #[serde(default)]
-    extra: Extra,
-}
-
-impl WrittenTool {
-    fn build(self) -> Result<Tool, String> {
-        let Self { name, description, parameters, strict, custom, cache, extra } = self;
-        let parameters = parameters.unwrap_or_else(|| serde_json::json!({"type": "object"}).into());
-        let kind = match (name, custom) {
-            (Some(name), None) => ToolKind::Function(Function { name, description, parameters, strict }),
-            (None, Some(custom)) => ToolKind::Custom(custom),
-            _ => return Err("a tool has either a `name` or `custom`".into()),
-        };
-        Ok(Tool { kind, cache, extra })
+    let rest = std::mem::take(&mut fields.left);
+    for (key, value) in &rest {
+        typed::<Request>(json!({key: value})).map_err(|why| format!("{key}: {why}"))?;
     }
-}
-
-#[derive(Deserialize)]
-struct Choice(#[serde(with = "WrittenChoice")] ToolChoice);
-
-#[derive(Deserialize)]
-#[serde(remote = "ToolChoice", rename_all = "snake_case")]
-enum WrittenChoice {
-    Auto,
-    None,
-    Required,
-    Named(String),
-    Custom(Custom),
-}
-
-#[derive(Deserialize)]
-struct Format(#[serde(with = "WrittenFormat")] ResponseFormat);
-
-#[derive(Deserialize)]
-#[serde(remote = "ResponseFormat", rename_all = "snake_case")]
-enum WrittenFormat {
-    JsonObject,
-    JsonSchema(#[serde(with = "WrittenSchema")] Schema),
-    Custom(Custom),
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "Schema", deny_unknown_fields)]
-struct WrittenSchema {
-    name: String,
-    description: Option<String>,
-    schema: Json,
-    strict: Option<bool>,
+    Ok(Request { messages: messages.chain(prompt).collect::<Result<_, _>>()?, ..typed(rest.into())? })
 }

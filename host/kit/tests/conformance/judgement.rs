@@ -90,7 +90,8 @@ async fn a_feature_that_never_reaches_the_vendor_is_not_shown() {
 fn a_wrong_file_names_the_cause() {
     for (text, expected) in [
         ("request: {}\nexchange: []", "line 2: unknown field `exchange`"),
-        ("request: { promt: Hi }", "request: unknown key `promt`; the job `text` has messages, prompt"),
+        ("request: { promt: Hi }", "request: promt: unknown field `promt`, expected one of `model`"),
+        ("job: speech\nrequest: { txt: Hi }", "request: unknown key `txt`; the job `speech` has model, text"),
         ("request: { seed: a }", "request: seed: invalid type"),
         ("request: { messages: [{ user: a, system: b }] }", "a message has one of"),
         ("name: a\n---\nexpect: { txt: a }", "case 2: expect: unknown key `txt`"),
