@@ -7,7 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{mpsc, watch},
+    time::Instant,
+};
 use tolmach::{CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider};
 
 use crate::{
@@ -56,6 +59,7 @@ pub struct Session<'a> {
     capture: Option<Capture>,
     /// The token that the next Ctrl-C cancels.
     current: watch::Sender<CancellationToken>,
+    dropped: mpsc::UnboundedSender<EventStream>,
 }
 
 impl CallArguments {
@@ -75,8 +79,14 @@ impl CallArguments {
         let (current, token) = watch::channel(CancellationToken::new());
         tokio::spawn(cancel_on_interrupt(token));
 
-        let session = Session { host, arguments: self, capture: file.as_ref().map(|_| Capture::default()), current };
+        let (dropped, mut unfinished) = mpsc::unbounded_channel();
+        let capture = file.as_ref().map(|_| Capture::default());
+        let session = Session { host, arguments: self, capture, current, dropped };
         let result = work(&session).await;
+        // A call's last event comes only when its queued job has been cancelled at the vendor.
+        while let Ok(mut events) = unfinished.try_recv() {
+            while events.next_batch().await.is_some() {}
+        }
         if let Some((mut file, exchanges)) = file.zip(session.capture) {
             file.write(&capture::to_json(&exchanges)?).await?;
             file.keep()?;
@@ -124,13 +134,23 @@ impl Session<'_> {
             JobKind::Embedding => ("embedding", io::stdout().is_terminal()),
             _ => ("waiting", true),
         };
-        Call { events: self.host.call(job, self.options()), progress: Some(Progress::start(label)), prints_content }
+        let options = self.options();
+        Call {
+            cancel: options.cancel.clone(),
+            events: Some(self.host.call(job, options)),
+            dropped: self.dropped.clone(),
+            progress: Some(Progress::start(label)),
+            prints_content,
+        }
     }
 }
 
-/// A call under way.
+/// A call under way. One that is dropped, as when its output's reader has gone, is cancelled, and the session awaits its end.
 pub struct Call {
-    events: EventStream,
+    /// Gone after the last event.
+    events: Option<EventStream>,
+    cancel: Option<CancellationToken>,
+    dropped: mpsc::UnboundedSender<EventStream>,
     progress: Option<Progress>,
     /// Whether the content is likely to show on the terminal, where it is its own sign of life.
     prints_content: bool,
@@ -139,7 +159,8 @@ pub struct Call {
 impl Call {
     /// The events that have arrived. Warnings among them have been shown.
     pub async fn next_batch(&mut self) -> Option<Vec<Event>> {
-        let batch = self.events.next_batch().await?;
+        let batch = self.events.as_mut()?.next_batch().await?;
+        self.events.take_if(|_| batch.last().is_some_and(Event::is_terminal));
         for event in &batch {
             if event.is_terminal() || self.prints_content && event.is_content() {
                 self.hide_progress();
@@ -158,5 +179,14 @@ impl Call {
 
     pub fn hide_progress(&mut self) {
         self.progress = None;
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        if let Some((events, cancel)) = self.events.take().zip(self.cancel.as_ref()) {
+            cancel.cancel();
+            self.dropped.send(events).ok();
+        }
     }
 }

@@ -168,3 +168,15 @@ async fn ctrl_c_cancels_the_job_and_leaves_no_file() {
     assert_eq!(targets(&vendor, "DELETE"), ["/v2/generate/status/j1"]);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
+
+#[test]
+fn a_closed_pipe_cancels_the_job_before_the_program_exits() {
+    let vendor = vendor_on_a_thread(horde(|_| waiting()));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, ANONYMOUS).unwrap();
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut chat = program();
+    chat.args(["chat", "--events", "Hi", "--config"]).arg(file.path()).env("URL", vendor.url());
+    assert!(chat.stdin(Stdio::null()).stdout(closed).status().unwrap().success());
+    assert_eq!(targets(&vendor, "DELETE"), ["/v2/generate/text/status/j1"]);
+}
