@@ -105,14 +105,11 @@ impl Project {
         let blanks = [
             ("__NAME__", &*self.name),
             ("__SOURCE__", source),
-            // jco wants no older one, and componentize-py has no newer one than 0.2.9.
-            ("__WASI__", if self.language == Language::JavaScript { "0.2.10" } else { "0.2.0" }),
             ("__CONTRACT__", contract),
             ("__BUILD__", &self.build_commands().join("\n")),
             ("__COMPONENT__", &self.component()),
         ];
-        let wasi = (self.language != Language::Rust).then_some("wasi");
-        for template in ["common", template].into_iter().chain(wasi).filter_map(|name| TEMPLATES.get_dir(name)) {
+        for template in ["common", template].into_iter().filter_map(|name| TEMPLATES.get_dir(name)) {
             copy(template, folder, &blanks)?;
         }
         if self.language == Language::Rust {

@@ -1,6 +1,4 @@
-// A tolmach adapter. The host adds the key and enforces the deadlines.
-
-import { post } from "./http.js";
+// A tolmach adapter. It calls its vendor with plain `fetch`; the host adds the key and enforces the deadlines.
 
 /** @import { Config, Description, Problem } from "tolmach:adapter/base@0.1.0" */
 /** @import { Event, Failure, FinishReason } from "tolmach:adapter/events@0.1.0" */
@@ -38,57 +36,88 @@ export const base = {
 };
 
 class Answer {
-  /** @param {Generator<Event>} events */
-  constructor(events) {
-    this.events = events;
+  /** @type {ReadableStreamDefaultReader<Uint8Array> | undefined} */
+  reader;
+  utf8 = new TextDecoder();
+  unfinishedLine = "";
+  /** @type {string | undefined} */
+  finish;
+
+  /**
+   * @param {Config} config
+   * @param {TextRequest} request
+   */
+  constructor(config, request) {
+    this.config = config;
+    this.request = request;
   }
 
-  /** @returns {Event[]} */
-  next() {
+  /** Gives the events of all that has arrived. An `await` for each event would take several times the fuel. */
+  async next() {
+    /** @type {Event[]} */
+    const out = [];
     try {
-      return [this.events.next().value];
+      while (out.length === 0) {
+        if (this.reader) this.receive((await this.reader.read()).value, out);
+        else await this.send(out);
+      }
     } catch (error) {
-      return [failure(error instanceof SyntaxError ? "bad-response" : "unavailable", String(error))];
+      out.push(failure(error instanceof SyntaxError ? "bad-response" : "unavailable", String(error)));
     }
+    return out;
+  }
+
+  /** @param {Event[]} out */
+  async send(out) {
+    const { config, request } = this;
+    if (request.reasoningEffort !== undefined || request.reasoningBudget !== undefined) {
+      out.push({ tag: "warning", val: { code: "ignored-setting", message: "this vendor has no reasoning settings" } });
+    }
+    const response = await fetch(`${config.baseUrl}/chat/completions`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body(config, request)),
+    });
+    if (!response.ok || !response.body) return out.push(await refusal(response));
+    this.reader = response.body.getReader();
+    out.push({ tag: "started", val: { extra: [] } }, { tag: "block-start", val: { index: 0, kind: { tag: "text" } } });
+  }
+
+  /** @type {(bytes: Uint8Array | undefined, out: Event[]) => unknown} */
+  receive(bytes, out) {
+    if (!bytes) return this.end(out);
+    const lines = this.utf8.decode(bytes, { stream: true }).split("\n");
+    lines[0] = this.unfinishedLine + lines[0];
+    this.unfinishedLine = lines.pop() ?? "";
+    for (const line of lines) {
+      if (!line.startsWith("data:")) continue;
+      if (line.slice(5).trim() === "[DONE]") return this.end(out);
+      const { choices, usage, error } = JSON.parse(line.slice(5));
+      if (error) return out.push(failure("unavailable", String(error.message ?? "the vendor failed")));
+      const text = choices?.[0]?.delta?.content;
+      if (text) out.push({ tag: "text-delta", val: { index: 0, text } });
+      this.finish = choices?.[0]?.finish_reason ?? this.finish;
+      if (usage) {
+        const [inputTokens, outputTokens] = [usage.prompt_tokens, usage.completion_tokens].map(count);
+        out.push({ tag: "usage", val: { inputTokens, outputTokens, extra: [] } });
+      }
+    }
+  }
+
+  /** @param {Event[]} out */
+  end(out) {
+    // A body that ends before the vendor has finished is an error, never a short answer.
+    if (!this.finish) return out.push(failure("bad-response", "the answer ended before the vendor had finished"));
+    out.push({ tag: "block-end", val: { index: 0, citations: [], extra: [] } });
+    out.push({ tag: "done", val: { reason: REASONS[this.finish] ?? "other", vendor: this.finish, extra: [] } });
   }
 }
 
 export const text = {
   Answer,
   /** @type {(config: Config, request: TextRequest) => Answer} */
-  generate: (config, request) => new Answer(chat(config, request)),
+  generate: (config, request) => new Answer(config, request),
 };
-
-/** @type {(config: Config, request: TextRequest) => Generator<Event>} */
-function* chat(config, request) {
-  if (request.reasoningEffort !== undefined || request.reasoningBudget !== undefined) {
-    yield { tag: "warning", val: { code: "ignored-setting", message: "this vendor has no reasoning settings" } };
-  }
-  const reply = post(`${config.baseUrl}/chat/completions`, "application/json", JSON.stringify(body(config, request)));
-  if (reply.status !== 200) return yield refusal(reply.status, [...reply.pieces()].join(""));
-
-  yield { tag: "started", val: { extra: [] } };
-  yield { tag: "block-start", val: { index: 0, kind: { tag: "text" } } };
-  /** @type {string | undefined} */
-  let finish;
-  for (const line of reply.lines()) {
-    if (!line.startsWith("data:")) continue;
-    if (line.slice(5).trim() === "[DONE]") break;
-    const { choices, usage, error } = JSON.parse(line.slice(5));
-    if (error) return yield failure("unavailable", String(error.message));
-    const text = choices?.[0]?.delta?.content;
-    if (text) yield { tag: "text-delta", val: { index: 0, text } };
-    finish = choices?.[0]?.finish_reason ?? finish;
-    if (usage) {
-      const [inputTokens, outputTokens] = [usage.prompt_tokens, usage.completion_tokens].map(count);
-      yield { tag: "usage", val: { inputTokens, outputTokens, extra: [] } };
-    }
-  }
-  // A body that ends before the vendor has finished is an error, never a short answer.
-  if (!finish) return yield failure("bad-response", "the answer ended before the vendor had finished");
-  yield { tag: "block-end", val: { index: 0, citations: [], extra: [] } };
-  yield { tag: "done", val: { reason: REASONS[finish] ?? "other", vendor: finish, extra: [] } };
-}
 
 /** @type {(config: Config, request: TextRequest) => object} */
 function body(config, request) {
@@ -111,14 +140,11 @@ function body(config, request) {
   };
 }
 
-/** @type {(status: number, text: string) => Event} */
-function refusal(status, text) {
-  const code = CODES[status] ?? (status < 500 ? "invalid-request" : "unavailable");
-  try {
-    return failure(code, String(JSON.parse(text).error.message));
-  } catch {
-    return failure(code, `the vendor answered ${status}`);
-  }
+/** @type {(response: Response) => Promise<Event>} */
+async function refusal(response) {
+  const code = CODES[response.status] ?? (response.status < 500 ? "invalid-request" : "unavailable");
+  const said = await response.json().catch(() => undefined);
+  return failure(code, String(said?.error?.message ?? `the vendor answered ${response.status}`));
 }
 
 /** @type {(tokens: unknown) => bigint | undefined} */

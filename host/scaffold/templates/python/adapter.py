@@ -104,7 +104,7 @@ def decode(response: wasi_http.Response) -> Iterator[events.Event]:
             yield failure(common.ErrorCode_Unavailable(), str(error["message"]))
             return
         for choice in chunk.get("choices") or []:
-            if text := choice.get("delta", {}).get("content"):
+            if text := (choice.get("delta") or {}).get("content"):
                 yield events.Event_TextDelta(events.TextDelta(0, text))
             finish = choice.get("finish_reason") or finish
         if usage := chunk.get("usage"):
