@@ -37,6 +37,11 @@ pub struct Test {
 
 impl Test {
     pub async fn run(self) -> Result<()> {
+        ensure!(
+            self.cases.exists(),
+            "there is no {}; run this in the adapter's project, or add --cases PATH",
+            self.cases.display()
+        );
         let mut cases = Case::read(&self.cases)?;
         ensure!(!cases.is_empty() || self.record.is_some(), "{} has no cases", self.cases.display());
         let progress = Progress::start("testing");
