@@ -96,7 +96,7 @@ mod tests {
                 bytes.extend(piece);
                 take_characters(&mut bytes, &mut text);
             }
-            prop_assert_eq!(text, String::from_utf8_lossy(&pieces.concat()) + ".");
+            prop_assert_eq!(text, format!("{}.", String::from_utf8_lossy(&pieces.concat())));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One answer under way. Each step is short, so that its events leave at once.
 
-use tolmach_sdk::{Events, FinishReason, Result, Task, Usage, http::Io};
+use serde_json::json;
+use tolmach_sdk::{Custom, Events, FinishReason, Result, Task, Usage, http::Io};
 
 use crate::{
     answer::{Answer, End},
@@ -19,7 +20,9 @@ pub struct Generation {
     pub prompt: Vec<u32>,
     /// The most tokens to write.
     pub most: usize,
-    pub written: usize,
+    pub written: Vec<u32>,
+    /// Whether to end with an event that has the ids of the tokens.
+    pub returns_tokens: bool,
 }
 
 impl Task for Generation {
@@ -29,34 +32,38 @@ impl Task for Generation {
         if self.most == 0 {
             return self.finish(None, out);
         }
-        let read = self.model.position();
-        if read < length {
+        if let Some(&last) = self.written.last() {
+            self.model.read(&[last]);
+        } else {
+            let read = self.model.position();
             let until = length.min(read + PROGRESS);
             self.model.read(&self.prompt[read..until]);
             if until < length {
                 out.progress(Some(until as f64 / length as f64), Some("reading the prompt".into()));
                 return Ok(());
             }
-        } else {
-            self.model.read(&[self.sampler.last()]);
         }
 
         let token = self.sampler.choose(self.model.logits())?;
-        self.written += 1;
+        self.written.push(token);
         let end = self.answer.push(token, out);
         out.usage(self.usage());
-        if end.is_some() || self.written == self.most { self.finish(end, out) } else { Ok(()) }
+        if end.is_some() || self.written.len() == self.most { self.finish(end, out) } else { Ok(()) }
     }
 }
 
 impl Generation {
     fn usage(&self) -> Usage {
-        let [input_tokens, output_tokens] = [self.prompt.len(), self.written].map(|count| Some(count as u64));
+        let [input_tokens, output_tokens] = [self.prompt.len(), self.written.len()].map(|count| Some(count as u64));
         Usage { input_tokens, output_tokens, ..Usage::default() }
     }
 
     fn finish(&mut self, end: Option<End>, out: &mut Events) -> Result<()> {
         self.answer.flush(out);
+        if self.returns_tokens {
+            let data = json!({ "prompt": self.prompt, "answer": self.written }).to_string();
+            out.custom(Custom { kind: "local/tokens".into(), data });
+        }
         let finish = out.finish(if end.is_some() { FinishReason::Stop } else { FinishReason::Length }, None);
         if let Some(End::Sequence(sequence)) = end {
             finish.stop_sequence = Some(sequence);

@@ -28,6 +28,8 @@ use crate::{
 /// The name under which the host grants the model, and where it then is.
 const FILE: &str = "model.gguf";
 const FOLDER: &str = "/files";
+/// In a request's `extra`, it asks for the ids of the tokens.
+const RETURN_TOKENS: &str = "return_tokens";
 /// Many models could take more, but one thread would read such a prompt for hours.
 const USUAL_CONTEXT: usize = 8192;
 
@@ -74,6 +76,8 @@ impl Text for Local {
             ("reasoning_effort", request.reasoning_effort.is_some()),
             ("reasoning_budget", request.reasoning_budget.is_some()),
         ]);
+        let returns_tokens = request.vendor_field(&config.provider_type, RETURN_TOKENS) == Some("true");
+        request.retain_vendor_fields(&config.provider_type, |name| name != RETURN_TOKENS);
         let settings = Settings::for_request(&self.samplers, &config, &request, out)?;
         let (mut file, shape) = self.open()?;
         let tokenizer = Tokenizer::new(&mut file.metadata)?;
@@ -88,7 +92,8 @@ impl Text for Local {
             answer: prompt.answer(request.stop, tokenizer),
             most: request.max_output_tokens.map_or(room, |most| room.min(most as usize)),
             prompt: tokens,
-            written: 0,
+            written: Vec::new(),
+            returns_tokens,
         };
         out.start(Some(request.model.as_deref().unwrap_or(name(&file)?)), None);
         Ok(Job::task(generation))

@@ -56,6 +56,9 @@ impl Shape {
             rope_base: metadata.get("llama.rope.freq_base")?.unwrap_or(10_000.0),
             rope_scale: rope_scale(metadata)?,
         };
+        if !head_width.is_multiple_of(4) {
+            return Err(Error::unsupported("the width of the model's attention heads is not a multiple of 4"));
+        }
         if !heads.is_multiple_of(shape.key_heads) || shape.rotated > head_width || !shape.rotated.is_multiple_of(2) {
             return Err(damaged("the sizes of its attention heads don't fit together"));
         }

@@ -61,7 +61,7 @@ impl Encoding {
     }
 
     /// The bytes of one number, unless it is quantised.
-    pub(super) fn float_size(self) -> Option<usize> {
+    fn float_size(self) -> Option<usize> {
         match self {
             Self::F32 => Some(4),
             Self::F16 | Self::BF16 => Some(2),
@@ -78,12 +78,15 @@ impl Encoding {
         Some(groups.flat_map(|group| self.float_group(group)).take(bytes.len() / size).collect())
     }
 
-    /// Appends floats as [`Wide`] blocks.
+    /// The numbers as [`Wide`] blocks, unless they are quantised.
     #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
-    pub(super) fn widen(self, bytes: &[u8], blocks: &mut Vec<u8>) {
-        for group in bytes.chunks_exact(self.bytes_in_file(GROUP as u64) as usize) {
-            blocks.extend_from_slice(&Wide::pack(&self.float_group(group)));
+    pub(super) fn widen(self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let groups = bytes.chunks_exact(self.float_size()? * GROUP);
+        let mut blocks = Vec::with_capacity(groups.len());
+        for group in groups {
+            blocks.push(Wide::pack(&self.float_group(group)));
         }
+        Some(blocks.into_flattened())
     }
 
     #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]

@@ -38,7 +38,7 @@ pub static HALVES: LazyLock<Halves> = LazyLock::new(|| {
 impl Halves {
     #[inline(always)]
     fn at(&self, block: &[u8], at: usize) -> f32 {
-        self.0[usize::from(u16::from_le_bytes([block[at], block[at + 1]]))]
+        self.0[usize::from(u16::from_le_bytes(block[at..].as_chunks().0[0]))]
     }
 }
 

@@ -45,14 +45,15 @@ impl Input {
     }
 }
 
-/// The step at which the largest of the values becomes `most`.
+/// The step at which the largest of the values becomes `most`. Comparing bits lets a NaN win, so damage shows.
 #[inline(always)]
 pub(super) fn scale(values: &[f32], most: i16) -> f32 {
     let mut largest = f32x4_splat(1e-30);
     for &values in values.as_chunks().0 {
-        largest = f32x4_pmax(largest, f32x4_abs(from_floats(values)));
+        largest = i32x4_max(largest, f32x4_abs(from_floats(values)));
     }
-    greatest(largest) / f32::from(most)
+    let [a, b, c, d] = four!(|at| to_floats(largest)[at].to_bits());
+    f32::from_bits(a.max(b).max(c.max(d))) / f32::from(most)
 }
 
 #[inline(always)]

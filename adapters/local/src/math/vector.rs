@@ -1,8 +1,8 @@
-//! Operations on vectors of floats. Their lengths are multiples of four, except in [`max`] and [`add_weighted`].
+//! Operations on vectors of floats. Their lengths are multiples of four, except in [`max`].
 
 use super::simd::*;
 
-/// As many floats as fill half of a processor's vector registers.
+/// Eight vectors' worth of floats.
 pub const STRIP: usize = 32;
 pub type Strip = [f32; STRIP];
 
@@ -19,14 +19,15 @@ pub fn add(sums: &mut [f32], more: &[f32]) {
 /// Adds each strip, times its weight, to `total`.
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 pub fn add_weighted(weights: &[f32], strips: &[Strip], total: &mut Strip) {
-    let total = total.as_chunks_mut::<4>().0;
-    let (mut low, mut high) = (four!(|at| from_floats(total[at])), four!(|at| from_floats(total[at + 4])));
-    for (&weight, strip) in weights.iter().zip(strips) {
-        let (weight, strip) = (f32x4_splat(weight), strip.as_chunks().0);
-        low = four!(|at| f32x4_add(low[at], f32x4_mul(weight, from_floats(strip[at]))));
-        high = four!(|at| f32x4_add(high[at], f32x4_mul(weight, from_floats(strip[at + 4]))));
+    let (total, mut sums) = (total.as_chunks_mut().0, [f32x4_splat(0.0); STRIP / 4]);
+    for (weights, strips) in weights.as_chunks::<4>().0.iter().zip(strips.as_chunks::<4>().0) {
+        let weights = four!(|at| f32x4_splat(weights[at]));
+        eight!(|part| {
+            let [a, b, c, d] = four!(|at| f32x4_mul(weights[at], from_floats(strips[at].as_chunks().0[part])));
+            accumulate(&mut sums[part], f32x4_add(f32x4_add(a, b), f32x4_add(c, d)));
+        });
     }
-    four!(|at| (total[at], total[at + 4]) = (to_floats(low[at]), to_floats(high[at])));
+    eight!(|part| total[part] = to_floats(f32x4_add(from_floats(total[part]), sums[part])));
 }
 
 /// The greatest, leaving out what is not a number.

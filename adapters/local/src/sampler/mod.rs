@@ -33,11 +33,6 @@ impl Sampler {
         Self { settings, random: fastrand::Rng::with_seed(seed), history: prompt.into(), counts: BTreeMap::new() }
     }
 
-    /// The token that was chosen last.
-    pub fn last(&self) -> u32 {
-        self.history.last().copied().unwrap_or_default()
-    }
-
     pub fn choose(&mut self, mut logits: Vec<f32>) -> Result<u32> {
         self.penalise(&mut logits);
         let best = math::max(&logits);

@@ -43,6 +43,7 @@ pairwise! {
     f32x4_pmax: to_floats, from_floats, |a, b| if a < b { b } else { a };
     f32x4_pmin: to_floats, from_floats, |a, b| if b < a { b } else { a };
     i32x4_add: to_words, from_words, i32::wrapping_add;
+    i32x4_max: to_words, from_words, i32::max;
     i32x4_sub: to_words, from_words, i32::wrapping_sub;
     i16x8_sub: to_shorts, from_shorts, i16::wrapping_sub;
     i16x8_mul: to_shorts, from_shorts, i16::wrapping_mul;
@@ -60,6 +61,10 @@ pub fn load_signed(bytes: &[u8]) -> v128 {
 
 pub fn load_unsigned(bytes: &[u8]) -> v128 {
     from_shorts(from_fn(|at| bytes[at].into()))
+}
+
+pub fn accumulate(sums: &mut v128, more: v128) {
+    *sums = f32x4_add(*sums, more);
 }
 
 pub fn to_bytes(vector: v128) -> [u8; 16] {

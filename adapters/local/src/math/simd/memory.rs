@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "vector loads take pointers")]
 
-use core::{arch::wasm32::*, mem::transmute};
+use core::{arch::wasm32::*, mem::transmute, ptr};
 
 /// The first 16 bytes.
 #[inline(always)]
@@ -23,6 +23,16 @@ pub fn load_signed(bytes: &[u8]) -> v128 {
 pub fn load_unsigned(bytes: &[u8]) -> v128 {
     // SAFETY: the slice has the 8 bytes that are read.
     unsafe { i16x8_load_extend_u8x8(bytes[..8].as_ptr()) }
+}
+
+/// Adds to four floats in memory, there and then.
+///
+/// Cranelift keeps loads in their order, but puts arithmetic off until something needs its result. With no stores among
+/// them, an unrolled loop's loads would all come first, and overflow the registers.
+#[inline(always)]
+pub fn accumulate(sums: &mut v128, more: v128) {
+    // SAFETY: a reference is valid for both.
+    unsafe { ptr::write_volatile(sums, f32x4_add(ptr::read_volatile(sums), more)) }
 }
 
 #[inline(always)]

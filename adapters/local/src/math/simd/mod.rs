@@ -22,7 +22,8 @@ pub fn sum(floats: v128) -> f32 {
 #[inline(always)]
 pub fn greatest(floats: v128) -> f32 {
     let [a, b, c, d] = to_floats(floats);
-    a.max(b).max(c.max(d))
+    let greater = |one: f32, other: f32| if one < other { other } else { one };
+    greater(greater(a, b), greater(c, d))
 }
 
 /// `[f(0), f(1), f(2), f(3)]`, sure to be inlined and unrolled, as `array::from_fn` is not.
@@ -35,4 +36,15 @@ macro_rules! four {
         $value
     }};
 }
-pub(super) use four;
+
+/// Runs a statement for each index from 0 to 7, unrolled.
+macro_rules! eight {
+    (|$index:ident| $statement:expr) => {{
+        four!(|$index| $statement);
+        four!(|half| {
+            let $index = 4 + half;
+            $statement
+        });
+    }};
+}
+pub(super) use {eight, four};
