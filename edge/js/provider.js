@@ -1,11 +1,12 @@
 // The API. Every check and decision is made inside the component, by the host's own Rust code.
 
+import { TolmachError } from "./error.js";
 import { instantiate } from "./generated/component.js";
 import { Transport } from "./transport.js";
 import { wasi } from "./wasi.js";
 
 /** @import { CallOptions, ErrorDetails, Event, Provider, Settings } from "./index.js" */
-/** @typedef {() => Promise<Record<string, WebAssembly.Module>>} Modules */
+/** @typedef {{ cores: Record<string, WebAssembly.Module>, files: { name: string, bytes: Uint8Array }[] }} Parts */
 /**
  * @typedef {object} Calls The interface `calls` of edge/wit.
  * @property {(settings: string, request: string) => Promise<string>} generate
@@ -13,25 +14,12 @@ import { wasi } from "./wasi.js";
  * @property {(settings: string) => Promise<string>} models
  */
 
-export class TolmachError extends Error {
-  name = "TolmachError";
-
-  /**
-   * @param {ErrorDetails} details
-   * @param {ErrorOptions} [options]
-   */
-  constructor({ message, ...details }, options) {
-    super(message, options);
-    Object.assign(this, details);
-  }
-}
-
 /**
  * @param {Settings | undefined} given
- * @param {Modules} modules
+ * @param {() => Promise<Parts>} load
  * @returns {Provider}
  */
-export function makeProvider(given, modules) {
+export function makeProvider(given, load) {
   const { fetch: send = fetch, ...rest } = given ?? {};
   const settings = toJson(rest);
   return {
@@ -39,7 +27,7 @@ export function makeProvider(given, modules) {
       const json = toJson(request);
       const transport = new Transport(send, signal);
       try {
-        const call = await open(modules, transport, signal);
+        const call = await open(load, transport, signal);
         /** @type {(Event | ({ type: "error" } & ErrorDetails))[]} */
         let batch = await call((calls) => calls.generate(settings, json));
         for (; ; batch = await call((calls) => calls.next())) {
@@ -61,7 +49,7 @@ export function makeProvider(given, modules) {
     async models({ signal } = {}) {
       const transport = new Transport(send, signal);
       try {
-        const call = await open(modules, transport, signal);
+        const call = await open(load, transport, signal);
         const { models, error } = await call((calls) => calls.models(settings));
         if (error) throw new TolmachError(error);
         return models;
@@ -74,22 +62,30 @@ export function makeProvider(given, modules) {
 
 /**
  * Makes a fresh instance, so that no call sees another's prompt, and gives a way to call it.
- * @param {Modules} modules
+ * @param {() => Promise<Parts>} load
  * @param {Transport} transport
  * @param {CallOptions["signal"]} signal
  */
-async function open(modules, transport, signal) {
+async function open(load, transport, signal) {
   signal?.throwIfAborted();
   if (!("Suspending" in WebAssembly)) {
     const message = "this runtime lacks WebAssembly's JavaScript Promise Integration (JSPI); use a newer one";
     throw new TolmachError({ code: "unsupported", message });
   }
-  const cores = await modules();
-  const imports = wasi({ "tolmach:edge/transport": transport.imports() });
+  const { cores, files } = await load();
+  const imports = wasi({
+    "tolmach:edge/transport": transport.imports(),
+    "tolmach:edge/files": {
+      granted: () => files.map(({ name, bytes }) => [name, BigInt(bytes.length)]),
+      /** @type {(file: number, offset: bigint, length: bigint) => Uint8Array} */
+      read: (file, offset, length) => files[file].bytes.subarray(Number(offset), Number(offset + length)),
+    },
+  });
   /** @type {{ calls: Calls }} */
   const { calls } = await instantiate((/** @type {string} */ name) => cores[name], imports);
 
   return async (/** @type {(calls: Calls) => Promise<string>} */ work) => {
+    await transport.shareThread();
     signal?.throwIfAborted();
     let json;
     try {

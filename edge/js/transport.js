@@ -21,6 +21,9 @@
 /** A longer timer would fire at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** How long an adapter that never waits may keep the thread, in milliseconds. */
+const TURN = 50;
+
 /** One call's exchanges. Each is read one chunk ahead, so a slow reader slows the vendor. */
 export class Transport {
   /** @type {ErrorDetails | undefined} Why the guard stopped the adapter. */
@@ -30,6 +33,7 @@ export class Transport {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #total;
   #wake = () => {};
+  #rested = performance.now();
   #fetch;
   #signal;
 
@@ -49,6 +53,11 @@ export class Transport {
     for (const number of this.#exchanges.keys()) this.#close(number);
     this.#wake();
   };
+
+  /** Lets timers and events run, which an adapter that only computes would hold up, an abort among them. */
+  async shareThread() {
+    if (performance.now() - this.#rested > TURN) await this.#wait(new Uint32Array(), 0n);
+  }
 
   imports() {
     return {
@@ -112,6 +121,7 @@ export class Transport {
         timer = setTimeout(resolve, Math.min(Number(ms), LONGEST_TIMER));
       });
       clearTimeout(timer);
+      this.#rested = performance.now();
     }
     return !this.#signal?.aborted;
   }

@@ -3,9 +3,9 @@
 import modules from "./generated/modules.js";
 import { makeProvider } from "./provider.js";
 
-export { TolmachError } from "./provider.js";
+export { TolmachError } from "./error.js";
 
 /** @type {typeof import("./index.js").createProvider} */
 export function createProvider(settings) {
-  return makeProvider(settings, async () => modules);
+  return makeProvider(settings, async () => ({ cores: modules, files: [] }));
 }

@@ -1,21 +1,23 @@
 // Runs the scenarios on each real runtime that RUNTIMES names; on all of them by default.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 
-import { stage } from "./build.js";
-import { pageTest, typesTest, workerTest } from "./examples.js";
+import { pack, STAGE, stage } from "./build.js";
+import { pageTests, typesTest, workerTest } from "./examples.js";
 import { frontTests } from "./front.js";
 import { chromium, deno, node, workerd } from "./runtimes/javascript.js";
 import { wasmtime } from "./runtimes/wasmtime.js";
 import { SUITES } from "./scenarios/index.js";
 import { startVendor } from "./vendor.js";
 
+const WITH_FILES = [["endless", "local"], ["reader", "files"]];
 const RUNTIMES = {
-  node: { start: node, own: typesTest },
-  deno: { start: deno },
+  node: { start: node, own: typesTest, more: WITH_FILES },
+  deno: { start: deno, more: WITH_FILES },
   workerd: { start: () => workerd(), own: workerTest },
-  chromium: { start: chromium, own: pageTest },
+  chromium: { start: chromium, own: pageTests, more: [...WITH_FILES, ["endless", "local", "background"]] },
   wasmtime: { start: wasmtime, own: frontTests },
 };
 const PLAN = [["openai", "honest"], ["anthropic", "honest"], ["openai", "module"], ["anthropic", "module"], ["rogue", "rogue"]];
@@ -24,6 +26,10 @@ const chosen = process.env.RUNTIMES?.split(" ") ?? Object.keys(RUNTIMES);
 await stage({ proxies: chosen.includes("wasmtime") });
 const vendor = await startVendor();
 after(vendor.stop);
+
+test("a single component can't carry files", async () => {
+  await assert.rejects(pack("endless", "-o", join(STAGE, "endless.wasm")), /add --js/);
+});
 
 for (const kind of chosen) {
   describe(kind, () => {
@@ -36,10 +42,11 @@ for (const kind of chosen) {
       assert.match(report, /^first call/);
       context.diagnostic(`${kind}: ${report}`);
     });
-    for (const [adapter, suite] of PLAN.filter(([, suite]) => kind !== "wasmtime" || suite !== "module")) {
+    const plan = PLAN.filter(([, suite]) => kind !== "wasmtime" || suite !== "module");
+    for (const [adapter, suite, entry] of [...plan, ...(RUNTIMES[kind].more ?? [])]) {
       for (const name of Object.keys(SUITES[suite])) {
-        test(`${adapter}: ${name}`, { timeout: 60_000 }, async () => {
-          assert.equal(await runtime.run({ vendor: vendor.url, adapter, suite, name }), "");
+        test(`${adapter}${entry ? `, ${entry}` : ""}: ${name}`, { timeout: 60_000 }, async () => {
+          assert.equal(await runtime.run({ vendor: vendor.url, adapter, entry, suite, name }), "");
         });
       }
     }

@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 
 import { exec, HERE, STAGE } from "./build.js";
-import { workerd } from "./runtimes/javascript.js";
+import { serveStage, workerd } from "./runtimes/javascript.js";
 import { KEY, rig } from "./scenarios/kit.js";
 
 const promptOf = (call) => call.request.messages[0].content;
@@ -34,14 +34,36 @@ export function workerTest(vendor) {
   });
 }
 
-export function pageTest(vendor, runtime) {
-  test("the example page streams, stops and shows errors", async () => {
+export function pageTests(vendor, runtime) {
+  const shows = (selector, hasText) => runtime().page.locator(selector, { hasText }).waitFor();
+
+  test("the example page answers in a worker, even once its server has gone", async (context) => {
+    const [{ page }, asked] = [runtime(), []];
+    const server = await serveStage(asked);
+    context.after(server.stop);
+    const answers = async () => {
+      await shows("#status", "tiny is ready");
+      await page.getByRole("button", { name: "Ask" }).click();
+      await shows("#status", "Answered in this tab");
+      assert.equal(await page.locator("#answer").textContent(), "It is <b>Paris</b>.");
+      assert.deepEqual(page.workers().map((worker) => basename(worker.url())), ["background-worker.js"]);
+    };
+    await page.goto(`${server.url}/page/index.html`);
+    await answers();
+    assert.deepEqual(asked.filter((path) => path.includes("remote")), []);
+    await server.stop();
+    await page.reload();
+    await answers();
+    await page.screenshot({ path: join(STAGE, "page-offline.png") });
+  });
+
+  test("once told to go to a vendor, it streams, stops and shows errors", async () => {
     const { script } = rig(undefined, vendor);
     const { page, url } = runtime();
     await page.goto(`${url}/page/index.html`);
+    await page.getByLabel("Send it to a remote provider").check();
     await page.getByLabel("Base URL").fill(`${vendor}/v1`);
     await page.getByLabel("Key").fill(KEY);
-    const shows = (selector, hasText) => page.locator(selector, { hasText }).waitFor();
     const ask = async (call) => {
       await page.getByLabel("Prompt").fill(promptOf(call));
       await page.getByRole("button", { name: "Ask" }).click();
@@ -59,6 +81,10 @@ export function pageTest(vendor, runtime) {
     for (const text of ["one", "one två", "one två 三"]) await shows("#answer", text).then(call.release);
     await shows("#status", "7 tokens in, 3 out");
     await page.screenshot({ path: join(STAGE, "page.png") });
+
+    await page.getByLabel("Send it to a remote provider").uncheck();
+    await ask(script("say"));
+    await shows("#answer", "Paris");
   });
 }
 
@@ -70,7 +96,8 @@ export function typesTest() {
       "modules.d.ts": "declare const modules: Record<string, WebAssembly.Module>; export default modules;",
     };
     for (const [name, text] of Object.entries(declarations)) writeFileSync(join(STAGE, "worker/tolmach/generated", name), text);
-    const files = ["page/page.js", "worker/worker.js", "worker/configure.mjs", "worker/tolmach/index.js", "worker/tolmach/workerd.js"];
+    const entries = ["index.js", "workerd.js", "background.js", "background-worker.js"].map((name) => `worker/tolmach/${name}`);
+    const files = ["page/page.js", "page/offline.js", "worker/worker.js", "worker/configure.mjs", ...entries];
     const flags = "--noEmit --strict --allowJs --checkJs --target esnext --module nodenext --types node".split(" ");
     const tsc = exec(join(HERE, "node_modules/.bin/tsc"), [...flags, ...files.map((file) => join(STAGE, file))], { cwd: HERE });
     assert.equal((await tsc.catch((error) => ({ stdout: error.stdout || String(error) }))).stdout, "");

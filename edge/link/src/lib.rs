@@ -7,7 +7,10 @@ mod exchange;
 use std::{cell::RefCell, collections::BTreeMap};
 
 use bindings::{
-    exports::tolmach::edge::transport::{Arrival, Guest, Request},
+    exports::tolmach::edge::{
+        files,
+        transport::{Arrival, Guest, Request},
+    },
     wasi::{clocks::monotonic_clock::subscribe_duration, io::poll::poll},
 };
 use exchange::Exchange;
@@ -53,6 +56,17 @@ impl Guest for Link {
 
     fn last_words(code: String, message: String) {
         eprintln!("the adapter was stopped: {code}: {message}");
+    }
+}
+
+/// A single component has nowhere to keep any.
+impl files::Guest for Link {
+    fn granted() -> Vec<(String, u64)> {
+        Vec::new()
+    }
+
+    fn read(_: u32, _: u64, _: u64) -> Vec<u8> {
+        Vec::new()
     }
 }
 

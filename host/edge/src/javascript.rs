@@ -1,6 +1,12 @@
 //! Turns a composed component into an ES module.
 
-use std::{fs, io, path::Path, process::Command};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use crate::PackError;
 
@@ -15,7 +21,11 @@ macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../js/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 8] = files![
+const FILES: [(&str, &str); 12] = files![
+    "background.d.ts",
+    "background.js",
+    "background-worker.js",
+    "error.js",
     "index.d.ts",
     "index.js",
     "package.json",
@@ -26,13 +36,19 @@ const FILES: [(&str, &str); 8] = files![
     "workerd.js"
 ];
 
-pub fn write(component: &[u8], folder: &Path) -> Result<(), PackError> {
+pub fn write(component: &[u8], files: &BTreeMap<String, PathBuf>, folder: &Path) -> Result<(), PackError> {
     check_is_ours(folder)?;
     let scratch = tempfile::tempdir()?;
     let (input, output) = (scratch.path().join("component.wasm"), scratch.path().join("generated"));
     fs::write(&input, component)?;
     transpile(&input, &output)?;
 
+    // They are opened first, since they may be those of the last build, which is about to go.
+    let open = |(name, path): (_, &PathBuf)| {
+        let unreadable = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+        File::open(path).map(|file| (name, file)).map_err(unreadable)
+    };
+    let sources = files.iter().map(open).collect::<io::Result<Vec<_>>>()?;
     let generated = folder.join("generated");
     if generated.exists() {
         fs::remove_dir_all(&generated)?;
@@ -47,6 +63,12 @@ pub fn write(component: &[u8], folder: &Path) -> Result<(), PackError> {
         fs::copy(output.join(name), generated.join(name))?;
     }
     fs::write(generated.join("names.js"), format!("export default {names:?};\n"))?;
+    for (name, mut source) in sources {
+        fs::create_dir_all(generated.join("files"))?;
+        io::copy(&mut source, &mut File::create(generated.join("files").join(name))?)?;
+    }
+    let list = format!("/** @type {{string[]}} */\nconst files = {:?};\nexport default files;\n", files.keys());
+    fs::write(generated.join("files.js"), list)?;
     fs::write(generated.join("modules.js"), imports(&names))?;
     Ok(FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
 }

@@ -10,11 +10,15 @@ mod compose;
 mod javascript;
 mod settings;
 
-use std::{io, path::Path};
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+};
 
 use compose::Target;
 pub use javascript::JCO;
-use tolmach_sandbox::ProviderSettings;
+use tolmach_sandbox::{Files, ProviderSettings};
 
 /// Why an adapter can't be packed.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +44,16 @@ pub fn proxy(adapter: &[u8], settings: &ProviderSettings) -> Result<Vec<u8>, Pac
 }
 
 /// Writes an ES module that runs an adapter into a folder. The key is left out. It runs [`JCO`] through `npx`.
-pub fn javascript(adapter: &[u8], settings: &ProviderSettings, folder: &Path) -> Result<(), PackError> {
-    javascript::write(&compose::compose(Target::JavaScript, adapter, settings)?, folder)
+///
+/// `files` are copied into the folder, and the adapter can read each under its name.
+pub fn javascript(
+    adapter: &[u8],
+    settings: &ProviderSettings,
+    files: &BTreeMap<String, PathBuf>,
+    folder: &Path,
+) -> Result<(), PackError> {
+    if !files.keys().all(|name| Files::is_name(name)) {
+        return Err(PackError::Unsupported(Files::NAME_RULE.into()));
+    }
+    javascript::write(&compose::compose(Target::JavaScript, adapter, settings)?, files, folder)
 }

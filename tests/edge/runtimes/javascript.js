@@ -40,18 +40,25 @@ export async function workerd(folder = "js", env = {}) {
   return posting(await serve(program, args, { cwd, env, pattern: /"port":(\d+)/ }));
 }
 
-export async function chromium() {
-  const files = await listen(async (request, response) => {
+/** Serves the stage to a browser, and notes each path in `asked`. */
+export function serveStage(asked = []) {
+  return listen(async (request, response) => {
     const { pathname } = new URL(request.url, "http://stage");
+    asked.push(pathname);
     const body = await readFile(join(STAGE, pathname)).catch(() => "");
     response.writeHead(200, { "content-type": MEDIA_TYPES[extname(pathname)] ?? "text/html" }).end(body);
   });
+}
+
+export async function chromium() {
+  const files = await serveStage();
   const executablePath = process.env.CHROMIUM ?? (await exec("which", ["chromium"])).stdout.trim();
   const browser = await (await import("playwright-core")).chromium.launch({ executablePath, args: ["--disable-quic"] });
   const page = await browser.newPage({ viewport: { width: 860, height: 560 } });
   await page.goto(files.url);
   const inPage = async (job) => {
-    const [{ run }, { createProvider }] = [await import("/js/scenarios/index.js"), await import(`/js/${job.adapter}/index.js`)];
+    const { run } = await import("/js/scenarios/index.js");
+    const { createProvider } = await import(`/js/${job.adapter}/${job.entry ?? "index"}.js`);
     return run(createProvider, job);
   };
   return { url: files.url, page, run: (job) => page.evaluate(inPage, job), stop: () => (files.stop(), browser.close()) };

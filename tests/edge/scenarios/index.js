@@ -1,5 +1,7 @@
+import files from "./files.js";
 import honest from "./honest.js";
 import { all, rig } from "./kit.js";
+import local from "./local.js";
 import module from "./module.js";
 import rogue from "./rogue.js";
 
@@ -17,7 +19,7 @@ const measure = {
   },
 };
 
-export const SUITES = { honest, measure, module, rogue };
+export const SUITES = { files, honest, local, measure, module, rogue };
 
 /** Runs one scenario, and gives what it has to report: for a test, what went wrong. */
 export async function run(createProvider, { vendor, suite, name, overHttp }) {

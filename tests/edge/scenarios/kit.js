@@ -41,6 +41,7 @@ export function rig(createProvider, vendor) {
   const control = async (action, id) => (await fetch(`${vendor}/control/${action}/${id}`)).json();
   return {
     control,
+    createProvider,
     open: (settings) => createProvider({ base_url: `${vendor}/v1`, api_key: KEY, ...settings }),
     script(name) {
       const id = crypto.randomUUID();

@@ -2,7 +2,7 @@
 
 import { all, asking, equal, failure, KEY, lacksKey, matches, textOf } from "./kit.js";
 
-const play = ({ open }, trick) => all(open().generate(asking(JSON.stringify(trick))));
+export const play = ({ open }, trick) => all(open().generate(asking(JSON.stringify(trick))));
 
 async function isDenied(rig, trick, why) {
   const error = await failure(play(rig, trick));
@@ -47,6 +47,10 @@ export default {
     const { host } = new URL(await rig.control("stranger"));
     equal((await failure(play(rig, { reach_out: host }))).code, "adapter-crashed");
     equal(await rig.control("trespasses"), []);
+  },
+
+  async "it finds no folder"(rig) {
+    equal(textOf(await play(rig, { files: "list" })), "no folder");
   },
 
   async "it is stopped when it sleeps, polls or asks for ever"(rig) {

@@ -38,7 +38,7 @@ impl exit::Guest for Guard {
 
 impl stdin::Guest for Guard {
     fn get_stdin() -> InputStream {
-        InputStream::new(Input(None))
+        InputStream::new(Input::Empty)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cli;
 mod fields;
+mod filesystem;
 mod http;
 mod poll;
 mod request;

@@ -66,7 +66,7 @@ pub struct Download(Shared);
 
 impl GuestIncomingBody for Download {
     fn stream(&self) -> Result<InputStream, ()> {
-        Ok(InputStream::new(Input(Some(self.0.clone()))))
+        Ok(InputStream::new(Input::Body(self.0.clone())))
     }
 
     fn finish(body: IncomingBody) -> FutureTrailers {

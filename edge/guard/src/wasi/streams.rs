@@ -1,6 +1,9 @@
 //! `wasi:io/streams` and its errors.
 
-use super::poll::{Awaited, wait};
+use super::{
+    filesystem::Reader,
+    poll::{Awaited, wait},
+};
 use crate::{
     Guard,
     bindings::exports::wasi::io::{
@@ -14,8 +17,11 @@ use crate::{
 
 const WRITE_BYTES: u64 = 1 << 20;
 
-/// A response's body, or else an empty stream.
-pub struct Input(pub Option<Shared>);
+pub enum Input {
+    Empty,
+    Body(Shared),
+    File(Reader),
+}
 
 /// A request's body, or else a sink.
 pub struct Output(pub Option<Shared>);
@@ -44,14 +50,20 @@ impl streams::Guest for Guard {
 
 impl Input {
     fn awaited(&self) -> Awaited {
-        self.0.clone().map_or(Awaited::Nothing, Awaited::Body)
+        if let Self::Body(exchange) = self { Awaited::Body(exchange.clone()) } else { Awaited::Nothing }
     }
 }
 
 impl GuestInputStream for Input {
     fn read(&self, most: u64) -> Result<Vec<u8>, StreamError> {
-        let read = self.0.as_ref().ok_or(StreamError::Closed)?.borrow_mut().read(most);
-        read.map(Into::into).map_err(|fault| fault.map_or(StreamError::Closed, Into::into))
+        match self {
+            Self::Empty => Err(StreamError::Closed),
+            Self::Body(exchange) => {
+                let read = exchange.borrow_mut().read(most);
+                read.map(Into::into).map_err(|fault| fault.map_or(StreamError::Closed, Into::into))
+            }
+            Self::File(reader) => reader.read(most).ok_or(StreamError::Closed),
+        }
     }
 
     fn blocking_read(&self, most: u64) -> Result<Vec<u8>, StreamError> {

@@ -55,19 +55,27 @@ impl EdgeCommand {
         }
         provider.headers.extend(build.header);
         provider.auth = build.auth.or(provider.auth.take());
+        if let Ok(host) = setup::builder()?.lazy().build(config.clone()).await {
+            crate::local::prepare(&host, Some(&name)).await?;
+        }
         let unpacked = setup::builder()?.unpack(&config, &name).await?;
         check_granted(&unpacked)?;
 
-        let Unpacked { component, settings, .. } = unpacked;
+        let Unpacked { component, settings, files, .. } = unpacked;
         if build.js {
-            let written = tolmach_edge::javascript(&component, &settings, &build.output);
+            let written = tolmach_edge::javascript(&component, &settings, &files, &build.output);
             written.with_context(|| format!("can't make {}", build.output.display()))?;
         } else {
+            ensure!(files.is_empty(), "the adapter reads files, which only a module can carry: add --js");
             let mut file = Destination::create(&build.output, Readers::Usual)?;
             file.write(&tolmach_edge::proxy(&component, &settings)?).await?;
             file.keep()?;
         }
-        let needs = if build.js { "`createProvider({ api_key })`" } else { "TOLMACH_API_KEY and TOLMACH_CLIENT_KEY" };
+        let needs = match (build.js, settings.grant.allow.is_empty()) {
+            (true, true) => "`createProvider()`",
+            (true, false) => "`createProvider({ api_key })`",
+            (false, _) => "TOLMACH_API_KEY and TOLMACH_CLIENT_KEY",
+        };
         terminal::tell(
             "note",
             format_args!("wrote {}, which holds no key: run it with {needs}", build.output.display()),

@@ -1,0 +1,13 @@
+import type { Provider, Request, Settings } from "./index.js";
+
+export * from "./index.js";
+
+/** Makes a provider whose adapter runs in a Web Worker. A function can't be sent there, so there is no `fetch`. */
+export function createProvider(settings?: Omit<Settings, "fetch">): Provider;
+
+/** What the page sends the worker to start a call. */
+export interface Order {
+  job: "generate" | "models";
+  settings?: Settings;
+  request?: Request;
+}
