@@ -1,16 +1,8 @@
 //! Base64, data URLs and media types.
 
-use base64::{
-    Engine, alphabet,
-    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
-};
+use base64_simd::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use crate::{Error, Media, MediaSource, Result};
-
-const CONFIG: GeneralPurposeConfig =
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-static STANDARD: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, CONFIG);
-static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, CONFIG);
 
 /// Formats as requests name them, which are also file extensions, with their media types. The first match counts.
 const FORMATS: &[(&str, &str)] = &[
@@ -43,12 +35,13 @@ const FORMATS: &[(&str, &str)] = &[
 
 /// Standard base64, with padding. In a request, [`json::Base64`](crate::json::Base64) saves a copy.
 pub fn encode_base64(bytes: &[u8]) -> String {
-    STANDARD.encode(bytes)
+    STANDARD.encode_to_string(bytes)
 }
 
 /// Decodes a vendor's base64, in either alphabet, padded or not.
 pub fn decode_base64(text: &str) -> Result<Vec<u8>> {
-    let bytes = STANDARD.decode(text).or_else(|_| URL_SAFE.decode(text));
+    let text = text.trim_end_matches('=');
+    let bytes = STANDARD_NO_PAD.decode_to_vec(text).or_else(|_| URL_SAFE_NO_PAD.decode_to_vec(text));
     bytes.map_err(|_| Error::bad_response("the vendor's base64 is broken"))
 }
 

@@ -1,5 +1,6 @@
 //! Bounds on the shape of JSON.
 
+use memchr::memchr2;
 use serde::Serialize;
 use tolmach_core::{Json, Result};
 
@@ -20,11 +21,11 @@ pub fn keep(value: &(impl Serialize + ?Sized)) -> Result<Json> {
 
 pub fn check(text: &str) -> Result<()> {
     let (mut depth, mut values) = (0_usize, 0_usize);
-    let mut bytes = text.bytes();
+    let mut bytes = text.as_bytes().iter();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => {
-                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(b'\\') {
+                while bytes.nth(memchr2(b'"', b'\\', bytes.as_slice()).unwrap_or(usize::MAX)) == Some(&b'\\') {
                     bytes.next();
                 }
             }
