@@ -7,7 +7,7 @@ use docker_credential::{CredentialRetrievalError, DockerCredential};
 use futures_util::TryStreamExt;
 use oci_client::{
     Client, Reference, annotations,
-    client::{ClientConfig, ClientProtocol, Config, ImageLayer},
+    client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol, Config, ImageLayer},
     errors::OciDistributionError,
     manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest},
     secrets::RegistryAuth,
@@ -53,9 +53,10 @@ impl fmt::Display for Registry {
 }
 
 impl Registry {
-    /// Publishes a component, and gives the reference with its manifest's digest.
-    pub async fn push(&self, component: Bytes, description: &Description) -> Result<String, ShareError> {
-        let (client, auth) = self.connect()?;
+    /// Publishes a component, and gives the reference with its manifest's digest. `roots` are as for
+    /// [`Source::fetch`](crate::Source::fetch).
+    pub async fn push(&self, component: Bytes, description: &Description, roots: &[u8]) -> Result<String, ShareError> {
+        let (client, auth) = self.connect(roots)?;
         let config = Config::new(artifact::config(&component).to_string(), CONFIG_TYPE.into(), None);
         let title = (annotations::ORG_OPENCONTAINERS_IMAGE_TITLE.to_owned(), "adapter.wasm".to_owned());
         let layers = [ImageLayer::new(component, LAYER_TYPE.into(), Some(BTreeMap::from([title])))];
@@ -68,8 +69,8 @@ impl Registry {
         Ok(self.pinned(&digest))
     }
 
-    pub(crate) async fn pull(&self, progress: impl Fn(u64, Option<u64>)) -> Result<Fetched, ShareError> {
-        let (client, auth) = self.connect()?;
+    pub(crate) async fn pull(&self, roots: &[u8], progress: impl Fn(u64, Option<u64>)) -> Result<Fetched, ShareError> {
+        let (client, auth) = self.connect(roots)?;
         let (manifest, digest) =
             client.pull_image_manifest(&self.0, &auth).await.map_err(|error| self.failed(error))?;
         let layer = match manifest.layers.as_slice() {
@@ -91,7 +92,7 @@ impl Registry {
         format!("{}/{}{tag}@{digest}", self.0.registry(), self.0.repository())
     }
 
-    fn connect(&self) -> Result<(Client, RegistryAuth), ShareError> {
+    fn connect(&self, roots: &[u8]) -> Result<(Client, RegistryAuth), ShareError> {
         let host = self.0.resolve_registry();
         let config = ClientConfig {
             protocol: ClientProtocol::HttpsExcept(Vec::from_iter(is_loopback(host).then(|| host.into()))),
@@ -99,6 +100,7 @@ impl Registry {
             use_monolithic_push: true,
             connect_timeout: Some(PATIENCE),
             read_timeout: Some(10 * PATIENCE),
+            extra_root_certificates: vec![Certificate { encoding: CertificateEncoding::Pem, data: roots.into() }],
             user_agent: USER_AGENT,
             ..ClientConfig::default()
         };

@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, pin::pin, str::FromStr, time::Duration};
 
 use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use reqwest::{Client, redirect::Policy};
+use reqwest::{Certificate, Client, redirect::Policy};
 use tokio::{fs::File, io::AsyncReadExt};
 use tolmach::{BaseUrl, sandbox::LARGEST_COMPONENT};
 use url::Url;
@@ -66,10 +66,12 @@ impl fmt::Display for Source {
 
 impl Source {
     /// Gets the component, and tells `progress` how many of how many bytes have arrived.
-    pub async fn fetch(&self, progress: impl Fn(u64, Option<u64>)) -> Result<Fetched, ShareError> {
+    ///
+    /// `roots` are certificates in PEM to trust besides the system's.
+    pub async fn fetch(&self, roots: &[u8], progress: impl Fn(u64, Option<u64>)) -> Result<Fetched, ShareError> {
         let component = match self {
-            Self::Registry(registry) => return registry.pull(progress).await,
-            Self::Url(url) => download(url, progress).await?,
+            Self::Registry(registry) => return registry.pull(roots, progress).await,
+            Self::Url(url) => download(url, roots, progress).await?,
             Self::File(path) => {
                 let mut bytes = Vec::new();
                 let read =
@@ -91,7 +93,7 @@ pub fn is_loopback(authority: &str) -> bool {
     format!("http://{authority}").parse::<BaseUrl>().is_ok_and(|url| url.origin().is_loopback())
 }
 
-async fn download(url: &str, progress: impl Fn(u64, Option<u64>)) -> Result<Bytes, ShareError> {
+async fn download(url: &str, roots: &[u8], progress: impl Fn(u64, Option<u64>)) -> Result<Bytes, ShareError> {
     // The URL may hold a token.
     let failed = |error: reqwest::Error| ShareError::transfer(error.without_url());
     let redirects = Policy::custom(|attempt| {
@@ -101,7 +103,8 @@ async fn download(url: &str, progress: impl Fn(u64, Option<u64>)) -> Result<Byte
             false => attempt.error("it leads to a URL that is not https"),
         }
     });
-    let client = Client::builder().redirect(redirects).user_agent(USER_AGENT);
+    let roots = Certificate::from_pem_bundle(roots).map_err(failed)?;
+    let client = Client::builder().tls_certs_merge(roots).redirect(redirects).user_agent(USER_AGENT);
     let client = client.connect_timeout(PATIENCE).read_timeout(PATIENCE).build().map_err(failed)?;
     let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
     gather(response.content_length(), response.bytes_stream().map_err(failed), progress).await

@@ -29,6 +29,15 @@ pub fn cache_folder() -> PathBuf {
     profile_folder().join("adapter-cache")
 }
 
+/// Makes a folder into a cache with no models, and with the adapters that have been compiled so far.
+#[cfg(unix)]
+pub fn own_cache(folder: &std::path::Path) {
+    let entries = std::fs::read_dir(cache_folder()).expect("a cache").flatten();
+    for entry in entries.filter(|entry| entry.path().extension().is_some_and(|end| end == "compiled")) {
+        std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name())).expect("a link");
+    }
+}
+
 /// The start of a host that uses the shared cache and no proxy, and downloads no model.
 pub fn builder() -> HostBuilder {
     let network = NetworkOptions { proxies: Proxies::None, ..NetworkOptions::default() };
@@ -68,10 +77,15 @@ pub async fn host_of(provider_type: &str, url: &str) -> Host {
 
 /// A mock vendor that answers from a thread of its own, for tests that block.
 pub fn vendor_on_a_thread(script: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> MockVendor {
+    on_a_thread(|| MockVendor::start(script))
+}
+
+/// Starts any mock so.
+pub fn on_a_thread(start: impl FnOnce() -> MockVendor) -> MockVendor {
     static RUNTIME: LazyLock<Runtime> =
         LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a runtime"));
     let _entered = RUNTIME.enter();
-    MockVendor::start(script)
+    start()
 }
 
 /// The `tolmach` program, with the shared cache and `KEY`, and with no hub, no other variable and no configuration.

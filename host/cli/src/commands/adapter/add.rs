@@ -55,7 +55,7 @@ impl Add {
         self.recall(&config);
 
         let base_url = self.base_url.as_deref().map(str::parse).transpose().context("--base-url")?;
-        let component = Component::fetch(&self.source.parse()?, self.sha256).await?;
+        let component = Component::fetch(&self.source.parse()?, self.sha256, &config).await?;
         let (description, digest) = (component.describe(base_url).await?, component.adapter.digest());
         let installation = Installation {
             description: &description,

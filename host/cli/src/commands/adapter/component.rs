@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use tolmach::{
-    BaseUrl, Digest,
+    BaseUrl, Config, Digest,
     sandbox::{Adapter, Description, ProviderSettings},
 };
 use tolmach_share::{Fetched, Source};
@@ -17,11 +17,17 @@ pub struct Component {
     pub adapter: Adapter,
 }
 
+/// The certificates of the configuration's `ca_file`.
+pub fn roots(config: &Config) -> Result<Vec<u8>> {
+    let network = setup::builder()?.network_for(config).map_err(tolmach::ConfigError::from)?;
+    Ok(network.extra_roots.unwrap_or_default())
+}
+
 impl Component {
     /// One that differs from the pin is refused before anything parses it.
-    pub async fn fetch(source: &Source, pin: Option<Digest>) -> Result<Self> {
+    pub async fn fetch(source: &Source, pin: Option<Digest>, config: &Config) -> Result<Self> {
         let progress = Progress::start("fetching");
-        let fetched = source.fetch(|done, whole| progress.show_bytes(done, whole)).await;
+        let fetched = source.fetch(&roots(config)?, |done, whole| progress.show_bytes(done, whole)).await;
         let fetched = fetched.with_context(|| format!("can't get {source}"))?;
         drop(progress);
         let digest = Digest::of(&fetched.component);

@@ -39,15 +39,15 @@ impl Inspect {
     }
 
     async fn find(&self) -> Result<Component> {
+        let config = self.config.file()?.draft();
         if !self.source.contains(['/', '.']) && !Path::new(&self.source).is_file() {
-            let config = self.config.file()?.draft();
             if let Some(AdapterConfig { path: Some(path), sha256, .. }) = config.adapters.get(&self.source) {
-                return Component::fetch(&Source::File(path.clone()), *sha256).await;
+                return Component::fetch(&Source::File(path.clone()), *sha256, &config).await;
             }
             if let Some(bundled) = ADAPTERS.iter().find(|adapter| adapter.name == self.source) {
                 return Component::load(Fetched { component: bundled.component.into(), reference: None }).await;
             }
         }
-        Component::fetch(&self.source.parse()?, None).await
+        Component::fetch(&self.source.parse()?, None, &config).await
     }
 }

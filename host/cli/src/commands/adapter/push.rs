@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use tolmach_share::{Registry, Source};
 
-use super::component::Component;
-use crate::output::{Output, progress::Progress};
+use super::component::{Component, roots};
+use crate::{
+    output::{Output, progress::Progress},
+    setup::ConfigArguments,
+};
 
 #[derive(clap::Args)]
 pub struct Push {
@@ -14,14 +17,17 @@ pub struct Push {
     file: PathBuf,
     /// Where to put it, such as registry.example/team/acme:1.0
     reference: Registry,
+    #[command(flatten)]
+    config: ConfigArguments,
 }
 
 impl Push {
     pub async fn run(self) -> Result<()> {
-        let component = Component::fetch(&Source::File(self.file), None).await?;
+        let config = self.config.file()?.draft();
+        let component = Component::fetch(&Source::File(self.file), None, &config).await?;
         let description = component.describe(None).await?;
         let progress = Progress::start("pushing");
-        let pushed = self.reference.push(component.fetched.component, &description).await;
+        let pushed = self.reference.push(component.fetched.component, &description, &roots(&config)?).await;
         drop(progress);
         Output::new().line(&pushed.with_context(|| format!("can't push to {}", self.reference))?).flush().await
     }

@@ -1,5 +1,6 @@
 //! `tolmach adapter`. The tests that need a real registry are ignored here, and run by `make test-authoring`.
 
+mod https;
 mod journey;
 mod registry;
 
@@ -107,6 +108,7 @@ fn a_new_project_has_everything_and_replaces_nothing() {
 #[test]
 fn the_kit_records_a_case_and_fails_unshown_claims() {
     let desk = desk();
+    run(&mut desk.bare(&["adapter", "test", "some.wasm"])).failed("add --cases PATH");
     desk.write("cases/new.yaml", format!("base_url: {}\nrequest: {{ prompt: Hi }}", desk.vendor.url()));
     let record = ["adapter", "test", "some.wasm", "--record", "cases/new.yaml", "--key-variable", "KEY"];
     let ran = run(&mut desk.bare(&record)).failed("no case shows the capability `tools`");
