@@ -39,11 +39,13 @@ pub async fn get(model: &LocalModel) -> Result<PathBuf> {
                 Stage::Waiting => Some(format!("{name}: {stage}")),
                 _ => (total >= WORTH_TELLING).then(|| format!("{name}: {stage} ({}), once", HumanBytes(total))),
             };
-            note.inspect(|note| shown.suspend(|| terminal::tell("note", note)));
+            if let Some(note) = note {
+                shown.suspend(|| terminal::tell("note", note));
+            }
+            shown.set_message(stage.to_string());
             shown.set_length(total);
             shown.set_position(done);
             shown.reset_eta();
-            shown.set_message(stage.to_string());
         }
         shown.set_position(done);
     };

@@ -6,6 +6,7 @@ mod agent;
 mod chat;
 mod edge;
 mod jobs;
+mod local;
 mod operator;
 mod routes;
 mod serve;

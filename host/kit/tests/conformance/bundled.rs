@@ -1,15 +1,18 @@
 //! Every bundled adapter passes the kit with the cases in its folder.
 
-use std::{path::Path, thread};
+use std::{fs, path::Path, thread};
 
+use tempfile::TempDir;
 use tolmach_kit::{Case, Depth, ERROR_IN_A_200, INTERLEAVED_BLOCKS, Report};
+use tolmach_tiny_model::TinyModel;
 
 use crate::load;
 
 #[tokio::main(flavor = "current_thread")]
 async fn faults_of(name: &str) -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../adapters/{name}/cases"));
-    let cases = match Case::read(&folder) {
+    let copy = (name == "local").then(|| with_models(&folder));
+    let cases = match Case::read(copy.as_ref().map_or(&folder, TempDir::path)) {
         Ok(cases) => cases,
         Err(error) => return vec![error.to_string()],
     };
@@ -19,6 +22,18 @@ async fn faults_of(name: &str) -> Vec<String> {
     let missing = hazards_due(&report, !description.asks.routes.is_empty()).filter(|it| !report.shown.contains(*it));
     let missing = missing.map(|hazard| format!("{name}: no case shows {hazard}"));
     missing.chain((!report.passed()).then(|| format!("{name}:\n{report}"))).collect()
+}
+
+/// A copy of the cases, beside the models that they name.
+fn with_models(cases: &Path) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for case in fs::read_dir(cases).unwrap().map(Result::unwrap) {
+        fs::copy(case.path(), copy.path().join(case.file_name())).unwrap();
+    }
+    for (name, model) in [("saying.gguf", TinyModel::saying("Paris.")), ("endless.gguf", TinyModel::endless())] {
+        fs::write(copy.path().join(name), model.to_gguf()).unwrap();
+    }
+    copy
 }
 
 /// A chat adapter must show each hazard that its wire can have.

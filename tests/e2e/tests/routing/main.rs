@@ -2,4 +2,6 @@
 
 mod faults;
 mod handoff;
+#[cfg(unix)]
+mod local;
 mod waits;

@@ -6,6 +6,7 @@ use serde_json::json;
 use tolmach::{CallOptions, JobKind, Request, bundled::ADAPTERS};
 use tolmach_mock::MockVendor;
 use tolmach_tests::host_with;
+use tolmach_tiny_model::TinyModel;
 
 const START: &str = "<!-- The table is generated: UPDATE_DOCS=1 cargo test --workspace --test vendors table -->\n";
 const END: &str = "<!-- End of the table -->\n";
@@ -15,7 +16,7 @@ const EVIDENCE: [(&str, &str); 4] = [
     ("live, recordings", "openai openai-responses anthropic ollama llamacpp"),
     ("live", "text-completion"),
     ("recordings", "gemini bedrock azure azure-responses cerebras deepseek groq mistral openrouter qwen together xai"),
-    ("offline", "echo"),
+    ("offline", "echo local"),
 ];
 
 /// Capabilities, by the column that shows them and their word there.
@@ -28,9 +29,11 @@ const COLUMNS: [&[(&str, &str)]; 4] = [
 
 async fn row(adapter: &str, provider_type: &str) -> String {
     let vendor = MockVendor::replying([]);
+    let model = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&model, TinyModel::endless().to_gguf()).unwrap();
     // A signature would need a region, which the mock has none of.
-    let provider =
-        host_with(provider_type, &vendor.url(), json!({"auth": "bearer"})).await.provider("p").await.unwrap();
+    let settings = if adapter == "local" { json!({"files": {"m": model.path()}}) } else { json!({"auth": "bearer"}) };
+    let provider = host_with(provider_type, &vendor.url(), settings).await.provider("p").await.unwrap();
     let profile = provider.profile(None).unwrap();
     // The host adds `tokens` where it can count by itself, so only trying shows whose job it is.
     let count = provider.count_tokens(Request::prompt("Hi"), CallOptions::default()).await;

@@ -20,16 +20,23 @@ pub(in crate::host) struct LocalFactory {
 impl Factory for LocalFactory {
     /// It downloads nothing. Its models are those of the configuration, whatever `settings` may name.
     async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
-        let problem = |message: String| Problem::new(format!("providers.{name}"), message).into();
+        let problem = |message: String| ConfigError::from(Problem::new(format!("providers.{name}"), message));
         let models: Vec<_> = self.models.all.iter().filter(|model| model.provider == name).cloned().collect();
         if models.is_empty() {
             return Err(problem("only a provider in the configuration can be `local`, since that reads files".into()));
         }
+        // A last resort that can't be run must show now, and not in an outage.
         for model in &models {
-            if let Source::Path(path) = &model.source {
-                tokio::fs::metadata(path).await.map_err(|error| {
-                    problem(format!("{}: {error}; a model on the hub is named OWNER/NAME", path.display()))
-                })?;
+            let Source::Path(path) = &model.source else { continue };
+            match tokio::fs::metadata(path).await {
+                Ok(facts) if facts.is_dir() => {}
+                Ok(_) => drop(model.get(|_| {}).await.map_err(|error| problem(error.message.clone()))?),
+                Err(error) => {
+                    return Err(problem(format!(
+                        "{}: {error}; a model on the hub is named OWNER/NAME",
+                        path.display()
+                    )));
+                }
             }
         }
         let settings = ProviderConfig { files: Default::default(), ..settings.clone() };

@@ -25,7 +25,16 @@ pub struct LocalModel {
 impl LocalModel {
     /// Its GGUF file, downloaded and converted if it has not been. If this is dropped, the next call goes on from there.
     pub async fn get(&self, report: impl Fn(Progress) + Send + Sync + 'static) -> Result<PathBuf> {
-        self.store.get(&self.source, report).await.map_err(|error| self.failed(error))
+        Ok(self.fitted(None, report).await?.0)
+    }
+
+    async fn fitted(
+        &self,
+        context_tokens: Option<u64>,
+        report: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<(PathBuf, Fit)> {
+        let path = self.store.get(&self.source, report).await.map_err(|error| self.failed(error))?;
+        Ok((path.clone(), Fit::of(path, context_tokens).await.map_err(|error| self.failed(error))?))
     }
 
     /// A provider's settings for this model alone: with its file, and with limits that fit it where none are set.
@@ -34,10 +43,9 @@ impl LocalModel {
         mut settings: ProviderConfig,
         report: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<ProviderConfig> {
-        let path = self.get(report).await?;
         let own = settings.models.get(&self.name).and_then(|facts| facts.context_tokens);
         let wanted = own.or_else(|| settings.options.get(CONTEXT)?.as_u64());
-        let fit = Fit::of(path.clone(), wanted).await.map_err(|error| self.failed(error))?;
+        let (path, fit) = self.fitted(wanted, report).await?;
         settings.files = [(FILE.into(), path)].into();
         settings.options.insert(CONTEXT.into(), fit.context_tokens.into());
         settings.models.entry(self.name.clone()).or_default().context_tokens = Some(fit.context_tokens);

@@ -8,8 +8,11 @@ use std::{
     task::Poll,
 };
 
-use futures_util::{FutureExt, stream};
-use tokio::sync::{OnceCell, mpsc};
+use futures_util::stream;
+use tokio::{
+    sync::{OnceCell, mpsc},
+    task::JoinSet,
+};
 use tolmach_core::{Error, ErrorCode, Event, Job, JobKind, Model, Profile, Request, Result, TokenCount};
 use tolmach_models::Progress;
 use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
@@ -84,12 +87,15 @@ impl Provider for LocalProvider {
             let provider = this.load(job.model(), &options, each_percent(sender)).await?;
             Ok(provider.call(job, options))
         };
-        let (mut start, mut events) = (start.map(|it: Result<_>| it.unwrap_or_else(Into::into)).boxed(), None);
+        // In a task, so that a caller who doesn't poll holds up nobody else who waits for this model.
+        let (mut start, mut events) = (JoinSet::<Result<EventStream>>::from_iter([start]), None);
         EventStream::from_batches(stream::poll_fn(move |context| {
             if events.is_none()
-                && let Poll::Ready(started) = start.poll_unpin(context)
+                && let Poll::Ready(Some(started)) = start.poll_join_next(context)
             {
-                events = Some(started);
+                let started =
+                    started.unwrap_or_else(|error| Err(Error::new(ErrorCode::Unavailable, error.to_string())));
+                events = Some(started.unwrap_or_else(Into::into));
             }
             match (&mut events, reports.poll_recv(context)) {
                 (Some(events), _) => events.poll_batch(context),
