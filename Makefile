@@ -12,23 +12,28 @@ NODE_TESTS := $(TARGET_DIR)/node-tests
 # What `make run` asks.
 export PROMPT ?= Say hello, and tell me in two sentences what an interpreter does.
 
-.PHONY: build run test test-clients test-live test-edge test-authoring lint dist package soak fuzz
+.PHONY: build run test test-clients test-live test-edge test-local test-authoring lint dist package soak fuzz
 .PHONY: bench bench-examples bench-genai wasm-target
 
 # The program, with the bundled adapters inside it.
 build: wasm-target
 	cargo build --release --locked -p tolmach-cli
 
-# Streams an answer from the configuration or a vendor whose key is in the environment, else from the offline adapter.
-run: build
-	@$(TOLMACH) check > $(TARGET_DIR)/providers.txt
-	@if grep -q ' ok ' $(TARGET_DIR)/providers.txt; then \
-		echo "Asking the first of these providers that answers:"; grep ' ok ' $(TARGET_DIR)/providers.txt; echo; \
-		$(TOLMACH) chat -- "$$PROMPT" < /dev/null && echo; \
+# Streams an answer from the first of these: the configuration or a vendor whose key is in the environment, an Ollama that
+# has a model, the small model that `local` downloads, and `echo`. TOLMACH=PATH names a program that is built already.
+run: $(if $(filter file,$(origin TOLMACH)),build)
+	@providers=$$($(TOLMACH) check) || exit; \
+	if echo "$$providers" | grep -q ' ok '; then \
+		echo "Asking the first of these providers that answers:"; echo "$$providers" | grep ' ok '; \
+	elif $(TOLMACH) models ollama --timeout 10 2> /dev/null | grep -q .; then \
+		echo "No vendor's key (such as OPENAI_API_KEY) is set, so Ollama answers:"; set -- -m ollama; \
+	elif echo "No vendor's key (such as OPENAI_API_KEY) is set and no Ollama has a model, so a small model answers on this machine." \
+			&& $(TOLMACH) download local > /dev/null; then \
+		set -- -m local; \
 	else \
-		echo "No vendor's key (such as OPENAI_API_KEY) is set, so the offline adapter 'echo' answers:"; echo; \
-		$(TOLMACH) chat -m echo -- "$$PROMPT" < /dev/null && echo; \
-	fi
+		echo "Without that model, the adapter 'echo' repeats the question:"; set -- -m echo; \
+	fi; \
+	echo; $(TOLMACH) chat "$$@" -- "$$PROMPT" < /dev/null && echo
 
 test: wasm-target
 	cargo test --locked --workspace --no-fail-fast
@@ -58,6 +63,21 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	npm ci --prefix $(NODE_TESTS) --silent --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# The `local` adapter against llama.cpp and Hugging Face's tokenizer. It downloads the default model. llama.cpp comes
+# through micromamba, unless LLAMA_CPP names the folder of its programs.
+LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
+LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
+test-local: $(if $(filter file,$(origin TOLMACH)),build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/llama-server
+	PATH="$(LLAMA_CPP):$$PATH" TOLMACH=$(abspath $(TOLMACH)) $(LOCAL_TOOLS)/python/bin/python -B -m pytest -v -p no:cacheprovider tests/local
+
+$(LOCAL_TOOLS)/python/installed: tests/local/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(LOCAL_TOOLS)/llama.cpp/bin/llama-server:
+	micromamba create --quiet --yes --prefix $(LOCAL_TOOLS)/llama.cpp --channel conda-forge 'llama.cpp=9222=cpu*'
+
 # Packed adapters on real runtimes. Node.js comes through micromamba, unless EDGE_NODE names a version 25 or later.
 RUNTIMES ?= node deno workerd chromium wasmtime
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
@@ -67,6 +87,7 @@ test-edge: wasm-target $(EDGE_NODE) tests/edge/node_modules/installed $(if $(fil
 	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
 	cargo build --locked --workspace --bin tolmach
 	cargo build --locked -p tolmach-rogue --target $(WASM) --profile guest-dev --target-dir $(TARGET_DIR)/adapters
+	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
 
 $(EDGE_TOOLS)/node/bin/node:
@@ -117,13 +138,29 @@ test-authoring: wasm-target $(DOCKER_REGISTRY)
 	done && dpkg --extract docker-registry_*.deb .
 
 # The published crates, in target/package. The one that bundles the adapters carries them ready made.
-package: build
-	mkdir -p host/bundled/prebuilt
-	for built in $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_*.wasm $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_edge_*.wasm; do \
+#
+# Cargo verifies each crate alone, with features that differ all the way down, so it would build wasmtime once for each
+# crate in TOGETHER. Those are built from their archives in one go instead. `make package TOGETHER=` has Cargo verify them too.
+CRATES := tolmach tolmach-sdk $(addprefix tolmach-,$(filter-out tolmach,$(notdir $(wildcard host/*))))
+TOGETHER := tolmach tolmach-cli tolmach-edge tolmach-kit tolmach-sandbox tolmach-share
+PACKAGES := $(abspath $(TARGET_DIR))/package
+PACKAGING := env -u TOLMACH_PREBUILT_ADAPTERS CARGO_TARGET_DIR=$(abspath $(TARGET_DIR)) CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+package: $(if $(TOLMACH_PREBUILT_ADAPTERS),,build)
+	rm -rf host/bundled/prebuilt $(PACKAGES)
+	mkdir -p host/bundled/prebuilt $(PACKAGES)/unpacked
+	for built in $(if $(TOLMACH_PREBUILT_ADAPTERS),$(TOLMACH_PREBUILT_ADAPTERS)/*.wasm,$(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_*.wasm); do \
 		cp $$built host/bundled/prebuilt/$$(basename $$built | sed 's/^tolmach_//; s/^adapter_//; s/_/-/g') || exit; \
 	done
-	cargo package --locked --allow-dirty -p tolmach -p tolmach-sdk $(addprefix -p tolmach-,$(filter-out tolmach,$(notdir $(wildcard host/*))))
+	$(PACKAGING) cargo package --locked --allow-dirty $(addprefix -p ,$(filter-out $(TOGETHER),$(CRATES)))
+	$(PACKAGING) cargo package --locked --allow-dirty --no-verify $(addprefix -p ,$(CRATES))
 	rm -r host/bundled/prebuilt
+	@! find $(PACKAGES) -maxdepth 1 -name '*.crate' -size +10240k | sed 's/$$/ is over the limit of 10 MiB/' | grep .
+	cp Cargo.lock $(PACKAGES)/unpacked
+	cd $(PACKAGES)/unpacked && printf '[workspace]\nresolver = "3"\nmembers = ["tolmach*"]\n[patch.crates-io]\n' > Cargo.toml \
+		&& for crate in $(CRATES); do \
+			mkdir $$crate && tar -xzmf ../$$crate-[0-9]*.crate --strip-components 1 -C $$crate || exit; \
+			echo "$$crate.path = '$$crate'" >> Cargo.toml; \
+		done && $(PACKAGING) cargo run --bin tolmach -- chat -m echo 'The packaged program answers.' < /dev/null
 
 # 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
 soak: wasm-target
@@ -140,10 +177,11 @@ fuzz:
 # See tests/bench/README.md. TOLMACH=PATH and BENCH_EXAMPLES=FOLDER name what is built already.
 BENCH := $(abspath $(TARGET_DIR))/bench
 BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
-ONLY := gateways capacity startup library coverage
+ONLY := gateways capacity startup library coverage local
 bench: $(if $(filter file,$(origin TOLMACH)),build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
-		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai)
-	PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
+		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai) \
+		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server)
+	PATH="$(LLAMA_CPP):$$PATH" PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
 		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH)
 
 bench-examples: wasm-target
