@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import capacity, coverage, gateways, library, startup
+from . import capacity, coverage, gateways, library, local, startup
 from .processes import Failure
 from .report import save
 from .rig import Options, open_rig
@@ -18,6 +18,7 @@ SECTIONS = {
     "startup": startup.run,
     "library": library.run,
     "coverage": coverage.run,
+    "local": local.run,
 }
 TOOLS = ["nginx", "curl", "time", "taskset"]
 
