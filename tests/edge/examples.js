@@ -42,7 +42,7 @@ export function pageTests(vendor, runtime) {
     const server = await serveStage(asked);
     context.after(server.stop);
     const answers = async () => {
-      await shows("#status", "tiny is ready");
+      await shows("#status", "The model is ready");
       await page.getByRole("button", { name: "Ask" }).click();
       await shows("#status", "Answered in this tab");
       assert.equal(await page.locator("#answer").textContent(), "It is <b>Paris</b>.");

@@ -68,8 +68,9 @@ async function keepCopies() {
 tell("Loading the model…");
 try {
   await keepCopies().catch(() => {});
-  const [model] = await (await localProvider()).models();
-  tell(`${model.id} is ready.`);
+  // Any call fetches the model, and this one does nothing else.
+  await (await localProvider()).models();
+  tell("The model is ready.");
 } catch (error) {
   fail(error);
 }
