@@ -16,6 +16,8 @@ use crate::error::{At, Result, unusable};
 /// The format's own limit.
 const LARGEST_TABLE: u64 = 100_000_000;
 
+type Decode = fn(&[u8]) -> Vec<f32>;
+
 pub struct Weights(Vec<Shard>);
 
 struct Shard {
@@ -48,7 +50,7 @@ impl Weights {
         let shard = self.0.iter_mut().find(|shard| shard.table.contains_key(name));
         let Shard { path, file, table, data_start } = shard.ok_or_else(|| unusable(format_args!("it lacks {name}")))?;
         let stored: Stored = serde_json::from_str(table[name].get()).reading(path)?;
-        let (width, decode): (u64, fn(&[u8]) -> Vec<f32>) = match stored.dtype.as_str() {
+        let (width, decode): (u64, Decode) = match stored.dtype.as_str() {
             "BF16" => (2, |bytes| bytes.as_chunks().0.iter().map(|it| bf16::from_le_bytes(*it).to_f32()).collect()),
             "F16" => (2, |bytes| bytes.as_chunks().0.iter().map(|it| f16::from_le_bytes(*it).to_f32()).collect()),
             "F32" => (4, |bytes| bytes.as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect()),

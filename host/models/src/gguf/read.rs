@@ -115,7 +115,7 @@ mod tests {
         let read = |bytes: &[u8]| Reader(Read::take(bytes, LARGEST_HEADER)).header();
         let header = read(&file).unwrap();
         assert_eq!((header.architecture.as_str(), header.numbers["llama.block_count"]), ("llama", 2));
-        assert_eq!(header.parameters, model.tensors.values().map(|tensor| tensor.values.len() as u64).sum());
+        assert_eq!(header.parameters, model.tensors.values().map(|tensor| tensor.values.len() as u64).sum::<u64>());
 
         let length = file.len() - 4 * header.parameters as usize;
         for _ in 0..500 {
