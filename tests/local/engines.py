@@ -9,6 +9,7 @@ from threading import Thread
 from urllib.request import ProxyHandler, Request, build_opener
 
 TOLMACH = os.environ["TOLMACH"]
+EXTRA = {"return_tokens": True, "repeat_penalty": 1}
 
 
 def download():
@@ -18,7 +19,7 @@ def download():
 
 def ask(model, prompt, *flags, tokens=1):
     """The ids of the prompt, and the ids and text of the likeliest answer."""
-    options = ["--events", "-t", "0", "--max-tokens", str(tokens), "--extra", 'local={"return_tokens":true}']
+    options = ["--events", "-t", "0", "--max-tokens", str(tokens), "--extra", f"local={json.dumps(EXTRA)}"]
     done = subprocess.run(
         [TOLMACH, "chat", "-m", f"local/{model}", *options, *flags, "--", prompt],
         stdin=subprocess.DEVNULL,

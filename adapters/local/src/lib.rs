@@ -62,11 +62,11 @@ impl Adapter for Local {
     }
 
     fn validate(&self, _: &Config) -> Vec<Problem> {
-        let problem = |(name, value): (&String, &Box<RawValue>)| {
+        let problems = self.samplers.iter().filter_map(|(name, value)| {
             let cause = Settings::default().set(name, value.get()).err()?;
             Some(Problem::new(format!("options.samplers.{name}"), cause.to_string()))
-        };
-        self.samplers.iter().filter_map(problem).collect()
+        });
+        problems.collect()
     }
 }
 

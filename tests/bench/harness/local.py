@@ -16,6 +16,7 @@ from .rig import FIRST, Command, Cost, Rig
 COUNTING = "1 2 3 4 5 6 7 8"
 PROMPT_TOKENS, ANSWER_TOKENS = 512, 128
 MOST_SECONDS = 2
+GREEDY = 'local={"repeat_penalty":1}'
 
 # Gives the command that continues a prompt by so many tokens.
 Engine = Callable[[str, int], Command]
@@ -31,7 +32,7 @@ def run(rig: Rig) -> Table:
     if download.returncode:
         raise Failure("the model could not be downloaded")
     model = download.stdout.strip()
-    chat: Command = [rig.options.tolmach, "chat", "-m", f"local/{model}", "-t", 0]
+    chat: Command = [rig.options.tolmach, "chat", "-m", f"local/{model}", "-t", 0, "--extra", GREEDY]
     theirs: Command = ["llama-completion", "-m", model, "-t", 1, "--temp", 0, "-c", 1024, "-no-cnv", "--no-warmup"]
     engines: dict[str, Engine] = {
         "tolmach": lambda prompt, tokens: [*chat, "--raw", "--max-tokens", tokens, prompt],

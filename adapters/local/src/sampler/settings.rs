@@ -29,14 +29,14 @@ pub enum Refusal {
 }
 
 impl Default for Settings {
-    /// Small models lose the thread when they are any warmer.
+    /// Small models lose the thread when they are much warmer, and with no penalty often repeat a line without end.
     fn default() -> Self {
         Self {
-            temperature: 0.2,
+            temperature: 0.4,
             top_k: 0,
             top_p: 1.0,
-            min_p: 0.0,
-            repeat_penalty: 1.0,
+            min_p: 0.05,
+            repeat_penalty: 1.15,
             repeat_last_n: 64,
             presence_penalty: 0.0,
             frequency_penalty: 0.0,

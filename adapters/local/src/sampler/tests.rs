@@ -1,5 +1,9 @@
 use super::*;
 
+fn plain() -> Settings {
+    Settings { temperature: 1.0, min_p: 0.0, repeat_penalty: 1.0, ..Settings::default() }
+}
+
 /// How often each token is drawn, in percent, when their chances are a half, three tenths, 15 % and 5 %.
 fn shares(settings: Settings) -> [f32; 4] {
     const DRAWS: usize = 10_000;
@@ -13,7 +17,6 @@ fn shares(settings: Settings) -> [f32; 4] {
 
 #[test]
 fn each_sampler_gives_its_distribution() {
-    let plain = || Settings { temperature: 1.0, ..Settings::default() };
     let cases = [
         (plain(), [15.0, 50.0, 5.0, 30.0]),
         (Settings { temperature: 0.0, ..plain() }, [0.0, 100.0, 0.0, 0.0]),
@@ -32,7 +35,7 @@ fn each_sampler_gives_its_distribution() {
 
 #[test]
 fn penalties_move_the_choice_on() {
-    let greedy = || Settings { temperature: 0.0, ..Settings::default() };
+    let greedy = || Settings { temperature: 0.0, ..plain() };
     let choices = |settings, logits: [f32; 3]| {
         let mut sampler = Sampler::new(settings, None, &[0]);
         [(); 4].map(|()| sampler.choose(logits.into()).unwrap())

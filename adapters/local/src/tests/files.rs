@@ -6,9 +6,9 @@ use tolmach_tiny_model::{Tensor, TinyModel, Value};
 use super::Rig;
 use crate::FILE;
 
-fn run(rig: &Rig) -> Result<(), Failure> {
+fn run(rig: &Rig) -> Result<(), Box<Failure>> {
     let request = TextRequest { raw_prompt: Some("a".into()), max_output_tokens: Some(1), ..prompt("") };
-    rig.generate(request).end().map(drop).map_err(Failure::clone)
+    rig.generate(request).end().map(drop).map_err(|failure| failure.clone().into())
 }
 
 #[track_caller]
