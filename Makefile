@@ -145,15 +145,19 @@ CRATES := tolmach tolmach-sdk $(addprefix tolmach-,$(filter-out tolmach,$(notdir
 TOGETHER := tolmach tolmach-cli tolmach-edge tolmach-kit tolmach-sandbox tolmach-share
 PACKAGES := $(abspath $(TARGET_DIR))/package
 PACKAGING := env -u TOLMACH_PREBUILT_ADAPTERS CARGO_TARGET_DIR=$(abspath $(TARGET_DIR)) CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+# Cargo knows the crates that it verifies against by their version and their folder's name, and would take those of an
+# earlier run. So each run reaches that folder through a link with a new name.
+FRESH_NAME := $(PACKAGES)/run-$(shell date +%s)
 package: $(if $(TOLMACH_PREBUILT_ADAPTERS),,build)
 	rm -rf host/bundled/prebuilt $(PACKAGES)
 	mkdir -p host/bundled/prebuilt $(PACKAGES)/unpacked
 	for built in $(if $(TOLMACH_PREBUILT_ADAPTERS),$(TOLMACH_PREBUILT_ADAPTERS)/*.wasm,$(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_*.wasm); do \
 		cp $$built host/bundled/prebuilt/$$(basename $$built | sed 's/^tolmach_//; s/^adapter_//; s/_/-/g') || exit; \
 	done
-	$(PACKAGING) cargo package --locked --allow-dirty $(addprefix -p ,$(filter-out $(TOGETHER),$(CRATES)))
+	ln -s .. $(FRESH_NAME)
+	$(PACKAGING) CARGO_BUILD_BUILD_DIR=$(FRESH_NAME) cargo package --locked --allow-dirty $(addprefix -p ,$(filter-out $(TOGETHER),$(CRATES)))
 	$(PACKAGING) cargo package --locked --allow-dirty --no-verify $(addprefix -p ,$(CRATES))
-	rm -r host/bundled/prebuilt
+	rm -r host/bundled/prebuilt $(FRESH_NAME)
 	@! find $(PACKAGES) -maxdepth 1 -name '*.crate' -size +10240k | sed 's/$$/ is over the limit of 10 MiB/' | grep .
 	cp Cargo.lock $(PACKAGES)/unpacked
 	cd $(PACKAGES)/unpacked && printf '[workspace]\nresolver = "3"\nmembers = ["tolmach*"]\n[patch.crates-io]\n' > Cargo.toml \
