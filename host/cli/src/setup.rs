@@ -34,6 +34,12 @@ impl ConfigArguments {
         Ok(file)
     }
 
+    /// For the commands that come before `adapter add`, which is what makes a file that is named but not there.
+    pub fn draft_so_far(&self) -> Result<Config> {
+        let is_to_come = ConfigFile::named_path(self.config.as_deref()).is_some_and(|path| !path.exists());
+        Ok(if is_to_come { ConfigFile::absent() } else { self.file()? }.draft())
+    }
+
     /// A host that knows these names of models, and loads an adapter only when a call reaches it.
     pub async fn lazy_host(&self, models: &[String]) -> Result<Host> {
         let config = models.iter().fold(self.file()?.draft(), |config, model| config.implying(model));

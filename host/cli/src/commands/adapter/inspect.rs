@@ -39,7 +39,7 @@ impl Inspect {
     }
 
     async fn find(&self) -> Result<Component> {
-        let config = self.config.file()?.draft();
+        let config = self.config.draft_so_far()?;
         if !self.source.contains(['/', '.']) && !Path::new(&self.source).is_file() {
             if let Some(AdapterConfig { path: Some(path), sha256, .. }) = config.adapters.get(&self.source) {
                 return Component::fetch(&Source::File(path.clone()), *sha256, &config).await;

@@ -23,7 +23,7 @@ pub struct Push {
 
 impl Push {
     pub async fn run(self) -> Result<()> {
-        let config = self.config.file()?.draft();
+        let config = self.config.draft_so_far()?;
         let component = Component::fetch(&Source::File(self.file), None, &config).await?;
         let description = component.describe(None).await?;
         let progress = Progress::start("pushing");
