@@ -62,7 +62,9 @@ def measure(rig: Rig, case: Case, size: int, times: int, failures: list[str]) ->
 
 
 def run(rig: Rig) -> Table:
-    failures = [f"no case has {kind}" for kind in ADAPTERS if all(kind not in shape.adapters for shape in SHAPES)]
+    # The local model has a section of its own.
+    covered = {"local", *(kind for shape in SHAPES for kind in shape.adapters)}
+    failures = [f"no case has {kind}" for kind in ADAPTERS if kind not in covered]
     small: list[Result] = []
     large: list[Result] = []
     for case in cases(rig):
