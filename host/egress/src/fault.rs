@@ -69,6 +69,6 @@ impl From<Fault> for Error {
 }
 
 /// The innermost error says what happened; those around it say only where.
-pub(crate) fn root_cause(error: &(dyn StdError + 'static)) -> String {
+pub fn root_cause(error: &(dyn StdError + 'static)) -> String {
     successors(Some(error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
 }

@@ -15,7 +15,7 @@ mod network;
 mod sign;
 
 pub use body::ResponseBody;
-pub use fault::Fault;
+pub use fault::{Fault, root_cause};
 pub use gate::{Allowance, Cleared, Gate};
 pub use key::{KeyFile, KeySource};
 pub use network::{InvalidNetwork, Network, NetworkOptions, Proxies, Resolver, StandIn};

@@ -1,6 +1,6 @@
 //! Why a model can't be had.
 
-use std::{error::Error, fmt::Display, path::Path};
+use std::{fmt::Display, path::Path};
 
 /// Why a model can't be had.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,11 +33,6 @@ impl<T, E: Display> At<T> for std::result::Result<T, E> {
 
 pub fn unusable(why: impl Display) -> ModelError {
     ModelError::Unusable(why.to_string())
-}
-
-/// The innermost cause, which is the one that a user can act on.
-pub fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// Runs work that blocks on a thread that may.

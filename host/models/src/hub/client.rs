@@ -8,11 +8,11 @@ use reqwest::{
     redirect::Policy,
 };
 use tokio::sync::OnceCell;
-use tolmach_egress::{NetworkOptions, Proxies};
+use tolmach_egress::{NetworkOptions, Proxies, root_cause};
 
 use crate::{
     HubOptions, ModelError,
-    error::{Result, root_cause, unusable},
+    error::{Result, unusable},
     source::is_plain,
 };
 

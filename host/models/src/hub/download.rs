@@ -9,9 +9,10 @@ use std::{
 use reqwest::{StatusCode, header::CONTENT_RANGE};
 use sha2::{Digest, Sha256};
 use tokio::{fs, io::AsyncWriteExt};
+use tolmach_egress::root_cause;
 
 use super::client::{Described, Hub};
-use crate::error::{At, Result, blocking, root_cause};
+use crate::error::{At, Result, blocking};
 
 pub struct Download<'a> {
     pub hub: &'a Hub,
