@@ -1,37 +1,54 @@
-//! The inside of a JSON string, eight bytes at a time.
+//! The inside of a JSON string, a vector of bytes at a time.
 
-const ONES: u64 = u64::MAX / 255;
+const BLOCK: usize = 16;
 
 /// Appends `text` with quotes, backslashes and control characters escaped.
-///
-/// Each word is stored whole and then cut back to its plain part. Copying runs of any length would be a call into
-/// the runtime for each run, which costs more than it saves on text as broken up as source code.
 pub(super) fn escape(out: &mut Vec<u8>, text: &str) {
     let mut rest = text.as_bytes();
     out.reserve(rest.len());
-    while let Some((word, after)) = rest.split_first_chunk::<8>() {
-        out.extend_from_slice(word);
-        let special = special_bytes(u64::from_le_bytes(*word));
-        if special == 0 {
-            rest = after;
-        } else {
-            let plain = special.trailing_zeros() as usize / 8;
-            out.truncate(out.len() - 8 + plain);
-            push(out, word[plain]);
-            rest = &rest[plain + 1..];
+    while let Some(window) = rest.first_chunk::<{ 2 * BLOCK }>() {
+        let (mut special, mut start) = (special_bytes(block_at(window, 0)), 0);
+        while special != 0 {
+            let at = special.trailing_zeros() as usize;
+            push_run(out, block_at(window, start), at - start);
+            push(out, window[at]);
+            (special, start) = (special & (special - 1), at + 1);
         }
+        push_run(out, block_at(window, start), BLOCK - start);
+        rest = &rest[BLOCK..];
     }
     for &byte in rest {
         push(out, byte);
     }
 }
 
-/// Sets the top bit of the first byte that needs escaping. Borrows may set later ones too.
-fn special_bytes(word: u64) -> u64 {
-    let control = word.wrapping_sub(ONES * 0x20);
-    let quote = (word ^ (ONES * u64::from(b'"'))).wrapping_sub(ONES);
-    let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
-    (control | quote | backslash) & !word & (ONES << 7)
+#[inline(always)]
+fn block_at(window: &[u8; 2 * BLOCK], start: usize) -> &[u8; BLOCK] {
+    window[start..].first_chunk().expect("a run starts in the first block")
+}
+
+/// Stores a whole block and cuts it back. A copy of any other length is a call into the runtime, which costs more than
+/// it saves on text as broken up as source code.
+#[inline(always)]
+fn push_run(out: &mut Vec<u8>, block: &[u8; BLOCK], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(block);
+    out.truncate(end);
+}
+
+/// A bit for each byte that needs escaping.
+#[cfg(target_feature = "simd128")]
+fn special_bytes(block: &[u8; BLOCK]) -> u16 {
+    use std::arch::wasm32::*;
+    let both = u128::from_le_bytes(*block);
+    let bytes = u64x2(both as u64, (both >> 64) as u64);
+    let marks = v128_or(u8x16_eq(bytes, u8x16_splat(b'"')), u8x16_eq(bytes, u8x16_splat(b'\\')));
+    u8x16_bitmask(v128_or(marks, u8x16_lt(bytes, u8x16_splat(b' '))))
+}
+
+#[cfg(not(target_feature = "simd128"))]
+fn special_bytes(block: &[u8; BLOCK]) -> u16 {
+    block.iter().rfold(0, |bits, byte| bits << 1 | u16::from(matches!(byte, b'"' | b'\\' | ..b' ')))
 }
 
 #[inline(always)]

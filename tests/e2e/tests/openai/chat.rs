@@ -22,6 +22,16 @@ async fn a_token_arrives_while_the_vendor_is_still_thinking_of_the_next() {
 }
 
 #[tokio::test]
+async fn a_long_prompt_arrives_whole_wherever_its_escapes_fall() {
+    let characters = || ('\0'..='\u{80}').chain(['山', '🦉']);
+    let spaced = |gap| characters().map(move |character| format!("{character}{}", "x".repeat(gap)));
+    let prompt: String = (0..100).flat_map(spaced).collect();
+    let vendor = MockVendor::replying([openai::streamed(&["Yes."])]);
+    host_of("openai", &vendor.url()).await.generate(Request::prompt(&*prompt)).answer().await.unwrap();
+    assert!(vendor.received()[0].json()["messages"][0]["content"] == prompt);
+}
+
+#[tokio::test]
 async fn a_cut_stream_is_an_error() {
     let begun = || Reply::sse().data(openai::text("The three steps"));
     assert_eq!(answer(begun()).await.unwrap_err().code, ErrorCode::BadResponse);
