@@ -7,6 +7,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{copy, sink},
     net::{TcpListener, TcpSocket, TcpStream},
+    runtime::Handle,
     task::JoinSet,
     time::{sleep, timeout},
 };
@@ -34,6 +35,7 @@ pub struct Listener {
     server: Server,
     socket: TcpListener,
     address: SocketAddr,
+    runtimes: Vec<Handle>,
 }
 
 impl Listener {
@@ -46,12 +48,17 @@ impl Listener {
         socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(Duration::from_secs(300)))?;
         socket.bind(address)?;
         let socket = socket.listen(8192)?;
-        Ok(Self { server, address: socket.local_addr()?, socket })
+        Ok(Self { server, address: socket.local_addr()?, socket, runtimes: Vec::new() })
     }
 
     /// Where it listens, with the port that the system chose if it was asked for port 0.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Serves each connection on whichever of these runtimes has the fewest tasks, and not on the current one.
+    pub fn spread_over(self, runtimes: Vec<Handle>) -> Self {
+        Self { runtimes, ..self }
     }
 
     /// Serves until `shutdown` completes. It then closes the port, and waits for open requests to finish, for at most
@@ -84,7 +91,7 @@ impl Listener {
         connections.shutdown().await;
     }
 
-    fn serve(&self, mut stream: TcpStream, closing: &CancellationToken, connections: &mut JoinSet<()>) {
+    fn serve(&self, stream: TcpStream, closing: &CancellationToken, connections: &mut JoinSet<()>) {
         let shared = self.server.0.clone();
         let current = shared.current.load();
         let limit = current.config.max_connections.get() as usize;
@@ -101,7 +108,11 @@ impl Listener {
         let service = service_fn(move |request| handle::respond(shared.clone(), request, crowded));
         // A token of its own, so that connections on different threads share no lock.
         let closing = closing.child_token();
-        connections.spawn(async move {
+        let least_busy = self.runtimes.iter().min_by_key(|runtime| runtime.metrics().num_alive_tasks());
+        // A socket wakes the runtime that it was registered with.
+        let unregistered = stream.into_std();
+        let serving = async move {
+            let Ok(mut stream) = unregistered.and_then(TcpStream::from_std) else { return };
             let served = {
                 let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
                 if let Some(served) = closing.run_until_cancelled(connection.as_mut()).await {
@@ -114,6 +125,7 @@ impl Listener {
             if served.err().is_none_or(|error| error.is_parse()) {
                 closing.run_until_cancelled(timeout(LINGER, copy(&mut stream, &mut sink()))).await;
             }
-        });
+        };
+        connections.spawn_on(serving, least_busy.unwrap_or(&Handle::current()));
     }
 }

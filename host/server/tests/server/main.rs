@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
+    runtime::Handle,
     sync::{mpsc, oneshot},
     task::JoinHandle,
 };
@@ -81,8 +82,12 @@ fn hi(stream: bool) -> String {
 }
 
 fn serve(backend: Backend, section: Value) -> Running {
+    serve_over(Vec::new(), backend, section)
+}
+
+fn serve_over(runtimes: Vec<Handle>, backend: Backend, section: Value) -> Running {
     let server = Server::new(backend, config(section));
-    let listener = server.listen(([127, 0, 0, 1], 0).into()).unwrap();
+    let listener = server.listen(([127, 0, 0, 1], 0).into()).unwrap().spread_over(runtimes);
     let (address, (stop, stopped)) = (listener.address(), oneshot::channel());
     Running { server, address, stop, task: tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) })) }
 }

@@ -1,3 +1,6 @@
+use std::thread;
+
+use tokio::runtime;
 use tolmach_core::{Attempt, Done, ErrorCode, SandboxReport, Usage};
 use tolmach_server::Breaker;
 
@@ -98,4 +101,35 @@ async fn a_stream_that_outlasts_the_shutdown_is_cut_and_not_ended() {
     running.stop.send(()).unwrap();
     soon(running.task).await.unwrap();
     assert!(feed.is_closed() && soon(body.collect()).await.is_err());
+}
+
+#[tokio::test]
+async fn connections_are_spread_over_the_runtimes_and_finish_at_shutdown() {
+    let runtime_named = |name: &str| {
+        let runtime = runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let handle = runtime.handle().clone();
+        thread::Builder::new().name(name.into()).spawn(move || runtime.block_on(std::future::pending::<()>())).unwrap();
+        handle
+    };
+    let (calls, mut feeds) = mpsc::unbounded_channel();
+    let backend = answering(move |_, _| {
+        let (feed, mut events) = mpsc::unbounded_channel();
+        send(&feed, opening(thread::current().name().unwrap()));
+        calls.send(feed).unwrap();
+        EventStream::new(stream::poll_fn(move |context| events.poll_recv(context)))
+    });
+    let running = serve_over(vec![runtime_named("left"), runtime_named("right")], backend, json!({}));
+    let mut bodies = Vec::new();
+    for thread in ["left", "right", "left", "right"] {
+        let mut body = running.send(Request::post(CHAT), hi(true)).await.unwrap().into_body();
+        until(&mut body, thread).await;
+        bodies.push(body);
+    }
+
+    running.stop.send(()).unwrap();
+    for body in bodies {
+        finish(&feeds.recv().await.unwrap());
+        assert!(rest(body).await.contains("[DONE]"));
+    }
+    soon(running.task).await.unwrap();
 }

@@ -2,11 +2,12 @@
 
 mod log;
 mod signals;
+mod threads;
 
 use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
 
 use anyhow::{Result, bail};
-use tokio::{runtime, sync::oneshot};
+use tokio::sync::oneshot;
 use tolmach::{
     ConfigFile, HostBuilder,
     server::{Backend, Server, ServerConfig},
@@ -38,10 +39,7 @@ impl Serve {
         let _log = log::start()?;
         #[cfg(unix)]
         allow_more_files();
-        let runtime = match self.threads.map_or_else(thread::available_parallelism, Ok)?.get() {
-            1 => runtime::Builder::new_current_thread().enable_all().build(),
-            threads => runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
-        }?;
+        let runtime = threads::runtime()?;
         let result = runtime.block_on(self.serve());
         // A thread may still be waiting for a name server, and nothing needs its answer.
         runtime.shutdown_background();
@@ -54,7 +52,8 @@ impl Serve {
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
         let mut signals = Signals::new()?;
-        let listener = server.listen(self.listen)?;
+        let runtimes = threads::start(self.threads.map_or_else(thread::available_parallelism, Ok)?)?;
+        let listener = server.listen(self.listen)?.spread_over(runtimes);
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();

@@ -1,0 +1,23 @@
+//! The threads that serve requests.
+//!
+//! Each has a runtime of its own, so a request's memory stays in one processor's cache. With work stealing, a small
+//! call costs nearly twice as much.
+
+use std::{future::pending, io, num::NonZeroUsize, thread};
+
+use tokio::runtime::{Builder, Handle, Runtime};
+
+pub fn runtime() -> io::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build()
+}
+
+/// The current runtime, and as many new ones as make up `count`. They run until the program exits.
+pub fn start(count: NonZeroUsize) -> io::Result<Vec<Handle>> {
+    let others = (1..count.get()).map(|number| {
+        let runtime = runtime()?;
+        let handle = runtime.handle().clone();
+        thread::Builder::new().name(format!("serve-{number}")).spawn(move || runtime.block_on(pending::<()>()))?;
+        Ok(handle)
+    });
+    others.chain([Ok(Handle::current())]).collect()
+}
