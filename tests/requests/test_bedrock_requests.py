@@ -92,13 +92,13 @@ def test_another_vendors_history(wire, choice):
     check(wire("bedrock", default_model=ARN).converse(tool_choice=choice), "Converse")
 
 
-@pytest.mark.parametrize("token", [None, "session/token+of=some-length"])
-def test_the_signature_is_botocores(wire, token):
+@pytest.mark.parametrize(("token", "repeats"), [(None, 1), ("session/token+of=some-length", 1), (None, 30_000)])
+def test_the_signature_is_botocores(wire, token, repeats):
     credentials = Credentials("AKIDEXAMPLE", "made/up+secret-of-forty-characters-12345", token)
     key = ":".join(filter(None, [credentials.access_key, credentials.secret_key, token]))
     auth = {"sigv4": {"service": "bedrock", "region": "eu-west-1"}}
     rig = wire("bedrock-iam", api_key=key, auth=auth, default_model=ARN)
-    sent = rig.run("chat Grüß Gott")
+    sent = rig.run("chat" + " Grüß Gott" * repeats)
     assert sent.headers["x-amz-security-token"] == token
 
     names = re.search(r"SignedHeaders=([^,]+)", sent.headers["authorization"])[1].split(";")

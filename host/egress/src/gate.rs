@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use bytes::{Buf, Bytes, BytesMut};
+use bytes::Buf;
 use http::{HeaderMap, HeaderValue, Method, Response, header, request::Parts};
 use http_body::Body;
 use http_body_util::BodyExt;
@@ -17,7 +17,9 @@ use tolmach_core::{Error, JobKind};
 use tolmach_policy::{Auth, Grant, Permit, Secret, is_encoded, scrub_headers};
 use tolmach_provider::{Capture, Exchange};
 
-use crate::{Fault, Network, ResponseBody, hints::Hints, ledger::Ledger, network::Outgoing, sign::sign_v4};
+use crate::{
+    Fault, Network, ResponseBody, hints::Hints, ledger::Ledger, network::Outgoing, sign::sign_v4, upload::Upload,
+};
 
 const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
 
@@ -92,7 +94,7 @@ impl Gate {
 
     /// Sends a request with no body after the call has ended, and waits for the vendor to take it.
     pub async fn send_after_close(self: Arc<Self>, request: Cleared) -> Result<(), Fault> {
-        self.exchange(request, Bytes::new()).await.map(drop)
+        self.exchange(request, Upload::default()).await.map(drop)
     }
 
     /// Ends the call: nothing more of the adapter's is sent. After a complete answer, the rest of a body is read
@@ -156,29 +158,28 @@ impl Gate {
         fault
     }
 
-    async fn collect(&self, body: impl Body) -> Result<Bytes, Fault> {
+    async fn collect(&self, body: impl Body) -> Result<Upload, Fault> {
         self.ledger().count_request(&self.allowance)?;
         let mut body = pin!(body);
-        let mut whole = BytesMut::new();
+        let mut whole = Upload::default();
         while let Some(frame) = body.frame().await {
             let Ok(mut data) = frame.map_err(|_| Fault::Abandoned)?.into_data() else { continue };
             self.ledger().count_sent(data.remaining(), &self.allowance)?;
-            let bytes = data.copy_to_bytes(data.remaining());
-            if whole.is_empty() { whole = bytes.into() } else { whole.extend_from_slice(&bytes) }
+            whole.push(data.copy_to_bytes(data.remaining()));
         }
         // Tearing down an instance reads as a clean end of its bodies.
         let ledger = self.ledger();
-        if ledger.closed || ledger.verdict.is_some() { Err(Fault::Abandoned) } else { Ok(whole.freeze()) }
+        if ledger.closed || ledger.verdict.is_some() { Err(Fault::Abandoned) } else { Ok(whole) }
     }
 
-    async fn exchange(self: &Arc<Self>, request: Cleared, body: Bytes) -> Result<Response<ResponseBody>, Fault> {
+    async fn exchange(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<ResponseBody>, Fault> {
         let Cleared { mut permit, method, mut headers } = request;
         let captured = self.capture.as_ref().map(|capture| {
             capture.begin(Exchange {
                 method: method.to_string(),
                 url: format!("{}{}", permit.origin, permit.target),
                 request_headers: listed(&headers),
-                request_body: body.to_vec(),
+                request_body: body.pieces().concat(),
                 ..Exchange::default()
             })
         });

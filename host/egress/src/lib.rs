@@ -13,6 +13,7 @@ mod key;
 mod ledger;
 mod network;
 mod sign;
+mod upload;
 
 pub use body::ResponseBody;
 pub use fault::{Fault, root_cause};

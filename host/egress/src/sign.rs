@@ -8,9 +8,10 @@ use aws_sigv4::{
     sign::v4::SigningParams,
 };
 use http::{HeaderMap, HeaderValue, Method};
+use sha2::{Digest, Sha256};
 use tolmach_policy::{Permit, Secret, SigV4};
 
-use crate::Fault;
+use crate::{Fault, upload::Upload};
 
 /// Adds a signature for the request as it will be sent.
 pub fn sign_v4(
@@ -19,7 +20,7 @@ pub fn sign_v4(
     method: &Method,
     permit: &Permit,
     headers: &mut HeaderMap,
-    body: &[u8],
+    body: &Upload,
 ) -> Result<(), Fault> {
     let mut parts = key.expose().splitn(3, ':');
     let (Some(id), Some(secret), token) = (parts.next(), parts.next(), parts.next()) else {
@@ -41,9 +42,11 @@ pub fn sign_v4(
 
     let url = format!("{}{}", permit.origin, permit.target);
     let readable = headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    let hash = body.pieces().iter().fold(Sha256::new(), Digest::chain_update).finalize();
+    let body = SignableBody::Precomputed(hex::encode(hash));
     // The library logs what it signs, which would put the access key's id in a trace.
     let signed = tracing::dispatcher::with_default(&tracing::Dispatch::none(), || {
-        sign(SignableRequest::new(method.as_str(), url, readable, SignableBody::Bytes(body))?, &parameters.into())
+        sign(SignableRequest::new(method.as_str(), url, readable, body)?, &parameters.into())
     });
     let (instructions, _) = signed.map_err(|_| Fault::Signing("its URL or headers are not valid"))?.into_parts();
     for header in instructions.into_parts().0 {

@@ -3,9 +3,10 @@
 use std::{convert::Infallible, future::poll_fn, pin::pin};
 
 use bytes::{Buf, BufMut, Bytes};
-use futures_util::stream;
+use futures_util::{TryStreamExt, stream};
 use http::{HeaderMap, header::CONTENT_ENCODING, header::CONTENT_TYPE};
-use http_body::Body;
+use http_body::{Body, Frame};
+use http_body_util::{BodyExt, StreamBody};
 use tokio::time::timeout;
 use tolmach_dialect::{Failure, anthropic, openai::FormField};
 
@@ -72,7 +73,8 @@ pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Fa
             name: part.name().unwrap_or_default().into(),
             file_name: part.file_name().map(Into::into),
             media_type: part.content_type().map(|media_type| media_type.essence_str().into()),
-            bytes: part.bytes().await.map_err(broken)?,
+            // The field comes as one chunk, which `Field::bytes` would copy.
+            bytes: BodyExt::collect(StreamBody::new(part.map_ok(Frame::data))).await.map_err(broken)?.to_bytes(),
         });
     }
     Ok(fields)

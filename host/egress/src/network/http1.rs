@@ -13,23 +13,21 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use bytes::Bytes;
 use futures_util::task::AtomicWaker;
 use http::{Request, Response};
-use http_body_util::Full;
 use hyper::client::conn::http1::{Builder, Connection, SendRequest};
 use hyper_util::rt::TokioIo;
 
 use super::{Download, Unanswered, dial::Socket, download::Carrier, pool::Returner};
-use crate::Fault;
+use crate::{Fault, upload::Sending};
 
 /// Bounds a response's head, and what a connection buffers.
 const LARGEST_BUFFER: usize = 128 * 1024;
 
-type Driver = Connection<TokioIo<Box<dyn Socket>>, Full<Bytes>>;
+type Driver = Connection<TokioIo<Box<dyn Socket>>, Sending>;
 
 pub struct Http1 {
-    sender: SendRequest<Full<Bytes>>,
+    sender: SendRequest<Sending>,
     /// Absent once it has closed.
     driver: Option<Driver>,
     relay: Arc<Relay>,
@@ -69,7 +67,7 @@ impl Http1 {
 
     pub(super) async fn send(
         mut self: Box<Self>,
-        request: Request<Full<Bytes>>,
+        request: Request<Sending>,
         returner: Returner,
     ) -> Result<Response<Box<Download>>, Unanswered> {
         // Lets it notice if the vendor closed it while it lay in the pool.

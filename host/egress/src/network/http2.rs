@@ -2,14 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use http::{Request, Response};
-use http_body_util::Full;
 use hyper::client::conn::http2::{Builder, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 
 use super::{Download, Unanswered, dial::Socket, download::Carrier};
-use crate::Fault;
+use crate::{Fault, upload::Sending};
 
 /// What RFC 9113 advises every server to allow. More calls open another connection.
 const STREAMS: u32 = 100;
@@ -18,7 +16,7 @@ const STREAM_WINDOW: u32 = 512 * 1024;
 /// Each clone outside the pool stands for one stream.
 #[derive(Clone)]
 pub struct Http2 {
-    sender: SendRequest<Full<Bytes>>,
+    sender: SendRequest<Sending>,
     clones: Arc<()>,
 }
 
@@ -45,7 +43,7 @@ impl Http2 {
         Arc::strong_count(&self.clones) <= STREAMS as usize
     }
 
-    pub(super) async fn send(mut self, request: Request<Full<Bytes>>) -> Result<Response<Box<Download>>, Unanswered> {
+    pub(super) async fn send(mut self, request: Request<Sending>) -> Result<Response<Box<Download>>, Unanswered> {
         let response = self.sender.try_send_request(request).await?;
         Ok(response.map(|body| Download::new(body, Carrier::Http2 { _stream: self })))
     }

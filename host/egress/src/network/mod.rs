@@ -10,10 +10,8 @@ mod tls;
 
 use std::{fmt, io, net::IpAddr, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 pub(crate) use download::Download;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, Uri, header};
-use http_body_util::Full;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 pub use stand_in::StandIn;
 use tokio::time::timeout;
@@ -24,7 +22,10 @@ use self::{
     dial::Dialer,
     pool::{Connection, Pool, PoolKey},
 };
-use crate::Fault;
+use crate::{
+    Fault,
+    upload::{Sending, Upload},
+};
 
 /// How to reach vendors.
 #[derive(Clone, Default)]
@@ -81,13 +82,13 @@ pub(crate) struct Outgoing {
     pub permit: Permit,
     pub method: Method,
     pub headers: HeaderMap,
-    pub body: Bytes,
+    pub body: Upload,
 }
 
 /// Why a connection did not answer.
 enum Unanswered {
     /// It had closed before it took the request, so another may send it.
-    Stale(Box<Request<Full<Bytes>>>, Fault),
+    Stale(Box<Request<Sending>>, Fault),
     Failed(Fault),
 }
 
@@ -117,7 +118,7 @@ impl Network {
             _ => None,
         };
 
-        let mut request = Request::new(Full::new(body));
+        let mut request = Request::new(body.into_body());
         (*request.method_mut(), *request.headers_mut()) = (method, headers);
         let key = PoolKey::new(&permit);
         loop {
@@ -163,7 +164,7 @@ impl Network {
     }
 }
 
-fn address_for_http1(request: &mut Request<Full<Bytes>>, url: &Uri, proxy: Option<&Intercept>) {
+fn address_for_http1(request: &mut Request<Sending>, url: &Uri, proxy: Option<&Intercept>) {
     if let Some(host) = url.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok()) {
         request.headers_mut().insert(header::HOST, host);
     }
@@ -177,8 +178,8 @@ fn address_for_http1(request: &mut Request<Full<Bytes>>, url: &Uri, proxy: Optio
     }
 }
 
-impl From<hyper::client::conn::TrySendError<Request<Full<Bytes>>>> for Unanswered {
-    fn from(mut error: hyper::client::conn::TrySendError<Request<Full<Bytes>>>) -> Self {
+impl From<hyper::client::conn::TrySendError<Request<Sending>>> for Unanswered {
+    fn from(mut error: hyper::client::conn::TrySendError<Request<Sending>>) -> Self {
         match (error.take_message(), Fault::broken(error.into_error())) {
             (Some(unsent), fault) => Self::Stale(Box::new(unsent), fault),
             (None, fault) => Self::Failed(fault),
