@@ -24,6 +24,8 @@ pub fn engine(pool: Option<u32>) -> wasmtime::Result<Engine> {
         // A backtrace would put names that the adapter chose into errors.
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
+        // Only Windows needs it, and it is a tenth of what an adapter keeps in memory.
+        .native_unwind_info(cfg!(windows))
         .concurrency_support(false);
     if let Some(slots) = pool {
         config.allocation_strategy(pooling(slots));
