@@ -17,6 +17,8 @@ const MARK: &str = "\u{feff}";
 
 pub struct Document {
     has_mark: bool,
+    /// Whether its lines end with a carriage return alone. They are edited as line feeds.
+    has_bare_returns: bool,
     text: String,
     meaning: Value,
 }
@@ -28,11 +30,14 @@ impl Document {
     pub fn parse(text: &str) -> Result<Self, ShareError> {
         let (has_mark, text) = (text.starts_with(MARK), text.trim_start_matches(MARK));
         let meaning = meaning(text).ok_or_else(|| ShareError::Refused("the configuration is not valid YAML".into()))?;
-        Ok(Self { has_mark, text: text.into(), meaning })
+        let has_bare_returns = text.contains('\r') && !text.contains('\n');
+        let text = if has_bare_returns { text.replace('\r', "\n") } else { text.into() };
+        Ok(Self { has_mark, has_bare_returns, text, meaning })
     }
 
     pub fn into_text(self) -> String {
-        if self.has_mark { format!("{MARK}{}", self.text) } else { self.text }
+        let text = if self.has_bare_returns { self.text.replace('\n', "\r") } else { self.text };
+        if self.has_mark { format!("{MARK}{text}") } else { text }
     }
 
     pub fn get(&self, path: &[&str]) -> &Value {

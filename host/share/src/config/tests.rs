@@ -13,6 +13,7 @@ fn a_setting_goes_where_a_person_would_put_it() {
     for (text, expected) in [
         ("", "a:\n  b: new\n"),
         ("# only", "# only\na:\n  b: new\n"),
+        ("a:\r  c: 1 # c\rd: 2\r", "a:\r  c: 1 # c\r  b: new\rd: 2\r"),
         ("\u{feff}é: 1\r\n", "\u{feff}é: 1\r\na:\r\n  b: new\r\n"),
         ("a: # why\nz: 1\n", "a: # why\n  b: new\nz: 1\n"),
         ("a: {} # why\n", "a: # why\n  b: new\n"),
