@@ -3,6 +3,7 @@
 use std::{fmt, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
+use tokio::runtime::Handle;
 use wasmtime::{Engine, component::Linker};
 
 use crate::{
@@ -23,6 +24,9 @@ pub struct SandboxOptions {
     /// Keeps memory mapped for this many calls at once, which halves the cost of a small call. Each slot reserves
     /// 4 GiB of address space, so it suits a server that has the process to itself.
     pub pool: Option<u32>,
+    /// Where a streamed call goes on once its adapter has kept a thread busy for a few milliseconds, as a local model
+    /// does. Without one, it takes turns with the other tasks of its caller's runtime.
+    pub busy_runtime: Option<Handle>,
 }
 
 /// Loads adapters. Clones share everything, and several sandboxes can live in one process.
@@ -36,6 +40,7 @@ pub(crate) struct Shared {
     pub linker: Linker<State>,
     pub ticker: Ticker,
     pub pool: Option<u32>,
+    pub busy_runtime: Option<Handle>,
     loader: Loader,
 }
 
@@ -49,6 +54,7 @@ impl Sandbox {
                 linker: linker(&engine)?,
                 ticker: Ticker::start(&engine)?,
                 pool: options.pool,
+                busy_runtime: options.busy_runtime,
                 loader,
                 engine,
             })

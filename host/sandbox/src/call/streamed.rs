@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     contract::{Lifted, Lifter, StreamedJob, violation, wit},
-    instance::Guest,
+    instance::{self, Guest},
     provider::Setup,
 };
 
@@ -42,8 +42,8 @@ pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStr
         Err(error) => return error.into(),
     };
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
-    let span = span(&setup, job.kind());
-    tokio::spawn(run(setup, Box::new(job), budget, options, sender).instrument(span));
+    let (span, busy_runtime) = (span(&setup, job.kind()), setup.adapter.sandbox().0.busy_runtime.clone());
+    instance::spawn(run(setup, Box::new(job), budget, options, sender).instrument(span), busy_runtime);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 

@@ -4,15 +4,18 @@
 
 use std::{
     cell::Cell,
+    future::poll_fn,
     io,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
+    task::Poll,
     thread::{self, Thread},
     time::Duration,
 };
 
+use tokio::runtime::Handle;
 use wasmtime::{Engine, Store, UpdateDeadline};
 
 /// An adapter holds its thread for one to two of these at a stretch.
@@ -20,6 +23,7 @@ const TICK: Duration = Duration::from_millis(4);
 
 thread_local! {
     static JUST_RESUMED: Cell<bool> = const { Cell::new(false) };
+    static GAVE_WAY: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Notes that the task of a call has been given the thread.
@@ -31,10 +35,29 @@ pub fn share_the_thread<T>(store: &mut Store<T>) {
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(|_| {
         // The first tick that a guest sees has usually passed while it waited for its vendor.
-        Ok(match JUST_RESUMED.replace(false) {
-            true => UpdateDeadline::Continue(1),
-            false => UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())),
-        })
+        if JUST_RESUMED.replace(false) {
+            return Ok(UpdateDeadline::Continue(1));
+        }
+        GAVE_WAY.set(true);
+        Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+    });
+}
+
+/// Starts a call's task, which moves to `busy_runtime` when its adapter first has to give up the thread.
+pub fn spawn(call: impl Future<Output = ()> + Send + 'static, busy_runtime: Option<Handle>) {
+    let mut call = Box::pin(call);
+    tokio::spawn(async move {
+        let moves_to = poll_fn(|context| {
+            GAVE_WAY.set(false);
+            match (call.as_mut().poll(context), &busy_runtime) {
+                (Poll::Ready(()), _) => Poll::Ready(None),
+                (Poll::Pending, Some(runtime)) if GAVE_WAY.get() => Poll::Ready(Some(runtime)),
+                (Poll::Pending, _) => Poll::Pending,
+            }
+        });
+        if let Some(runtime) = moves_to.await {
+            runtime.spawn(call);
+        }
     });
 }
 

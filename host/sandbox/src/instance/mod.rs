@@ -10,7 +10,7 @@ mod trap;
 
 use std::sync::Arc;
 
-pub use fairness::{Ticker, resumed};
+pub use fairness::{Ticker, resumed, spawn};
 pub use state::{State, linker};
 use tolmach_contract::Budget;
 use tolmach_core::{Result, SandboxReport};

@@ -3,13 +3,16 @@
 use std::{fs, time::Duration};
 
 use serde_json::json;
-use tokio::time::{Instant, sleep};
+use tokio::{
+    runtime::Builder,
+    time::{Instant, sleep},
+};
 use tolmach::{
     CallOptions, Error, ErrorCode, Event, Job, Provider, Request,
-    sandbox::{ProviderSettings, SetupError},
+    sandbox::{ProviderSettings, Sandbox, SandboxOptions, SetupError},
 };
 use tolmach_mock::{MockVendor, Reply};
-use tolmach_tests::rogue_component;
+use tolmach_tests::{cache_folder, rogue_component};
 
 use crate::{
     handmade::Handmade,
@@ -82,6 +85,26 @@ async fn g10_a_spinning_adapter_shares_its_thread() {
     sleep(Duration::from_millis(20)).await;
     assert_eq!(rig.provider.generate(Request::prompt("ping")).answer().await.unwrap().text(), "pong");
     assert_eq!(rig.provider.calls_running(), 1);
+}
+
+#[test]
+fn g10_it_moves_to_the_busy_runtime_and_still_ends_at_its_deadline() {
+    let busy = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+    Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let (cache, busy_runtime) = (Some(cache_folder()), Some(busy.handle().clone()));
+        let sandbox = Sandbox::new(SandboxOptions { cache, busy_runtime, ..SandboxOptions::default() }).unwrap();
+        let adapter = sandbox.load(fs::read(rogue_component()).unwrap(), None).await.unwrap();
+        let vendor = MockVendor::start(ok);
+        let mut settings = settings(&vendor.url());
+        (settings.limits.fuel, settings.timeouts.idle) = (Some(u64::MAX), MOMENT);
+        let provider = adapter.provider(settings, &network()).await.unwrap();
+
+        let mut spinning = provider.generate(Request::prompt(json!({"midway": "spin"}).to_string()));
+        until_text(&mut spinning, "word").await;
+        eventually(|| busy.metrics().num_alive_tasks() > 0).await;
+        assert_eq!(last_error(spinning).await.code, ErrorCode::Timeout);
+        assert_eq!(provider.calls_running(), 0);
+    });
 }
 
 #[tokio::test]

@@ -7,7 +7,10 @@ mod threads;
 use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
 
 use anyhow::{Result, bail};
-use tokio::sync::oneshot;
+use tokio::{
+    runtime::{Handle, Runtime},
+    sync::oneshot,
+};
 use tolmach::{
     ConfigFile, HostBuilder,
     server::{Backend, Server, ServerConfig},
@@ -39,21 +42,21 @@ impl Serve {
         let _log = log::start()?;
         #[cfg(unix)]
         allow_more_files();
-        let runtime = threads::runtime()?;
-        let result = runtime.block_on(self.serve());
+        let count = self.threads.map_or_else(thread::available_parallelism, Ok)?;
+        let (runtime, busy) = (threads::runtime()?, threads::for_busy_calls(count)?);
+        let result = runtime.block_on(self.serve(count, busy.as_ref().map(|busy| busy.handle().clone())));
         // A thread may still be waiting for a name server, and nothing needs its answer.
-        runtime.shutdown_background();
+        busy.into_iter().chain([runtime]).for_each(Runtime::shutdown_background);
         result
     }
 
-    async fn serve(self) -> Result<()> {
-        let builder = setup::builder()?.sandbox(|options| options.pool = Some(POOL));
+    async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
+        let builder = setup::builder()?.sandbox(|options| (options.pool, options.busy_runtime) = (Some(POOL), busy));
         let file = self.config.file()?;
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
         let mut signals = Signals::new()?;
-        let runtimes = threads::start(self.threads.map_or_else(thread::available_parallelism, Ok)?)?;
-        let listener = server.listen(self.listen)?.spread_over(runtimes);
+        let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();

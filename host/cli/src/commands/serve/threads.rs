@@ -1,7 +1,7 @@
 //! The threads that serve requests.
 //!
 //! Each has a runtime of its own, so a request's memory stays in one processor's cache. With work stealing, a small
-//! call costs nearly twice as much.
+//! call costs nearly twice as much. Work stealing is for the calls that compute, which would hold up their neighbours.
 
 use std::{future::pending, io, num::NonZeroUsize, thread};
 
@@ -20,4 +20,10 @@ pub fn start(count: NonZeroUsize) -> io::Result<Vec<Handle>> {
         Ok(handle)
     });
     others.chain([Ok(Handle::current())]).collect()
+}
+
+/// A runtime for the calls that keep a thread busy, unless there is to be only one thread.
+pub fn for_busy_calls(count: NonZeroUsize) -> io::Result<Option<Runtime>> {
+    let start = || Builder::new_multi_thread().worker_threads(count.get()).thread_name("busy").enable_all().build();
+    (count.get() > 1).then(start).transpose()
 }
