@@ -40,9 +40,17 @@ fn log_filter(default: &str) -> EnvFilter {
 fn once(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     let logs = tracing_subscriber::fmt().with_env_filter(log_filter("error")).with_writer(std::io::stderr);
     logs.with_ansi(std::io::stderr().is_terminal()).init();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    block_on(command)
+}
+
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = one_thread_runtime()?;
     let result = runtime.block_on(command);
     // A thread may still be waiting for input or for a name server, and nothing needs its answer.
     runtime.shutdown_background();
     result
+}
+
+fn one_thread_runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

@@ -7,10 +7,7 @@ mod threads;
 use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
 
 use anyhow::{Result, bail};
-use tokio::{
-    runtime::{Handle, Runtime},
-    sync::oneshot,
-};
+use tokio::{runtime::Handle, sync::oneshot};
 use tolmach::{
     ConfigFile, HostBuilder,
     server::{Backend, Server, ServerConfig},
@@ -43,11 +40,15 @@ impl Serve {
         #[cfg(unix)]
         allow_more_files();
         let count = self.threads.map_or_else(thread::available_parallelism, Ok)?;
-        let (runtime, busy) = (threads::runtime()?, threads::for_busy_calls(count)?);
-        let result = runtime.block_on(self.serve(count, busy.as_ref().map(|busy| busy.handle().clone())));
-        // A thread may still be waiting for a name server, and nothing needs its answer.
-        busy.into_iter().chain([runtime]).for_each(Runtime::shutdown_background);
-        result
+        crate::block_on(async {
+            let busy = threads::for_busy_calls(count)?;
+            let result = self.serve(count, busy.as_ref().map(|busy| busy.handle().clone())).await;
+            // It stops first, since its calls still use the timers and sockets of the runtimes that they came from.
+            if let Some(busy) = busy {
+                busy.shutdown_background();
+            }
+            result
+        })
     }
 
     async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {

@@ -7,14 +7,10 @@ use std::{future::pending, io, num::NonZeroUsize, thread};
 
 use tokio::runtime::{Builder, Handle, Runtime};
 
-pub fn runtime() -> io::Result<Runtime> {
-    Builder::new_current_thread().enable_all().build()
-}
-
 /// The current runtime, and as many new ones as make up `count`. They run until the program exits.
 pub fn start(count: NonZeroUsize) -> io::Result<Vec<Handle>> {
     let others = (1..count.get()).map(|number| {
-        let runtime = runtime()?;
+        let runtime = crate::one_thread_runtime()?;
         let handle = runtime.handle().clone();
         thread::Builder::new().name(format!("serve-{number}")).spawn(move || runtime.block_on(pending::<()>()))?;
         Ok(handle)
