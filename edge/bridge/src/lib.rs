@@ -12,7 +12,7 @@ use tolmach_edge_caller::{Events, Provider};
 mod bindings {
     use crate::Bridge;
 
-    wit_bindgen::generate!({ path: "../wit", world: "bridge" });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/bridge" });
     export!(Bridge);
 }
 

@@ -10,7 +10,7 @@ mod lower;
 
 pub use lift::{Lifted, Lifter};
 pub use lift_base::{lift_description, lift_problems};
-pub use tolmach_contract::{printable, violation};
+pub use tolmach_policy::{printable, violation};
 
 /// The generated types, under the names that the sandbox gives its own.
 pub mod wit {

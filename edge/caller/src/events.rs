@@ -5,8 +5,8 @@ use std::{
     time::Duration,
 };
 
-use tolmach_contract::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
 use tolmach_core::{Event, JobKind, Request, Result, Usage};
+use tolmach_policy::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
 
 use crate::{
     Provider,

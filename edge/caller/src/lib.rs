@@ -12,5 +12,5 @@ pub use provider::{Overrides, Provider};
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod bindings {
-    wit_bindgen::generate!({ path: "../wit", world: "caller", generate_all, generate_unused_types: true });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/caller", generate_all, generate_unused_types: true });
 }

@@ -8,9 +8,8 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tolmach_contract::{Budget, PortableSettings, Problem, Terms, Timeouts};
 use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Result};
-use tolmach_policy::Secret;
+use tolmach_policy::{Budget, PortableSettings, Problem, Secret, Terms, Timeouts};
 
 use crate::{
     Events,

@@ -24,7 +24,7 @@ use tolmach_edge_caller::{Events, Overrides, Provider};
 mod bindings {
     use crate::Front;
 
-    wit_bindgen::generate!({ path: "../wit", world: "front", generate_all });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/front", generate_all });
     export!(Front);
 }
 

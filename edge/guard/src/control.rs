@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use tolmach_contract::{Phase, PortableGrant, Timeouts};
 use tolmach_core::{Error, ErrorCode, JobKind};
-use tolmach_policy::{Grant, Secret};
+use tolmach_policy::{Grant, Phase, PortableGrant, Secret, Timeouts};
 
 use crate::{
     Guard,

@@ -180,7 +180,7 @@ impl Exchange {
         if let Some(key) = &gate.key {
             scrub_masked(&mut cause, StatusCode::BAD_GATEWAY, key);
         }
-        let cause = tolmach_contract::printable(&String::from_utf8_lossy(&cause));
+        let cause = tolmach_policy::printable(&String::from_utf8_lossy(&cause));
         match self.head {
             Some(_) => Fault::Broken(cause),
             None => Fault::Connect { origin: self.origin.clone(), cause },

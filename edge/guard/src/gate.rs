@@ -7,9 +7,8 @@ use std::{
 };
 
 use http::request::Parts;
-use tolmach_contract::{Deadline, Phase, Timeouts, Waits};
 use tolmach_core::{Error, ErrorCode, JobKind};
-use tolmach_policy::{Denial, Grant, Permit, Reach, Secret};
+use tolmach_policy::{Deadline, Denial, Grant, Permit, Phase, Reach, Secret, Timeouts, Waits};
 
 use crate::{
     bindings::{exports::tolmach::edge::control::Allowance, tolmach::edge::transport},

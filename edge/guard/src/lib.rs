@@ -7,11 +7,11 @@
 
 mod control;
 mod exchange;
-#[path = "../../../host/egress/src/fault.rs"]
+#[path = "../../../host/sandbox/src/egress/fault.rs"]
 #[allow(dead_code, unfulfilled_lint_expectations, reason = "the host has more ways to fail, and exports them")]
 mod fault;
 mod gate;
-#[path = "../../../host/egress/src/hints.rs"]
+#[path = "../../../host/sandbox/src/egress/hints.rs"]
 mod hints;
 mod wasi;
 
@@ -19,7 +19,7 @@ mod wasi;
 mod bindings {
     use crate::Guard;
 
-    wit_bindgen::generate!({ path: "../wit", world: "guard", generate_all });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/guard", generate_all });
     export!(Guard);
 }
 

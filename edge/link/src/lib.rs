@@ -19,7 +19,7 @@ use exchange::Exchange;
 mod bindings {
     use crate::Link;
 
-    wit_bindgen::generate!({ path: "../wit", world: "link", generate_all });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/link", generate_all });
     export!(Link);
 }
 

@@ -5,4 +5,4 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(missing_docs, unsafe_code, unused, clippy::all, clippy::undocumented_unsafe_blocks)]
 
-wit_bindgen::generate!({ path: "../wit", world: "stubs", generate_all, stubs });
+wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/stubs", generate_all, stubs });

@@ -4,7 +4,7 @@
 
 pub mod types {
     wit_bindgen::generate!({
-        path: "wit",
+        path: "../wit",
         inline: "
             package tolmach:sdk-types;
             world types {
@@ -34,7 +34,7 @@ macro_rules! interface {
     ($name:ident, $wit:tt, { $($shared:tt => $module:ident),* } $(, default: $($default:tt),*)?) => {
         pub mod $name {
             wit_bindgen::generate!({
-                path: "wit",
+                path: "../wit",
                 inline: $wit,
                 pub_export_macro: true,
                 additional_derives: [PartialEq],

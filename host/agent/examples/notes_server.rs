@@ -19,7 +19,7 @@ struct Report {
 }
 
 #[derive(Clone)]
-pub(crate) struct Notes;
+struct Notes;
 
 #[tool_router(server_handler)]
 impl Notes {
@@ -51,7 +51,7 @@ fn names() -> io::Result<Vec<String>> {
 }
 
 #[tokio::main(flavor = "current_thread")]
-pub(crate) async fn main() -> Result<(), Box<dyn std::error::Error>> {
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
     Notes.serve(stdio()).await?.waiting().await?;
     Ok(())
 }

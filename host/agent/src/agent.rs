@@ -5,8 +5,7 @@ use std::{io, sync::Arc};
 use async_trait::async_trait;
 use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
 use tokio::sync::mpsc;
-use tolmach_core::{Extra, ToolCall};
-use tolmach_provider::{CallOptions, Provider};
+use tolmach_core::{CallOptions, Extra, Provider, ToolCall};
 
 use crate::{AgentConfig, AgentEvent, State, StateFile, Toolbox, run::Run};
 

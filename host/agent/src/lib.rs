@@ -7,7 +7,7 @@
 //! # use std::{convert::Infallible, sync::Arc};
 //! # use futures_util::StreamExt;
 //! # use tolmach_agent::{Agent, AgentConfig, AgentEvent, State, Stop, Toolbox};
-//! # use tolmach_provider::{CallOptions, FnProvider, text_events};
+//! # use tolmach_core::{CallOptions, FnProvider, text_events};
 //! #[derive(serde::Deserialize, schemars::JsonSchema)]
 //! struct Sum {
 //!     numbers: Vec<f64>,

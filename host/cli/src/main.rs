@@ -31,7 +31,7 @@ fn main() -> ExitCode {
     Arguments::parse().command.run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
-/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_egress=trace`, or else `default`.
+/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_router=trace`, or else `default`.
 fn log_filter(default: &str) -> EnvFilter {
     EnvFilter::new(std::env::var("TOLMACH_LOG").as_deref().unwrap_or(default))
 }

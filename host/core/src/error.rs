@@ -166,3 +166,8 @@ impl DerefMut for Error {
         &mut self.0
     }
 }
+
+/// The innermost error says what happened; those around it say only where.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
+}

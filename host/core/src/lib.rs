@@ -1,6 +1,7 @@
 //! The data model of tolmach: requests, messages, events and errors.
 //!
-//! It does no I/O and needs no runtime, so it also compiles to WebAssembly.
+//! It does no I/O. The feature `provider` adds the `Provider` trait, which needs Tokio; without that, it also compiles to
+//! WebAssembly.
 
 mod answer;
 pub mod capability;
@@ -13,6 +14,8 @@ mod media;
 mod message;
 mod model;
 mod order;
+#[cfg(feature = "provider")]
+mod provider;
 mod report;
 mod request;
 mod tool;
@@ -20,7 +23,7 @@ mod usage;
 mod written;
 
 pub use answer::Answer;
-pub use error::{Error, ErrorCode, ErrorDetails, Result};
+pub use error::{Error, ErrorCode, ErrorDetails, Result, root_cause};
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
@@ -31,6 +34,11 @@ pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
 pub use model::{Model, ModelFacts, Prices, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
+#[cfg(feature = "provider")]
+pub use provider::{
+    Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider, Provider,
+    Registration, Registry, async_trait, text_events,
+};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};
 pub use tool::{Function, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult};

@@ -7,7 +7,7 @@ use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, Tool
 /// A request for text. What is left unset is not sent, so the vendor's default applies.
 ///
 /// ```
-/// # use tolmach_core::Request;
+/// # use crate::Request;
 /// let request = Request { temperature: Some(0.2), ..Request::prompt("Why is the sky blue?") };
 /// ```
 ///

@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use tolmach_core::Job;
-use tolmach_provider::Provider;
+use tolmach_core::{Job, Provider};
 
 use crate::{
     Problems, Redactor, RouteConfig, Router, Routing, Settings, Strategy, Tier,

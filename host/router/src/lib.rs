@@ -1,13 +1,13 @@
 //! Retries, fallback and load balancing over tolmach providers.
 //!
-//! A [`Router`] is one [`Provider`](tolmach_provider::Provider) over many. It reads a job's model as the name of a
+//! A [`Router`] is one [`Provider`](tolmach_core::Provider) over many. It reads a job's model as the name of a
 //! route or a provider, puts the candidates in order, and tries them until one gives content. From then on it only
 //! passes events through.
 //!
 //! ```
 //! # use std::sync::Arc;
 //! # use tolmach_core::{Error, ErrorCode, Request};
-//! # use tolmach_provider::{FnProvider, Provider, text_events};
+//! # use tolmach_core::{FnProvider, Provider, text_events};
 //! # use tolmach_router::{Router, Routing};
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {

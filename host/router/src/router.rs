@@ -3,8 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use futures_util::future::join_all;
-use tolmach_core::{ErrorCode, Extra, Job, JobKind, Model, Profile, Request, Result, TokenCount};
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_core::{
+    CallOptions, ErrorCode, EventStream, Extra, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
+    async_trait,
+};
 
 use crate::{
     Choice, ProviderStatus, RouterBuilder, Routing,

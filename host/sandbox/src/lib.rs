@@ -8,6 +8,7 @@
 mod adapter;
 mod call;
 mod contract;
+pub mod egress;
 mod engine;
 mod files;
 mod instance;
@@ -22,7 +23,7 @@ pub use load::{CompileHelper, Digest, LARGEST_COMPONENT, LoadError, run_compile_
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
-pub use tolmach_contract::{Asks, AuthAsk, Defaults, Description, Limits, Problem, Timeouts};
+pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, Problem, Timeouts};
 
 /// The version of the contract that this host implements.
 pub const CONTRACT_VERSION: &str = "0.1.0";

@@ -3,15 +3,16 @@
 use std::{fmt, sync::Arc};
 
 use tokio::sync::Semaphore;
-use tolmach_contract::{Issuer, Terms, Waits};
-use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, TokenCount, capability};
-use tolmach_egress::Network;
-use tolmach_policy::Grant;
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount,
+    async_trait, capability,
+};
+use tolmach_policy::{Grant, Issuer, Terms, Waits};
 
 use crate::{
     Adapter, Description, Problem, ProviderSettings, call,
     contract::{lower_config, wit},
+    egress::Network,
 };
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use tolmach_contract::{Defaults, Limits, Timeouts};
 use tolmach_core::{JobKind, Json, ModelFacts};
-use tolmach_egress::KeySource;
-use tolmach_policy::GrantSettings;
+use tolmach_policy::{Defaults, GrantSettings, Limits, Timeouts};
+
+use crate::egress::KeySource;
 
 /// One provider's settings, all literal: no variable or file is read for them. The default has no network and no key.
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use tolmach_provider::Provider;
+use tolmach_core::Provider;
 
 /// The provider behind a [`Server`](crate::Server). It resolves the names of models, and does any routing itself.
 #[derive(Clone)]

@@ -9,9 +9,8 @@ use std::{
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
 use percent_encoding::percent_decode_str;
-use tolmach_core::{Error, ErrorCode, TokenCount};
+use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Provider, TokenCount};
 use tolmach_dialect::{Context, Dialect, Failure, Reply, anthropic, openai};
-use tolmach_provider::{CallOptions, EventStream, Provider};
 
 use crate::{
     ResponseBody, access,

@@ -1,7 +1,7 @@
-//! Serves a [`Provider`](tolmach_provider::Provider) to OpenAI's and Anthropic's clients.
+//! Serves a [`Provider`](tolmach_core::Provider) to OpenAI's and Anthropic's clients.
 //!
 //! ```no_run
-//! # use tolmach_provider::{FnProvider, text_events};
+//! # use tolmach_core::{FnProvider, text_events};
 //! # use tolmach_server::{Backend, Server, ServerConfig};
 //! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
 //! let provider = FnProvider::new("fake", |_job, _options| text_events("fake", "Hello!"));

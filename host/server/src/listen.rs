@@ -11,7 +11,7 @@ use tokio::{
     task::JoinSet,
     time::{sleep, timeout},
 };
-use tolmach_provider::CancellationToken;
+use tolmach_core::CancellationToken;
 
 use crate::{Server, handle};
 

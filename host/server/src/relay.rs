@@ -13,9 +13,8 @@ use std::{
 
 use http::{HeaderValue, Response};
 use tokio::time::{Instant, Sleep, sleep};
-use tolmach_core::Result;
+use tolmach_core::{EventStream, Result};
 use tolmach_dialect::Reply;
-use tolmach_provider::EventStream;
 
 use crate::{ResponseBody, observe::Record, response};
 

@@ -4,7 +4,10 @@ use std::{convert::Infallible, future::poll_fn, pin::pin};
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::{TryStreamExt, stream};
-use http::{HeaderMap, header::CONTENT_ENCODING, header::CONTENT_TYPE};
+use http::{
+    HeaderMap,
+    header::{CONTENT_ENCODING, CONTENT_TYPE},
+};
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use tokio::time::timeout;

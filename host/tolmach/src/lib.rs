@@ -17,29 +17,33 @@
 //! | `agent` | The agent loop, as the module `agent` | no |
 //! | `server` | The HTTP server, as the module `server` | no |
 
+pub mod bundled;
 mod config;
 mod document;
 mod host;
+#[cfg(feature = "tokenizer")]
+mod tokenizer;
 
 pub use config::{AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProviderConfig};
 #[cfg(feature = "local")]
 pub use host::LocalModel;
 pub use host::{Factory, Host, HostBuilder, Unpacked};
+#[cfg(feature = "tokenizer")]
+pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
-pub use tolmach_bundled as bundled;
 pub use tolmach_core::*;
-pub use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions, Proxies, Resolver};
 #[cfg(feature = "local")]
-pub use tolmach_models as models;
-pub use tolmach_policy::{Allow, Auth, BaseUrl, Route, Secret, SigV4};
-pub use tolmach_provider::*;
+pub use tolmach_local as models;
+pub use tolmach_policy::{Allow, Auth, BaseUrl, Proxies, Route, Secret, SigV4};
 pub use tolmach_router::{self as router, RouteConfig, Router};
-pub use tolmach_sandbox::{self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts, run_compile_helper};
+pub use tolmach_sandbox::{
+    self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts,
+    egress::{KeyFile, KeySource, Network, NetworkOptions, Resolver},
+    run_compile_helper,
+};
 #[cfg(feature = "server")]
 pub use tolmach_server as server;
-#[cfg(feature = "tokenizer")]
-pub use tolmach_tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]

@@ -8,7 +8,7 @@ from . import calls
 from .calls import Call, Json
 from .rig import Rig
 
-ADAPTERS = sorted(path.stem for path in (Path(__file__).parents[3] / "host/bundled/manifest").glob("*.yaml"))
+ADAPTERS = sorted(path.stem for path in (Path(__file__).parents[3] / "host/tolmach/manifest").glob("*.yaml"))
 CHAT = ["openai", "openai-responses", "anthropic", "gemini", "ollama", "bedrock"]
 STRATEGIES = [
     "fallback",

@@ -3,11 +3,11 @@
 //! In a configuration given to these functions, `${URL}` is the mock vendor's base URL and `${KEY}` is
 //! [`CANARY_KEY`]. No other variable is set, and no proxy is used.
 
-mod rogue;
+mod build;
 
 use std::{env, path::PathBuf, process::Command, sync::LazyLock};
 
-pub use rogue::{build_component, rogue_component};
+pub use build::{build_component, build_example, rogue_component};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 use tolmach::{Config, ConfigFile, Environment, Host, HostBuilder, NetworkOptions, Proxies};

@@ -10,8 +10,7 @@ use std::{collections::HashSet, time::Duration};
 
 use futures_util::FutureExt;
 use tokio::{sync::mpsc, time::Instant};
-use tolmach_core::{Error, ErrorCode, Message, Usage};
-use tolmach_provider::CallOptions;
+use tolmach_core::{CallOptions, Error, ErrorCode, Message, Usage};
 
 use crate::{Agent, AgentEvent, Outcome, Phase, State, StateFile, Stop};
 

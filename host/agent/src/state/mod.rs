@@ -5,10 +5,9 @@ mod totals;
 
 use std::path::PathBuf;
 
+pub use file::{StateError, StateFile};
 use serde::{Deserialize, Serialize};
 use tolmach_core::{History, Message, ToolResult};
-
-pub use file::{StateError, StateFile};
 pub use totals::Totals;
 
 const VERSION: u32 = 1;

@@ -7,13 +7,12 @@ use std::{collections::BTreeMap, fmt::Display, panic::AssertUnwindSafe, sync::Ar
 
 use futures_util::{FutureExt, future::BoxFuture};
 use jsonschema::Validator;
+pub use mcp::McpConnection;
+pub(crate) use mcp::SERVER_SEPARATOR;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use tolmach_core::{Function, ToolCall, ToolOutput, ToolResult};
-
-pub use mcp::McpConnection;
-pub(crate) use mcp::SERVER_SEPARATOR;
 
 use crate::{AgentConfig, SetupError};
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use tolmach_agent::{Agent, AgentConfig, AgentEvent, State, Stop, Toolbox};
-use tolmach_core::{ErrorCode, Profile};
-use tolmach_provider::Provider;
+use tolmach_core::{ErrorCode, Profile, Provider};
 use tolmach_router::{RouteConfig, Router, Routing};
 
 use crate::script::*;

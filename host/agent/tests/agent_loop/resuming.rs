@@ -4,8 +4,7 @@ use std::fs;
 
 use futures_util::StreamExt;
 use tolmach_agent::{AgentEvent, State, StateFile, Stop};
-use tolmach_core::{Profile, Role};
-use tolmach_provider::CallOptions;
+use tolmach_core::{CallOptions, Profile, Role};
 
 use crate::script::*;
 

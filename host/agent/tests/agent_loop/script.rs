@@ -10,8 +10,10 @@ use futures_util::StreamExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tolmach_agent::{Agent, AgentConfig, AgentEvent, Outcome, State, Toolbox};
-use tolmach_core::{BlockKind, Error, ErrorCode, Event, FinishReason, Job, Profile, Request, ToolOutput, Usage};
-use tolmach_provider::{CallOptions, FnProvider, Provider, text_events};
+use tolmach_core::{
+    BlockKind, CallOptions, Error, ErrorCode, Event, FinishReason, FnProvider, Job, Profile, Provider, Request,
+    ToolOutput, Usage, text_events,
+};
 
 pub fn says(text: &str) -> Vec<Event> {
     text_events("fake", text)

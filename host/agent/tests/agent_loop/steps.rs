@@ -6,8 +6,7 @@ use futures_util::StreamExt;
 use serde_json::{from_value, json};
 use tokio::time::Instant;
 use tolmach_agent::{AgentConfig, AgentEvent, State, Stop};
-use tolmach_core::{ErrorCode, Event, FinishReason, Profile, ToolChoice};
-use tolmach_provider::{CallOptions, CancellationToken};
+use tolmach_core::{CallOptions, CancellationToken, ErrorCode, Event, FinishReason, Profile, ToolChoice};
 
 use crate::script::*;
 

@@ -63,12 +63,12 @@ impl EdgeCommand {
 
         let Unpacked { component, settings, files, .. } = unpacked;
         if build.js {
-            let written = tolmach_edge::javascript(&component, &settings, &files, &build.output);
+            let written = tolmach_authoring::edge::javascript(&component, &settings, &files, &build.output);
             written.with_context(|| format!("can't make {}", build.output.display()))?;
         } else {
             ensure!(files.is_empty(), "the adapter reads files, which only a module can carry: add --js");
             let mut file = Destination::create(&build.output, Readers::Usual)?;
-            file.write(&tolmach_edge::proxy(&component, &settings)?).await?;
+            file.write(&tolmach_authoring::edge::proxy(&component, &settings)?).await?;
             file.keep()?;
         }
         let needs = match (build.js, settings.grant.allow.is_empty()) {

@@ -3,8 +3,7 @@
 use std::{mem, time::Duration};
 
 use tokio::time::Instant;
-use tolmach_core::{Attempt, Error, ErrorCode, Event, Usage};
-use tolmach_provider::{CallOptions, EventStream};
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, Event, EventStream, Usage};
 
 use super::{Slot, Work, schedule::Leave};
 use crate::{Candidate, health::Fault, sessions::Move};

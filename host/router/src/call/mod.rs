@@ -11,13 +11,11 @@ mod work;
 
 use std::sync::{Arc, OnceLock};
 
-use tolmach_core::{JobKind, Model, Result};
-use tolmach_provider::{CallOptions, EventStream};
-
 use flight::Flight;
 use relay::Relay;
 use run::Run;
 pub(crate) use slot::{Lane, Slot};
+use tolmach_core::{CallOptions, EventStream, JobKind, Model, Result};
 pub(crate) use work::Work;
 
 use crate::route::Route;

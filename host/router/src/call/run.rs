@@ -10,8 +10,7 @@ use std::{
 
 use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until};
-use tolmach_core::{Attempt, Error, ErrorCode, Event, Job, Warning};
-use tolmach_provider::CallOptions;
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, Event, Job, Warning};
 
 use super::{
     Flight, Lane, Slot, Work,

@@ -3,8 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use futures_util::stream;
-use tolmach_core::{Event, FinishReason, Job, JobKind, Model, Result, TokenCount};
-use tolmach_provider::{CallOptions, EventStream, Provider};
+use tolmach_core::{CallOptions, Event, EventStream, FinishReason, Job, JobKind, Model, Provider, Result, TokenCount};
 
 /// Counts and lists go through the same loop as jobs. They leave their result in a cell, and give only a terminal event.
 #[derive(Clone)]

@@ -3,10 +3,9 @@
 mod names;
 mod problems;
 
-use serde::Deserialize;
-
 pub(crate) use names::{ASKED_NAME, Named, is_pattern, not_found, resolve, split};
 pub use problems::{Problem, Problems};
+use serde::Deserialize;
 
 pub(crate) const FALLBACK: &str = "fallback";
 pub(crate) const LATENCY_SENSITIVE: &str = "latency_sensitive";

@@ -7,15 +7,13 @@ mod rests;
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::Instant;
-use tolmach_core::ErrorCode;
-use tolmach_provider::Provider;
-
 pub(crate) use account::Account;
 pub use breaker::BreakerState;
 pub(crate) use breaker::{Breaker, Ticket};
 pub(crate) use limiter::{Limiter, Pass};
 use rests::Rests;
+use tokio::time::Instant;
+use tolmach_core::{ErrorCode, Provider};
 
 use crate::Settings;
 

@@ -4,11 +4,10 @@ mod built_in;
 
 use std::{sync::Arc, time::Duration};
 
-use sha2::{Digest, Sha256};
-use tolmach_core::{Job, JobKind, ModelFacts, Profile};
-
 pub use built_in::Tier;
 pub(crate) use built_in::{Classifier, NAMES, named};
+use sha2::{Digest, Sha256};
+use tolmach_core::{Job, JobKind, ModelFacts, Profile};
 
 use crate::{Settings, route::Target};
 

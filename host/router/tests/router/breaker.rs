@@ -2,8 +2,7 @@
 
 use futures_util::future::join_all;
 use tokio::time::{Instant, advance};
-use tolmach_core::ErrorCode::*;
-use tolmach_provider::CallOptions;
+use tolmach_core::{CallOptions, ErrorCode::*};
 use tolmach_router::{BreakerState, RouteConfig, Router};
 
 use crate::fake::*;

@@ -8,8 +8,10 @@ use std::{
 
 use futures_util::{StreamExt, stream};
 use tokio::time::{Instant, sleep};
-use tolmach_core::{Answer, Attempt, Error, ErrorCode, Event, Job, ModelFacts, Profile, Request, Result, Usage};
-use tolmach_provider::{CallOptions, EventStream, FnProvider, Provider, text_events};
+use tolmach_core::{
+    Answer, Attempt, CallOptions, Error, ErrorCode, Event, EventStream, FnProvider, Job, ModelFacts, Profile, Provider,
+    Request, Result, Usage, text_events,
+};
 use tolmach_router::{RouteConfig, Router, RouterBuilder, Routing, Settings};
 
 /// Batches, each after a pause in seconds.

@@ -1,7 +1,6 @@
 //! Conversations whose tool calls and results don't pair up.
 
-use tolmach_core::{Body, ErrorCode, Job, Message, Part, Request, Role, ToolCall};
-use tolmach_provider::Provider;
+use tolmach_core::{Body, ErrorCode, Job, Message, Part, Provider, Request, Role, ToolCall};
 use tolmach_router::pair_tool_calls;
 
 use crate::fake::*;

@@ -2,8 +2,7 @@
 
 use futures_util::future::join_all;
 use tokio::time::{Instant, sleep, timeout};
-use tolmach_core::{ErrorCode, Job, Request};
-use tolmach_provider::{CallOptions, CancellationToken, Provider, text_events};
+use tolmach_core::{CallOptions, CancellationToken, ErrorCode, Job, Provider, Request, text_events};
 
 use crate::fake::*;
 

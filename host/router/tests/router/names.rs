@@ -5,8 +5,9 @@ use std::sync::{
     atomic::{AtomicU32, Ordering},
 };
 
-use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, TokenCount};
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount, async_trait,
+};
 use tolmach_router::{RouteConfig, Router, Routing};
 
 use crate::fake::*;

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use tolmach_core::{
-    Body, EmbeddingRequest, Error, ErrorCode, ErrorCode::*, Job, Media, Message, Part, Request, Role, Tool, ToolCall,
+    Body, CallOptions, EmbeddingRequest, Error, ErrorCode, ErrorCode::*, Job, Media, Message, Part, Provider, Request,
+    Role, Tool, ToolCall,
 };
-use tolmach_provider::{CallOptions, Provider};
 use tolmach_router::RouteConfig;
 
 use crate::fake::*;

@@ -1,8 +1,7 @@
 //! `latency_sensitive`.
 
 use tokio::time::Instant;
-use tolmach_core::ErrorCode;
-use tolmach_provider::{CallOptions, text_events};
+use tolmach_core::{CallOptions, ErrorCode, text_events};
 use tolmach_router::{BreakerState, RouteConfig};
 
 use crate::fake::*;

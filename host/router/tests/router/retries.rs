@@ -3,10 +3,10 @@
 use futures_util::StreamExt;
 use tokio::time::{Instant, sleep};
 use tolmach_core::{
-    Attempt, EmbeddingRequest, Error, ErrorCode, ErrorCode::*, Event, EventOrder, ImageRequest, Job, Media, Prices,
-    Progress, Request, SpeechRequest, Tool, TranscriptionRequest, Warning,
+    Attempt, CallOptions, CancellationToken, EmbeddingRequest, Error, ErrorCode, ErrorCode::*, Event, EventOrder,
+    ImageRequest, Job, Media, Prices, Progress, Provider, Request, SpeechRequest, Tool, TranscriptionRequest, Warning,
+    text_events,
 };
-use tolmach_provider::{CallOptions, CancellationToken, Provider, text_events};
 use tolmach_router::RouteConfig;
 
 use crate::fake::*;

@@ -1,8 +1,7 @@
 //! Sticky sessions.
 
 use tokio::time::advance;
-use tolmach_core::{Answer, ErrorCode, Result};
-use tolmach_provider::CallOptions;
+use tolmach_core::{Answer, CallOptions, ErrorCode, Result};
 use tolmach_router::Router;
 
 use crate::fake::*;

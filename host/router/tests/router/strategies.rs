@@ -1,7 +1,6 @@
 //! The order that each strategy gives.
 
-use tolmach_core::{ErrorCode, Job, Media, Message, Prices, Request, capability};
-use tolmach_provider::Provider;
+use tolmach_core::{ErrorCode, Job, Media, Message, Prices, Provider, Request, capability};
 use tolmach_router::{Candidate, Choice, RouteConfig, Router, Tier};
 
 use crate::fake::*;

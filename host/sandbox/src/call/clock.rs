@@ -3,9 +3,10 @@
 use std::sync::{Mutex, PoisonError};
 
 use tokio::time::{Instant, sleep_until};
-use tolmach_contract::{Deadline, Phase, Waits};
 use tolmach_core::Error;
-use tolmach_egress::Gate;
+use tolmach_policy::{Deadline, Phase, Waits};
+
+use crate::egress::Gate;
 
 /// No timer is touched for each token: the watchdog wakes now and then, and looks at what has happened.
 pub struct Clock {

@@ -4,16 +4,14 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
-use tolmach_contract::{Budget, Phase};
-use tolmach_core::{Attempt, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
-use tolmach_egress::{Allowance, Gate};
-use tolmach_policy::Secret;
-use tolmach_provider::CallOptions;
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
+use tolmach_policy::{Budget, Phase, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
 use super::clock::Clock;
 use crate::{
+    egress::{Allowance, Gate},
     instance::{self, Guest},
     provider::Setup,
 };

@@ -2,9 +2,8 @@
 
 use std::pin::pin;
 
-use tolmach_contract::{Issuer, fit_history};
-use tolmach_core::{Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
-use tolmach_provider::CallOptions;
+use tolmach_core::{CallOptions, Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
+use tolmach_policy::{Issuer, fit_history};
 use tracing::Instrument;
 
 use super::session::{Session, span, supervise};

@@ -11,10 +11,8 @@ use tokio::{
     task::coop::consume_budget,
     time::timeout,
 };
-use tolmach_contract::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
-use tolmach_core::{Done, Error, ErrorCode, Event, Job, Result, Usage};
-use tolmach_egress::Cleared;
-use tolmach_provider::{CallOptions, EventStream};
+use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, Result, Usage};
+use tolmach_policy::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
 use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
@@ -24,6 +22,7 @@ use super::{
 };
 use crate::{
     contract::{Lifted, Lifter, StreamedJob, violation, wit},
+    egress::Cleared,
     instance::{self, Guest},
     provider::Setup,
 };

@@ -1,7 +1,7 @@
 //! What an adapter says about itself, made safe to keep and to show.
 
-use tolmach_contract::{Asks, AuthAsk, Description, Problem};
 use tolmach_core::JobKind;
+use tolmach_policy::{Asks, AuthAsk, Description, Problem};
 
 use super::{printable, wit};
 

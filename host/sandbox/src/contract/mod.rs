@@ -10,13 +10,13 @@ mod lower;
 pub use exports::{Export, Exports, StreamedJob};
 pub use lift::{Lifted, Lifter};
 pub use lift_base::{lift_description, lift_problems};
-pub use tolmach_contract::{printable, violation};
+pub use tolmach_policy::{printable, violation};
 
 use crate::ProviderSettings;
 
 /// The generated types, under one name.
 pub mod wit {
-    wasmtime::component::bindgen!({ world: "adapter", exports: { default: async } });
+    wasmtime::component::bindgen!({ path: "../../wit", world: "adapter", exports: { default: async } });
 
     pub use self::{
         exports::tolmach::adapter::{

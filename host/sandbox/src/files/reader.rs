@@ -5,7 +5,7 @@ use std::{fs::File, io, sync::Arc};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use tokio::task::JoinHandle;
-use tolmach_provider::async_trait;
+use tolmach_core::async_trait;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
 /// Large enough that changing threads for each read costs little beside the copy.

@@ -5,7 +5,6 @@ use std::{future::ready, sync::Arc};
 use http::{HeaderName, Request, Response};
 use http_body_util::BodyExt;
 use tolmach_core::ErrorCode;
-use tolmach_egress::{Fault, Gate};
 use wasmtime::{
     StoreContextMut,
     component::{ComponentType, Lift, Linker, Resource},
@@ -19,6 +18,7 @@ use wasmtime_wasi_http::{
 };
 
 use super::State;
+use crate::egress::{Fault, Gate};
 
 /// The version under which wasmtime defines the interface.
 const TYPES: &str = "wasi:http/types@0.2.12";

@@ -12,9 +12,8 @@ use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed, spawn};
 pub use state::{State, linker};
-use tolmach_contract::Budget;
 use tolmach_core::{Result, SandboxReport};
-use tolmach_egress::Gate;
+use tolmach_policy::Budget;
 use wasmtime::{
     Store,
     component::{ComponentNamedList, Instance, Lift, Lower, TypedFunc},
@@ -24,6 +23,7 @@ use self::fairness::Ticking;
 use crate::{
     Adapter,
     contract::{Export, violation},
+    egress::Gate,
 };
 
 /// The most that one result, or the arguments of one host call, may make the host copy.

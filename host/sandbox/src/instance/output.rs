@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use tokio::io::AsyncWrite;
-use tolmach_provider::async_trait;
+use tolmach_core::async_trait;
 use wasmtime_wasi::{
     cli::{IsTerminal, StdoutStream},
     p2::{OutputStream, Pollable, StreamResult},

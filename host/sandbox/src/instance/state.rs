@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use tolmach_egress::Gate;
 use wasmtime::{
     Engine,
     component::{Linker, ResourceTable},
@@ -16,7 +15,10 @@ use super::{
     output::OutputTail,
     subscriptions::{self, Subscriptions},
 };
-use crate::files::{self, Files, FilesView};
+use crate::{
+    egress::Gate,
+    files::{self, Files, FilesView},
+};
 
 /// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
 const MOST_RESOURCES: usize = 512;

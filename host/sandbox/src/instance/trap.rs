@@ -1,7 +1,7 @@
 //! Why an instance stopped.
 
-use tolmach_contract::Budget;
 use tolmach_core::{Error, ErrorCode};
+use tolmach_policy::Budget;
 use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 

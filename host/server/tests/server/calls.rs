@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
-use tolmach_core::{Attempt, Error, ErrorCode, MediaSource, Model, Profile, Result, Warning};
-use tolmach_provider::{Provider, async_trait};
+use tolmach_core::{Attempt, Error, ErrorCode, MediaSource, Model, Profile, Provider, Result, Warning, async_trait};
 use tower_service::Service;
 
 use crate::*;

@@ -22,8 +22,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     task::JoinHandle,
 };
-use tolmach_core::{BlockKind, Event, FinishReason, Job, Started};
-use tolmach_provider::{CallOptions, EventStream, FnProvider, text_events};
+use tolmach_core::{BlockKind, CallOptions, Event, EventStream, FinishReason, FnProvider, Job, Started, text_events};
 use tolmach_server::{Backend, Server, ServerConfig};
 
 const CHAT: &str = "/v1/chat/completions";

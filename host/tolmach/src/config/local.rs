@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use tolmach_models::Source;
+use tolmach_local::Source;
 
 use super::{Config, Environment, Preset, ProviderConfig};
 

@@ -4,13 +4,15 @@ use std::{collections::BTreeMap, net::Ipv6Addr, sync::LazyLock};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tolmach_bundled::{ADAPTERS, Bundled};
 use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
 use url::Url;
 
 use super::{AdapterGrant, Environment, Problem, provider::parsed, sibling::Sibling};
-use crate::document::{self, Node, Unset};
+use crate::{
+    bundled::{ADAPTERS, Bundled},
+    document::{self, Node, Unset},
+};
 
 static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
     LazyLock::new(|| ADAPTERS.iter().map(|adapter| (adapter, Node::parse(adapter.manifest))).collect());

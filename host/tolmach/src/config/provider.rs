@@ -13,10 +13,12 @@ use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tolmach_core::{JobKind, ModelFacts};
-use tolmach_egress::{KeyFile, KeySource};
 use tolmach_policy::{Allow, Auth, BaseUrl, Secret};
 use tolmach_router::Settings;
-use tolmach_sandbox::{Defaults, Limits, Timeouts};
+use tolmach_sandbox::{
+    Defaults, Limits, Timeouts,
+    egress::{KeyFile, KeySource},
+};
 
 use super::{AdapterGrant, Preset};
 

@@ -5,11 +5,12 @@ use std::{collections::HashMap, fs, path::PathBuf, sync::Arc};
 use etcetera::BaseStrategy;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
-use tolmach_core::ErrorCode;
-use tolmach_egress::{KeyFile, KeySource, Network, NetworkOptions};
-use tolmach_provider::{Provider, Registry};
+use tolmach_core::{ErrorCode, Provider, Registry};
 use tolmach_router::{RouterBuilder, Routing, Settings};
-use tolmach_sandbox::{Adapter, LoadError, SandboxOptions};
+use tolmach_sandbox::{
+    Adapter, LoadError, SandboxOptions,
+    egress::{KeyFile, KeySource, Network, NetworkOptions},
+};
 
 #[cfg(feature = "local")]
 use super::local::{LocalFactory, LocalModels};

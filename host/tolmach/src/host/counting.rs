@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Request, Result, TokenCount};
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
-use tolmach_tokenizer::{Tokenizer, Tokenizers};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
+    async_trait,
+};
+
+use crate::tokenizer::{Tokenizer, Tokenizers};
 
 pub(super) struct Counting {
     provider: Arc<dyn Provider>,

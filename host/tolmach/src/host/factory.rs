@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use tolmach_core::Result;
-use tolmach_provider::{Provider, async_trait};
+use tolmach_core::{Provider, Result, async_trait};
 
 use crate::{ConfigError, Problem, ProviderConfig};
 

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use tolmach_core::ErrorCode;
-use tolmach_provider::{Provider, Registry};
+use tolmach_core::{ErrorCode, Provider, Registry};
 
 use super::{Factory, sandboxed::Runtime};
 use crate::{

@@ -16,8 +16,10 @@ mod unpacked;
 use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
-use tolmach_core::{Error, ErrorCode, Job, Model, Profile, Request, Result, TokenCount};
-use tolmach_provider::{Blocking, CallOptions, EventStream, Provider, Registration, async_trait};
+use tolmach_core::{
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Registration, Request, Result,
+    TokenCount, async_trait,
+};
 use tolmach_router::Router;
 
 #[cfg(feature = "local")]

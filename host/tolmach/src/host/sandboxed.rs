@@ -4,17 +4,17 @@ use std::{path::Path, sync::Arc};
 
 use bytes::Bytes;
 use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
-use tolmach_bundled::Bundled;
-use tolmach_core::Json;
-use tolmach_egress::Network;
+use tolmach_core::{Json, Provider, async_trait};
 use tolmach_policy::{GrantSettings, Route};
-use tolmach_provider::{Provider, async_trait};
 use tolmach_sandbox::{
     Adapter, Files, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError,
+    egress::Network,
 };
 
 use super::Factory;
-use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
+use crate::{
+    AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, bundled::Bundled, config::Preset,
+};
 
 /// A sandbox that starts when the first adapter is loaded.
 pub(super) struct LazySandbox {

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{FutureExt, stream};
 use tokio::sync::OnceCell;
-use tolmach_core::{Job, Model, Profile, Request, Result, TokenCount};
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount, async_trait};
 
 use super::Maker;
 use crate::{ConfigError, ProviderConfig, config::Source};

@@ -5,8 +5,10 @@ use std::{iter::repeat, time::Duration};
 use bytes::Bytes;
 use serde_json::json;
 use tokio::{net::TcpListener, time::sleep};
-use tolmach::{CallOptions, CancellationToken, ErrorCode, Job, JobKind, Provider, Proxies, Request};
-use tolmach_egress::{Allowance, Fault, Gate};
+use tolmach::{
+    CallOptions, CancellationToken, ErrorCode, Job, JobKind, Provider, Proxies, Request,
+    sandbox::egress::{Allowance, Fault, Gate},
+};
 use tolmach_mock::{MockVendor, Received, Reply};
 use tolmach_policy::Grant;
 

@@ -7,8 +7,7 @@ use tokio::{
     io::{DuplexStream, copy_bidirectional, duplex},
     net::TcpStream,
 };
-use tolmach::{CallOptions, ConfigFile, Environment, NetworkOptions, Proxies};
-use tolmach_egress::StandIn;
+use tolmach::{CallOptions, ConfigFile, Environment, NetworkOptions, Proxies, sandbox::egress::StandIn};
 use tolmach_mock::{CANARY_KEY, MockVendor, Reply};
 use tolmach_policy::Origin;
 use tolmach_tests::{builder, config};

@@ -47,4 +47,5 @@ macro_rules! eight {
         });
     }};
 }
-pub(super) use {eight, four};
+pub(super) use eight;
+pub(super) use four;

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use tolmach::{AdapterConfig, Config, ConfigFile, Digest};
-use tolmach_share::{Installation, Plan};
+use tolmach_authoring::share::{Installation, Plan};
 
 use super::component::Component;
 use crate::{

@@ -5,7 +5,7 @@ use tolmach::{
     BaseUrl, Config, Digest,
     sandbox::{Adapter, Description, ProviderSettings},
 };
-use tolmach_share::{Fetched, Source};
+use tolmach_authoring::share::{Fetched, Source};
 
 use crate::{
     output::{Output, progress::Progress},
@@ -58,7 +58,7 @@ impl Component {
             ("capabilities", capabilities.join(", ")),
             ("base URL", asks.base_url.clone().unwrap_or_default()),
         ];
-        let grant = tolmach_kit::asked_grant(asks);
+        let grant = tolmach_authoring::kit::asked_grant(asks);
         rows.extend(grant.get("auth").map(|auth| ("auth", auth.as_str().map_or_else(|| auth.to_string(), Into::into))));
         for (job, routes) in &asks.routes {
             rows.extend(routes.iter().map(|route| ("route", format!("{route}  ({job})"))));

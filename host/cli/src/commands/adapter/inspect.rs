@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 use tolmach::{AdapterConfig, bundled::ADAPTERS};
-use tolmach_share::{Fetched, Source};
+use tolmach_authoring::share::{Fetched, Source};
 
 use super::component::Component;
 use crate::{output::Output, setup::ConfigArguments};

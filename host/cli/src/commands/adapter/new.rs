@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tolmach_scaffold::{Language, Project};
+use tolmach_authoring::scaffold::{Language, Project};
 
 use crate::output::Output;
 

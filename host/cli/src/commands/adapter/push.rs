@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use tolmach_share::{Registry, Source};
+use tolmach_authoring::share::{Registry, Source};
 
 use super::component::{Component, roots};
 use crate::{

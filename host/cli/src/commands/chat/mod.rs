@@ -10,7 +10,10 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use tolmach::{Answer, Event, Job};
 
-use self::{request::Prompt, request::Settings, summary::Summary};
+use self::{
+    request::{Prompt, Settings},
+    summary::Summary,
+};
 use crate::{
     failure::{self, Reported},
     output::Output,

@@ -170,12 +170,10 @@ fn the_weekly_report_of_the_manual_runs() {
     ]);
     let notes = names.map(|name| fs::read_to_string(example.join("notes").join(name)).unwrap());
     names.iter().zip(&notes).for_each(|(name, note)| desk.write(&format!("notes/{name}"), note));
-    let built = "command: ../../../../target/debug/examples/notes_server";
+    let built = "../../../../target/debug/examples/notes_server";
+    let server = json!(tolmach_tests::build_example("notes_server"));
     let providers = json!({"p": tolmach_tests::provider("openai")});
-    desk.write(
-        "config.yaml",
-        format!("providers: {providers}\n{}", config.replace(built, &server::entry("notes").to_string())),
-    );
+    desk.write("config.yaml", format!("providers: {providers}\n{}", config.replace(built, &server.to_string())));
 
     let ran = run(&mut desk.agent(&["Write this week's report", "--allow", "notes__save_report"])).ok();
     assert_eq!((ran.out.as_str(), fs::read_to_string(desk.path("report.md")).unwrap()), ("# Done\n", "# Done".into()));

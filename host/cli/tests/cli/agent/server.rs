@@ -1,8 +1,5 @@
 //! MCP servers for the tests: this very program, run again as one of these "tests".
 
-#[path = "../../../../agent/examples/notes_server.rs"]
-mod notes_server;
-
 use std::{collections::BTreeMap, env, fs, io::Write, path::Path, time::Duration};
 
 use rmcp::{
@@ -61,13 +58,5 @@ impl Chores {
 async fn chores() {
     if env::var_os("SERVE").is_some() {
         Chores.serve(stdio()).await.unwrap().waiting().await.unwrap();
-    }
-}
-
-#[test]
-#[ignore = "a server that other tests start"]
-fn notes() {
-    if env::var_os("SERVE").is_some() {
-        notes_server::main().unwrap();
     }
 }

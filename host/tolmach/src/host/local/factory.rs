@@ -3,9 +3,8 @@
 use std::{sync::Arc, thread::available_parallelism};
 
 use sysinfo::System;
-use tolmach_core::Result;
-use tolmach_models::{Progress, Source};
-use tolmach_provider::{Provider, async_trait};
+use tolmach_core::{Provider, Result, async_trait};
+use tolmach_local::{Progress, Source};
 
 use super::{LocalModel, LocalModels, provider::LocalProvider};
 use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::task::JoinSet;
 use tolmach_core::{ErrorCode, JobKind};
-use tolmach_models::{Stage, Store};
+use tolmach_local::{HubNetwork, Stage, Store};
 use tolmach_router::Routing;
 
 pub(super) use self::factory::LocalFactory;
@@ -33,7 +33,9 @@ impl LocalModels {
         let folder = builder.sandbox.options.cache.as_ref().map(|folder| folder.join("models"));
         // A `ca_file` that can't be read is reported with the rest of the configuration.
         let network = builder.network_for(config).unwrap_or_default();
-        let (store, mut all) = (Store::new(folder, builder.hub.clone(), network), Vec::new());
+        let network = HubNetwork { extra_roots: network.extra_roots, proxies: network.proxies };
+        let store = Store::new(folder, builder.hub.clone(), network);
+        let mut all = Vec::new();
         for (name, provider) in
             config.providers.iter().filter(|(name, it)| it.routing.enabled && config.is_local(name, it))
         {

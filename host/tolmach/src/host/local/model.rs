@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use tolmach_core::{Error, ErrorCode, Result};
-use tolmach_models::{Fit, ModelError, Progress, Source, Store};
+use tolmach_local::{Fit, ModelError, Progress, Source, Store};
 use tolmach_sandbox::Limits;
 
 use crate::ProviderConfig;

@@ -13,9 +13,11 @@ use tokio::{
     sync::{OnceCell, mpsc},
     task::JoinSet,
 };
-use tolmach_core::{Error, ErrorCode, Event, Job, JobKind, Model, Profile, Request, Result, TokenCount};
-use tolmach_models::Progress;
-use tolmach_provider::{CallOptions, EventStream, Provider, async_trait};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, Event, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result,
+    TokenCount, async_trait,
+};
+use tolmach_local::Progress;
 
 use super::{LocalFactory, LocalModel};
 use crate::{ProviderConfig, document::shown};

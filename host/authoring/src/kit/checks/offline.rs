@@ -1,0 +1,52 @@
+//! `describe` and `validate-config`, which run with no network.
+
+use serde_json::{Map, Value, json};
+use tolmach_policy::GrantSettings;
+use tolmach_sandbox::{Adapter, Description, Problem, ProviderSettings};
+
+use crate::kit::{Case, Check, asked_settings, rig::ANY_BASE_URL};
+
+const UNKNOWN_OPTION: &str = "tolmach_unknown";
+
+/// Also gives what the adapter says of itself with no settings.
+pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Description>) {
+    let mut check = Check::new("offline validation");
+    let mut examine = async |base_url: Option<&str>, options: Value| {
+        check.runs += 1;
+        let grant = GrantSettings { base_url: base_url.and_then(|url| url.parse().ok()), ..GrantSettings::default() };
+        let settings = ProviderSettings { grant, options: Some(options.clone().into()), ..ProviderSettings::default() };
+        let failed = |error| format!("with the options {options} and {}: {error}", base_url.unwrap_or("no base URL"));
+        adapter.examine(&settings).await.map_err(failed)
+    };
+    let mut described = None;
+    let checked = async {
+        let (description, _) = examine(None, json!({})).await?;
+        asked_settings(&described.insert(description).asks).map_err(|problem| problem.message)?;
+
+        let (_, usual) = examine(Some(ANY_BASE_URL), json!({})).await?;
+        let (_, problems) = examine(Some(ANY_BASE_URL), json!({UNKNOWN_OPTION: 1})).await?;
+        if problems.iter().all(|problem| usual.contains(problem)) {
+            return Err(format!(
+                "`validate-config` accepts the option `{UNKNOWN_OPTION}`, so it would accept a misspelt one"
+            ));
+        }
+        for odd in [json!(null), json!(-1.5), json!(""), json!([[]]), json!({"": {}})] {
+            let names = cases.iter().flat_map(|case| case.options.keys());
+            examine(Some(ANY_BASE_URL), Map::from_iter(names.map(|name| (name.clone(), odd.clone()))).into()).await?;
+        }
+        Ok(())
+    };
+    let checked = checked.await;
+    check.failures.extend(checked.err());
+    (check, described)
+}
+
+/// Checks that validation has a problem with each of these settings.
+pub async fn refuses(adapter: &Adapter, settings: &ProviderSettings, wrong: &[String]) -> Result<(), String> {
+    let (_, problems) = adapter.examine(settings).await.map_err(|error| error.to_string())?;
+    let is_refused = |setting: &&String| problems.iter().any(|problem| problem.setting.as_ref() == Some(setting));
+    let found: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    let missed = wrong.iter().find(|setting| !is_refused(setting));
+    missed
+        .map_or(Ok(()), |setting| Err(format!("`validate-config` has no problem with `{setting}`; it gave {found:?}")))
+}

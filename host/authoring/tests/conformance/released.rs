@@ -1,0 +1,54 @@
+//! What was built on the released contract goes on working.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use tolmach_authoring::kit::{Case, Depth};
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+#[tokio::test]
+async fn a_component_built_on_it_does_every_job() {
+    let component = fs::read(tolmach_tests::build_component("tolmach-released")).unwrap();
+    let adapter = tolmach_tests::builder().load_adapter(component).await.unwrap();
+    let report = tolmach_authoring::kit::check(
+        &adapter,
+        &Case::read(&in_repository("tests/released/cases")).unwrap(),
+        Depth::Usual,
+    )
+    .await;
+    assert!(report.passed() && report.shown.len() == 7, "{report}");
+}
+
+/// Each interface of a folder, without its comments and its white space.
+fn definitions(folder: &str) -> BTreeSet<String> {
+    let mut definitions = BTreeSet::new();
+    for file in fs::read_dir(in_repository(folder)).unwrap() {
+        let text = fs::read_to_string(file.unwrap().path()).unwrap();
+        let code = text.lines().flat_map(|line| line.split("//").next()).flat_map(str::split_whitespace);
+        let (mut definition, mut depth) = (String::new(), 0);
+        for letter in code.flat_map(str::chars) {
+            definition.push(letter);
+            depth += i32::from(letter == '{') - i32::from(letter == '}');
+            if depth == 0 && matches!(letter, '}' | ';') {
+                definitions.insert(std::mem::take(&mut definition));
+            }
+        }
+    }
+    definitions.retain(|definition| definition.starts_with("interface"));
+    definitions
+}
+
+#[test]
+fn no_released_interface_has_changed() {
+    let (released, current) = (definitions("tests/released/wit"), definitions("wit"));
+    let changed: Vec<_> =
+        released.difference(&current).filter_map(|it| it["interface".len()..].split('{').next()).collect();
+    assert_eq!(released.len(), 12);
+    assert!(changed.is_empty(), "{changed:?} changed; grow the contract by `extra`, `custom` or a new interface");
+}

@@ -1,0 +1,72 @@
+//! The one API to every model. A sandboxed adapter, a router and a closure are all providers, so they nest.
+
+mod blocking;
+mod capture;
+mod closure;
+mod options;
+mod registry;
+mod stream;
+
+use std::sync::Arc;
+
+pub use async_trait::async_trait;
+pub use blocking::{Blocking, BlockingEvents};
+pub use capture::{Capture, Exchange};
+pub use closure::{FnProvider, text_events};
+pub use options::CallOptions;
+pub use registry::{Registration, Registry};
+pub use stream::EventStream;
+pub use tokio_util::sync::CancellationToken;
+
+use crate::{
+    EmbeddingRequest, Error, ErrorCode, ImageRequest, Job, Model, Profile, Request, Result, SpeechRequest, TokenCount,
+    TranscriptionRequest,
+};
+
+/// Something that talks to a model. It never runs a tool or keeps a conversation.
+///
+/// Calls must be made inside a Tokio runtime; [`Blocking`](crate::Blocking) brings its own.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// What the provider is and can do. One that chooses among others gives the profile of its first choice for
+    /// that model, with the model that it would ask for as the default.
+    fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>>;
+
+    /// Starts a job. Every failure is the stream's last event, and dropping the stream cancels the job.
+    fn call(&self, job: Job, options: CallOptions) -> EventStream;
+
+    /// The models on offer.
+    async fn models(&self, _options: CallOptions) -> Result<Vec<Model>> {
+        Err(Error::new(ErrorCode::Unsupported, "this provider does not list its models"))
+    }
+
+    /// The number of input tokens in a request.
+    async fn count_tokens(&self, _request: Request, _options: CallOptions) -> Result<TokenCount> {
+        Err(Error::new(ErrorCode::Unsupported, "this provider does not count tokens"))
+    }
+
+    /// Chats, or completes a text.
+    fn generate(&self, request: Request) -> EventStream {
+        self.call(Job::Text(request), CallOptions::default())
+    }
+
+    /// Turns text into speech.
+    fn speak(&self, request: SpeechRequest) -> EventStream {
+        self.call(Job::Speech(request), CallOptions::default())
+    }
+
+    /// Turns speech into text.
+    fn transcribe(&self, request: TranscriptionRequest) -> EventStream {
+        self.call(Job::Transcription(request), CallOptions::default())
+    }
+
+    /// Draws pictures.
+    fn image(&self, request: ImageRequest) -> EventStream {
+        self.call(Job::Image(request), CallOptions::default())
+    }
+
+    /// Turns texts into vectors.
+    fn embed(&self, request: EmbeddingRequest) -> EventStream {
+        self.call(Job::Embedding(request), CallOptions::default())
+    }
+}

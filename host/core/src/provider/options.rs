@@ -1,0 +1,44 @@
+//! How a call is made, as opposed to what it asks.
+
+use std::future::pending;
+
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Capture, Error, ErrorCode};
+
+/// How a call is made, as opposed to what it asks.
+#[derive(Clone, Debug, Default)]
+pub struct CallOptions {
+    /// Ends the call as `cancelled`. Unlike dropping the stream, it keeps the usage so far.
+    pub cancel: Option<CancellationToken>,
+    /// Ends the call as `timeout`, retries included.
+    pub deadline: Option<Instant>,
+    /// Calls with the same session go to the same provider of a route, which keeps its prompt cache warm.
+    pub session: Option<String>,
+    /// Keeps the raw HTTP exchanges, with keys removed.
+    pub capture: Option<Capture>,
+}
+
+impl CallOptions {
+    /// Waits until the call is cancelled or past its deadline, and gives the error to end it with.
+    pub async fn interrupted(&self) -> Error {
+        let cancelled = async {
+            match &self.cancel {
+                Some(token) => token.cancelled().await,
+                None => pending().await,
+            }
+        };
+        let late = async {
+            match self.deadline {
+                Some(deadline) => sleep_until(deadline).await,
+                None => pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = cancelled => Error::new(ErrorCode::Cancelled, "the caller cancelled the call"),
+            () = late => Error::new(ErrorCode::Timeout, "the caller's deadline passed"),
+        }
+    }
+}

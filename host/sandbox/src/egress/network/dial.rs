@@ -1,0 +1,147 @@
+//! Opens connections, to checked addresses only.
+
+use std::{
+    future::ready,
+    io,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use futures_util::{FutureExt, future::select_ok};
+use http::Uri;
+use hyper_util::{
+    client::{legacy::connect::proxy::Tunnel, proxy::matcher::Intercept},
+    rt::TokioIo,
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpStream, lookup_host},
+    time::sleep,
+};
+use tolmach_core::root_cause;
+use tolmach_policy::{Denial, Origin, Permit};
+use tower_service::Service;
+
+use super::{Resolver, StandIn, http1::Http1, http2::Http2, pool::Connection, tls::Tls};
+use crate::egress::Fault;
+
+/// How long one address has before the next is tried beside it (RFC 8305).
+const HEAD_START: Duration = Duration::from_millis(250);
+
+pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+
+pub struct Dialer {
+    pub tls: Tls,
+    pub resolver: Option<Arc<dyn Resolver>>,
+    pub stand_in: Option<Arc<dyn StandIn>>,
+}
+
+impl Dialer {
+    pub async fn connect(&self, permit: &Permit, proxy: Option<&Intercept>) -> Result<Connection, Fault> {
+        let origin = &permit.origin;
+        if let Some(stand_in) = &self.stand_in {
+            return Ok(Connection::Http1(Http1::open(Box::new(stand_in.connect(origin))).await?));
+        }
+        let failed = |error: io::Error| Fault::Connect { origin: origin.to_string(), cause: root_cause(&error) };
+        let socket = match proxy {
+            Some(proxy) => self.through(proxy, origin).await.map_err(|error| Fault::Connect {
+                origin: format!("{origin} through the proxy"),
+                cause: root_cause(&error),
+            })?,
+            None => {
+                let found = self.resolve(origin.host()).await.map_err(failed)?;
+                race(allowed(permit, found)?, origin.port()).await.map_err(failed)?
+            }
+        };
+        let (socket, http2) = match origin.is_secure() {
+            true => self.tls.connect(origin.host(), socket, true).await.map_err(failed)?,
+            false => (socket, false),
+        };
+        Ok(match http2 {
+            true => Connection::Http2(Http2::open(socket).await?),
+            false => Connection::Http1(Http1::open(socket).await?),
+        })
+    }
+
+    async fn resolve(&self, host: &str) -> io::Result<Vec<IpAddr>> {
+        match (host.parse(), &self.resolver) {
+            (Ok(address), _) => Ok(vec![address]),
+            (Err(_), Some(resolver)) => resolver.resolve(host).await,
+            (Err(_), None) => Ok(lookup_host((host, 0)).await?.map(|address| address.ip()).collect()),
+        }
+    }
+
+    async fn through(&self, proxy: &Intercept, origin: &Origin) -> io::Result<Box<dyn Socket>> {
+        let secure = match proxy.uri().scheme_str() {
+            Some("https") => true,
+            Some("http") => false,
+            _ => return Err(io::Error::other("only http and https proxies are supported")),
+        };
+        let host = proxy.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+        let port = proxy.uri().port_u16().unwrap_or(if secure { 443 } else { 80 });
+        let mut socket = race(self.resolve(host).await?, port).await?;
+        if secure {
+            socket = self.tls.connect(host, socket, false).await?.0;
+        }
+        if !origin.is_secure() {
+            return Ok(socket);
+        }
+        let mut tunnel = Tunnel::new(proxy.uri().clone(), Opened(Some(socket)));
+        if let Some(auth) = proxy.basic_auth() {
+            tunnel = tunnel.with_auth(auth.clone());
+        }
+        let destination = origin.to_string().parse().map_err(io::Error::other)?;
+        Ok(tunnel.call(destination).await.map_err(io::Error::other)?.into_inner())
+    }
+}
+
+/// The addresses that may be dialled, or why the first may not if there are none.
+fn allowed(permit: &Permit, mut found: Vec<IpAddr>) -> Result<Vec<IpAddr>, Denial> {
+    let check = |address| permit.reach.check(permit.origin.host(), address);
+    let first = found.first().copied();
+    found.retain(|&address| check(address).is_ok());
+    if found.is_empty() {
+        first.map(check).transpose()?;
+    }
+    Ok(found)
+}
+
+async fn race(addresses: Vec<IpAddr>, port: u16) -> io::Result<Box<dyn Socket>> {
+    let Some((&first, others)) = addresses.split_first() else {
+        return Err(io::Error::other("the name has no address"));
+    };
+    // A refusal, as from `::1` where a server listens on IPv4 alone, ends the head start early.
+    let mut leader = TcpStream::connect(SocketAddr::new(first, port)).boxed();
+    let mut racers = match tokio::time::timeout(HEAD_START, &mut leader).await {
+        Ok(Err(_)) if !others.is_empty() => Vec::new(),
+        Ok(decided) => vec![ready(decided).boxed()],
+        Err(_) => vec![leader],
+    };
+    racers.extend((0..).zip(others).map(|(place, &address)| {
+        sleep(HEAD_START * place).then(move |()| TcpStream::connect(SocketAddr::new(address, port))).boxed()
+    }));
+    let (socket, _) = select_ok(racers).await?;
+    socket.set_nodelay(true)?;
+    Ok(Box::new(socket))
+}
+
+/// Hands [`Tunnel`] a socket that is open already.
+struct Opened(Option<Box<dyn Socket>>);
+
+impl Service<Uri> for Opened {
+    type Response = TokioIo<Box<dyn Socket>>;
+    type Error = io::Error;
+    type Future = std::future::Ready<io::Result<Self::Response>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, _: Uri) -> Self::Future {
+        ready(self.0.take().map(TokioIo::new).ok_or_else(|| io::ErrorKind::NotConnected.into()))
+    }
+}

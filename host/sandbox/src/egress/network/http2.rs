@@ -1,0 +1,50 @@
+//! An HTTP/2 connection, which many calls share.
+
+use std::{sync::Arc, time::Duration};
+
+use http::{Request, Response};
+use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+
+use super::{Download, Unanswered, dial::Socket, download::Carrier};
+use crate::egress::{Fault, upload::Sending};
+
+/// What RFC 9113 advises every server to allow. More calls open another connection.
+const STREAMS: u32 = 100;
+const STREAM_WINDOW: u32 = 512 * 1024;
+
+/// Each clone outside the pool stands for one stream.
+#[derive(Clone)]
+pub struct Http2 {
+    sender: SendRequest<Sending>,
+    clones: Arc<()>,
+}
+
+impl Http2 {
+    pub async fn open(socket: Box<dyn Socket>) -> Result<Self, Fault> {
+        let (sender, connection) = Builder::new(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .keep_alive_interval(Duration::from_secs(60))
+            .initial_stream_window_size(STREAM_WINDOW)
+            // Room for every stream's window, so that calls that don't read can't stall those that do.
+            .initial_connection_window_size(STREAM_WINDOW * (STREAMS + 1))
+            .handshake(TokioIo::new(socket))
+            .await
+            .map_err(Fault::broken)?;
+        tokio::spawn(connection);
+        Ok(Self { sender, clones: Arc::default() })
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.sender.is_closed()
+    }
+
+    pub fn has_room(&self) -> bool {
+        Arc::strong_count(&self.clones) <= STREAMS as usize
+    }
+
+    pub(super) async fn send(mut self, request: Request<Sending>) -> Result<Response<Box<Download>>, Unanswered> {
+        let response = self.sender.try_send_request(request).await?;
+        Ok(response.map(|body| Download::new(body, Carrier::Http2 { _stream: self })))
+    }
+}
