@@ -19,7 +19,7 @@
 /** @typedef {{ arrivals: AsyncGenerator<Arrival>, arrived?: Arrival, closer: AbortController }} Exchange */
 
 /** A longer timer would fire at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+const MAX_TIMER = 2 ** 31 - 1;
 
 /** How long an adapter that never waits may keep the thread, in milliseconds. */
 const TURN = 50;
@@ -82,7 +82,7 @@ export class Transport {
     this.#exchanges.set(number, exchange);
     this.#readAhead(exchange);
     // The guard keeps the deadlines, but only runs while someone reads the events.
-    this.#total ??= setTimeout(this.closeAll, Math.min(Number(request.totalMs) + 1, LONGEST_TIMER));
+    this.#total ??= setTimeout(this.closeAll, Math.min(Number(request.totalMs) + 1, MAX_TIMER));
   }
 
   /** @param {Exchange} exchange */
@@ -118,7 +118,7 @@ export class Transport {
       let timer;
       await new Promise((resolve) => {
         this.#wake = () => resolve(undefined);
-        timer = setTimeout(resolve, Math.min(Number(ms), LONGEST_TIMER));
+        timer = setTimeout(resolve, Math.min(Number(ms), MAX_TIMER));
       });
       clearTimeout(timer);
       this.#rested = performance.now();

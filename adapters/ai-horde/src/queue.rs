@@ -17,9 +17,9 @@ use crate::signed;
 /// A poll that hangs counts as failed, well before the host would end the call.
 const POLL_TIME: Duration = Duration::from_secs(30);
 /// Polls that may fail in a row. With the usual interval they span two minutes.
-const MOST_FAILURES: u32 = 8;
+const MAX_FAILURES: u32 = 8;
 /// Polls in a row that may find no worker for the job. Workers come and go, but a misspelt model never comes.
-const MOST_UNSERVED: u32 = 60;
+const MAX_UNSERVED: u32 = 60;
 
 /// The paths of one kind of job. The last two end with the job's id.
 pub struct Paths {
@@ -143,7 +143,7 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
             (self.decode)(body, out)?;
             return out.done();
         }
-        if self.unserved >= MOST_UNSERVED && !status.done {
+        if self.unserved >= MAX_UNSERVED && !status.done {
             let message = "no worker can serve the job: check the model's name, and ask for less";
             return self.give_up(Error::new(ErrorCode::Unavailable, message), io);
         }
@@ -161,7 +161,7 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
                 return Err(error);
             }
         }
-        if self.failures < MOST_FAILURES { Ok(()) } else { self.give_up(error, io) }
+        if self.failures < MAX_FAILURES { Ok(()) } else { self.give_up(error, io) }
     }
 
     /// The host cancels only the jobs of calls that it ends itself.

@@ -14,7 +14,7 @@ const PATHS: Paths = Paths { submit: "/v2/generate/text/async", poll: STATUS, st
 /// The vendor's own default of 80 tokens would cut most answers, and it never says when it has.
 const USUAL_LENGTH: u32 = 512;
 const LENGTHS: (u32, u32) = (16, 4096);
-const LEAST_TOP_P: f64 = 0.001;
+const MIN_TOP_P: f64 = 0.001;
 
 impl Text for Horde {
     fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
@@ -43,7 +43,7 @@ impl Text for Horde {
                 .field("max_length", length)
                 .field("max_context_length", context_for(&prompt, length))
                 .field("temperature", request.temperature)
-                .field("top_p", request.top_p.map(|top_p| top_p.max(LEAST_TOP_P)))
+                .field("top_p", request.top_p.map(|top_p| top_p.max(MIN_TOP_P)))
                 .field("stop_sequence", &request.stop);
             Ok(())
         })?;

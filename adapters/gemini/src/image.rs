@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The host's default for the requests of one call.
-const MOST_PICTURES: u32 = 8;
+const MAX_PICTURES: u32 = 8;
 /// The shapes that every image model has.
 const RATIOS: [(u32, u32); 10] = [(1, 1), (2, 3), (3, 2), (3, 4), (4, 3), (4, 5), (5, 4), (9, 16), (16, 9), (21, 9)];
 
@@ -22,8 +22,8 @@ impl Image for Gemini {
     fn draw(self, config: Config, mut request: ImageRequest, out: &mut Events) -> Result<Job> {
         out.ignore([("quality", request.quality.is_some())]);
         let mut left = request.count.unwrap_or(1);
-        if !(1..=MOST_PICTURES).contains(&left) {
-            return Err(Error::unsupported(format!("this adapter draws from 1 to {MOST_PICTURES} pictures in a call")));
+        if !(1..=MAX_PICTURES).contains(&left) {
+            return Err(Error::unsupported(format!("this adapter draws from 1 to {MAX_PICTURES} pictures in a call")));
         }
         let mut spent = Usage::default();
         Ok(Job::task(move |io: &mut Io, out: &mut Events| {

@@ -9,7 +9,7 @@ use tolmach_sdk::{
 use crate::Ollama;
 
 /// How many models are asked about. With the list and the chat, that stays within a call's usual eight requests.
-const MOST_PROBES: usize = 4;
+const MAX_PROBES: usize = 4;
 
 #[derive(Deserialize)]
 struct Tags {
@@ -50,7 +50,7 @@ pub fn choose(config: &Config, request: &TextRequest, io: &mut Io) -> Result<Str
     }
     let needs = [("completion", true), ("tools", !request.tools.is_empty()), ("vision", has_images)];
     let needs: Vec<_> = needs.into_iter().filter_map(|(need, needed)| needed.then_some(need)).collect();
-    let mut probes = 0..MOST_PROBES;
+    let mut probes = 0..MAX_PROBES;
     for model in installed(config, io)?.into_iter().filter(Installed::may_chat_locally) {
         let capabilities = match model.capabilities {
             None if probes.next().is_none() => break,

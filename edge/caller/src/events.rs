@@ -6,7 +6,7 @@ use std::{
 };
 
 use tolmach_core::{Event, JobKind, Request, Result, Usage};
-use tolmach_policy::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
+use tolmach_policy::{Budget, CallPhase, Issuer, MAX_EMPTY_IN_A_ROW, fit_history};
 
 use crate::{
     Provider,
@@ -26,7 +26,7 @@ pub struct Events {
     answer: Option<ManuallyDrop<text::Answer>>,
     model: Option<String>,
     lifter: Lifter,
-    phase: Phase,
+    phase: CallPhase,
     /// Whether the latest batch was a sign of life.
     alive: bool,
     usage: Usage,
@@ -42,7 +42,7 @@ impl Events {
             budget,
             answer: None,
             lifter: Lifter::new(budget.output_bytes),
-            phase: Phase::FirstToken,
+            phase: CallPhase::FirstToken,
             alive: false,
             usage: Usage::default(),
             batch: Vec::new(),
@@ -65,7 +65,7 @@ impl Events {
             pause().ok();
             answer
         });
-        for _ in 0..=MOST_EMPTY_IN_A_ROW {
+        for _ in 0..=MAX_EMPTY_IN_A_ROW {
             control::resume(mem::take(&mut self.alive).then_some(self.phase as u8));
             let events = answer.next();
             pause()?;

@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Result};
-use tolmach_policy::{Budget, PortableSettings, Problem, Secret, Terms, Timeouts};
+use tolmach_policy::{Budget, PortableSettings, Secret, SettingProblem, Terms, Timeouts};
 
 use crate::{
     Events,
@@ -74,7 +74,7 @@ impl Provider {
         let description = lift_description(base::describe(&config), |job| settings.jobs.contains(&job));
         let problems = lift_problems(&base::validate_config(&config));
         if !problems.is_empty() {
-            return Err(invalid(problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("; ")));
+            return Err(invalid(problems.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; ")));
         }
         let profile = Profile {
             name: settings.name,

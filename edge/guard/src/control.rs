@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tolmach_core::{Error, ErrorCode, JobKind};
-use tolmach_policy::{Grant, Phase, PortableGrant, Secret, Timeouts};
+use tolmach_policy::{CallPhase, Grant, PortableGrant, Secret, Timeouts};
 
 use crate::{
     Guard,
@@ -41,7 +41,7 @@ impl Guest for Guard {
     }
 
     fn resume(phase: Option<u8>) {
-        gate::with(|gate| gate.resume(phase.and_then(|phase| Phase::ALL.get(usize::from(phase)).copied())));
+        gate::with(|gate| gate.resume(phase.and_then(|phase| CallPhase::ALL.get(usize::from(phase)).copied())));
     }
 
     fn explain(known: Failure) -> Failure {

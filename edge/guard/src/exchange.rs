@@ -16,7 +16,7 @@ use crate::{
 /// No more is taken from the transport while this much is unread, so a slow reader slows the vendor.
 const READ_AHEAD: usize = 64 * 1024;
 /// An error body is cut here.
-const LONGEST_ERROR: usize = 256 * 1024;
+const MAX_ERROR: usize = 256 * 1024;
 
 pub type Shared = Rc<RefCell<Exchange>>;
 
@@ -132,7 +132,7 @@ impl Exchange {
 
     /// Gives whether the body has ended.
     fn take_in(&mut self, gate: &mut Gate, number: u32) -> Result<bool, Fault> {
-        while self.unread.len() < if self.error_due.is_some() { LONGEST_ERROR } else { READ_AHEAD } {
+        while self.unread.len() < if self.error_due.is_some() { MAX_ERROR } else { READ_AHEAD } {
             match transport::take(number) {
                 None if self.error_due.is_some_and(|due| due <= Instant::now()) => {
                     return Err(Fault::ReadTimeout(gate.waits.read));

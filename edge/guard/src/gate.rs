@@ -8,7 +8,7 @@ use std::{
 
 use http::request::Parts;
 use tolmach_core::{Error, ErrorCode, JobKind};
-use tolmach_policy::{Deadline, Denial, Grant, Permit, Phase, Reach, Secret, Timeouts, Waits};
+use tolmach_policy::{CallPhase, Deadline, Denial, Grant, Permit, Reach, Secret, Timeouts, Waits};
 
 use crate::{
     bindings::{exports::tolmach::edge::control::Allowance, tolmach::edge::transport},
@@ -45,7 +45,7 @@ pub struct Gate {
     /// The exchanges that the transport holds.
     pub open: BTreeSet<u32>,
     started: Instant,
-    phase: Phase,
+    phase: CallPhase,
     // These three count from `started`.
     since: Duration,
     heard: Duration,
@@ -71,7 +71,7 @@ impl Default for Gate {
             received: 0,
             open: BTreeSet::new(),
             started: Instant::now(),
-            phase: Phase::Reply,
+            phase: CallPhase::Reply,
             since: Duration::ZERO,
             heard: Duration::ZERO,
             paused: Duration::ZERO,
@@ -90,7 +90,7 @@ impl Gate {
 
     pub fn begin(&mut self, job: Option<JobKind>, allowance: Allowance) {
         (self.job, self.allowance) = (job, allowance);
-        self.resume(job.map(Phase::first));
+        self.resume(job.map(CallPhase::first));
     }
 
     /// Decides on a request. A refusal becomes the call's verdict; outside a job there is no network.
@@ -196,7 +196,7 @@ impl Gate {
         self.verdict.as_ref()
     }
 
-    pub fn resume(&mut self, phase: Option<Phase>) {
+    pub fn resume(&mut self, phase: Option<CallPhase>) {
         let now = self.started.elapsed();
         let away = now.saturating_sub(self.paused);
         (self.phase, self.since, self.heard) = match phase {

@@ -3,7 +3,7 @@
 use super::Claude;
 use crate::{Body, Events, Message, Role, TextRequest, ToolChoice, json::Object};
 
-const LEAST_BUDGET: u32 = 1024;
+const MIN_BUDGET: u32 = 1024;
 /// What is left for the answer when the output limit has to be chosen around a budget.
 const ANSWER_TOKENS: u32 = 4096;
 /// Each effort, and the budget that stands for it.
@@ -76,7 +76,7 @@ impl Reasoning {
             let level = BUDGETS.iter().find(|(name, _)| Some(*name) == effort.map(effort_level));
             let budget = level.unwrap_or(&BUDGETS[1]).1;
             // An effort is no promise of tokens, so it leaves half of a small limit to the answer.
-            let room = request.max_output_tokens.map_or(budget, |limit| (limit / 2).max(LEAST_BUDGET));
+            let room = request.max_output_tokens.map_or(budget, |limit| (limit / 2).max(MIN_BUDGET));
             Self::budgeted(request, budget.min(room), out)
         } else {
             if budget.is_some() {
@@ -102,7 +102,7 @@ impl Reasoning {
 
     fn budgeted(request: &TextRequest, asked: u32, out: &mut Events) -> Self {
         let most = request.max_output_tokens.map_or(u32::MAX, |limit| limit.saturating_sub(1));
-        let obstacle = if most < LEAST_BUDGET {
+        let obstacle = if most < MIN_BUDGET {
             "the output limit leaves no room for the least budget, 1024 tokens"
         } else if request.prefill.is_some() {
             "the model can't reason after a prefill"
@@ -111,7 +111,7 @@ impl Reasoning {
         } else if in_unsigned_tool_loop(&request.messages) {
             "the tool calls under way began without this model's signed reasoning"
         } else {
-            let budget = asked.clamp(LEAST_BUDGET, most);
+            let budget = asked.clamp(MIN_BUDGET, most);
             if budget != asked {
                 out.warn("changed-setting", format!("the reasoning budget was set to {budget}, the nearest allowed"));
             }

@@ -27,7 +27,7 @@ impl<F: Fn(&ToolCall) -> bool + Send + Sync> Approver for F {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say it")]
-pub enum SetupError {
+pub enum AgentSetupError {
     #[error("{}", .0.iter().map(|(key, message)| format!("{key}: {message}")).collect::<Vec<_>>().join("; "))]
     Config(Vec<(String, String)>),
     #[error(transparent)]
@@ -51,10 +51,10 @@ pub struct Agent {
 
 impl Agent {
     /// An agent that refuses the tools that `config` doesn't allow. It fails now if `config` names an unknown model.
-    pub fn new(provider: Arc<dyn Provider>, tools: Toolbox, config: AgentConfig) -> Result<Self, SetupError> {
+    pub fn new(provider: Arc<dyn Provider>, tools: Toolbox, config: AgentConfig) -> Result<Self, AgentSetupError> {
         let problems = config.problems();
         if !problems.is_empty() {
-            return Err(SetupError::Config(problems));
+            return Err(AgentSetupError::Config(problems));
         }
         config.models().try_for_each(|model| provider.profile(Some(model)).map(drop))?;
         Ok(Self { provider, tools, config, approver: Box::new(|_: &ToolCall| false), extra: Extra::new() })

@@ -40,7 +40,7 @@ mod run;
 mod state;
 mod tools;
 
-pub use agent::{Agent, Approver, SetupError};
+pub use agent::{Agent, AgentSetupError, Approver};
 pub use config::{AgentConfig, McpServer, Phase};
 pub use event::{AgentEvent, Outcome, Stop};
 pub use state::{State, StateError, StateFile, Totals};

@@ -8,7 +8,7 @@ use std::{
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use tolmach::{
     Host, LocalModel, Result,
-    models::{Progress, Stage},
+    models::{FetchProgress, Stage},
 };
 
 use crate::output::terminal;
@@ -33,7 +33,7 @@ pub async fn get(model: &LocalModel) -> Result<PathBuf> {
     let template = "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left";
     let bar = Cleared(ProgressBar::no_length().with_style(ProgressStyle::with_template(template).expect("a template")));
     let (shown, name, latest) = (bar.0.clone(), model.to_string(), Mutex::new(None));
-    let show = move |Progress { stage, done, total }| {
+    let show = move |FetchProgress { stage, done, total }| {
         if latest.lock().unwrap_or_else(PoisonError::into_inner).replace(stage.clone()).as_ref() != Some(&stage) {
             let note = match stage {
                 Stage::Waiting => Some(format!("{name}: {stage}")),

@@ -14,10 +14,10 @@ const ADDRESS_SPACE: u64 = 4096 * MIB;
 const WORKING_MEMORY: u64 = 256 * MIB;
 /// Longer prompts take many minutes on one thread, so more is given only on request.
 const USUAL_CONTEXT: u64 = 8192;
-const LEAST_CONTEXT: u64 = 512;
+const MIN_CONTEXT: u64 = 512;
 
 /// The most bytes in a GGUF file. It leaves room for a short context in the 4 GiB of wasm32.
-const LARGEST_MODEL: u64 = 3584 * MIB;
+const MAX_MODEL: u64 = 3584 * MIB;
 
 /// The limits under which one call of a model fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Fit {
         // The adapter adds a scale to each 32 of the 16-bit floats.
         let fixed = header.file_bytes + header.halves / 8 + WORKING_MEMORY;
         let (room, own) = (ADDRESS_SPACE.saturating_sub(fixed) / token_bytes, number("context_length")?);
-        let context_tokens = own.min(wanted.unwrap_or(room.clamp(LEAST_CONTEXT, USUAL_CONTEXT)));
+        let context_tokens = own.min(wanted.unwrap_or(room.clamp(MIN_CONTEXT, USUAL_CONTEXT)));
         if context_tokens > room {
             return Err(unusable(format_args!(
                 "a context of {context_tokens} tokens does not fit beside the model in the 4 GiB of wasm32; {room} would"
@@ -70,13 +70,13 @@ impl Fit {
 
 /// Refuses a GGUF file of this size if it can't be run.
 pub fn admit(bytes: u64) -> Result<()> {
-    if bytes <= LARGEST_MODEL {
+    if bytes <= MAX_MODEL {
         return Ok(());
     }
     Err(unusable(format_args!(
         "its weights take {} MiB, and wasm32 has room for {} MiB, or about 3.5 billion parameters at 8 bits",
         bytes.div_ceil(MIB),
-        LARGEST_MODEL / MIB
+        MAX_MODEL / MIB
     )))
 }
 

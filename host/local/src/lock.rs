@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Progress, Stage,
+    FetchProgress, Stage,
     error::{At, Result},
     progress::Report,
 };
@@ -19,7 +19,7 @@ pub async fn lock(path: &Path, report: &Report) -> Result<File> {
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) => report(Progress { stage: Stage::Waiting, done: 0, total: 0 }),
+            Err(TryLockError::WouldBlock) => report(FetchProgress { stage: Stage::Waiting, done: 0, total: 0 }),
             Err(TryLockError::Error(error)) => return Err(error).writing(path),
         }
         tokio::time::sleep(Duration::from_millis(100)).await;

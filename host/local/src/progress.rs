@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 /// How far getting a model has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Progress {
+pub struct FetchProgress {
     /// What is being done.
     pub stage: Stage,
     /// Bytes of this stage.
@@ -24,7 +24,7 @@ pub enum Stage {
     Converting,
 }
 
-pub type Report = Arc<dyn Fn(Progress) + Send + Sync>;
+pub type Report = Arc<dyn Fn(FetchProgress) + Send + Sync>;
 
 impl fmt::Display for Stage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -11,7 +11,7 @@ use std::{fmt, path::PathBuf};
 /// | `OWNER/NAME@REVISION`, `OWNER/NAME@REVISION/FILE.gguf` | The same at a branch, tag or commit |
 /// | Anything else, such as `./models/mine` or `tiny.gguf` | A folder of safetensors, or a GGUF file |
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum ModelSource {
     /// A GGUF file, or a folder of safetensors.
     Path(PathBuf),
     /// A repository on the hub.
@@ -26,7 +26,7 @@ pub struct Repository {
     pub(crate) gguf: Option<String>,
 }
 
-impl From<&str> for Source {
+impl From<&str> for ModelSource {
     fn from(name: &str) -> Self {
         Repository::parse(name).map_or_else(|| Self::Path(name.into()), Self::Hub)
     }
@@ -66,15 +66,15 @@ mod tests {
     #[test]
     fn a_source_is_told_by_its_form() {
         let hub = |id: &str, revision: &str, gguf: Option<&str>| {
-            Source::Hub(Repository { id: id.into(), revision: revision.into(), gguf: gguf.map(Into::into) })
+            ModelSource::Hub(Repository { id: id.into(), revision: revision.into(), gguf: gguf.map(Into::into) })
         };
-        assert_eq!(Source::from("acme/tiny-1.7B"), hub("acme/tiny-1.7B", "main", None));
-        assert_eq!(Source::from("acme/tiny@v2"), hub("acme/tiny", "v2", None));
-        assert_eq!(Source::from("acme/tiny@v2/q8/tiny.gguf"), hub("acme/tiny", "v2", Some("q8/tiny.gguf")));
+        assert_eq!(ModelSource::from("acme/tiny-1.7B"), hub("acme/tiny-1.7B", "main", None));
+        assert_eq!(ModelSource::from("acme/tiny@v2"), hub("acme/tiny", "v2", None));
+        assert_eq!(ModelSource::from("acme/tiny@v2/q8/tiny.gguf"), hub("acme/tiny", "v2", Some("q8/tiny.gguf")));
         for path in
             ["tiny", "./acme/tiny", "/acme/tiny", "~/tiny", "models/tiny.gguf", "a/b/c", "a/b/../c.gguf", "a/b@"]
         {
-            assert_eq!(Source::from(path), Source::Path(path.into()));
+            assert_eq!(ModelSource::from(path), ModelSource::Path(path.into()));
         }
     }
 }

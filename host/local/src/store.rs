@@ -10,7 +10,7 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use crate::{
-    HubNetwork, HubOptions, Progress, Repository, Source,
+    FetchProgress, HubNetwork, HubOptions, ModelSource, Repository,
     convert::{self, Folder},
     error::{At, Result, blocking, unusable},
     hub::{Hub, Snapshot},
@@ -37,12 +37,16 @@ impl Store {
     /// The model's GGUF file, downloaded and converted if it has not been.
     ///
     /// It may be dropped at any point, and the next call goes on from there.
-    pub async fn get(&self, source: &Source, report: impl Fn(Progress) + Send + Sync + 'static) -> Result<PathBuf> {
+    pub async fn get(
+        &self,
+        source: &ModelSource,
+        report: impl Fn(FetchProgress) + Send + Sync + 'static,
+    ) -> Result<PathBuf> {
         let report: Report = Arc::new(report);
         match source {
-            Source::Hub(repository) => self.get_from_hub(repository, report).await,
-            Source::Path(path) if tokio::fs::metadata(path).await.reading(path)?.is_file() => Ok(path.clone()),
-            Source::Path(path) => {
+            ModelSource::Hub(repository) => self.get_from_hub(repository, report).await,
+            ModelSource::Path(path) if tokio::fs::metadata(path).await.reading(path)?.is_file() => Ok(path.clone()),
+            ModelSource::Path(path) => {
                 let path = tokio::fs::canonicalize(path).await.reading(path)?;
                 let shelf = self.shelf(&path.to_string_lossy())?;
                 let (folder, state) = blocking(move || Folder::open(&path).and_then(with_state)).await?;

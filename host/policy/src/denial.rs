@@ -10,7 +10,7 @@ use tolmach_core::JobKind;
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum Denial {
     #[error("the request is not granted; to allow it, add \"{route}\" to the adapter's `allow.{job}`")]
-    Route { job: JobKind, route: String },
+    AllowRule { job: JobKind, route: String },
     #[error("the request's URL is not a plain http or https URL")]
     Url,
     #[error("the request's path has a dot segment, a backslash, or an escape that could hide one")]

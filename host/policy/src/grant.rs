@@ -6,14 +6,14 @@ use http::{HeaderName, request::Parts};
 use tolmach_core::JobKind;
 
 use crate::{
-    Auth, BaseUrl, Denial, InvalidGrant, Origin, Reach, Route, denial::quoted, headers, origin::OriginPattern, path,
-    query,
+    AllowRule, Auth, BaseUrl, Denial, InvalidGrant, Origin, Reach, denial::quoted, headers, origin::OriginPattern,
+    path, query,
 };
 
-const LONGEST_TARGET: usize = 16 * 1024;
+const MAX_TARGET: usize = 16 * 1024;
 
 /// The routes that an adapter may call for each job. A job that is not here has no network.
-pub type Allow = BTreeMap<JobKind, Vec<Route>>;
+pub type Allow = BTreeMap<JobKind, Vec<AllowRule>>;
 
 /// What the operator allows one provider's adapter. The default is no network.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +80,7 @@ impl Grant {
             Some(base) if base.origin.is_spelled_by(uri) => base.origin.clone(),
             _ => Origin::requested(uri).ok_or(Denial::Url)?,
         };
-        if uri.path().len() + uri.query().map_or(0, str::len) > LONGEST_TARGET {
+        if uri.path().len() + uri.query().map_or(0, str::len) > MAX_TARGET {
             return Err(Denial::Url);
         }
         if !path::is_plain(uri.path()) {
@@ -102,7 +102,7 @@ impl Grant {
         });
         let Some(route) = route else {
             let place = under_base.map_or_else(|| format!("{origin}{}", uri.path()), Into::into);
-            return Err(Denial::Route { job, route: quoted(&format!("{} {place}", request.method)) });
+            return Err(Denial::AllowRule { job, route: quoted(&format!("{} {place}", request.method)) });
         };
 
         let mut target = uri.path().to_owned();

@@ -6,6 +6,7 @@
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod address;
+mod allow_rule;
 mod auth;
 mod call;
 mod denial;
@@ -16,15 +17,15 @@ mod origin;
 mod path;
 mod proxies;
 mod query;
-mod route;
 mod scrub;
 mod secret;
 
 pub use address::Reach;
+pub use allow_rule::AllowRule;
 pub use auth::{Auth, SigV4};
 pub use call::{
-    Asks, AuthAsk, Budget, Deadline, Defaults, Description, Issuer, Limits, MOST_EMPTY_IN_A_ROW, Phase, PortableGrant,
-    PortableSettings, Problem, Terms, Timeouts, Waits, fit_history, printable, violation,
+    Asks, AuthAsk, Budget, CallPhase, Deadline, Defaults, Description, Issuer, Limits, MAX_EMPTY_IN_A_ROW,
+    PortableGrant, PortableSettings, SettingProblem, Terms, Timeouts, Waits, fit_history, printable, violation,
 };
 pub use denial::{Denial, InvalidGrant};
 pub use grant::{Allow, Grant, GrantSettings, Permit};
@@ -32,6 +33,5 @@ pub use headers::{is_encoded, scrub_headers};
 pub use masked::scrub_masked;
 pub use origin::{BaseUrl, Origin};
 pub use proxies::Proxies;
-pub use route::Route;
 pub use scrub::Scrubber;
 pub use secret::{InvalidSecret, Secret};

@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// Shorter keys are placeholders, such as `ollama`. Searching for them would alter honest answers.
-const SHORTEST_SEARCHED: usize = 16;
+const MIN_SEARCHED: usize = 16;
 const LONGEST: usize = 16 * 1024;
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -44,7 +44,7 @@ impl Secret {
             return Err(InvalidSecret::Character);
         }
         // The parts count too, since those of `ID:SECRET:TOKEN` travel apart.
-        let parts = [text].into_iter().chain(text.split(':')).filter(|part| part.len() >= SHORTEST_SEARCHED);
+        let parts = [text].into_iter().chain(text.split(':')).filter(|part| part.len() >= MIN_SEARCHED);
         let mut searched: Vec<Finder<'static>> = Vec::new();
         for spelling in parts.flat_map(|part| [part.to_owned(), percent_encoded(part), part.replace('/', "\\/")]) {
             if searched.iter().all(|known| known.needle() != spelling.as_bytes()) {

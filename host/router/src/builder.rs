@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tolmach_core::{Job, Provider};
 
 use crate::{
-    Problems, Redactor, RouteConfig, Router, Routing, Settings, Strategy, Tier,
+    Redactor, RouteConfig, Router, Routing, RoutingProblems, Settings, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
     health::{Account, Member},
     redact::Patterns,
@@ -61,7 +61,7 @@ impl RouterBuilder {
     }
 
     /// Makes the router, or lists all that is wrong.
-    pub fn build(mut self) -> Result<Router, Problems> {
+    pub fn build(mut self) -> Result<Router, RoutingProblems> {
         for (name, _) in &self.providers {
             if self.routing.settings(name).is_none() {
                 self.routing.providers.push((name.clone(), Settings::default()));
@@ -69,7 +69,7 @@ impl RouterBuilder {
         }
         let problems = self.routing.problems(&self.strategy_names());
         if !problems.is_empty() {
-            return Err(Problems(problems));
+            return Err(RoutingProblems(problems));
         }
         let members = self.members();
         let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));

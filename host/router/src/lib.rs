@@ -34,7 +34,7 @@ mod strategy;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use builder::RouterBuilder;
-pub use config::{BreakerConfig, Problem, Problems, RateConfig, RouteConfig, Routing, Settings};
+pub use config::{BreakerConfig, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems, Settings};
 pub use handoff::pair_tool_calls;
 pub use health::{BreakerState, ProviderStatus};
 pub use redact::Redactor;

@@ -7,7 +7,7 @@ use tolmach_core::{Error, ErrorCode, JobKind, Result};
 use wasmtime::component::InstancePre;
 
 use crate::{
-    Description, Digest, LoadError, Problem, ProviderSettings, Sandbox,
+    Description, Digest, LoadError, ProviderSettings, Sandbox, SettingProblem,
     call::supervise,
     contract::{Exports, lift_description, lift_problems, lower_config, printable},
     engine::TABLES_FOR_EACH_SLOT,
@@ -54,7 +54,7 @@ impl Adapter {
     }
 
     /// Asks the adapter what it is under these settings, and what is wrong with them. It has no network meanwhile.
-    pub async fn examine(&self, settings: &ProviderSettings) -> Result<(Description, Vec<Problem>)> {
+    pub async fn examine(&self, settings: &ProviderSettings) -> Result<(Description, Vec<SettingProblem>)> {
         let (config, exports) = (lower_config(settings), self.exports());
         let limit = settings.timeouts.waits().read;
         let mut guest = Guest::new(self, settings.limits.budget(JobKind::Models, 0, 0), None);

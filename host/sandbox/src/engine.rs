@@ -3,9 +3,9 @@
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmFeatures};
 
 /// The most core instances, memories and tables in one adapter. Python's runtime has about thirty instances.
-pub const MOST_INSTANCES: u32 = 128;
-pub const MOST_MEMORIES: u32 = 16;
-pub const MOST_TABLES: u32 = 32;
+pub const MAX_INSTANCES: u32 = 128;
+pub const MAX_MEMORIES: u32 = 16;
+pub const MAX_TABLES: u32 = 32;
 /// A Rust adapter has two tables, and Python's runtime three.
 pub const TABLES_FOR_EACH_SLOT: u32 = 3;
 
@@ -39,9 +39,9 @@ fn pooling(slots: u32) -> PoolingAllocationConfig {
         .total_stacks(slots)
         .total_memories(slots)
         .total_tables(slots.saturating_mul(TABLES_FOR_EACH_SLOT))
-        .total_core_instances(slots.saturating_mul(MOST_INSTANCES))
-        .max_memories_per_module(MOST_MEMORIES)
-        .max_tables_per_module(MOST_TABLES)
+        .total_core_instances(slots.saturating_mul(MAX_INSTANCES))
+        .max_memories_per_module(MAX_MEMORIES)
+        .max_tables_per_module(MAX_TABLES)
         .max_component_instance_size(16 << 20)
         .max_core_instance_size(16 << 20)
         .table_elements(1 << 16)

@@ -19,11 +19,11 @@ mod settings;
 
 pub use adapter::Adapter;
 pub use files::Files;
-pub use load::{CompileHelper, Digest, LARGEST_COMPONENT, LoadError, run_compile_helper};
+pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT, run_compile_helper};
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
-pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, Problem, Timeouts};
+pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, SettingProblem, Timeouts};
 
 /// The version of the contract that this host implements.
 pub const CONTRACT_VERSION: &str = "0.1.0";

@@ -10,7 +10,7 @@ use tolmach_core::{
 use tolmach_policy::{Grant, Issuer, Terms, Waits};
 
 use crate::{
-    Adapter, Description, Problem, ProviderSettings, call,
+    Adapter, Description, ProviderSettings, SettingProblem, call,
     contract::{lower_config, wit},
     egress::Network,
 };
@@ -36,8 +36,8 @@ pub(crate) struct Setup {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum SetupError {
     /// The settings are wrong, in all these ways.
-    #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))]
-    Invalid(Vec<Problem>),
+    #[error("{}", .0.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; "))]
+    Invalid(Vec<SettingProblem>),
     /// The adapter failed when it was asked about them.
     #[error(transparent)]
     Adapter(#[from] Error),
@@ -61,7 +61,8 @@ impl Adapter {
             models: settings.models.clone(),
             ..description.profile()
         };
-        let mut problem = |setting: &str, message| problems.push(Problem { setting: Some(setting.into()), message });
+        let mut problem =
+            |setting: &str, message| problems.push(SettingProblem { setting: Some(setting.into()), message });
         if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
             problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`".into());
         }

@@ -35,7 +35,7 @@ pub use tolmach_agent as agent;
 pub use tolmach_core::*;
 #[cfg(feature = "local")]
 pub use tolmach_local as models;
-pub use tolmach_policy::{Allow, Auth, BaseUrl, Proxies, Route, Secret, SigV4};
+pub use tolmach_policy::{Allow, AllowRule, Auth, BaseUrl, Proxies, Secret, SigV4};
 pub use tolmach_router::{self as router, RouteConfig, Router};
 pub use tolmach_sandbox::{
     self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts,

@@ -9,7 +9,7 @@ from .report import Table, median_cpu, verdict
 from .rig import CORES, Pace, Rig, Run
 
 STREAMS = 5000
-MOST_IDLE_MIB, MOST_STREAM_KIB, LEAST_SPEEDUP = 30, 128, 1.7
+MAX_IDLE_MIB, MAX_STREAM_KIB, MIN_SPEEDUP = 30, 128, 1.7
 # Two for the gateway, one for the vendor and one for the load.
 CORES_FOR_SPEEDUP = 4
 
@@ -40,7 +40,7 @@ def on_threads(rig: Rig, threads: int, workload: str) -> Run:
 def run(rig: Rig) -> Table:
     wires = servers.WIRES[:1] if rig.options.quick else servers.WIRES
     memory = {f"tolmach, {wire}": open_streams(rig, servers.tolmach(rig), wire) for wire in wires}
-    limits = {"idle_mib": MOST_IDLE_MIB, "stream_kib": MOST_STREAM_KIB, "private_kib": MOST_STREAM_KIB}
+    limits = {"idle_mib": MAX_IDLE_MIB, "stream_kib": MAX_STREAM_KIB, "private_kib": MAX_STREAM_KIB}
     heads = ["MiB when idle", "KiB a stream", "of which private"]
     rows = [["gateway, provider", *(f"{head} (at most {most})" for head, most in zip(heads, limits.values(), strict=True))]]
     for name, used in memory.items():
@@ -54,7 +54,7 @@ def run(rig: Rig) -> Table:
             "2 threads",
             "µs of CPU, 1 thread",
             "2 threads",
-            f"gain (at least {LEAST_SPEEDUP}×)",
+            f"gain (at least {MIN_SPEEDUP}×)",
         ],
     ]
     threads = {}
@@ -63,8 +63,8 @@ def run(rig: Rig) -> Table:
         one, two = threads[workload] = tuple(zip(*rounds, strict=True))
         rates = [statistics.median(each.calls / each.seconds for each in runs) for runs in (one, two)]
         gain = rates[1] / rates[0]
-        visible = gain >= LEAST_SPEEDUP or len(CORES) >= CORES_FOR_SPEEDUP
-        judged = verdict(gain >= LEAST_SPEEDUP) if visible else f"(the load shares the {len(CORES)} processors)"
+        visible = gain >= MIN_SPEEDUP or len(CORES) >= CORES_FOR_SPEEDUP
+        judged = verdict(gain >= MIN_SPEEDUP) if visible else f"(the load shares the {len(CORES)} processors)"
         rows.append(
             [
                 workload,

@@ -15,7 +15,7 @@ from .rig import FIRST, Command, Cost, Rig
 # A small model goes on counting for as long as it is asked to. Each digit, space and " a" is one token.
 COUNTING = "1 2 3 4 5 6 7 8"
 PROMPT_TOKENS, ANSWER_TOKENS = 512, 128
-MOST_SECONDS = 2
+MAX_SECONDS = 2
 GREEDY = 'local={"repeat_penalty":1}'
 
 # Gives the command that continues a prompt by so many tokens.
@@ -66,8 +66,8 @@ def run(rig: Rig) -> Table:
         *([name, *(f"{median(name, key):.0f}" for key in samples[name][0])] for name in engines),
         ["ratio", judged("prompt", 0.5), judged("answer", 1), "", ""],
         [],
-        ["program", f"seconds from its start to a short chat's first token (at most {MOST_SECONDS})"],
-        ["tolmach", f"{first:.2f} {verdict(first <= MOST_SECONDS)}"],
+        ["program", f"seconds from its start to a short chat's first token (at most {MAX_SECONDS})"],
+        ["tolmach", f"{first:.2f} {verdict(first <= MAX_SECONDS)}"],
     ]
     caption = (
         f"The default model at Q8_0, on one processor: {PROMPT_TOKENS} tokens read and {ANSWER_TOKENS} written, by CPU "

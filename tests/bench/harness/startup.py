@@ -10,13 +10,13 @@ from .report import Table, verdict
 from .rig import Rig
 from .ways import chat_answer, check
 
-MOST_EXTRA_MS = 30
+MAX_EXTRA_MS = 30
 
 
 def run(rig: Rig) -> Table:
     call = chat(20)
     system, user = (message["content"] for message in call.body["messages"])
-    rows = [["program", "ms", "ms of CPU", "peak MiB", f"ms more than curl (at most {MOST_EXTRA_MS})"]]
+    rows = [["program", "ms", "ms of CPU", "peak MiB", f"ms more than curl (at most {MAX_EXTRA_MS})"]]
     samples: dict[str, list[Json]] = defaultdict(list)
     for scheme in ["http", "https"]:
         trust = {"ca_file": "authority.pem"} if scheme == "https" else {}
@@ -39,7 +39,7 @@ def run(rig: Rig) -> Table:
 
         curl, ours = (samples[name] for name in commands)
         extra = statistics.median(one["ms"] - other["ms"] for one, other in zip(ours, curl, strict=True))
-        for name, judged in zip(commands, ["", f"{extra:+.1f} {verdict(extra <= MOST_EXTRA_MS)}"], strict=True):
+        for name, judged in zip(commands, ["", f"{extra:+.1f} {verdict(extra <= MAX_EXTRA_MS)}"], strict=True):
             medians = [
                 statistics.median(sample[key] for sample in samples[name]) for key in ["ms", "cpu_ms", "peak_mib"]
             ]

@@ -20,7 +20,7 @@ ENDPOINTS = {
     "embed": "embeddings",
 }
 BOUNDARY = "boundary-of-the-benchmark"
-MOST_PROGRAM_RUNS = 5
+MAX_PROGRAM_RUNS = 5
 
 
 def check(answer: bytes, call: Call) -> None:
@@ -38,7 +38,7 @@ def program(rig: Rig, config: Path, call: Call, times: int) -> Cost | None:
         return None
     arguments, given = command_line(rig, call)
     costs = []
-    for _ in range(min(times, MOST_PROGRAM_RUNS)):
+    for _ in range(min(times, MAX_PROGRAM_RUNS)):
         output, _, cost = rig.execute([rig.options.tolmach, call.job, "-c", config, "-m", MODEL, *arguments], given)
         check(printed_answer(call, output), call)
         costs.append(cost)

@@ -18,7 +18,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-const LONGEST_CALL: Duration = Duration::from_secs(120);
+const MAX_CALL: Duration = Duration::from_secs(120);
 
 /// One request, and how often to make it.
 #[derive(Deserialize)]
@@ -97,7 +97,7 @@ impl Task {
         let (started, mut latencies) = (Instant::now(), Vec::new());
         while latencies.len() < calls && started.elapsed().as_secs_f64() < self.pace.seconds {
             let sent = Instant::now();
-            let checksum = timeout(LONGEST_CALL, client()).await??;
+            let checksum = timeout(MAX_CALL, client()).await??;
             latencies.push(sent.elapsed());
             ensure!(checksum.finalize() == self.checksum, "the answer is not the one that the vendor gave");
         }

@@ -3,10 +3,10 @@
 
 use percent_encoding::percent_decode_str;
 use tolmach_core::JobKind;
-use tolmach_policy::{Grant, GrantSettings, Permit, Reach, Route};
+use tolmach_policy::{Grant, GrantSettings, Permit, Reach, AllowRule};
 use url::Url;
 
-fn check(routes: Vec<Route>, url: &str) -> Option<Permit> {
+fn check(routes: Vec<AllowRule>, url: &str) -> Option<Permit> {
     let (base_url, allow) = ("https://a.b/v1".parse().ok(), [(JobKind::Text, routes)].into());
     let (mut head, ()) = http::Request::get(url).body(()).ok()?.into_parts();
     Grant::new(GrantSettings { base_url, allow, ..GrantSettings::default() })

@@ -6,8 +6,8 @@ use tolmach_sdk::{Error, Result};
 
 use super::{Reader, damaged};
 
-const MOST_KEYS: u64 = 1 << 16;
-const MOST_ITEMS: u64 = 1 << 22;
+const MAX_KEYS: u64 = 1 << 16;
+const MAX_ITEMS: u64 = 1 << 22;
 
 const TEXT: u32 = 8;
 const LIST: u32 = 9;
@@ -29,7 +29,7 @@ pub trait FromValue<'a>: Sized {
 
 impl Metadata {
     pub(super) fn read(reader: &mut Reader) -> Result<Self> {
-        let count = reader.count(MOST_KEYS)?;
+        let count = reader.count(MAX_KEYS)?;
         (0..count).map(|_| Ok((reader.text()?, value(reader)?))).collect::<Result<_>>().map(Self)
     }
 
@@ -54,7 +54,7 @@ fn unusable(key: &str) -> Error {
 fn value(reader: &mut Reader) -> Result<Value> {
     match reader.u32()? {
         TEXT => reader.text().map(Value::Text),
-        LIST => match (reader.u32()?, 0..reader.count(MOST_ITEMS)?) {
+        LIST => match (reader.u32()?, 0..reader.count(MAX_ITEMS)?) {
             (TEXT, items) => items.map(|_| reader.text()).collect::<Result<_>>().map(Value::Texts),
             (kind, items) => items.map(|_| number(reader, kind)).collect::<Result<_>>().map(Value::Numbers),
         },

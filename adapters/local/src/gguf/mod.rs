@@ -18,8 +18,8 @@ use self::reader::Reader;
 use crate::math::{Encoding, Matrix};
 
 /// A module has 4 GiB of memory, and the weights can't have all of it.
-const MOST_BYTES: u64 = 3584 << 20;
-const MOST_TENSORS: u64 = 1 << 16;
+const MAX_BYTES: u64 = 3584 << 20;
+const MAX_TENSORS: u64 = 1 << 16;
 
 /// An open file, whose tensors are read on request.
 pub struct Gguf {
@@ -53,7 +53,7 @@ impl Gguf {
                 "the model's file has GGUF version {version}; 2 and 3 can be read"
             )));
         }
-        let count = reader.count(MOST_TENSORS)?;
+        let count = reader.count(MAX_TENSORS)?;
         let metadata = Metadata::read(&mut reader)?;
         let tensor = |_| {
             let name = reader.text()?;
@@ -86,8 +86,8 @@ impl Gguf {
             }
             memory = memory.saturating_add(encoding.bytes_in_memory(values));
         }
-        if memory > MOST_BYTES {
-            let (needs, most) = (memory >> 20, MOST_BYTES >> 20);
+        if memory > MAX_BYTES {
+            let (needs, most) = (memory >> 20, MAX_BYTES >> 20);
             return Err(Error::unsupported(format!(
                 "the model's weights take {needs} MiB, and {most} MiB is the most"
             )));

@@ -10,7 +10,7 @@ use tolmach_sdk::Result;
 use super::{cut_short, damaged, unreadable};
 
 /// Real heads have up to 16 MiB, nearly all of it the vocabulary.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 pub struct Reader<'a> {
     file: BufReader<&'a File>,
@@ -62,8 +62,8 @@ impl<'a> Reader<'a> {
         self.position = self.position.saturating_add(bytes);
         if self.position > self.end {
             Err(cut_short())
-        } else if self.position > MOST_BYTES {
-            Err(damaged(format_args!("its metadata has over {} MiB", MOST_BYTES >> 20)))
+        } else if self.position > MAX_BYTES {
+            Err(damaged(format_args!("its metadata has over {} MiB", MAX_BYTES >> 20)))
         } else {
             Ok(())
         }

@@ -12,7 +12,7 @@ use tolmach_sdk::{
 use crate::Responses;
 
 const CALL_IDS: CallIds = CallIds { longest: 64, ..CallIds::ANY };
-const LEAST_OUTPUT_TOKENS: u32 = 16;
+const MIN_OUTPUT_TOKENS: u32 = 16;
 /// The fields that `POST /responses/input_tokens` takes. It refuses the others.
 const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \
     reasoning text tool_choice tools truncation";
@@ -30,12 +30,9 @@ impl Responses {
             ("seed", request.seed.is_some()),
             ("reasoning_budget", request.reasoning_budget.is_some()),
         ]);
-        if request.max_output_tokens.is_some_and(|limit| limit < LEAST_OUTPUT_TOKENS) {
-            out.warn(
-                "changed-setting",
-                format!("`max_output_tokens` became {LEAST_OUTPUT_TOKENS}, the vendor's least"),
-            );
-            request.max_output_tokens = Some(LEAST_OUTPUT_TOKENS);
+        if request.max_output_tokens.is_some_and(|limit| limit < MIN_OUTPUT_TOKENS) {
+            out.warn("changed-setting", format!("`max_output_tokens` became {MIN_OUTPUT_TOKENS}, the vendor's least"));
+            request.max_output_tokens = Some(MIN_OUTPUT_TOKENS);
         }
         request.rewrite_call_ids(CALL_IDS);
         let mut stored = self.store;

@@ -7,7 +7,7 @@ use super::wire::Chunk;
 
 const CHOICES: &str = ",\"choices\":";
 /// In a longer chunk the envelope costs less to read than the rest does to copy.
-const LONGEST_CHUNK: usize = 1024;
+const MAX_CHUNK: usize = 1024;
 
 #[derive(Default)]
 pub struct Envelope {
@@ -21,7 +21,7 @@ pub struct Envelope {
 impl Envelope {
     /// The chunk, without its envelope if that is a repeat.
     pub fn strip<'a>(&'a mut self, chunk: &'a str) -> &'a str {
-        if chunk.len() > LONGEST_CHUNK {
+        if chunk.len() > MAX_CHUNK {
             return chunk;
         }
         if !starts_with(chunk.as_bytes(), self.start.as_bytes()) {

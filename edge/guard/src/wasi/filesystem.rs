@@ -18,7 +18,7 @@ use crate::{
 };
 
 const FOLDER: &str = "/files";
-const LARGEST_READ: u64 = 1 << 20;
+const MAX_READ: u64 = 1 << 20;
 
 type Outcome<T> = Result<T, ErrorCode>;
 
@@ -41,7 +41,7 @@ impl Reader {
     /// Up to `most` bytes, unless the file has ended.
     pub fn read(&self, most: u64) -> Option<Vec<u8>> {
         let offset = self.offset.get();
-        let length = self.size.checked_sub(offset).filter(|&left| left > 0)?.min(most).min(LARGEST_READ);
+        let length = self.size.checked_sub(offset).filter(|&left| left > 0)?.min(most).min(MAX_READ);
         self.offset.set(offset + length);
         Some(files::read(self.number, offset, length))
     }

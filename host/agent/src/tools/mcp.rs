@@ -19,7 +19,7 @@ use tokio::{
 use tolmach_core::{Media, ToolOutput};
 
 use super::{MAX_NAME, Reply, Toolbox, failure, suits_a_name};
-use crate::{McpServer, SetupError};
+use crate::{AgentSetupError, McpServer};
 
 /// Stands between a server's name and its tool's.
 pub(crate) const SERVER_SEPARATOR: &str = "__";
@@ -41,10 +41,10 @@ impl McpConnection {
 
 impl Toolbox {
     /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
-    pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, SetupError> {
-        let refuse = |problem: String| SetupError::Server { server: name.to_owned(), problem };
+    pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
+        let refuse = |problem: String| AgentSetupError::Server { server: name.to_owned(), problem };
         let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
-        let (process, stderr) = spawned.map_err(|source| SetupError::Spawn { server: name.to_owned(), source })?;
+        let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
         let last_words = tokio::spawn(log(name.to_owned(), stderr));
 
         let handshake = async {

@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use tolmach_core::{Function, ToolCall, ToolOutput, ToolResult};
 
-use crate::{AgentConfig, SetupError};
+use crate::{AgentConfig, AgentSetupError};
 
 /// The longest name that every vendor takes.
 const MAX_NAME: usize = 64;
@@ -52,7 +52,7 @@ impl Toolbox {
         name: &str,
         description: &str,
         function: impl Fn(A) -> F + Send + Sync + 'static,
-    ) -> Result<(), SetupError>
+    ) -> Result<(), AgentSetupError>
     where
         A: DeserializeOwned + JsonSchema + Send,
         R: Serialize,
@@ -113,8 +113,8 @@ impl Toolbox {
         description: Option<String>,
         schema: Value,
         handler: Handler,
-    ) -> Result<(), SetupError> {
-        let refuse = |problem: String| SetupError::Tool { tool: name.clone(), problem };
+    ) -> Result<(), AgentSetupError> {
+        let refuse = |problem: String| AgentSetupError::Tool { tool: name.clone(), problem };
         if name.is_empty() || name.len() > MAX_NAME || !name.chars().all(suits_a_name) {
             return Err(refuse(format!("needs a name of at most {MAX_NAME} letters, digits, `_` and `-`")));
         }

@@ -3,7 +3,7 @@
 use serde_json::{Number, Value};
 
 /// The most of a value to quote.
-const LONGEST_QUOTE: usize = 300;
+const MAX_QUOTE: usize = 300;
 
 /// Says where a value first departs from a pattern. `path` names the value.
 pub fn fit(pattern: &Value, value: &Value, path: &str) -> Result<(), String> {
@@ -33,7 +33,7 @@ fn hidden_difference(pattern: &Value, value: &Value) -> Option<String> {
     let (wanted, text) = pattern.as_str().zip(value.as_str())?;
     let same: usize = wanted.chars().zip(text.chars()).map_while(|(a, b)| (a == b).then(|| a.len_utf8())).sum();
     let [wanted, text] = [wanted, text].map(|whole| &whole[same..whole.ceil_char_boundary(same + 12)]);
-    (same > LONGEST_QUOTE / 2 || !wanted.is_ascii() || !text.is_ascii()).then(|| {
+    (same > MAX_QUOTE / 2 || !wanted.is_ascii() || !text.is_ascii()).then(|| {
         format!(": from byte {same} it has \"{}\", not \"{}\"", text.escape_default(), wanted.escape_default())
     })
 }
@@ -59,8 +59,8 @@ pub fn agreed(first: &Value, second: &Value) -> Option<Value> {
 
 pub fn quoted(value: &Value) -> String {
     let mut text = if value.is_null() { "absent".into() } else { value.to_string() };
-    if text.len() > LONGEST_QUOTE {
-        text.replace_range(text.floor_char_boundary(LONGEST_QUOTE).., "…");
+    if text.len() > MAX_QUOTE {
+        text.replace_range(text.floor_char_boundary(MAX_QUOTE).., "…");
     }
     text
 }

@@ -2,7 +2,7 @@
 
 use std::{error::Error, iter::successors};
 
-use tolmach::sandbox::LARGEST_COMPONENT;
+use tolmach::sandbox::MAX_COMPONENT;
 
 /// Why an adapter can't be published, fetched or installed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -10,10 +10,10 @@ use tolmach::sandbox::LARGEST_COMPONENT;
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum ShareError {
     #[error("{0}")]
-    Source(String),
+    AdapterSource(String),
     #[error("{0}")]
     Transfer(String),
-    #[error("it is larger than {} MiB", LARGEST_COMPONENT >> 20)]
+    #[error("it is larger than {} MiB", MAX_COMPONENT >> 20)]
     TooLarge,
     #[error("it is not a WebAssembly artifact: it must have one layer, of the type application/wasm")]
     NotWasm,

@@ -7,7 +7,7 @@ use tolmach::{AdapterConfig, Digest, sandbox::Description};
 
 use crate::{
     kit::{asked_grant, asked_settings},
-    share::{Registry, ShareError, config::Document},
+    share::{OciRegistry, ShareError, config::Document},
 };
 
 /// An adapter to add to a configuration, or to put in the place of its earlier version.
@@ -82,7 +82,7 @@ impl Installation<'_> {
         self.grant_files(&mut draft, name)?;
         let providers = self.provide(&mut draft, name, before.is_null())?;
 
-        let registries = [before["oci"].as_str(), self.reference].map(|text| text?.parse::<Registry>().ok());
+        let registries = [before["oci"].as_str(), self.reference].map(|text| text?.parse::<OciRegistry>().ok());
         let is_same_publisher = matches!(&registries, [Some(old), Some(new)] if old.repository() == new.repository());
         let is_meant = !before.is_null() && (is_same_publisher || self.name.is_some() || identity == 0);
         Ok(Plan {

@@ -1,6 +1,6 @@
 //! Publishes, fetches and installs tolmach adapters.
 //!
-//! A [`Source`] gives a component's bytes, and a [`Registry`] also takes them. An [`Installation`] works out what adding
+//! An [`AdapterSource`] gives a component's bytes, and an [`OciRegistry`] also takes them. An [`Installation`] works out what adding
 //! the adapter changes in a configuration, for the operator to agree to.
 
 mod artifact;
@@ -12,5 +12,5 @@ mod source;
 
 pub use error::ShareError;
 pub use install::{Change, Installation, Plan};
-pub use registry::Registry;
-pub use source::{Fetched, Source};
+pub use registry::OciRegistry;
+pub use source::{AdapterSource, Fetched};

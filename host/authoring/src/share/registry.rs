@@ -28,9 +28,9 @@ const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 ///
 /// It is reached over HTTPS with Docker's credentials, or over plain HTTP if it is on this machine.
 #[derive(Clone, Debug)]
-pub struct Registry(Reference);
+pub struct OciRegistry(Reference);
 
-impl FromStr for Registry {
+impl FromStr for OciRegistry {
     type Err = ShareError;
 
     fn from_str(text: &str) -> Result<Self, ShareError> {
@@ -38,23 +38,25 @@ impl FromStr for Registry {
         // With Docker's default, a misspelt path would be fetched from whoever owns that name there.
         let has_host = text.split_once('/').is_some_and(|(host, _)| host.contains(['.', ':']) || host == "localhost");
         if !has_host {
-            return Err(ShareError::Source(
+            return Err(ShareError::AdapterSource(
                 "a reference must start with a registry, as in registry.example/acme:1.0".into(),
             ));
         }
-        text.parse().map(Self).map_err(|error| ShareError::Source(format!("the reference is not valid: {error}")))
+        text.parse()
+            .map(Self)
+            .map_err(|error| ShareError::AdapterSource(format!("the reference is not valid: {error}")))
     }
 }
 
-impl fmt::Display for Registry {
+impl fmt::Display for OciRegistry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
     }
 }
 
-impl Registry {
+impl OciRegistry {
     /// Publishes a component, and gives the reference with its manifest's digest. `roots` are as for
-    /// [`Source::fetch`](crate::share::Source::fetch).
+    /// [`AdapterSource::fetch`](crate::share::AdapterSource::fetch).
     pub async fn push(&self, component: Bytes, description: &Description, roots: &[u8]) -> Result<String, ShareError> {
         let (client, auth) = self.connect(roots)?;
         let config = Config::new(artifact::config(&component).to_string(), CONFIG_TYPE.into(), None);

@@ -6,10 +6,10 @@ use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use reqwest::{Certificate, Client, redirect::Policy};
 use tokio::{fs::File, io::AsyncReadExt};
-use tolmach::{BaseUrl, sandbox::LARGEST_COMPONENT};
+use tolmach::{BaseUrl, sandbox::MAX_COMPONENT};
 use url::Url;
 
-use crate::share::{Registry, ShareError};
+use crate::share::{OciRegistry, ShareError};
 
 /// For a connection, and for each silence on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -17,13 +17,13 @@ pub const USER_AGENT: &str = concat!("tolmach/", env!("CARGO_PKG_VERSION"));
 
 /// Where a component comes from.
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum AdapterSource {
     /// A file: whatever exists, ends in `.wasm` or starts like a path.
     File(PathBuf),
     /// An HTTPS URL. Plain HTTP is for this machine only.
     Url(String),
     /// A reference such as `registry.example/team/acme:1.0`, with or without `oci://` in front.
-    Registry(Registry),
+    Registry(OciRegistry),
 }
 
 /// A component that nothing has checked yet.
@@ -35,7 +35,7 @@ pub struct Fetched {
     pub reference: Option<String>,
 }
 
-impl FromStr for Source {
+impl FromStr for AdapterSource {
     type Err = ShareError;
 
     fn from_str(text: &str) -> Result<Self, ShareError> {
@@ -43,7 +43,7 @@ impl FromStr for Source {
         match text.split_once("://") {
             Some(("oci", _)) => text.parse().map(Self::Registry),
             Some(_) if Url::parse(text).is_ok_and(|url| is_safe(&url)) => Ok(Self::Url(text.into())),
-            Some(_) => Err(ShareError::Source("a URL must be valid and start with https://".into())),
+            Some(_) => Err(ShareError::AdapterSource("a URL must be valid and start with https://".into())),
             None if is_path() || !text.contains('/') => Ok(Self::File(text.into())),
             None => text.parse().map(Self::Registry),
         }
@@ -51,7 +51,7 @@ impl FromStr for Source {
 }
 
 /// A URL shows without its credentials and its query, which may be secret.
-impl fmt::Display for Source {
+impl fmt::Display for AdapterSource {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
@@ -64,7 +64,7 @@ impl fmt::Display for Source {
     }
 }
 
-impl Source {
+impl AdapterSource {
     /// Gets the component, and tells `progress` how many of how many bytes have arrived.
     ///
     /// `roots` are certificates in PEM to trust besides the system's.
@@ -75,7 +75,7 @@ impl Source {
             Self::File(path) => {
                 let mut bytes = Vec::new();
                 let read =
-                    async { File::open(path).await?.take(LARGEST_COMPONENT as u64 + 1).read_to_end(&mut bytes).await };
+                    async { File::open(path).await?.take(MAX_COMPONENT as u64 + 1).read_to_end(&mut bytes).await };
                 admit(read.await.map_err(ShareError::transfer)? as u64)?;
                 bytes.into()
             }
@@ -127,7 +127,7 @@ pub async fn gather(
 }
 
 fn admit(length: u64) -> Result<(), ShareError> {
-    if length > LARGEST_COMPONENT as u64 { Err(ShareError::TooLarge) } else { Ok(()) }
+    if length > MAX_COMPONENT as u64 { Err(ShareError::TooLarge) } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -147,7 +147,8 @@ mod tests {
             ("oci://127.0.0.1:5000/acme", "Registry"),
             ("dist/acme", "must start with a registry"),
         ] {
-            let told = text.parse::<Source>().map_or_else(|error| error.to_string(), |source| format!("{source:?}"));
+            let told =
+                text.parse::<AdapterSource>().map_or_else(|error| error.to_string(), |source| format!("{source:?}"));
             assert!(told.contains(expected), "{text}: {told}");
         }
     }

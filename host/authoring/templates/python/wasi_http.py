@@ -8,7 +8,7 @@ from wit_world.imports import outgoing_handler, types
 from wit_world.imports.streams import StreamError_Closed
 
 # WASI takes no more in one blocking write.
-LARGEST_WRITE = 4096
+MAX_WRITE = 4096
 
 
 class Response:
@@ -54,8 +54,8 @@ def post(url: str, content_type: str, content: bytes) -> Response:
     try:
         future = outgoing_handler.handle(request, None)
         with body.write() as stream:
-            for start in range(0, len(content), LARGEST_WRITE):
-                stream.blocking_write_and_flush(content[start : start + LARGEST_WRITE])
+            for start in range(0, len(content), MAX_WRITE):
+                stream.blocking_write_and_flush(content[start : start + MAX_WRITE])
         types.OutgoingBody.finish(body, None)
     except Err as error:
         raise ConnectionError("the request could not be sent") from error

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
-use tolmach::{AdapterConfig, Auth, Config, JobKind, ProviderConfig, Route, Unpacked};
+use tolmach::{AdapterConfig, AllowRule, Auth, Config, JobKind, ProviderConfig, Unpacked};
 
 use crate::{
     output::{
@@ -32,7 +32,7 @@ pub struct Build {
     js: bool,
     /// Grant a route for `text` or `models`, such as 'text=POST /chat'
     #[arg(long, value_name = "JOB=ROUTE", value_parser = route)]
-    allow: Vec<(JobKind, Route)>,
+    allow: Vec<(JobKind, AllowRule)>,
     /// Grant a request header
     #[arg(long, value_name = "NAME")]
     header: Vec<String>,
@@ -122,7 +122,7 @@ fn check_granted(Unpacked { settings, description, .. }: &Unpacked) -> Result<()
     bail!("the adapter has no grant; if you trust it with what it asks for, add{flags}")
 }
 
-fn route(text: &str) -> Result<(JobKind, Route)> {
+fn route(text: &str) -> Result<(JobKind, AllowRule)> {
     let (job, route) = text.split_once('=').context("write a job and a route, as in 'text=POST /chat'")?;
     ensure!(matches!(job, "text" | "models"), "the jobs at the edge are `text` and `models`");
     Ok((serde_json::from_value(json!(job))?, route.parse()?))

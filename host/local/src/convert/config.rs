@@ -11,8 +11,8 @@ use crate::{
     gguf::{Entry, Kind, Value},
 };
 
-const MOST_LAYERS: u32 = 1024;
-const MOST_TOKENS: u32 = 1 << 20;
+const MAX_LAYERS: u32 = 1024;
+const MAX_TOKENS: u32 = 1 << 20;
 /// llama.cpp's number for a file whose matrices are Q8_0.
 const MOSTLY_Q8: u32 = 7;
 
@@ -99,8 +99,8 @@ impl Config {
             ),
             (rows.iter().any(|row| *row == 0 || row % 32 != 0), "a width that is not a multiple of 32"),
             (head % 2 != 0 || head > 1024 || !heads.is_multiple_of(self.key_heads()), "heads of an odd size or number"),
-            (self.num_hidden_layers > MOST_LAYERS, "over 1,024 layers"),
-            (self.vocab_size > MOST_TOKENS, "over a million tokens"),
+            (self.num_hidden_layers > MAX_LAYERS, "over 1,024 layers"),
+            (self.vocab_size > MAX_TOKENS, "over a million tokens"),
         ];
         faults.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault)
     }

@@ -20,7 +20,7 @@ pub use self::{
 };
 use self::{config::Origin, safetensors::Weights};
 use crate::{
-    Progress, Stage,
+    FetchProgress, Stage,
     error::{At, Result, unusable},
     gguf::{self, ALIGNMENT, Kind},
     progress::Report,
@@ -49,7 +49,7 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
                 Kind::Q8 => quantise::q8(numbers),
             };
             done += bytes.len() as u64;
-            report(Progress { stage: Stage::Converting, done, total });
+            report(FetchProgress { stage: Stage::Converting, done, total });
             out.write_all(&bytes).writing(path)
         };
         let row = entry.shape.last().copied().unwrap_or(1);

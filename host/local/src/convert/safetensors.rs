@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use crate::error::{At, Result, unusable};
 
 /// The format's own limit.
-const LARGEST_TABLE: u64 = 100_000_000;
+const MAX_TABLE: u64 = 100_000_000;
 
 type Decode = fn(&[u8]) -> Vec<f32>;
 
@@ -83,7 +83,7 @@ impl Shard {
     fn open(path: PathBuf) -> io::Result<Self> {
         let (mut file, mut length) = (File::open(&path)?, [0; 8]);
         let length = file.read_exact(&mut length).map(|()| u64::from_le_bytes(length)).ok();
-        let table = length.filter(|length| *length <= LARGEST_TABLE).and_then(|length| {
+        let table = length.filter(|length| *length <= MAX_TABLE).and_then(|length| {
             Some((serde_json::from_str(&io::read_to_string((&file).take(length)).ok()?).ok()?, 8 + length))
         });
         let (table, data_start) = table.ok_or_else(|| io::Error::other("it is not a safetensors file"))?;

@@ -10,8 +10,8 @@ use std::{
 use super::{BOOL, F32, I32, LIST, MAGIC, TEXT, U32, U64};
 
 /// The largest vocabularies take about 10 MiB.
-const LARGEST_HEADER: u64 = 64 << 20;
-const LONGEST_NAME: u64 = 65_535;
+const MAX_HEADER: u64 = 64 << 20;
+const MAX_NAME: u64 = 65_535;
 /// The types F16 and BF16.
 const HALVES: [u32; 2] = [1, 30];
 
@@ -30,7 +30,7 @@ impl Header {
     pub fn read(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let file_bytes = file.metadata()?.len();
-        match Reader(BufReader::new(file).take(LARGEST_HEADER)).header() {
+        match Reader(BufReader::new(file).take(MAX_HEADER)).header() {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(damaged()),
             header => Ok(Self { file_bytes, ..header? }),
         }
@@ -82,7 +82,7 @@ impl<R: Read> Reader<R> {
     }
 
     fn name(&mut self) -> io::Result<String> {
-        let length = Some(self.u64()?).filter(|length| *length <= LONGEST_NAME).ok_or_else(damaged)?;
+        let length = Some(self.u64()?).filter(|length| *length <= MAX_NAME).ok_or_else(damaged)?;
         let mut name = vec![0; length as usize];
         self.0.read_exact(&mut name)?;
         String::from_utf8(name).map_err(|_| damaged())
@@ -112,7 +112,7 @@ mod tests {
     fn a_header_is_read_and_a_damaged_one_never_panics() {
         let model = TinyModel::seeded(1);
         let (file, mut random) = (model.to_gguf(), fastrand::Rng::with_seed(1));
-        let read = |bytes: &[u8]| Reader(Read::take(bytes, LARGEST_HEADER)).header();
+        let read = |bytes: &[u8]| Reader(Read::take(bytes, MAX_HEADER)).header();
         let header = read(&file).unwrap();
         assert_eq!((header.architecture.as_str(), header.numbers["llama.block_count"]), ("llama", 2));
         assert_eq!(header.parameters, model.tensors.values().map(|tensor| tensor.values.len() as u64).sum::<u64>());

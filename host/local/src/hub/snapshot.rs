@@ -9,7 +9,7 @@ use tokio::fs;
 
 use super::{Hub, download::Download};
 use crate::{
-    ModelError, Progress, Repository, Stage,
+    FetchProgress, ModelError, Repository, Stage,
     convert::{
         CONFIG, Config, INDEX, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, TokenizerConfig, WEIGHTS, read_json, shards,
     },
@@ -101,7 +101,7 @@ impl<'a> Snapshot<'a> {
         let _lock = lock(&locks.join(format!("{}.lock", described.tag)), &self.report).await?;
         if !blob.is_file() {
             let total = described.size;
-            let report = |done| (self.report)(Progress { stage: Stage::Downloading(name.into()), done, total });
+            let report = |done| (self.report)(FetchProgress { stage: Stage::Downloading(name.into()), done, total });
             Download { hub: self.hub, place: &place(&commit), described: &described, report: &report }
                 .to(&blob)
                 .await?;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use tolmach_local::{Fit, ModelError, Progress, Stage};
+use tolmach_local::{FetchProgress, Fit, ModelError, Stage};
 use tolmach_tiny_model::TinyModel;
 
 use crate::{Files, Home, changed, gguf};
@@ -97,7 +97,7 @@ async fn it_converts_once_however_many_ask_and_again_when_the_source_changes() {
     let (home, conversions) = (Home::new(None), Arc::new(AtomicUsize::new(0)));
     let get = async |source| {
         let conversions = conversions.clone();
-        let count = move |Progress { stage, done, total }| {
+        let count = move |FetchProgress { stage, done, total }| {
             conversions.fetch_add(usize::from(stage == Stage::Converting && done == total), Ordering::SeqCst);
         };
         home.store().get(source, count).await.unwrap()

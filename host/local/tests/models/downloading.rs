@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::json;
 use tokio::sync::Notify;
-use tolmach_local::{ModelError, Progress};
+use tolmach_local::{FetchProgress, ModelError};
 use tolmach_mock::{
     MockVendor, Received, Reply,
     hub::{self, COMMIT, REPOSITORY},
@@ -83,7 +83,7 @@ async fn a_download_that_was_dropped_goes_on_where_it_was() {
     let (store, source, arrived) = (home.store(), REPOSITORY.into(), Arc::new(Notify::new()));
     let ring = arrived.clone();
     tokio::select! {
-        outcome = store.get(&source, move |Progress { done, .. }| if done == 70_000 { ring.notify_one() }) => panic!("{outcome:?}"),
+        outcome = store.get(&source, move |FetchProgress { done, .. }| if done == 70_000 { ring.notify_one() }) => panic!("{outcome:?}"),
         () = arrived.notified() => {}
     }
     assert!(is_right(&home).await);

@@ -7,7 +7,7 @@ mod gguf;
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use tempfile::TempDir;
-use tolmach_local::{HubNetwork, HubOptions, ModelError, Source, Store};
+use tolmach_local::{HubNetwork, HubOptions, ModelError, ModelSource, Store};
 use tolmach_policy::Proxies;
 
 type Files = BTreeMap<String, Vec<u8>>;
@@ -45,10 +45,10 @@ impl Home {
         self.store().get(&name.into(), |_| {}).await
     }
 
-    fn put(&self, files: &Files) -> Source {
+    fn put(&self, files: &Files) -> ModelSource {
         fs::create_dir_all(self.path("mine")).unwrap();
         files.iter().for_each(|(name, bytes)| fs::write(self.path("mine").join(name), bytes).unwrap());
-        Source::Path(self.path("mine"))
+        ModelSource::Path(self.path("mine"))
     }
 
     async fn convert(&self, files: &Files) -> Result<PathBuf, ModelError> {

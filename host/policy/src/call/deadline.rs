@@ -7,11 +7,11 @@ use tolmach_core::{BlockKind, Error, ErrorCode, Event, JobKind};
 use crate::Waits;
 
 /// An adapter may give an empty batch for each of a vendor's pings, but not without end.
-pub const MOST_EMPTY_IN_A_ROW: u32 = 10_000;
+pub const MAX_EMPTY_IN_A_ROW: u32 = 10_000;
 
 /// What the call is waiting for, which decides how long it may.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Phase {
+pub enum CallPhase {
     /// A short reply, whole.
     Reply,
     /// The first content. A vendor's pings don't put this off, but an adapter's progress does.
@@ -24,7 +24,7 @@ pub enum Phase {
     Reader,
 }
 
-impl Phase {
+impl CallPhase {
     /// Every phase, in the order of their numbers.
     pub const ALL: [Self; 5] = [Self::Reply, Self::FirstToken, Self::Reasoning, Self::Content, Self::Reader];
 
@@ -58,15 +58,15 @@ pub struct Deadline {
 
 impl Deadline {
     /// That of a call which has been in a phase `since` one moment, and last `heard` from its vendor at another.
-    pub fn next(waits: Waits, phase: Phase, since: Duration, heard: Duration) -> Self {
+    pub fn next(waits: Waits, phase: CallPhase, since: Duration, heard: Duration) -> Self {
         let (Waits { first_token, idle, read, total, .. }, heard) = (waits, heard.max(since));
         let whole = (Duration::ZERO, total, "the call did not end within", "total");
         let current = match phase {
-            Phase::Reply => (since, read, "the reply did not arrive within", "read"),
-            Phase::FirstToken => (since, first_token, "no content arrived within", "first_token"),
-            Phase::Reasoning => (heard, first_token, "the model reasoned in silence for", "first_token"),
-            Phase::Content => (heard, idle, "the answer stalled for", "idle"),
-            Phase::Reader => whole,
+            CallPhase::Reply => (since, read, "the reply did not arrive within", "read"),
+            CallPhase::FirstToken => (since, first_token, "no content arrived within", "first_token"),
+            CallPhase::Reasoning => (heard, first_token, "the model reasoned in silence for", "first_token"),
+            CallPhase::Content => (heard, idle, "the answer stalled for", "idle"),
+            CallPhase::Reader => whole,
         };
         let (from, limit, what, setting) = std::cmp::min_by_key(whole, current, |&(from, limit, ..)| from + limit);
         Self { at: from + limit, limit, what, setting }

@@ -58,14 +58,14 @@ pub struct AuthAsk {
 
 /// Something that is wrong with a provider's settings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Problem {
+pub struct SettingProblem {
     /// Where, such as `base_url` or `options.region`.
     pub setting: Option<String>,
     /// What.
     pub message: String,
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for SettingProblem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.setting {
             Some(setting) => write!(formatter, "{setting}: {}", self.message),

@@ -11,8 +11,8 @@ mod prepare;
 mod settings;
 mod text;
 
-pub use deadline::{Deadline, MOST_EMPTY_IN_A_ROW, Phase};
-pub use description::{Asks, AuthAsk, Description, Problem};
+pub use deadline::{CallPhase, Deadline, MAX_EMPTY_IN_A_ROW};
+pub use description::{Asks, AuthAsk, Description, SettingProblem};
 pub use issuer::Issuer;
 pub use portable::{PortableGrant, PortableSettings};
 pub use prepare::fit_history;

@@ -3,13 +3,13 @@
 use tolmach_core::{Error, ErrorCode};
 
 /// The most characters of an adapter's message that anyone sees.
-const LONGEST_MESSAGE: usize = 1000;
+const MAX_MESSAGE: usize = 1000;
 
 /// An adapter's text as one short line that can't drive a terminal, forge a log line or reorder what follows it.
 pub fn printable(text: &str) -> String {
     let mut line = String::new();
     let mut letters = text.chars();
-    for letter in letters.by_ref().take(LONGEST_MESSAGE) {
+    for letter in letters.by_ref().take(MAX_MESSAGE) {
         match letter {
             '\n' | '\r' | '\t' => line.push(' '),
             '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {

@@ -2,7 +2,7 @@ use http::Request;
 use percent_encoding::percent_decode_str;
 use proptest::prelude::*;
 use tolmach_core::JobKind;
-use tolmach_policy::{BaseUrl, Denial, Grant, GrantSettings, Permit, Reach, Route};
+use tolmach_policy::{AllowRule, BaseUrl, Denial, Grant, GrantSettings, Permit, Reach};
 use url::Url;
 
 fn settings(base_url: &str, routes: &[&str]) -> GrantSettings {
@@ -57,10 +57,10 @@ fn a_bad_route_says_what_is_wrong() {
         ("GET ftp://a.example/", "the origin must be"),
     ];
     for (route, why) in cases {
-        let error = route.parse::<Route>().unwrap_err().to_string();
+        let error = route.parse::<AllowRule>().unwrap_err().to_string();
         assert!(error.contains(why), "{error}");
     }
-    assert!("GET https://*.a.example/**".parse::<Route>().unwrap().with_key(true).is_err());
+    assert!("GET https://*.a.example/**".parse::<AllowRule>().unwrap().with_key(true).is_err());
 }
 
 #[test]
@@ -137,7 +137,7 @@ proptest! {
 
     #[test]
     fn a_route_that_parses_reads_back_the_same(text in pieces(&["GET ", "post ", "https://", "*", ".a", "/", "{a}", "{b+}", "**", ":1", "é"])) {
-        if let Ok(route) = text.parse::<Route>() {
+        if let Ok(route) = text.parse::<AllowRule>() {
             prop_assert_eq!(route.to_string().parse(), Ok(route));
         }
     }

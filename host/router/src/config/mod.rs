@@ -4,7 +4,7 @@ mod names;
 mod problems;
 
 pub(crate) use names::{ASKED_NAME, Named, is_pattern, not_found, resolve, split};
-pub use problems::{Problem, Problems};
+pub use problems::{RoutingProblem, RoutingProblems};
 use serde::Deserialize;
 
 pub(crate) const FALLBACK: &str = "fallback";

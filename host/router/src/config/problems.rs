@@ -13,7 +13,7 @@ const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
 /// One thing that is wrong with a configuration.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{path}: {message}")]
-pub struct Problem {
+pub struct RoutingProblem {
     /// The key, such as `routes.fast.strategy`.
     pub path: String,
     /// What is wrong with it.
@@ -22,20 +22,20 @@ pub struct Problem {
 
 /// Everything that is wrong with a configuration, shown one to a line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
-pub struct Problems(pub Vec<Problem>);
+#[error("{}", .0.iter().map(RoutingProblem::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct RoutingProblems(pub Vec<RoutingProblem>);
 
 /// The problems under one key.
 struct Under<'a> {
     path: String,
-    problems: &'a mut Vec<Problem>,
+    problems: &'a mut Vec<RoutingProblem>,
 }
 
 impl Under<'_> {
     fn require(&mut self, holds: bool, key: &str, message: impl fmt::Display) {
         if !holds {
             let path = if key.is_empty() { self.path.clone() } else { format!("{}.{key}", self.path) };
-            self.problems.push(Problem { path, message: message.to_string() });
+            self.problems.push(RoutingProblem { path, message: message.to_string() });
         }
     }
 
@@ -52,7 +52,7 @@ impl Under<'_> {
 
 impl Routing {
     /// Everything that is wrong, given the names of the embedder's own strategies.
-    pub fn problems(&self, own_strategies: &[&str]) -> Vec<Problem> {
+    pub fn problems(&self, own_strategies: &[&str]) -> Vec<RoutingProblem> {
         let mut problems = Vec::new();
         for (index, (name, settings)) in self.providers.iter().enumerate() {
             let mut under = Under { path: format!("providers.{name}"), problems: &mut problems };

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::lock;
 
 /// One absurd `Retry-After` must not end a provider's service until the process restarts.
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+const MAX_WAIT: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub(crate) struct Account(Mutex<Option<Instant>>);
@@ -21,6 +21,6 @@ impl Account {
     /// Never shortens a wait.
     pub fn wait(&self, time: Duration, now: Instant) {
         let mut free = lock(&self.0);
-        *free = (*free).max(Some(now + time.min(LONGEST_WAIT)));
+        *free = (*free).max(Some(now + time.min(MAX_WAIT)));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tokio::time::{Instant, sleep_until};
 use tolmach_core::Error;
-use tolmach_policy::{Deadline, Phase, Waits};
+use tolmach_policy::{CallPhase, Deadline, Waits};
 
 use crate::egress::Gate;
 
@@ -12,16 +12,16 @@ use crate::egress::Gate;
 pub struct Clock {
     waits: Waits,
     pub started: Instant,
-    latest: Mutex<(Phase, Instant)>,
+    latest: Mutex<(CallPhase, Instant)>,
 }
 
 impl Clock {
-    pub fn start(waits: Waits, phase: Phase) -> Self {
+    pub fn start(waits: Waits, phase: CallPhase) -> Self {
         let started = Instant::now();
         Self { waits, started, latest: Mutex::new((phase, started)) }
     }
 
-    pub fn enter(&self, phase: Phase) {
+    pub fn enter(&self, phase: CallPhase) {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = (phase, Instant::now());
     }
 

@@ -5,7 +5,7 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
-use tolmach_policy::{Budget, Phase, Secret};
+use tolmach_policy::{Budget, CallPhase, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
@@ -43,7 +43,7 @@ impl<'a> Session<'a> {
         let allowance =
             Allowance { requests, request_bytes, response_bytes, connect: setup.waits.connect, read: setup.waits.read };
         let gate = Gate::new(setup.network.clone(), setup.grant.clone(), job, allowance, options.capture.clone());
-        let clock = Clock::start(setup.waits, Phase::first(job));
+        let clock = Clock::start(setup.waits, CallPhase::first(job));
         let seat = Seat { guest: Guest::new(&setup.adapter, budget, Some(gate.clone())), slots: [None, None] };
         (Self { setup, model, gate, clock, budget, options }, seat)
     }

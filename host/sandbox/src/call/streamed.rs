@@ -12,7 +12,7 @@ use tokio::{
     time::timeout,
 };
 use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, Result, Usage};
-use tolmach_policy::{Budget, Issuer, MOST_EMPTY_IN_A_ROW, Phase, fit_history};
+use tolmach_policy::{Budget, CallPhase, Issuer, MAX_EMPTY_IN_A_ROW, fit_history};
 use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
@@ -29,7 +29,7 @@ use crate::{
 
 /// With room for two batches, the adapter is already waiting for its vendor when the reader takes the first.
 const BATCHES_AHEAD: usize = 2;
-const MOST_IN_A_BATCH: usize = 65_536;
+const MAX_IN_A_BATCH: usize = 65_536;
 /// The terminal event waits this long for a job to be cancelled, so that a program that then exits leaves none behind.
 const CANCEL_TIME: Duration = Duration::from_secs(5);
 
@@ -79,7 +79,7 @@ async fn interruption(session: &Session<'_>, reader: &Sender<Vec<Event>>) -> Err
 struct Relay<'a> {
     session: &'a Session<'a>,
     lifter: Lifter,
-    phase: Phase,
+    phase: CallPhase,
     /// Checked events that the reader has not been given yet.
     batch: Vec<Event>,
     usage: Usage,
@@ -92,7 +92,7 @@ impl<'a> Relay<'a> {
         Self {
             session,
             lifter: Lifter::new(session.budget.output_bytes),
-            phase: Phase::FirstToken,
+            phase: CallPhase::FirstToken,
             batch: Vec::new(),
             usage: Usage::default(),
             vectors_due: if let Job::Embedding(request) = job { request.inputs.len() } else { 0 },
@@ -110,7 +110,7 @@ impl<'a> Relay<'a> {
             let events = seat.guest.call(next, (answer,)).await?;
             seat.guest.refuel(self.session.gate.received_bytes()?);
             empty = if events.is_empty() { empty + 1 } else { 0 };
-            if empty > MOST_EMPTY_IN_A_ROW {
+            if empty > MAX_EMPTY_IN_A_ROW {
                 return Err(violation("it keeps giving no events"));
             }
             if let Some(done) = self.take(events, &issuer)? {
@@ -148,7 +148,7 @@ impl<'a> Relay<'a> {
         if let Ok(room) = reader.try_reserve() {
             return Ok(room);
         }
-        self.session.clock.enter(Phase::Reader);
+        self.session.clock.enter(CallPhase::Reader);
         let room = reader.reserve().await.map_err(|_| hung_up());
         self.session.clock.enter(self.phase);
         room
@@ -156,8 +156,8 @@ impl<'a> Relay<'a> {
 
     /// Checks the adapter's events into the batch, up to a terminal one.
     fn take(&mut self, events: Vec<wit::events::Event>, issuer: &Issuer) -> Result<Option<Box<Done>>> {
-        if events.len() > MOST_IN_A_BATCH {
-            return Err(violation(format_args!("it gave more than {MOST_IN_A_BATCH} events at once")));
+        if events.len() > MAX_IN_A_BATCH {
+            return Err(violation(format_args!("it gave more than {MAX_IN_A_BATCH} events at once")));
         }
         self.batch.reserve_exact(events.len());
         let (mut terminal, mut alive) = (None, false);

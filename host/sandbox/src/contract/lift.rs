@@ -15,8 +15,8 @@ use super::{
 /// What each event, string and list item is charged beyond its bytes, for the memory that it takes in the host.
 const OVERHEAD: usize = 64;
 /// Far above any real count, and far enough below `u64::MAX` that sums of them can't overflow.
-const MOST_TOKENS: u64 = 1 << 40;
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+const MAX_TOKENS: u64 = 1 << 40;
+const MAX_WAIT: Duration = Duration::from_secs(3600);
 
 /// Lifts one call's output.
 pub struct Lifter {
@@ -109,7 +109,7 @@ impl Lifter {
     }
 
     pub fn tokens(tokens: u64) -> u64 {
-        tokens.min(MOST_TOKENS)
+        tokens.min(MAX_TOKENS)
     }
 
     pub fn failure(&mut self, failure: wit::Failure) -> Error {
@@ -136,7 +136,7 @@ impl Lifter {
         error.http_status = failure.http_status.filter(|status| (100..600).contains(status));
         error.vendor_code = self.line_if(failure.vendor_code);
         error.request_id = self.line_if(failure.request_id);
-        error.retry_after = failure.retry_after_ms.map(|wait| Duration::from_millis(wait).min(LONGEST_WAIT));
+        error.retry_after = failure.retry_after_ms.map(|wait| Duration::from_millis(wait).min(MAX_WAIT));
         match self.extra(failure.extra) {
             Ok(extra) => error.extra = extra,
             Err(broken) => return broken,
@@ -242,7 +242,7 @@ fn count(tokens: Option<u64>) -> Option<u64> {
 
 /// What is negative or not a number is unknown.
 fn amount(value: Option<f64>) -> Option<f64> {
-    value.filter(|value| *value >= 0.0).map(|value| value.min(MOST_TOKENS as f64))
+    value.filter(|value| *value >= 0.0).map(|value| value.min(MAX_TOKENS as f64))
 }
 
 fn unique_call_id() -> String {

@@ -1,12 +1,12 @@
 //! What an adapter says about itself, made safe to keep and to show.
 
 use tolmach_core::JobKind;
-use tolmach_policy::{Asks, AuthAsk, Description, Problem};
+use tolmach_policy::{Asks, AuthAsk, Description, SettingProblem};
 
 use super::{printable, wit};
 
 /// The most items kept of any list.
-const MOST_ITEMS: usize = 256;
+const MAX_ITEMS: usize = 256;
 
 pub fn lift_description(description: wit::Description, is_exported: impl Fn(JobKind) -> bool) -> Description {
     let wit::Description { kind, version, jobs, capabilities, asks, .. } = description;
@@ -24,7 +24,7 @@ pub fn lift_description(description: wit::Description, is_exported: impl Fn(JobK
             routes: asks
                 .routes
                 .iter()
-                .take(MOST_ITEMS)
+                .take(MAX_ITEMS)
                 .filter_map(|(job, routes)| Some((named(job)?, list(routes))))
                 .collect(),
             auth: asks.auth.map(|auth| AuthAsk {
@@ -34,19 +34,19 @@ pub fn lift_description(description: wit::Description, is_exported: impl Fn(JobK
             }),
             headers: list(&asks.headers),
             files: list(&asks.files),
-            limits: asks.limits.iter().take(MOST_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
+            limits: asks.limits.iter().take(MAX_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
         },
     }
 }
 
-pub fn lift_problems(problems: &[wit::Problem]) -> Vec<Problem> {
-    let lift = |problem: &wit::Problem| Problem {
+pub fn lift_problems(problems: &[wit::Problem]) -> Vec<SettingProblem> {
+    let lift = |problem: &wit::Problem| SettingProblem {
         setting: problem.setting.as_deref().map(printable),
         message: printable(&problem.message),
     };
-    problems.iter().take(MOST_ITEMS).map(lift).collect()
+    problems.iter().take(MAX_ITEMS).map(lift).collect()
 }
 
 fn list(texts: &[String]) -> Vec<String> {
-    texts.iter().take(MOST_ITEMS).map(|text| printable(text)).collect()
+    texts.iter().take(MAX_ITEMS).map(|text| printable(text)).collect()
 }

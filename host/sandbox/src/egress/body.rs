@@ -16,10 +16,10 @@ use tolmach_policy::{Scrubber, scrub_masked};
 use crate::egress::{Fault, Gate, network::Download};
 
 /// An error body is cut here. Real ones that quote the request stay far below.
-const LONGEST_ERROR: usize = 256 * 1024;
+const MAX_ERROR: usize = 256 * 1024;
 
 /// A response's body, counted and scrubbed. Each frame is all that had arrived, and none is empty.
-pub struct ResponseBody {
+pub struct VendorBody {
     gate: Arc<Gate>,
     download: Option<Box<Download>>,
     scrubber: Option<Scrubber>,
@@ -28,7 +28,7 @@ pub struct ResponseBody {
     captured: Option<usize>,
 }
 
-impl ResponseBody {
+impl VendorBody {
     pub(crate) fn new(gate: Arc<Gate>, download: Box<Download>, captured: Option<usize>) -> Self {
         Self {
             scrubber: gate.key.get().cloned().map(Scrubber::new),
@@ -44,7 +44,7 @@ impl ResponseBody {
         let limit = self.gate.allowance.read;
         let mut text = Vec::new();
         let read = async {
-            while text.len() < LONGEST_ERROR
+            while text.len() < MAX_ERROR
                 && let Some(bytes) = poll_fn(|context| self.poll_scrubbed(context)).await
             {
                 text.extend_from_slice(&bytes?);
@@ -85,7 +85,7 @@ impl ResponseBody {
     }
 }
 
-impl Body for ResponseBody {
+impl Body for VendorBody {
     type Data = Bytes;
     type Error = Fault;
 
@@ -99,7 +99,7 @@ impl Body for ResponseBody {
     }
 }
 
-impl Drop for ResponseBody {
+impl Drop for VendorBody {
     fn drop(&mut self) {
         if let Some(download) = self.download.take() {
             self.gate.ledger().leave(download);

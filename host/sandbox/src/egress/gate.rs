@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use tolmach_core::{Capture, Error, Exchange, JobKind};
 use tolmach_policy::{Auth, Grant, Permit, Secret, is_encoded, scrub_headers};
 
-use crate::egress::{Fault, Network, ResponseBody, hints::Hints, ledger::Ledger, network::Outgoing, upload::Upload};
+use crate::egress::{Fault, Network, VendorBody, hints::Hints, ledger::Ledger, network::Outgoing, upload::Upload};
 
 const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
 
@@ -81,7 +81,7 @@ impl Gate {
     }
 
     /// Sends a request once its body is complete, so that the vendor never gets part of one.
-    pub async fn send(self: Arc<Self>, request: Cleared, body: impl Body) -> Result<Response<ResponseBody>, Fault> {
+    pub async fn send(self: Arc<Self>, request: Cleared, body: impl Body) -> Result<Response<VendorBody>, Fault> {
         let sent = async {
             let body = self.collect(body).await?;
             self.exchange(request, body).await
@@ -169,7 +169,7 @@ impl Gate {
         if ledger.closed || ledger.verdict.is_some() { Err(Fault::Abandoned) } else { Ok(whole) }
     }
 
-    async fn exchange(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<ResponseBody>, Fault> {
+    async fn exchange(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
         let Cleared { mut permit, method, mut headers } = request;
         let captured = self.capture.as_ref().map(|capture| {
             capture.begin(Exchange {
@@ -207,7 +207,7 @@ impl Gate {
                 (exchange.status, exchange.response_headers) = (Some(head.status.as_u16()), listed(&head.headers));
             });
         }
-        let mut body = ResponseBody::new(self.clone(), download, captured);
+        let mut body = VendorBody::new(self.clone(), download, captured);
         if !head.status.is_success() {
             body.read_as_error(head.status).await?;
         }

@@ -14,7 +14,7 @@ mod network;
 mod sign;
 mod upload;
 
-pub use body::ResponseBody;
+pub use body::VendorBody;
 pub use fault::Fault;
 pub use gate::{Allowance, Cleared, Gate};
 pub use key::{KeyFile, KeySource};

@@ -5,7 +5,7 @@ use bytes_utils::SegmentedBuf;
 use http_body_util::Full;
 
 /// Writes are joined up to this size, so that keeping them costs little more than their bytes.
-const LEAST_PIECE: usize = 64 * 1024;
+const MIN_PIECE: usize = 64 * 1024;
 
 /// An [`Upload`] as hyper takes it.
 pub type Sending = Full<SegmentedBuf<BytesMut>>;
@@ -17,7 +17,7 @@ pub struct Upload(Vec<BytesMut>);
 impl Upload {
     pub fn push(&mut self, bytes: Bytes) {
         match self.0.last_mut() {
-            Some(last) if last.len() < LEAST_PIECE => last.extend_from_slice(&bytes),
+            Some(last) if last.len() < MIN_PIECE => last.extend_from_slice(&bytes),
             _ => self.0.push(bytes.into()),
         }
     }

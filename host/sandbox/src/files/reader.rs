@@ -9,14 +9,14 @@ use tolmach_core::async_trait;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
 /// Large enough that changing threads for each read costs little beside the copy.
-const LARGEST_READ: u64 = 1 << 20;
+const MAX_READ: u64 = 1 << 20;
 /// What a stream that is polled holds in the host. An adapter can keep hundreds.
 const READ_AHEAD: u64 = 64 << 10;
 
 /// Up to `most` bytes, and none only at the end. Calls share the file, so its cursor is never used.
 pub async fn read_at(file: Arc<File>, offset: u64, most: u64) -> io::Result<Vec<u8>> {
     let read = move || {
-        let mut bytes = vec![0; most.min(LARGEST_READ) as usize];
+        let mut bytes = vec![0; most.min(MAX_READ) as usize];
         #[cfg(unix)]
         let count = std::os::unix::fs::FileExt::read_at(&*file, &mut bytes, offset)?;
         #[cfg(windows)]

@@ -22,7 +22,7 @@ use crate::egress::{Fault, Gate};
 
 /// The version under which wasmtime defines the interface.
 const TYPES: &str = "wasi:http/types@0.2.12";
-const LONGEST_FIELD: usize = 32 * 1024;
+const MAX_FIELD: usize = 32 * 1024;
 const UPLOAD_CHUNK: usize = 256 * 1024;
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
@@ -105,7 +105,7 @@ fn cap_setter<T: ComponentType + Lift + 'static>(
     set: Setter<T>,
 ) -> wasmtime::Result<()> {
     let capped = move |mut store: StoreContextMut<'_, State>, (request, value): (Resource<HostOutgoingRequest>, T)| {
-        Ok((if length(&value) > LONGEST_FIELD { Err(()) } else { set(&mut store.data_mut().http(), request, value)? },))
+        Ok((if length(&value) > MAX_FIELD { Err(()) } else { set(&mut store.data_mut().http(), request, value)? },))
     };
     linker.allow_shadowing(true).instance(TYPES)?.func_wrap(&format!("[method]outgoing-request.set-{field}"), capped)
 }

@@ -2,7 +2,7 @@
 
 use wasmtime::ResourceLimiter;
 
-use crate::engine::{MOST_INSTANCES, MOST_MEMORIES, MOST_TABLES};
+use crate::engine::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLES};
 
 pub struct MemoryCap {
     most: u64,
@@ -47,14 +47,14 @@ impl ResourceLimiter for MemoryCap {
     }
 
     fn instances(&self) -> usize {
-        MOST_INSTANCES as usize
+        MAX_INSTANCES as usize
     }
 
     fn tables(&self) -> usize {
-        MOST_TABLES as usize
+        MAX_TABLES as usize
     }
 
     fn memories(&self) -> usize {
-        MOST_MEMORIES as usize
+        MAX_MEMORIES as usize
     }
 }

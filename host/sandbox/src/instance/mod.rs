@@ -27,9 +27,9 @@ use crate::{
 };
 
 /// The most that one result, or the arguments of one host call, may make the host copy.
-const LARGEST_CROSSING: usize = 64 << 20;
+const MAX_CROSSING: usize = 64 << 20;
 /// JavaScript's `fetch` keeps one for each read. A table of handles never shrinks, so an adapter's tables divide these.
-const MOST_HANDLES: usize = 1 << 18;
+const MAX_HANDLES: usize = 1 << 18;
 
 pub struct Guest {
     store: Store<State>,
@@ -47,8 +47,8 @@ impl Guest {
         store.limiter(|state| &mut state.memory);
         // It fails only on an engine without fuel, and a store with none can run nothing.
         store.set_fuel(budget.fuel).ok();
-        store.set_hostcall_fuel(LARGEST_CROSSING);
-        store.set_max_component_handles(MOST_HANDLES / adapter.handle_tables());
+        store.set_hostcall_fuel(MAX_CROSSING);
+        store.set_max_component_handles(MAX_HANDLES / adapter.handle_tables());
         fairness::share_the_thread(&mut store);
         Self { store, budget, fuel: budget.fuel, _ticking: shared.ticker.ticking() }
     }

@@ -21,9 +21,9 @@ use crate::{
 };
 
 /// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
-const MOST_RESOURCES: usize = 512;
-const LARGEST_HEADERS: usize = 32 * 1024;
-const MOST_RANDOM_BYTES: u64 = 64 * 1024;
+const MAX_RESOURCES: usize = 512;
+const MAX_HEADERS: usize = 32 * 1024;
+const MAX_RANDOM_BYTES: u64 = 64 * 1024;
 
 pub struct State {
     /// Stands first, so that the gate is closed before the table's uploads are dropped.
@@ -44,14 +44,14 @@ impl State {
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false)
-            .max_random_size(MOST_RANDOM_BYTES)
+            .max_random_size(MAX_RANDOM_BYTES)
             .stdout(output.clone())
             .stderr(output.clone())
             .build();
         let mut table = ResourceTable::new();
-        table.set_max_capacity(MOST_RESOURCES);
+        table.set_max_capacity(MAX_RESOURCES);
         let mut http = WasiHttpCtx::new();
-        http.set_field_size_limit(LARGEST_HEADERS);
+        http.set_field_size_limit(MAX_HEADERS);
         let (files, subscriptions) = Default::default();
         Self { table, subscriptions, wasi, http, hooks: Hooks(gate), files, memory: MemoryCap::new(memory), output }
     }

@@ -5,7 +5,7 @@ use tolmach_policy::Budget;
 use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
-use super::{LARGEST_CROSSING, memory::MemoryExceeded};
+use super::{MAX_CROSSING, memory::MemoryExceeded};
 use crate::contract::{printable, violation};
 
 pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
@@ -26,7 +26,7 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     } else if let Some(trap) = error.downcast_ref::<Trap>() {
         (ErrorCode::AdapterCrashed, format!("the adapter crashed: {trap}"))
     } else if cause.contains("too much data") {
-        return violation(format_args!("it passed more than {} MiB at once", LARGEST_CROSSING >> 20));
+        return violation(format_args!("it passed more than {} MiB at once", MAX_CROSSING >> 20));
     } else {
         return violation(printable(&cause));
     };

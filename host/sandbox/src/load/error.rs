@@ -2,7 +2,7 @@
 
 use tolmach_core::{Error, ErrorCode};
 
-use super::{Digest, LARGEST_COMPONENT};
+use super::{Digest, MAX_COMPONENT};
 use crate::{CONTRACT_VERSION, contract::printable};
 
 /// Why an adapter doesn't load. Whatever it takes from the component is shortened and escaped.
@@ -10,7 +10,7 @@ use crate::{CONTRACT_VERSION, contract::printable};
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum LoadError {
-    #[error("it is larger than {} MiB", LARGEST_COMPONENT >> 20)]
+    #[error("it is larger than {} MiB", MAX_COMPONENT >> 20)]
     TooLarge,
     #[error("its SHA-256 is {actual}, not the pinned {pinned}")]
     WrongDigest { pinned: Digest, actual: Digest },

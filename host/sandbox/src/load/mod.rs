@@ -18,7 +18,7 @@ use wasmtime::{Engine, component::Component};
 use self::cache::Cache;
 
 /// The most bytes in a component: over three times an adapter that carries Python.
-pub const LARGEST_COMPONENT: usize = 64 << 20;
+pub const MAX_COMPONENT: usize = 64 << 20;
 
 /// Native code that this host's own compiler made. Only such code is ever run.
 struct Artifact(Vec<u8>);
@@ -45,7 +45,7 @@ impl Loader {
     }
 
     pub async fn load(&self, bytes: Bytes, pin: Option<Digest>) -> Result<Compiled, LoadError> {
-        if bytes.len() > LARGEST_COMPONENT {
+        if bytes.len() > MAX_COMPONENT {
             return Err(LoadError::TooLarge);
         }
         let (engine, cache, source) = (self.engine.clone(), self.cache.clone(), bytes.clone());

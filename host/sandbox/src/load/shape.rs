@@ -3,14 +3,14 @@
 use wasmparser::{ComponentInstance, Parser, Payload};
 
 use super::LoadError;
-use crate::engine::MOST_INSTANCES;
+use crate::engine::MAX_INSTANCES;
 
 /// Several times the largest function of the JavaScript and Python runtimes, and their number.
-const LARGEST_FUNCTION: usize = 1 << 20;
-const MOST_FUNCTIONS: usize = 200_000;
-const MOST_LOCALS: u32 = 10_000;
+const MAX_FUNCTION: usize = 1 << 20;
+const MAX_FUNCTIONS: usize = 200_000;
+const MAX_LOCALS: u32 = 10_000;
 /// Nested instances are expanded when compiling, so a few bytes could double the work again and again.
-const MOST_EXPANSION: u64 = 4096;
+const MAX_EXPANSION: u64 = 4096;
 
 /// Refuses what is no component or too costly, and tells at most how many component instances can hold handles.
 pub fn check(bytes: &[u8]) -> Result<usize, LoadError> {
@@ -41,7 +41,7 @@ fn measure(bytes: &[u8]) -> Result<usize, LoadError> {
             Payload::Version { .. } => nested.push(0),
             Payload::ModuleSection { .. } | Payload::ComponentSection { .. } => {
                 modules += 1;
-                at_most(modules, MOST_INSTANCES.into(), "modules and inner components")?;
+                at_most(modules, MAX_INSTANCES.into(), "modules and inner components")?;
             }
             Payload::ComponentInstanceSection(section) => {
                 for instance in section {
@@ -56,16 +56,16 @@ fn measure(bytes: &[u8]) -> Result<usize, LoadError> {
             Payload::End(_) => {
                 let count = nested.pop().unwrap_or(0);
                 expansion = expansion.saturating_mul(count.max(1));
-                at_most(expansion, MOST_EXPANSION, "nested instances")?;
+                at_most(expansion, MAX_EXPANSION, "nested instances")?;
                 instances = instances.saturating_mul(count as usize + 1);
             }
             Payload::CodeSectionEntry(body) => {
                 functions += 1;
-                at_most(functions, MOST_FUNCTIONS as u64, "functions")?;
-                at_most(body.as_bytes().len() as u64, LARGEST_FUNCTION as u64, "bytes in one function")?;
+                at_most(functions, MAX_FUNCTIONS as u64, "functions")?;
+                at_most(body.as_bytes().len() as u64, MAX_FUNCTION as u64, "bytes in one function")?;
                 let locals = body.get_locals_reader().map_err(LoadError::invalid)?.into_iter();
                 let locals = locals.map(|group| group.map(|(count, _)| u64::from(count))).sum::<Result<u64, _>>();
-                at_most(locals.map_err(LoadError::invalid)?, MOST_LOCALS.into(), "locals in one function")?;
+                at_most(locals.map_err(LoadError::invalid)?, MAX_LOCALS.into(), "locals in one function")?;
             }
             _ => {}
         }

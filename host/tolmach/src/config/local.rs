@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use tolmach_local::Source;
+use tolmach_local::ModelSource;
 
 use super::{Config, Environment, Preset, ProviderConfig};
 
@@ -23,25 +23,27 @@ impl Config {
             return;
         }
         let provider = &mut self.providers[name];
-        match Source::from(model) {
-            Source::Hub(_) => drop(provider.models.insert(model.into(), Default::default())),
-            Source::Path(path) => drop(provider.files.insert(model.into(), super::Source::default().resolve(&path))),
+        match ModelSource::from(model) {
+            ModelSource::Hub(_) => drop(provider.models.insert(model.into(), Default::default())),
+            ModelSource::Path(path) => {
+                drop(provider.files.insert(model.into(), super::Source::default().resolve(&path)))
+            }
         }
     }
 
     /// Every model that is named for a provider. No request can lead to another.
-    pub(crate) fn local_sources(&self, name: &str, provider: &ProviderConfig) -> BTreeMap<String, Source> {
+    pub(crate) fn local_sources(&self, name: &str, provider: &ProviderConfig) -> BTreeMap<String, ModelSource> {
         let routes = self.routes.values();
         let targets = routes.flat_map(|it| it.providers.iter().flatten().chain(&it.last_resort).chain(&it.escalate_to));
         let routed = targets.filter_map(|target| target.strip_prefix(name)?.strip_prefix('/'));
         let own = provider.default_models.values().chain(provider.models.keys()).map(String::as_str);
         let default = default_model(provider);
         let named = default.as_deref().into_iter().chain(own).chain(routed).filter(|model| !["", "*"].contains(model));
-        let source = |model: &str| match Source::from(model) {
-            Source::Path(_) => Source::Path(self.source.resolve(Path::new(model))),
+        let source = |model: &str| match ModelSource::from(model) {
+            ModelSource::Path(_) => ModelSource::Path(self.source.resolve(Path::new(model))),
             hub => hub,
         };
-        let files = provider.files.iter().map(|(model, path)| (model.clone(), Source::Path(path.clone())));
+        let files = provider.files.iter().map(|(model, path)| (model.clone(), ModelSource::Path(path.clone())));
         named.map(|model| (model.to_owned(), source(model))).chain(files).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use tolmach_core::JobKind;
-use tolmach_policy::{Allow, BaseUrl, Route};
+use tolmach_policy::{Allow, AllowRule, BaseUrl};
 
 /// A fixed URL in the grant would miss the provider's region, and would send a gateway's key to the vendor.
 #[derive(Clone, Deserialize)]
@@ -23,7 +23,7 @@ impl Sibling {
         let domain = origin.strip_prefix(&format!("https://{}.", self.of))?;
         let route = |text: &String| {
             let (method, path) = text.split_once(' ')?;
-            format!("{method} https://{}.{domain}{path}", self.is).parse::<Route>().ok()?.with_key(true).ok()
+            format!("{method} https://{}.{domain}{path}", self.is).parse::<AllowRule>().ok()?.with_key(true).ok()
         };
         self.allow.iter().map(|(job, routes)| Some((*job, routes.iter().map(route).collect::<Option<_>>()?))).collect()
     }

@@ -5,10 +5,9 @@ use std::{path::Path, sync::Arc};
 use bytes::Bytes;
 use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
 use tolmach_core::{Json, Provider, async_trait};
-use tolmach_policy::{GrantSettings, Route};
+use tolmach_policy::{AllowRule, GrantSettings};
 use tolmach_sandbox::{
-    Adapter, Files, LARGEST_COMPONENT, LoadError, ProviderSettings, Sandbox, SandboxOptions, SetupError,
-    egress::Network,
+    Adapter, Files, LoadError, MAX_COMPONENT, ProviderSettings, Sandbox, SandboxOptions, SetupError, egress::Network,
 };
 
 use super::Factory;
@@ -82,7 +81,7 @@ impl Component {
 
 /// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
 pub(super) async fn read(path: &Path) -> std::io::Result<Bytes> {
-    let (file, most) = (File::open(path).await?, LARGEST_COMPONENT as u64 + 1);
+    let (file, most) = (File::open(path).await?, MAX_COMPONENT as u64 + 1);
     let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
     file.take(most).read_to_end(&mut bytes).await?;
     Ok(bytes.into())
@@ -124,7 +123,7 @@ impl Factory for Sandboxed {
                 |error| Problem::new(format!("{section}.{owner}.files.{file}"), format!("{}: {error}", path.display()));
             settings.files.grant(file, path).await.map_err(unusable)?;
         }
-        let needs_base_url = settings.grant.allow.values().flatten().any(Route::is_relative);
+        let needs_base_url = settings.grant.allow.values().flatten().any(AllowRule::is_relative);
         if needs_base_url && settings.grant.base_url.is_none() {
             return Err(problem(None, "it needs a `base_url`").into());
         }

@@ -77,7 +77,7 @@ async fn g29_a_key_reaches_only_its_own_keyed_routes() {
     let rig = Rig::with(ok, |settings, port| {
         allow(settings, JobKind::Text, &format!("GET {}/open", other.url()));
         allow(settings, JobKind::Text, &format!("GET http://127.0.0.1:{port}/open"));
-        let keyed = format!("GET {}/keyed", other.url()).parse::<tolmach::Route>().unwrap().with_key(true);
+        let keyed = format!("GET {}/keyed", other.url()).parse::<tolmach::AllowRule>().unwrap().with_key(true);
         settings.grant.allow.get_mut(&JobKind::Text).unwrap().push(keyed.unwrap());
     })
     .await;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use tolmach_policy::GrantSettings;
-use tolmach_sandbox::{Adapter, Description, Problem, ProviderSettings};
+use tolmach_sandbox::{Adapter, Description, ProviderSettings, SettingProblem};
 
 use crate::kit::{Case, Check, asked_settings, rig::ANY_BASE_URL};
 
@@ -45,7 +45,7 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
 pub async fn refuses(adapter: &Adapter, settings: &ProviderSettings, wrong: &[String]) -> Result<(), String> {
     let (_, problems) = adapter.examine(settings).await.map_err(|error| error.to_string())?;
     let is_refused = |setting: &&String| problems.iter().any(|problem| problem.setting.as_ref() == Some(setting));
-    let found: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    let found: Vec<_> = problems.iter().map(SettingProblem::to_string).collect();
     let missed = wrong.iter().find(|setting| !is_refused(setting));
     missed
         .map_or(Ok(()), |setting| Err(format!("`validate-config` has no problem with `{setting}`; it gave {found:?}")))

@@ -5,7 +5,7 @@ use tolmach::{
     BaseUrl, Config, Digest,
     sandbox::{Adapter, Description, ProviderSettings},
 };
-use tolmach_authoring::share::{Fetched, Source};
+use tolmach_authoring::share::{AdapterSource, Fetched};
 
 use crate::{
     output::{Output, progress::Progress},
@@ -25,7 +25,7 @@ pub fn roots(config: &Config) -> Result<Vec<u8>> {
 
 impl Component {
     /// One that differs from the pin is refused before anything parses it.
-    pub async fn fetch(source: &Source, pin: Option<Digest>, config: &Config) -> Result<Self> {
+    pub async fn fetch(source: &AdapterSource, pin: Option<Digest>, config: &Config) -> Result<Self> {
         let progress = Progress::start("fetching");
         let fetched = source.fetch(&roots(config)?, |done, whole| progress.show_bytes(done, whole)).await;
         let fetched = fetched.with_context(|| format!("can't get {source}"))?;

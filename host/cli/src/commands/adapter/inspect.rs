@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 use tolmach::{AdapterConfig, bundled::ADAPTERS};
-use tolmach_authoring::share::{Fetched, Source};
+use tolmach_authoring::share::{AdapterSource, Fetched};
 
 use super::component::Component;
 use crate::{output::Output, setup::ConfigArguments};
@@ -42,7 +42,7 @@ impl Inspect {
         let config = self.config.draft_so_far()?;
         if !self.source.contains(['/', '.']) && !Path::new(&self.source).is_file() {
             if let Some(AdapterConfig { path: Some(path), sha256, .. }) = config.adapters.get(&self.source) {
-                return Component::fetch(&Source::File(path.clone()), *sha256, &config).await;
+                return Component::fetch(&AdapterSource::File(path.clone()), *sha256, &config).await;
             }
             if let Some(bundled) = ADAPTERS.iter().find(|adapter| adapter.name == self.source) {
                 return Component::load(Fetched { component: bundled.component.into(), reference: None }).await;

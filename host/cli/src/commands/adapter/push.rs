@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use tolmach_authoring::share::{Registry, Source};
+use tolmach_authoring::share::{AdapterSource, OciRegistry};
 
 use super::component::{Component, roots};
 use crate::{
@@ -16,7 +16,7 @@ pub struct Push {
     /// The component
     file: PathBuf,
     /// Where to put it, such as registry.example/team/acme:1.0
-    reference: Registry,
+    reference: OciRegistry,
     #[command(flatten)]
     config: ConfigArguments,
 }
@@ -24,7 +24,7 @@ pub struct Push {
 impl Push {
     pub async fn run(self) -> Result<()> {
         let config = self.config.draft_so_far()?;
-        let component = Component::fetch(&Source::File(self.file), None, &config).await?;
+        let component = Component::fetch(&AdapterSource::File(self.file), None, &config).await?;
         let description = component.describe(None).await?;
         let progress = Progress::start("pushing");
         let pushed = self.reference.push(component.fetched.component, &description, &roots(&config)?).await;

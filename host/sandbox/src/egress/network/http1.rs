@@ -22,7 +22,7 @@ use super::{Download, Unanswered, dial::Socket, download::Carrier, pool::Returne
 use crate::egress::{Fault, upload::Sending};
 
 /// Bounds a response's head, and what a connection buffers.
-const LARGEST_BUFFER: usize = 128 * 1024;
+const MAX_BUFFER: usize = 128 * 1024;
 
 type Driver = Connection<TokioIo<Box<dyn Socket>>, Sending>;
 
@@ -59,7 +59,7 @@ impl Wake for Relay {
 
 impl Http1 {
     pub async fn open(socket: Box<dyn Socket>) -> Result<Box<Self>, Fault> {
-        let handshake = Builder::new().max_buf_size(LARGEST_BUFFER).handshake(TokioIo::new(socket));
+        let handshake = Builder::new().max_buf_size(MAX_BUFFER).handshake(TokioIo::new(socket));
         let (sender, driver) = handshake.await.map_err(Fault::broken)?;
         let relay = Arc::<Relay>::default();
         Ok(Box::new(Self { sender, driver: Some(driver), waker: relay.clone().into(), relay }))

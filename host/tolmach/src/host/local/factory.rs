@@ -4,7 +4,7 @@ use std::{sync::Arc, thread::available_parallelism};
 
 use sysinfo::System;
 use tolmach_core::{Provider, Result, async_trait};
-use tolmach_local::{Progress, Source};
+use tolmach_local::{FetchProgress, ModelSource};
 
 use super::{LocalModel, LocalModels, provider::LocalProvider};
 use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
@@ -26,7 +26,7 @@ impl Factory for LocalFactory {
         }
         // A last resort that can't be run must show now, and not in an outage.
         for model in &models {
-            let Source::Path(path) = &model.source else { continue };
+            let ModelSource::Path(path) = &model.source else { continue };
             match tokio::fs::metadata(path).await {
                 Ok(facts) if facts.is_dir() => {}
                 Ok(_) => drop(model.get(|_| {}).await.map_err(|error| problem(error.message.clone()))?),
@@ -56,7 +56,7 @@ impl LocalFactory {
         &self,
         model: &LocalModel,
         settings: ProviderConfig,
-        report: impl Fn(Progress) + Send + Sync + 'static,
+        report: impl Fn(FetchProgress) + Send + Sync + 'static,
     ) -> Result<Arc<dyn Provider>> {
         let mut settings = model.settings(settings, report).await?;
         let processors = available_parallelism().map_or(1, Into::into);

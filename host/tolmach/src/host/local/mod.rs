@@ -17,7 +17,7 @@ use super::{Host, HostBuilder};
 use crate::{Config, config::local::default_model};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
+const MAX_PAUSE: Duration = Duration::from_secs(600);
 
 /// The models that a configuration names for its enabled `local` providers.
 pub(super) struct LocalModels {
@@ -81,7 +81,7 @@ async fn keep_trying(model: LocalModel) {
             return;
         }
         tokio::time::sleep(pause).await;
-        pause = LONGEST_PAUSE.min(pause * 2);
+        pause = MAX_PAUSE.min(pause * 2);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use tolmach_core::{Error, ErrorCode, Result};
-use tolmach_local::{Fit, ModelError, Progress, Source, Store};
+use tolmach_local::{FetchProgress, Fit, ModelError, ModelSource, Store};
 use tolmach_sandbox::Limits;
 
 use crate::ProviderConfig;
@@ -18,20 +18,20 @@ pub struct LocalModel {
     pub(super) provider: String,
     pub(super) name: String,
     pub(super) is_default: bool,
-    pub(super) source: Source,
+    pub(super) source: ModelSource,
     pub(super) store: Store,
 }
 
 impl LocalModel {
     /// Its GGUF file, downloaded and converted if it has not been. If this is dropped, the next call goes on from there.
-    pub async fn get(&self, report: impl Fn(Progress) + Send + Sync + 'static) -> Result<PathBuf> {
+    pub async fn get(&self, report: impl Fn(FetchProgress) + Send + Sync + 'static) -> Result<PathBuf> {
         Ok(self.fitted(None, report).await?.0)
     }
 
     async fn fitted(
         &self,
         context_tokens: Option<u64>,
-        report: impl Fn(Progress) + Send + Sync + 'static,
+        report: impl Fn(FetchProgress) + Send + Sync + 'static,
     ) -> Result<(PathBuf, Fit)> {
         let path = self.store.get(&self.source, report).await.map_err(|error| self.failed(error))?;
         Ok((path.clone(), Fit::of(path, context_tokens).await.map_err(|error| self.failed(error))?))
@@ -41,7 +41,7 @@ impl LocalModel {
     pub(in crate::host) async fn settings(
         &self,
         mut settings: ProviderConfig,
-        report: impl Fn(Progress) + Send + Sync + 'static,
+        report: impl Fn(FetchProgress) + Send + Sync + 'static,
     ) -> Result<ProviderConfig> {
         let own = settings.models.get(&self.name).and_then(|facts| facts.context_tokens);
         let wanted = own.or_else(|| settings.options.get(CONTEXT)?.as_u64());

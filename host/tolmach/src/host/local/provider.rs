@@ -17,7 +17,7 @@ use tolmach_core::{
     CallOptions, Error, ErrorCode, Event, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result,
     TokenCount, async_trait,
 };
-use tolmach_local::Progress;
+use tolmach_local::FetchProgress;
 
 use super::{LocalFactory, LocalModel};
 use crate::{ProviderConfig, document::shown};
@@ -61,7 +61,7 @@ impl LocalProvider {
         &self,
         name: Option<&str>,
         options: &CallOptions,
-        report: impl Fn(Progress) + Send + Sync + 'static,
+        report: impl Fn(FetchProgress) + Send + Sync + 'static,
     ) -> Result<&Arc<dyn Provider>> {
         let (model, loaded) = self.find(name)?;
         tokio::select! {
@@ -124,9 +124,9 @@ impl Provider for LocalProvider {
 }
 
 /// Passes progress on as events, of which a slow reader misses some.
-fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(Progress) + Send + Sync {
+fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(FetchProgress) + Send + Sync {
     let latest = AtomicU64::new(u64::MAX);
-    move |Progress { stage, done, total }| {
+    move |FetchProgress { stage, done, total }| {
         let percent = done.saturating_mul(100).checked_div(total).map(|percent| percent.min(100));
         let mark = percent.unwrap_or(101);
         if latest.swap(mark, Ordering::Relaxed) != mark {

@@ -22,7 +22,7 @@ const METHODS: [Method; 6] = [Method::GET, Method::HEAD, Method::POST, Method::P
 
 /// A method and a path template that an adapter may call, such as `POST /chat` or `GET https://*.acme.example/**`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Route {
+pub struct AllowRule {
     text: String,
     pub(crate) method: Method,
     /// Absent for a route under the base URL.
@@ -31,7 +31,7 @@ pub struct Route {
     pub(crate) keyed: bool,
 }
 
-impl Route {
+impl AllowRule {
     /// The same route, with or without the key. Otherwise only routes under the base URL get it.
     pub fn with_key(self, keyed: bool) -> Result<Self, InvalidGrant> {
         if keyed && matches!(self.origin, Some(OriginPattern::Wildcard { .. })) {
@@ -51,7 +51,7 @@ impl Route {
     }
 }
 
-impl FromStr for Route {
+impl FromStr for AllowRule {
     type Err = InvalidGrant;
 
     fn from_str(text: &str) -> Result<Self, InvalidGrant> {
@@ -78,7 +78,7 @@ impl FromStr for Route {
     }
 }
 
-impl fmt::Display for Route {
+impl fmt::Display for AllowRule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text)
     }
@@ -91,7 +91,7 @@ struct LongForm {
     key: Option<bool>,
 }
 
-impl Serialize for Route {
+impl Serialize for AllowRule {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.keyed == self.is_relative() {
             return serializer.serialize_str(&self.text);
@@ -100,22 +100,22 @@ impl Serialize for Route {
     }
 }
 
-impl<'de> Deserialize<'de> for Route {
+impl<'de> Deserialize<'de> for AllowRule {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct EitherForm;
 
         impl<'de> Visitor<'de> for EitherForm {
-            type Value = Route;
+            type Value = AllowRule;
 
             fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
                 formatter.write_str("a route such as \"POST /chat\", or `{ route: …, key: true }`")
             }
 
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Route, E> {
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<AllowRule, E> {
                 text.parse().map_err(E::custom)
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Route, A::Error> {
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<AllowRule, A::Error> {
                 let LongForm { route, key } = LongForm::deserialize(MapAccessDeserializer::new(map))?;
                 let route = self.visit_str::<A::Error>(&route)?;
                 let keyed = key.unwrap_or(route.keyed);
