@@ -1,5 +1,10 @@
 //! The `tolmach` program.
 
+#![cfg_attr(
+    not(all(feature = "agent", feature = "authoring", feature = "server", feature = "tokenizer")),
+    allow(dead_code, reason = "the commands that are left out share code with the rest")
+)]
+
 mod commands;
 mod failure;
 mod input;

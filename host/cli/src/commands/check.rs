@@ -1,7 +1,7 @@
 //! `tolmach check`
 
 use anyhow::Result;
-use tolmach::server::ServerConfig;
+use tolmach::ConfigError;
 
 use crate::{
     output::Output,
@@ -19,7 +19,12 @@ impl Check {
         let file = self.config.file()?;
         let config = file.draft();
         let host = setup::builder()?.models_on_demand().build(config.clone()).await;
-        let sections = [file.section::<ServerConfig>("server").err(), super::agent::configuration(&file).err()];
+        let sections: [Option<ConfigError>; _] = [
+            #[cfg(feature = "server")]
+            file.section::<tolmach::server::ServerConfig>("server").err(),
+            #[cfg(feature = "agent")]
+            super::agent::configuration(&file).err(),
+        ];
         let errors = sections.iter().flatten().chain(host.as_ref().err());
         let problems: Vec<_> = errors.flat_map(|error| error.problems.clone()).collect();
         let host = host.ok().filter(|_| problems.is_empty()).ok_or_else(|| file.error(problems))?;

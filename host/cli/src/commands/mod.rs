@@ -1,18 +1,23 @@
 //! The commands, one to a file.
 
+#[cfg(feature = "authoring")]
 mod adapter;
+#[cfg(feature = "agent")]
 mod agent;
 mod chat;
 mod check;
 mod completions;
 mod download;
+#[cfg(feature = "authoring")]
 mod edge;
 mod embed;
 mod health;
 mod image;
 mod models;
+#[cfg(feature = "server")]
 mod serve;
 mod speak;
+#[cfg(feature = "tokenizer")]
 mod tokens;
 mod transcribe;
 
@@ -39,16 +44,21 @@ pub enum Command {
     /// Print a vector for each text
     Embed(embed::Embed),
     /// Count the tokens in a prompt
+    #[cfg(feature = "tokenizer")]
     Tokens(Box<tokens::Tokens>),
     /// Serve the providers to OpenAI's and Anthropic's clients over HTTP
+    #[cfg(feature = "server")]
     Serve(serve::Serve),
     /// Work on a task with tools, step by step
+    #[cfg(feature = "agent")]
     Agent(Box<agent::Agent>),
     /// Write, test, publish and install adapters
     #[command(subcommand)]
+    #[cfg(feature = "authoring")]
     Adapter(adapter::AdapterCommand),
     /// Pack an adapter for an edge runtime
     #[command(subcommand)]
+    #[cfg(feature = "authoring")]
     Edge(edge::EdgeCommand),
     /// Print a script that completes these commands in a shell
     Completions(completions::Completions),
@@ -66,10 +76,15 @@ impl Command {
             Self::Transcribe(command) => once(command.run()),
             Self::Image(command) => once(command.run()),
             Self::Embed(command) => once(command.run()),
+            #[cfg(feature = "tokenizer")]
             Self::Tokens(command) => once(command.run()),
+            #[cfg(feature = "server")]
             Self::Serve(command) => command.run(),
+            #[cfg(feature = "agent")]
             Self::Agent(command) => once(command.run()),
+            #[cfg(feature = "authoring")]
             Self::Adapter(command) => once(command.run()),
+            #[cfg(feature = "authoring")]
             Self::Edge(command) => once(command.run()),
             Self::Completions(command) => once(command.run()),
         }

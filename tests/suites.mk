@@ -1,0 +1,65 @@
+# The tests beyond `cargo test`, and the benchmark. The Makefile includes this.
+
+include tests/tools.mk
+
+.PHONY: test-clients test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
+
+PYTEST := python -B -m pytest -p no:cacheprovider
+
+# Vendors' official SDKs, on the real program.
+test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
+	cargo build --locked --workspace --bin tolmach
+	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
+		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(dir $(wildcard tests/*/conftest.py))
+
+# Every wire that a real llama.cpp and a real Ollama serve. Each needs a small chat model, and llama.cpp a context under
+# 32,000 tokens: make test-live LLAMACPP_URL=http://127.0.0.1:8080 OLLAMA_URL=http://127.0.0.1:11434
+test-live: wasm-target
+	@test -n "$(LLAMACPP_URL)$(OLLAMA_URL)" || { echo "Set LLAMACPP_URL, OLLAMA_URL or both." >&2; exit 2; }
+	LLAMACPP_URL='$(LLAMACPP_URL)' OLLAMA_URL='$(OLLAMA_URL)' cargo test --locked --workspace --test vendors -- \
+		--ignored --nocapture --test-threads 1 $(if $(LLAMACPP_URL),live::llamacpp) $(if $(OLLAMA_URL),live::ollama)
+
+# The `local` adapter against llama.cpp and Hugging Face's tokenizer. It downloads the default model.
+test-local: $(if $(BUILT),,build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/llama-server
+	PATH="$(LLAMA_CPP):$$PATH" TOLMACH=$(abspath $(TOLMACH)) $(LOCAL_TOOLS)/python/bin/$(PYTEST) -v tests/local
+
+# Packed adapters on real runtimes.
+RUNTIMES ?= node deno workerd chromium wasmtime
+test-edge: wasm-target $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
+	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
+	cargo build --locked --workspace --bin tolmach
+	cargo build --locked -p tolmach-rogue --target $(WASM) --profile guest-dev --target-dir $(TARGET_DIR)/adapters
+	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
+	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
+
+# Follows docs/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
+AUTHORING ?= --skip in_javascript --skip in_python
+test-authoring: wasm-target $(DOCKER_REGISTRY)
+	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
+
+# 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
+soak: wasm-target
+	cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture
+
+FUZZ_SECONDS ?= 180
+fuzz:
+	cargo fuzz --version > /dev/null 2>&1 || cargo install --locked cargo-fuzz
+	cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
+	for target in $(basename $(notdir $(wildcard tests/fuzz/targets/*.rs))); do \
+		cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -max_len=512 || exit; \
+	done
+
+# See tests/bench/README.md. BENCH_EXAMPLES=FOLDER names examples that are built already.
+BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
+ONLY := gateways capacity startup library coverage local
+bench: $(if $(BUILT),,build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
+		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai) \
+		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server)
+	PATH="$(LLAMA_CPP):$$PATH" PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
+		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH)
+
+bench-examples: wasm-target
+	cargo build --release --locked -p tolmach-bench --examples
+
+bench-genai:
+	cargo build --release --locked --examples --manifest-path tests/bench/genai/Cargo.toml --target-dir $(BENCH)/genai

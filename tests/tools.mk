@@ -1,0 +1,55 @@
+# The outside programs that tests use, each installed under the target folder when it is first needed.
+
+PYTHON_TESTS := $(TARGET_DIR)/python-tests
+NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
+LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
+EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
+BENCH := $(abspath $(TARGET_DIR))/bench
+
+# Set these to use programs of your own: the folder of llama.cpp's, a Node.js of version 25 or later, and so on.
+LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
+EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
+WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
+DOCKER_REGISTRY ?= $(or $(shell command -v docker-registry),$(abspath $(TARGET_DIR))/registry/usr/bin/docker-registry)
+
+venv = python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
+NPM_CI := npm ci --silent --ignore-scripts --no-audit --no-fund
+
+$(PYTHON_TESTS)/installed: tests/requirements.txt
+	$(call venv,--requirement $<)
+
+$(LOCAL_TOOLS)/python/installed: tests/local/requirements.txt
+	$(call venv,--requirement $<)
+
+$(BENCH)/peers/installed: tests/bench/requirements.txt
+	$(call venv,--requirement $<)
+
+$(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	$(NPM_CI) --prefix $(@D)
+	touch $@
+
+tests/edge/node_modules/installed: tests/edge/package.json tests/edge/package-lock.json
+	$(NPM_CI) --prefix tests/edge
+	touch $@
+
+$(LOCAL_TOOLS)/llama.cpp/bin/llama-server:
+	micromamba create --quiet --yes --prefix $(LOCAL_TOOLS)/llama.cpp --channel conda-forge 'llama.cpp=9222=cpu*'
+
+$(EDGE_TOOLS)/node/bin/node:
+	micromamba create --quiet --yes --prefix $(EDGE_TOOLS)/node --channel conda-forge nodejs=26
+
+# With few features, and only Cranelift optimised, it builds in a fraction of the usual time.
+$(EDGE_TOOLS)/wasmtime/bin/wasmtime:
+	cargo install --locked wasmtime-cli@48.0.8 --root $(EDGE_TOOLS)/wasmtime --debug --no-default-features \
+		--features run,serve,compile,cranelift,component-model-async \
+		--config profile.dev.debug=false --config profile.dev.debug-assertions=false \
+		--config profile.dev.package.cranelift-codegen.opt-level=1 --config profile.dev.package.regalloc2.opt-level=1
+
+# Debian's or Ubuntu's package, unpacked and not installed, since installing it would start a service.
+%/registry/usr/bin/docker-registry:
+	mkdir -p $*/registry/lists/partial
+	cd $*/registry && for command in update 'download docker-registry'; do \
+		apt-get -qq -o Dir::State::Lists="$$PWD/lists" -o Dir::Cache="$$PWD" -o APT::Sandbox::User="$$(id -un)" $$command || exit; \
+	done && dpkg --extract docker-registry_*.deb .

@@ -1,0 +1,38 @@
+//! `cargo xtask`: the steps of a release.
+
+mod dist;
+mod package;
+
+use std::{env, path::Path};
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::Shell;
+
+#[derive(Parser)]
+enum Task {
+    /// Archive the program with its completions and its manual, in target/dist
+    Dist(dist::Dist),
+    /// Write the crates to publish to target/package, and build the program from them
+    Package(package::Package),
+}
+
+fn main() -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let target = root.join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()));
+    let shell = Shell::new()?;
+    shell.change_dir(&root);
+    match Task::parse() {
+        Task::Dist(dist) => dist.run(&shell, &target),
+        Task::Package(package) => package.run(&shell, &target),
+    }
+}
+
+/// Copies the repository's files under these paths into a folder, each to the same path there.
+fn copy_sources(shell: &Shell, paths: &[&str], to: &Path) -> Result<()> {
+    let listed = xshell::cmd!(shell, "git ls-files -z --cached --others --exclude-standard {paths...}").read()?;
+    for file in listed.split_terminator('\0').filter(|file| shell.path_exists(file)) {
+        shell.write_file(to.join(file), shell.read_binary_file(file)?)?;
+    }
+    Ok(())
+}
