@@ -61,7 +61,8 @@ def anthropic_events(script: Script) -> Iterator[Json]:
     yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":
-            empty, deltas = {"text": ""}, [{"type": "text_delta", "text": word} for word in script.words]
+            empty = {"text": ""}
+            deltas = [{"type": "text_delta", "text": word} for word in script.words]
         elif block["type"] == "thinking":
             empty = {"thinking": "", "signature": ""}
             deltas = [
@@ -134,7 +135,8 @@ class Handler(BaseHTTPRequestHandler):
         raw = self.read_body()
         body = json.loads(raw) if self.headers["content-type"].startswith("application/json") else {}
         self.server.last = Received(self.path, dict(self.headers), raw)
-        script, path = Script(body), self.path
+        script = Script(body)
+        path = self.path
         if script.failure:
             self.fail(script.failure)
         elif path.endswith("/count_tokens"):
@@ -203,7 +205,9 @@ class Handler(BaseHTTPRequestHandler):
 
 class Received:
     def __init__(self, path: str, headers: dict[str, str], body: bytes) -> None:
-        self.path, self.headers, self.body = path, {name.lower(): value for name, value in headers.items()}, body
+        self.path = path
+        self.headers = {name.lower(): value for name, value in headers.items()}
+        self.body = body
 
 
 class Vendor(ThreadingHTTPServer):

@@ -18,7 +18,8 @@ def quantised(model, kind, path):
 
 def with_rope_factors(model, path):
     """The same weights, with the tensor by which Llama 3 slows its rotations."""
-    source, writer = GGUFReader(model), GGUFWriter(path, "llama")
+    source = GGUFReader(model)
+    writer = GGUFWriter(path, "llama")
     for name, field in source.fields.items():
         if name.startswith(("llama.", "tokenizer.")):
             writer.add_key_value(name, field.contents(), *field.types[:1], sub_type=item_type(field))
@@ -69,7 +70,9 @@ def with_sentence_piece(path):
 
 def tiny(path, tokenizer, tokens, types):
     """One narrow layer of random weights around a vocabulary."""
-    writer, random, width = GGUFWriter(path, "llama"), numpy.random.default_rng(1), 64
+    writer = GGUFWriter(path, "llama")
+    random = numpy.random.default_rng(1)
+    width = 64
     writer.add_context_length(4096)
     writer.add_embedding_length(width)
     writer.add_feed_forward_length(width)

@@ -90,7 +90,8 @@ def test_other_kinds_of_file(model, kind, tmp_path):
 
 @pytest.mark.parametrize("name", ["gpt-2", "llama-bpe", "qwen2"])
 def test_other_pre_tokenizers(model, name, tmp_path):
-    other, text = models.with_pre_tokenizer(model, name, tmp_path / "model.gguf"), "<|im_end|>".join(TEXTS)
+    other = models.with_pre_tokenizer(model, name, tmp_path / "model.gguf")
+    text = "<|im_end|>".join(TEXTS)
     with llama_cpp(other) as post:
         assert ask(other, text, "--raw")[0] == tokenize(post, text)
 

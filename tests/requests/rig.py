@@ -73,7 +73,8 @@ class Sent:
         head = f"content-type: {self.headers['content-type']}\r\n\r\n".encode()
         fields: Json = {}
         for part in BytesParser().parsebytes(head + self.body).get_payload():
-            name, content = part.get_param("name", header="content-disposition"), part.get_payload(decode=True)
+            name = part.get_param("name", header="content-disposition")
+            content = part.get_payload(decode=True)
             value = content if part.get_filename() else content.decode()
             if name.endswith("[]"):
                 fields.setdefault(name[:-2], []).append(value)
@@ -107,7 +108,8 @@ class Rig(ThreadingHTTPServer):
 
     def __init__(self, folder: Path, provider_type: str, settings: Json) -> None:
         super().__init__(("127.0.0.1", 0), Exchange)
-        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
+        self.folder = folder
+        self.url = f"http://127.0.0.1:{self.server_port}"
         self.sent: list[Sent] = []
         self.replies: list[Json] = []
         provider = {"type": provider_type, "base_url": self.url, "api_key": "key", "default_model": "m"}
@@ -154,7 +156,8 @@ class Rig(ThreadingHTTPServer):
                     messages = [{"role": "user", "content": "Weather?"}]
                     answer = ask(messages)["choices"][0]["message"]
                     results = [{"role": "tool", "tool_call_id": it["id"], "content": "Rain"} for it in answer["tool_calls"]]
-                    messages, before = [*messages, answer, *results], len(self.sent)
+                    messages = [*messages, answer, *results]
+                    before = len(self.sent)
                 outcome = ask(messages)
             finally:
                 program.kill()

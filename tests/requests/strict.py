@@ -30,7 +30,8 @@ class Mismatch(AssertionError):
 def check(value: Any, kind: Any, path: str = "body") -> None:
     """Raises `Mismatch` unless the value is a `kind`: a TypedDict, a pydantic model, or a type built from those."""
     kind = getattr(kind, "__value__", kind)
-    origin, arguments = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if kind in (Any, object):
         return
     if origin in (Annotated, Required, NotRequired):

@@ -10,7 +10,8 @@ use tolmach::{
 use tolmach_bench::{Checksum, Task, items, text};
 
 fn job(task: &Task) -> Result<Job> {
-    let (body, attachment) = (&task.body, task.attachment.as_ref().map(fs::read).transpose()?);
+    let body = &task.body;
+    let attachment = task.attachment.as_ref().map(fs::read).transpose()?;
     let mut job = match task.job.as_str() {
         "chat" => Job::Text(chat(task, attachment)),
         "speak" => Job::Speech(SpeechRequest::new(text(&body["input"]))),

@@ -81,7 +81,8 @@ fn checksum(answer: &[u8]) -> Result<Checksum> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let task = Task::given()?;
-    let (url, body): (Uri, Bytes) = (task.target.parse()?, task.body.to_string().into());
+    let url: Uri = task.target.parse()?;
+    let body = Bytes::from(task.body.to_string());
     task.run(|| {
         let mut client = Client { url: url.clone(), body: body.clone(), connection: None };
         async move || checksum(&client.post().await?)

@@ -43,7 +43,8 @@ def main() -> int:
     parser.add_argument("--match", default="", help="only the gateways and cases whose names hold this")
     parser.add_argument("--peer", type=peer, action="append", default=[], dest="peers", metavar="NAME=COMMAND")
     arguments = vars(parser.parse_args())
-    sections, options = arguments.pop("sections"), Options(**arguments)
+    sections = arguments.pop("sections")
+    options = Options(**arguments)
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     if missing := [tool for tool in TOOLS if not shutil.which(tool)]:

@@ -8,7 +8,8 @@ Json = dict[str, Any]
 
 WORDS = [" the", " quick", " naïve", " fox", " 跳过", " over", " lazy", " dogs."]
 CODE = 'fn main() {\n    println!("héllo"); // reads the file and reports what changed\n}\n'
-PNG, MP3 = b"\x89PNG\r\n\x1a\n", b"ID3"
+PNG = b"\x89PNG\r\n\x1a\n"
+MP3 = b"ID3"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,9 @@ from .report import Table, median_cpu, verdict
 from .rig import CORES, Pace, Rig, Run
 
 STREAMS = 5000
-MAX_IDLE_MIB, MAX_STREAM_KIB, MIN_SPEEDUP = 30, 128, 1.7
+MAX_IDLE_MIB = 30
+MAX_STREAM_KIB = 128
+MIN_SPEEDUP = 1.7
 # Two for the gateway, one for the vendor and one for the load.
 CORES_FOR_SPEEDUP = 4
 

@@ -2,8 +2,14 @@
 
 from xml.sax.saxutils import escape
 
-INK, OURS, THEIRS = "#767d86", "#2f81f7", "#8c959f"
-LABELS, BARS, PANEL, ROW, TOP = 150, 180, 390, 21, 40
+INK = "#767d86"
+OURS = "#2f81f7"
+THEIRS = "#8c959f"
+LABELS = 150
+BARS = 180
+PANEL = 390
+ROW = 21
+TOP = 40
 TITLE = "CPU for each request, as a multiple of nginx relaying the same bytes. Shorter is better."
 CAPTIONS = {
     "small": "20 tokens, not streamed",

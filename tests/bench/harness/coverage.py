@@ -41,7 +41,8 @@ def measure(rig: Rig, case: Case, size: int, times: int, failures: list[str]) ->
     name = f"{case.route}: {case.shape.name.format(size)}"
     if rig.options.match not in name:
         return None
-    config, call = rig.configure(case.providers, **case.more), case.shape.call(size)
+    config = rig.configure(case.providers, **case.more)
+    call = case.shape.call(size)
     # Compiling is no part of any figure.
     rig.execute([rig.options.tolmach, "check", "--config", config])
 

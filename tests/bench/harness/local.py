@@ -14,7 +14,8 @@ from .rig import FIRST, Command, Cost, Rig
 
 # A small model goes on counting for as long as it is asked to. Each digit, space and " a" is one token.
 COUNTING = "1 2 3 4 5 6 7 8"
-PROMPT_TOKENS, ANSWER_TOKENS = 512, 128
+PROMPT_TOKENS = 512
+ANSWER_TOKENS = 128
 MAX_SECONDS = 2
 GREEDY = 'local={"repeat_penalty":1}'
 

@@ -23,7 +23,8 @@ from .calls import Call, Json
 from .processes import Failure, cpu_seconds, peak_mib
 
 CORES = sorted(os.sched_getaffinity(0))
-FIRST, OTHERS = CORES[:1], CORES[1:] or CORES
+FIRST = CORES[:1]
+OTHERS = CORES[1:] or CORES
 PATIENCE_SECONDS = 180
 
 Command = Sequence[str | Path | int]
@@ -84,7 +85,8 @@ class Rig:
     vendor_at: Json
 
     def __init__(self, options: Options, folder: Path) -> None:
-        self.options, self.folder = options, folder
+        self.options = options
+        self.folder = folder
         self.rounds = range(1 if options.quick else options.rounds)
         # Nothing else is inherited, so no real key, proxy or configuration takes part.
         self.environment = {
@@ -115,7 +117,8 @@ class Rig:
     def start(self, command: Command, cores: list[int], talks: bool = False, **variables: str) -> Iterator[Process]:
         """Runs a program until the block ends. A failure in the block gains what the program last complained of."""
         pinned = ["taskset", "-c", ",".join(map(str, cores)), *map(str, command)]
-        pipe, environment = subprocess.PIPE if talks else subprocess.DEVNULL, self.environment | variables
+        pipe = subprocess.PIPE if talks else subprocess.DEVNULL
+        environment = self.environment | variables
         with (
             tempfile.TemporaryFile("w+", errors="replace") as log,
             subprocess.Popen(
@@ -187,7 +190,8 @@ class Rig:
         """Runs a program to its end. Gives its output, the milliseconds that it took, and its cost."""
         # A child of Python would report Python's memory as its peak, so `time` stands between.
         timed = ["time", "--format=%M", "--output=peak", *map(str, command)]
-        before, started = children_cpu_seconds(), time.perf_counter()
+        before = children_cpu_seconds()
+        started = time.perf_counter()
         done = subprocess.run(
             timed,
             input=given,
@@ -197,7 +201,8 @@ class Rig:
             timeout=PATIENCE_SECONDS,
             check=False,
         )
-        elapsed, cpu = time.perf_counter() - started, children_cpu_seconds() - before
+        elapsed = time.perf_counter() - started
+        cpu = children_cpu_seconds() - before
         if done.returncode:
             raise Failure((done.stderr or done.stdout)[-1000:].decode(errors="replace").strip())
         return done.stdout, elapsed * 1e3, Cost(cpu * 1e6, int((self.folder / "peak").read_text()) / 1024)

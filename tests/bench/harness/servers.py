@@ -64,7 +64,8 @@ def nginx(rig: Rig) -> Serving:
 def tensorzero(rig: Rig) -> Serving:
     models = [TENSORZERO_MODEL.format(wire=wire, url=rig.vendor_at["http"]) for wire in WIRES]
     rig.write("tensorzero.toml", "".join([TENSORZERO, *models]))
-    port, command = rig.write("port", ""), [rig.options.out / "peers/bin/python", "-c", TENSORZERO_MAIN]
+    port = rig.write("port", "")
+    command = [rig.options.out / "peers/bin/python", "-c", TENSORZERO_MAIN]
     return rig.serve(
         command, lambda: int(port.read_text() or 0), FIRST, TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS="1"
     )
@@ -88,5 +89,6 @@ def vllm_router(rig: Rig) -> Serving:
 
 def other(rig: Rig, command: str) -> Serving:
     """A shell command that listens on 127.0.0.1:$PORT and serves the model `oai` from 127.0.0.1:$VENDOR_PORT."""
-    port, vendor_port = free_port(), rig.vendor_at["http"].rpartition(":")[2]
+    port = free_port()
+    vendor_port = rig.vendor_at["http"].rpartition(":")[2]
     return rig.serve(["sh", "-c", f"exec {command}"], lambda: port, FIRST, PORT=str(port), VENDOR_PORT=vendor_port)

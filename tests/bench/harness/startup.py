@@ -21,7 +21,8 @@ def run(rig: Rig) -> Table:
     for scheme in ["http", "https"]:
         trust = {"ca_file": "authority.pem"} if scheme == "https" else {}
         config = rig.configure({kind: rig.provider(kind, scheme) for kind in ADAPTERS}, **trust)
-        url, body = f"{rig.vendor_at[scheme]}/chat/completions", json.dumps({"model": "m", **call.body})
+        url = f"{rig.vendor_at[scheme]}/chat/completions"
+        body = json.dumps({"model": "m", **call.body})
         commands = {
             f"curl, {scheme}": (["curl", "-sSf", "--cacert", "authority.pem", "--json", body, url], chat_answer),
             f"tolmach, {scheme}": (

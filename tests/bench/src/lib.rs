@@ -70,7 +70,8 @@ impl Task {
         pause(&json!("ready"))?;
 
         let started = Instant::now();
-        let (tasks, mut running) = (LocalSet::new(), JoinSet::new());
+        let tasks = LocalSet::new();
+        let mut running = JoinSet::new();
         for index in 0..clients {
             let delay = spread * f64::from(index) / f64::from(clients);
             running.spawn_local_on(self.repeat(new_client(), calls, delay), &tasks);
@@ -94,7 +95,8 @@ impl Task {
         delay: f64,
     ) -> Result<Vec<Duration>> {
         sleep(Duration::from_secs_f64(delay)).await;
-        let (started, mut latencies) = (Instant::now(), Vec::new());
+        let started = Instant::now();
+        let mut latencies = Vec::new();
         while latencies.len() < calls && started.elapsed().as_secs_f64() < self.pace.seconds {
             let sent = Instant::now();
             let checksum = timeout(MAX_CALL, client()).await??;
