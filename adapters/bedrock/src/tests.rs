@@ -9,8 +9,13 @@ use tolmach_sdk::{
 
 use crate::Bedrock;
 
+/// Headers of every other type come first, for the reader to step over.
 fn frame(headers: &[(&'static str, &'static str)], payload: &str) -> Vec<u8> {
-    let headers = headers.iter().map(|&(name, value)| Header::new(name, HeaderValue::String(value.into()))).collect();
+    use HeaderValue::*;
+    let time = Timestamp(aws_smithy_types::DateTime::from_secs(1));
+    let others = [Bool(true), Bool(false), Byte(1), Int16(1), Int32(1), Int64(1), ByteArray("a".into()), time, Uuid(1)];
+    let texts = headers.iter().map(|&(name, value)| Header::new(name, String(value.into())));
+    let headers = others.map(|value| Header::new("other", value)).into_iter().chain(texts).collect();
     let mut bytes = Vec::new();
     write_message_to(&Event::new_from_parts(headers, payload.to_owned()), &mut bytes).unwrap();
     bytes
@@ -137,6 +142,15 @@ fn an_error_in_a_frames_headers_is_classified() {
     let outcome = read(frame(&[(":error-code", "ThrottlingException"), (":error-message", "Slow down.")], ""), 9);
     let error = outcome.end().unwrap_err();
     assert_eq!((&error.code, &*error.message), (&ErrorCode::RateLimit, "Slow down."));
+}
+
+#[test]
+fn a_frame_of_an_impossible_length_is_refused_at_once() {
+    for lengths in [[15, 0], [20, 5], [u32::MAX, 0], [u32::MAX, u32::MAX], [1 << 20, 1 << 18]] {
+        let mut prelude = lengths.map(u32::to_be_bytes).concat();
+        prelude.extend(crc32fast::hash(&prelude).to_be_bytes());
+        assert!(read(prelude, 12).end().unwrap_err().message.contains("impossible length"), "{lengths:?}");
+    }
 }
 
 proptest! {

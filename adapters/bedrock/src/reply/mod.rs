@@ -16,7 +16,7 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(streamed: bool) -> Self {
-        Self { streamed, frames: Frames::new(), blocks: Blocks::default() }
+        Self { streamed, frames: Frames::default(), blocks: Blocks::default() }
     }
 }
 
