@@ -1,11 +1,10 @@
 //! What a model needs of a sandbox.
 
-use std::path::PathBuf;
+use std::{fs::File, path::PathBuf};
 
-use crate::{
-    error::{At, Result, blocking, unusable},
-    gguf::Header,
-};
+use tolmach_gguf::{GgufHeader, Lists, StoredTensor, StoredValue};
+
+use crate::error::{At, Result, blocking, unusable};
 
 const MIB: u64 = 1 << 20;
 /// All that wasm32 can address.
@@ -13,11 +12,13 @@ const ADDRESS_SPACE: u64 = 4096 * MIB;
 /// The tokenizer, the template, the request and a batch's activations.
 const WORKING_MEMORY: u64 = 256 * MIB;
 /// Longer prompts take many minutes on one thread, so more is given only on request.
-const USUAL_CONTEXT: u64 = 8192;
-const MIN_CONTEXT: u64 = 512;
+const DEFAULT_CONTEXT_TOKENS: u64 = 8192;
+const MIN_CONTEXT_TOKENS: u64 = 512;
 
 /// The most bytes in a GGUF file. It leaves room for a short context in the 4 GiB of wasm32.
-const MAX_MODEL: u64 = 3584 * MIB;
+const MAX_MODEL_BYTES: u64 = 3584 * MIB;
+/// ggml's numbers for F16 and BF16.
+const HALF_TYPES: [u32; 2] = [1, 30];
 
 /// The limits under which one call of a model fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,15 +34,25 @@ pub struct Fit {
 impl Fit {
     /// Reads a GGUF file's header. With no `context_tokens`, the context is the model's own, up to 8,192 and to what fits.
     pub async fn of(path: PathBuf, context_tokens: Option<u64>) -> Result<Self> {
-        blocking(move || Self::from_header(&Header::read(&path).reading(&path)?, context_tokens)).await
+        blocking(move || {
+            let file = File::open(&path).reading(&path)?;
+            let file_bytes = file.metadata().reading(&path)?.len();
+            let header = GgufHeader::read(file, file_bytes, Lists::Skip).reading(&path)?;
+            Self::from_header(&header, file_bytes, context_tokens)
+        })
+        .await
     }
 
-    fn from_header(header: &Header, wanted: Option<u64>) -> Result<Self> {
-        admit(header.file_bytes)?;
-        if header.architecture != "llama" {
-            return Err(other_architecture(&header.architecture));
+    fn from_header(header: &GgufHeader, file_bytes: u64, wanted: Option<u64>) -> Result<Self> {
+        admit(file_bytes)?;
+        match header.metadata.get("general.architecture") {
+            Some(StoredValue::Text(name)) => check_architecture(name)?,
+            _ => check_architecture("")?,
         }
-        let find = |key: &str| header.numbers.get(&format!("llama.{key}")).copied().filter(|number| *number > 0);
+        let find = |key: &str| match header.metadata.get(&format!("llama.{key}")) {
+            Some(&StoredValue::Number(number)) if number >= 1.0 => Some(number as u64),
+            _ => None,
+        };
         let number = |key: &str| find(key).ok_or_else(|| unusable(format_args!("the GGUF file lacks `llama.{key}`")));
         let (layers, heads) = (number("block_count")?, number("attention.head_count")?);
         let head = find("attention.key_length").unwrap_or(number("embedding_length")? / heads);
@@ -50,16 +61,18 @@ impl Fit {
         let token_bytes = product(&[8, layers, find("attention.head_count_kv").unwrap_or(heads), head]).max(1);
 
         // The adapter adds a scale to each 32 of the 16-bit floats.
-        let fixed = header.file_bytes + header.halves / 8 + WORKING_MEMORY;
+        let halves = header.tensors.values().filter(|tensor| HALF_TYPES.contains(&tensor.type_code));
+        let fixed = file_bytes + elements(halves) / 8 + WORKING_MEMORY;
         let (room, own) = (ADDRESS_SPACE.saturating_sub(fixed) / token_bytes, number("context_length")?);
-        let context_tokens = own.min(wanted.unwrap_or(room.clamp(MIN_CONTEXT, USUAL_CONTEXT)));
+        let context_tokens = own.min(wanted.unwrap_or(room.clamp(MIN_CONTEXT_TOKENS, DEFAULT_CONTEXT_TOKENS)));
         if context_tokens > room {
             return Err(unusable(format_args!(
                 "a context of {context_tokens} tokens does not fit beside the model in the 4 GiB of wasm32; {room} would"
             )));
         }
         // Reading a weight takes about two instructions, and so does each number that attention reads.
-        let token_work = header.parameters.saturating_add(product(&[2, layers, heads, head, context_tokens]));
+        let token_work =
+            elements(header.tensors.values()).saturating_add(product(&[2, layers, heads, head, context_tokens]));
         Ok(Self {
             context_tokens,
             memory_mib: (fixed + context_tokens * token_bytes).div_ceil(MIB),
@@ -68,51 +81,55 @@ impl Fit {
     }
 }
 
+fn elements<'a>(tensors: impl Iterator<Item = &'a StoredTensor>) -> u64 {
+    tensors.map(StoredTensor::elements).fold(0, u64::saturating_add)
+}
+
 /// Refuses a GGUF file of this size if it can't be run.
 pub fn admit(bytes: u64) -> Result<()> {
-    if bytes <= MAX_MODEL {
+    if bytes <= MAX_MODEL_BYTES {
         return Ok(());
     }
     Err(unusable(format_args!(
         "its weights take {} MiB, and wasm32 has room for {} MiB, or about 3.5 billion parameters at 8 bits",
         bytes.div_ceil(MIB),
-        MAX_MODEL / MIB
+        MAX_MODEL_BYTES / MIB
     )))
 }
 
-pub fn other_architecture(name: &str) -> crate::ModelError {
-    unusable(format_args!("its architecture is {name:.64?}, and only \"llama\" can be run"))
+pub fn check_architecture(name: &str) -> Result<()> {
+    match name {
+        "llama" => Ok(()),
+        _ => Err(unusable(format_args!("its architecture is {name:.64?}, and only \"llama\" can be run"))),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn header(mib: u64, [layers, width, heads, key_heads, context]: [u64; 5]) -> Header {
+    /// The context and the memory for a file of this size.
+    fn fit((mib, sizes): (u64, [u64; 5]), wanted: Option<u64>) -> Result<(u64, u64)> {
         let keys =
             ["block_count", "embedding_length", "attention.head_count", "attention.head_count_kv", "context_length"];
-        let numbers =
-            keys.map(|key| format!("llama.{key}")).into_iter().zip([layers, width, heads, key_heads, context]);
-        Header {
-            architecture: "llama".into(),
-            numbers: numbers.collect(),
-            parameters: mib * MIB,
-            halves: 0,
-            file_bytes: mib * MIB,
+        let mut header = GgufHeader::default();
+        header.metadata.insert("general.architecture".into(), StoredValue::Text("llama".into()));
+        for (key, size) in keys.into_iter().zip(sizes) {
+            header.metadata.insert(format!("llama.{key}"), StoredValue::Number(size as f64));
         }
+        Fit::from_header(&header, mib * MIB, wanted).map(|it| (it.context_tokens, it.memory_mib))
     }
 
     #[test]
     fn the_context_is_the_longest_that_is_wanted_and_fits() {
-        let fit =
-            |header: &Header, wanted| Fit::from_header(header, wanted).map(|it| (it.context_tokens, it.memory_mib));
-        let (small, large) = (header(138, [30, 576, 9, 3, 8192]), header(3264, [28, 3072, 24, 8, 131_072]));
-        assert_eq!(fit(&small, None), Ok((8192, 138 + 256 + 360)));
-        assert_eq!(fit(&small, Some(100_000)), fit(&small, None));
-        assert_eq!(fit(&small, Some(1024)), Ok((1024, 138 + 256 + 45)));
-        assert_eq!(fit(&large, None), Ok((2633, 4096)));
-        assert!(fit(&large, Some(4096)).unwrap_err().to_string().ends_with("4 GiB of wasm32; 2633 would"));
-        assert!(fit(&header(8000, [32, 4096, 32, 8, 8192]), None).unwrap_err().to_string().contains("take 8000 MiB"));
-        assert!(fit(&header(1, [u64::MAX; 5]), None).is_err());
+        let small = (138, [30, 576, 9, 3, 8192]);
+        let large = (3264, [28, 3072, 24, 8, 131_072]);
+        assert_eq!(fit(small, None), Ok((8192, 138 + 256 + 360)));
+        assert_eq!(fit(small, Some(100_000)), fit(small, None));
+        assert_eq!(fit(small, Some(1024)), Ok((1024, 138 + 256 + 45)));
+        assert_eq!(fit(large, None), Ok((2633, 4096)));
+        assert!(fit(large, Some(4096)).unwrap_err().to_string().ends_with("4 GiB of wasm32; 2633 would"));
+        assert!(fit((8000, [32, 4096, 32, 8, 8192]), None).unwrap_err().to_string().contains("take 8000 MiB"));
+        assert!(fit((1, [u64::MAX; 5]), None).is_err());
     }
 }

@@ -6,7 +6,6 @@
 mod convert;
 mod error;
 mod fit;
-mod gguf;
 mod hub;
 mod lock;
 mod progress;

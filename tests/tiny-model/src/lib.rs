@@ -3,11 +3,11 @@
 //! A token is one byte, whose value is its id. [`START`] and [`END`] follow, and then the tokens of a script.
 
 mod folder;
-mod gguf;
 
 use std::collections::BTreeMap;
 
-pub use gguf::Value;
+pub use tolmach_gguf::MetadataValue as Value;
+use tolmach_gguf::{TensorEntry, TensorType, write_header};
 
 /// The id of `<|im_start|>`.
 pub const START: u32 = 256;
@@ -70,6 +70,20 @@ impl TinyModel {
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.metadata.insert(key.into(), value.into());
         self
+    }
+
+    /// The bytes of a GGUF file whose tensors are all F32.
+    pub fn to_gguf(&self) -> Vec<u8> {
+        let metadata = Vec::from_iter(self.metadata.iter().map(|(key, value)| (key.as_str(), value.clone())));
+        let mut entries = Vec::new();
+        let mut data = Vec::new();
+        for (name, tensor) in &self.tensors {
+            let shape = tensor.shape.iter().map(|&length| length as u64).collect();
+            let entry = TensorEntry { name: name.clone(), shape, kind: TensorType::F32 };
+            data.extend(tensor.values.iter().flat_map(|value| value.to_le_bytes()).chain(entry.padding()));
+            entries.push(entry);
+        }
+        [write_header(&metadata, &entries), data].concat()
     }
 
     /// A model in which each piece leads to the next, the last to `then`, and any other token to the first.

@@ -1,42 +1,33 @@
-//! The GGUF file format: metadata, a list of tensors, and then their data.
+//! The model's GGUF file: its metadata, and its tensors as matrices and vectors.
 
 mod metadata;
-mod reader;
 
 use std::{
     collections::BTreeMap,
     fmt::Display,
     fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io::{Read, Seek, SeekFrom},
     path::Path,
 };
 
+use tolmach_gguf::{GgufError, GgufHeader, Lists, StoredTensor};
 use tolmach_sdk::{Error, ErrorCode, Result};
 
 pub use self::metadata::Metadata;
-use self::reader::Reader;
 use crate::math::{Encoding, Matrix};
 
 /// A module has 4 GiB of memory, and the weights can't have all of it.
-const MAX_BYTES: u64 = 3584 << 20;
-const MAX_TENSORS: u64 = 1 << 16;
+const MAX_WEIGHT_BYTES: u64 = 3584 << 20;
 
 /// An open file, whose tensors are read on request.
 pub struct Gguf {
     pub metadata: Metadata,
     /// Those that have not been read.
-    tensors: BTreeMap<String, Tensor>,
+    tensors: BTreeMap<String, StoredTensor>,
     file: File,
     /// Where the tensors' data starts and ends.
     start: u64,
     end: u64,
-}
-
-struct Tensor {
-    /// The length of a row comes first.
-    shape: Vec<u64>,
-    encoding: u32,
-    offset: u64,
 }
 
 impl Gguf {
@@ -44,30 +35,12 @@ impl Gguf {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(unreadable)?;
         let end = file.metadata().map_err(unreadable)?.len();
-        let mut reader = Reader::new(&file, end);
-        if reader.bytes().ok() != Some(*b"GGUF") {
-            return Err(Error::new(ErrorCode::ModelNotFound, "the model's file is not a GGUF file"));
-        }
-        if let version @ (..2 | 4..) = reader.u32()? {
-            return Err(Error::unsupported(format!(
-                "the model's file has GGUF version {version}; 2 and 3 can be read"
-            )));
-        }
-        let count = reader.count(MAX_TENSORS)?;
-        let metadata = Metadata::read(&mut reader)?;
-        let tensor = |_| {
-            let name = reader.text()?;
-            let shape = (0..reader.u32()?.min(5)).map(|_| reader.u64()).collect::<Result<_>>()?;
-            Ok((name, Tensor { shape, encoding: reader.u32()?, offset: reader.u64()? }))
-        };
-        let tensors = (0..count).map(tensor).collect::<Result<_>>()?;
-        let alignment = metadata.get::<usize>("general.alignment")?.unwrap_or(32) as u64;
-        let start =
-            reader.position().checked_next_multiple_of(alignment).ok_or_else(|| damaged("its alignment is 0"))?;
+        let header = GgufHeader::read(&file, end, Lists::Keep).map_err(unreadable)?;
+        let metadata = Metadata(header.metadata);
         if metadata.get::<usize>("split.count")?.is_some_and(|parts| parts > 1) {
             return Err(Error::unsupported("the model is split into several files: join them with llama-gguf-split"));
         }
-        Ok(Self { metadata, tensors, file, start, end })
+        Ok(Self { metadata, tensors: header.tensors, file, start: header.data_start, end })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -78,19 +51,21 @@ impl Gguf {
     pub fn check_tensors(&self) -> Result<()> {
         let mut memory = 0_u64;
         for (name, tensor) in &self.tensors {
-            let encoding = tensor.encoding(name)?;
-            let values = tensor.shape.iter().fold(1_u64, |values, &size| values.saturating_mul(size));
+            let encoding = encoding_of(name, tensor)?;
+            let values = tensor.elements();
             let end = self.start.saturating_add(tensor.offset).saturating_add(encoding.bytes_in_file(values));
             if end > self.end {
-                return Err(cut_short());
+                return Err(damaged(GgufError::CutShort));
             }
             memory = memory.saturating_add(encoding.bytes_in_memory(values));
         }
-        if memory > MAX_BYTES {
-            let (needs, most) = (memory >> 20, MAX_BYTES >> 20);
-            return Err(Error::unsupported(format!(
-                "the model's weights take {needs} MiB, and {most} MiB is the most"
-            )));
+        if memory > MAX_WEIGHT_BYTES {
+            let message = format!(
+                "the model's weights take {} MiB, and {} MiB is the most",
+                memory >> 20,
+                MAX_WEIGHT_BYTES >> 20
+            );
+            return Err(Error::unsupported(message));
         }
         Ok(())
     }
@@ -125,15 +100,13 @@ impl Gguf {
             return Err(damaged(format_args!("{name} has the shape {:?}, not {shape:?}", tensor.shape)));
         }
         self.file.seek(SeekFrom::Start(self.start + tensor.offset)).map_err(unreadable)?;
-        tensor.encoding(name)
+        encoding_of(name, &tensor)
     }
 }
 
-impl Tensor {
-    fn encoding(&self, name: &str) -> Result<Encoding> {
-        Encoding::from_code(self.encoding)
-            .map_err(|cause| Error::unsupported(format!("the model's {name:.80?} {cause}")))
-    }
+fn encoding_of(name: &str, tensor: &StoredTensor) -> Result<Encoding> {
+    Encoding::from_code(tensor.type_code)
+        .map_err(|cause| Error::unsupported(format!("the model's {name:.80?} {cause}")))
 }
 
 /// The file holds no model. Unlike a fault in the configuration, this lets a route go on to its next provider.
@@ -141,15 +114,17 @@ pub fn damaged(cause: impl Display) -> Error {
     Error::new(ErrorCode::ModelNotFound, format!("the model's file is damaged: {cause}"))
 }
 
-fn cut_short() -> Error {
-    damaged("it is cut short")
-}
-
-fn unreadable(error: io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => cut_short(),
-        kind => {
-            Error::new(ErrorCode::ModelNotFound, format!("the model's file, {}, can't be read: {kind}", crate::FILE))
+fn unreadable(error: impl Into<GgufError>) -> Error {
+    match error.into() {
+        GgufError::NotGguf => Error::new(ErrorCode::ModelNotFound, "the model's file is not a GGUF file"),
+        GgufError::Version(version) => {
+            Error::unsupported(format!("the model's file has GGUF version {version}; 2 and 3 can be read"))
         }
+        GgufError::Io(error) => {
+            let message = format!("the model's file, {}, can't be read: {}", crate::FILE, error.kind());
+            Error::new(ErrorCode::ModelNotFound, message)
+        }
+        GgufError::Damaged(cause) => damaged(cause),
+        other => damaged(other),
     }
 }

@@ -3,12 +3,12 @@
 use std::{f64::consts::TAU, path::Path};
 
 use serde::{Deserialize, de::IgnoredAny};
+use tolmach_gguf::{MetadataValue as Value, TensorEntry, TensorType};
 
 use super::read_json;
 use crate::{
     error::{At, Result, unusable},
     fit,
-    gguf::{Entry, Kind, Value},
 };
 
 const MAX_LAYERS: u32 = 1024;
@@ -74,10 +74,7 @@ impl Config {
     /// Reads it, and refuses a model that would not run, or would run wrongly.
     pub fn read(path: &Path) -> Result<Self> {
         let json: serde_json::Value = read_json(path)?;
-        match json["model_type"].as_str().unwrap_or_default() {
-            "llama" => {}
-            other => return Err(fit::other_architecture(other)),
-        }
+        fit::check_architecture(json["model_type"].as_str().unwrap_or_default())?;
         let config = Self::deserialize(json).reading(path)?;
         if let Some(fault) = config.fault() {
             return Err(unusable(format_args!("its config.json has {fault}, which can't be run")));
@@ -157,20 +154,22 @@ impl Config {
             ("llama.rope.dimension_count", head),
         ];
         let others = [
-            ("general.architecture", Value::Text("llama".into())),
+            ("general.architecture", "llama".into()),
             ("llama.attention.layer_norm_rms_epsilon", Value::F32(self.rms_norm_eps.unwrap_or(1e-6))),
             ("llama.rope.freq_base", Value::F32(self.rope_base() as f32)),
         ];
         others.into_iter().chain(numbers.map(|(key, number)| (key, Value::U32(number)))).collect()
     }
 
-    pub fn tensors(&self) -> Vec<(Entry, Origin)> {
+    pub fn tensors(&self) -> Vec<(TensorEntry, Origin)> {
         let [tokens, width, hidden] = [self.vocab_size, self.hidden_size, self.intermediate_size].map(u64::from);
         let [queries, keys] = [self.num_attention_heads, self.key_heads()].map(|it| u64::from(it) * self.head_width());
         let mut tensors = Vec::new();
+        // Shapes are given as in safetensors, with the number of rows first. GGUF has them the other way round.
         let mut add = |name: &str, shape: &[u64], origin| {
-            let kind = if shape.len() == 1 { Kind::F32 } else { Kind::Q8 };
-            tensors.push((Entry { name: format!("{name}.weight"), shape: shape.into(), kind }, origin));
+            let kind = if shape.len() == 1 { TensorType::F32 } else { TensorType::Q8 };
+            let shape = shape.iter().rev().copied().collect();
+            tensors.push((TensorEntry { name: format!("{name}.weight"), shape, kind }, origin));
         };
         add("token_embd", &[tokens, width], Origin::Stored("model.embed_tokens.weight".into()));
         for layer in 0..self.num_hidden_layers {

@@ -13,6 +13,8 @@ use std::{
     path::Path,
 };
 
+use tolmach_gguf::{TensorType, write_header};
+
 pub use self::{
     config::Config,
     folder::{CONFIG, Folder, INDEX, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS, read_json, shards},
@@ -22,7 +24,6 @@ use self::{config::Origin, safetensors::Weights};
 use crate::{
     FetchProgress, Stage,
     error::{At, Result, unusable},
-    gguf::{self, ALIGNMENT, Kind},
     progress::Report,
 };
 
@@ -33,26 +34,26 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
     let config = Config::read(&folder.path.join(CONFIG))?;
     let mut metadata = config.metadata();
     metadata.extend(tokenizer::metadata(&folder.path, &config)?);
-    let (mut weights, tensors) = (Weights::open(&folder.weights)?, config.tensors());
-    let entries = Vec::from_iter(tensors.iter().map(|(entry, _)| entry));
+    let weights = Weights::open(&folder.weights)?;
+    let (entries, origins): (Vec<_>, Vec<_>) = config.tensors().into_iter().unzip();
 
     let mut out = BufWriter::with_capacity(1 << 20, File::create(path).writing(path)?);
-    out.write_all(&gguf::header(&metadata, &entries)).writing(path)?;
+    out.write_all(&write_header(&metadata, &entries)).writing(path)?;
     let (mut done, total) = (0, entries.iter().map(|entry| entry.bytes()).sum());
-    for (entry, origin) in &tensors {
+    for (entry, origin) in entries.iter().zip(&origins) {
         let mut put = |numbers: &[f32]| {
             if !numbers.iter().all(|number| number.is_finite()) {
                 return Err(unusable(format_args!("{} holds something that is not a number", entry.name)));
             }
             let bytes = match entry.kind {
-                Kind::F32 => numbers.iter().flat_map(|number| number.to_le_bytes()).collect(),
-                Kind::Q8 => quantise::q8(numbers),
+                TensorType::F32 => numbers.iter().flat_map(|number| number.to_le_bytes()).collect(),
+                TensorType::Q8 => quantise::q8(numbers),
             };
             done += bytes.len() as u64;
             report(FetchProgress { stage: Stage::Converting, done, total });
             out.write_all(&bytes).writing(path)
         };
-        let row = entry.shape.last().copied().unwrap_or(1);
+        let row = entry.shape[0];
         match origin {
             Origin::Computed(numbers) => put(numbers)?,
             Origin::Stored(name) => weights.read(name, &entry.shape, row * ROWS_AT_ONCE, put)?,
@@ -60,8 +61,7 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
                 put(&interleave_halves(head, row as usize))
             })?,
         }
-        let padding = entry.bytes().next_multiple_of(ALIGNMENT) - entry.bytes();
-        out.write_all(&vec![0; padding as usize]).writing(path)?;
+        out.write_all(&entry.padding()).writing(path)?;
     }
     out.into_inner().writing(path)?.sync_all().writing(path)
 }

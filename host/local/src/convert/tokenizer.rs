@@ -4,6 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tolmach_gguf::MetadataValue as Value;
 
 use super::{
     Config, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG,
@@ -11,10 +12,7 @@ use super::{
     folder::{read_json, read_text},
     pretokenizer::{Splitting, recognise, steps},
 };
-use crate::{
-    error::{Result, unusable},
-    gguf::Value,
-};
+use crate::error::{Result, unusable};
 
 // GGUF's types of tokens.
 const NORMAL: i32 = 1;
@@ -121,8 +119,8 @@ impl Tokenizer {
         });
         match recognise(&self.normalizer, &self.pre_tokenizer) {
             Some(Splitting::Bytes(pattern)) => Ok(vec![
-                ("tokenizer.ggml.model", Value::Text("gpt2".into())),
-                ("tokenizer.ggml.pre", Value::Text(pattern.into())),
+                ("tokenizer.ggml.model", "gpt2".into()),
+                ("tokenizer.ggml.pre", pattern.into()),
                 ("tokenizer.ggml.merges", Value::Texts(merges.collect())),
             ]),
             Some(Splitting::Pieces { adds_space }) if self.model.byte_fallback => {
@@ -130,11 +128,13 @@ impl Tokenizer {
                 let mut scores = vec![-1e9; size as usize];
                 for (rank, pair) in merges.enumerate().rev() {
                     let joined = self.model.vocab.get(&pair.replacen(' ', "", 1));
-                    joined.and_then(|id| scores.get_mut(*id as usize)).into_iter().for_each(|it| *it = -(rank as f32));
+                    if let Some(score) = joined.and_then(|id| scores.get_mut(*id as usize)) {
+                        *score = -(rank as f32);
+                    }
                 }
                 Ok(vec![
-                    ("tokenizer.ggml.model", Value::Text("llama".into())),
-                    ("tokenizer.ggml.pre", Value::Text("default".into())),
+                    ("tokenizer.ggml.model", "llama".into()),
+                    ("tokenizer.ggml.pre", "default".into()),
                     ("tokenizer.ggml.scores", Value::F32s(scores)),
                     ("tokenizer.ggml.add_space_prefix", Value::Bool(adds_space)),
                 ])
@@ -148,18 +148,12 @@ impl Tokenizer {
         let is_byte = |text: &str| self.model.byte_fallback && text.len() == 6 && text.starts_with("<0x");
         let usual = self.model.vocab.iter().map(|(text, id)| (*id, text, if is_byte(text) { BYTE } else { NORMAL }));
         let added = self.added_tokens.iter().map(|Added { id, content, special }| {
-            let is_unknown = self.model.unk_token.as_ref() == Some(content);
-            (
-                *id,
-                content,
-                if is_unknown {
-                    UNKNOWN
-                } else if *special {
-                    CONTROL
-                } else {
-                    USER_DEFINED
-                },
-            )
+            let kind = match special {
+                _ if self.model.unk_token.as_ref() == Some(content) => UNKNOWN,
+                true => CONTROL,
+                false => USER_DEFINED,
+            };
+            (*id, content, kind)
         });
         let mut tokens = Vec::from_iter((0..size).map(|id| (format!("[PAD{id}]"), UNUSED)));
         for (id, text, kind) in usual.chain(added) {

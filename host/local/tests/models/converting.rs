@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use tolmach_local::{FetchProgress, Fit, ModelError, Stage};
 use tolmach_tiny_model::TinyModel;
 
@@ -19,11 +20,7 @@ fn usual() -> Files {
 #[tokio::test]
 async fn every_type_and_sharding_gives_the_models_own_numbers() {
     let (model, original) = (TinyModel::seeded(1), tempfile::NamedTempFile::new().unwrap());
-    fs::write(
-        &original,
-        TinyModel { tensors: [].into(), ..model.clone() }.to_gguf().into_iter().chain([0; 32]).collect::<Vec<_>>(),
-    )
-    .unwrap();
+    fs::write(&original, TinyModel { tensors: [].into(), ..model.clone() }.to_gguf()).unwrap();
     for (dtype, shards) in [("BF16", 1), ("F16", 3), ("F32", 2)] {
         let home = Home::new(None);
         let path = home.convert(&model.to_folder(dtype, shards)).await.unwrap();
@@ -42,6 +39,20 @@ async fn every_type_and_sharding_gives_the_models_own_numbers() {
             assert!(key == "general.name" || metadata[key] == *value, "{key}: {}", metadata[key]);
         }
         assert_eq!(Fit::of(path, None).await.unwrap().context_tokens, 2048);
+    }
+}
+
+/// Users' caches hold these bytes under `v1`. Any others need a new version of the store.
+#[tokio::test]
+async fn a_conversion_keeps_its_bytes() {
+    for (dtype, shards, digest) in [
+        ("BF16", 1, "9bec25d679b9326ce245ff2c35ca9b5f621ecbfc54ac727642f48167515974ec"),
+        ("F16", 3, "4ef186e3b355f6a87fb221ea954825135aeb61db4b205d1ce38f04283dd3c153"),
+        ("F32", 2, "8bf9e59f1f41da8afbcb8dea64a214594035ce99ce445bab5a2e0c923052bdc5"),
+    ] {
+        let home = Home::new(None);
+        let path = home.convert(&TinyModel::seeded(1).to_folder(dtype, shards)).await.unwrap();
+        assert_eq!(hex::encode(Sha256::digest(fs::read(path).unwrap())), digest, "{dtype}");
     }
 }
 
@@ -65,7 +76,10 @@ async fn llama_3s_settings_are_carried_over() {
     let home = Home::new(None);
     let gguf::Gguf { metadata, tensors } = gguf::read(&home.convert(&files).await.unwrap());
     let keys = ["ggml.eos_token_id", "ggml.eot_token_id", "ggml.add_bos_token", "ggml.merges", "chat_template"];
-    assert_eq!(json!(keys.map(|key| &metadata[format!("tokenizer.{key}")])), json!([257, 255, true, ["a b"], "newer"]));
+    assert_eq!(
+        json!(keys.map(|key| &metadata[format!("tokenizer.{key}")])),
+        json!([257.0, 255.0, 1.0, ["a b"], "newer"])
+    );
     assert!(!tensors.contains_key("output.weight"));
     // The fifth wavelength is 2π√500,000, which turns 1.8438 times in the original context.
     let divisors = Vec::from_iter(tensors["rope_freqs.weight"].1.iter().map(|divisor| format!("{divisor:.2}")));
@@ -87,9 +101,9 @@ async fn sentencepieces_merges_become_scores() {
     let home = Home::new(None);
     let metadata = gguf::read(&home.convert(&files).await.unwrap()).metadata;
     let list = |key: &str| metadata[format!("tokenizer.ggml.{key}")].as_array().unwrap();
-    assert_eq!(list("token_type")[..9], [2, 6, 1, 1, 1, 1, 1, 4, 5]);
+    assert_eq!(list("token_type")[..9], [2, 6, 1, 1, 1, 1, 1, 4, 5].map(f64::from));
     assert_eq!(list("scores")[2..5], [-3.0, -1.0, 0.0]);
-    assert!(metadata["tokenizer.ggml.model"] == "llama" && metadata["tokenizer.ggml.add_space_prefix"] == true);
+    assert!(metadata["tokenizer.ggml.model"] == "llama" && metadata["tokenizer.ggml.add_space_prefix"] == 1.0);
 }
 
 #[tokio::test]

@@ -1,72 +1,67 @@
-//! Reads a GGUF file back, with no code of the converter's.
+//! Reading a GGUF file back.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, io, path::Path};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use tolmach_gguf::{GgufHeader, Lists, StoredTensor, StoredValue};
+use tolmach_tiny_model::TinyModel;
 
 pub struct Gguf {
+    /// A flag is the number 0 or 1.
     pub metadata: Value,
     /// Each with its shape and its numbers.
     pub tensors: BTreeMap<String, (Vec<usize>, Vec<f32>)>,
 }
 
-struct Cursor<'a>(&'a [u8]);
-
-impl Cursor<'_> {
-    fn number(&mut self, bytes: usize) -> usize {
-        self.0.split_off(..bytes).unwrap().iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
-    }
-
-    fn text(&mut self) -> String {
-        let length = self.number(8);
-        String::from_utf8(self.0.split_off(..length).unwrap().into()).unwrap()
-    }
-
-    fn float(&mut self) -> f32 {
-        f32::from_bits(self.number(4) as u32)
-    }
-
-    fn block(&mut self) -> [f32; 32] {
-        let scale = half::f16::from_bits(self.number(2) as u16).to_f32();
-        [(); 32].map(|()| f32::from(self.number(1) as i8) * scale)
-    }
-
-    fn value(&mut self, kind: usize) -> Value {
-        match kind {
-            4 | 5 => json!(self.number(4)),
-            6 => json!(self.float()),
-            7 => json!(self.number(1) == 1),
-            8 => json!(self.text()),
-            9 => {
-                let kind = self.number(4);
-                (0..self.number(8)).map(|_| self.value(kind)).collect()
-            }
-            _ => panic!("a value of type {kind}"),
-        }
-    }
-}
-
 pub fn read(path: &Path) -> Gguf {
     let file = fs::read(path).unwrap();
-    let mut cursor = Cursor(file.strip_prefix(b"GGUF\x03\0\0\0").unwrap());
-    let (tensors, mut metadata) = (cursor.number(8), Map::new());
-    for _ in 0..cursor.number(8) {
-        let (key, kind) = (cursor.text(), cursor.number(4));
-        assert_eq!(metadata.insert(key, cursor.value(kind)), None);
-    }
-    let table = Vec::from_iter((0..tensors).map(|_| {
-        let (name, shape) = (cursor.text(), Vec::from_iter((0..cursor.number(4)).map(|_| cursor.number(8))));
-        (name, shape, cursor.number(4), cursor.number(8))
-    }));
-    let data = &file[(file.len() - cursor.0.len()).next_multiple_of(32)..];
-    let tensors = table.into_iter().map(|(name, shape, kind, offset)| {
-        assert_eq!((kind, offset % 32), (if shape.len() == 1 { 0 } else { 8 }, 0), "{name}");
-        let (mut cursor, count) = (Cursor(&data[offset..]), shape.iter().product());
-        let numbers = match kind {
-            0 => (0..count).map(|_| cursor.float()).collect(),
-            _ => (0..count / 32).flat_map(|_| cursor.block()).collect(),
-        };
-        (name, (shape, numbers))
+    assert!(file.starts_with(b"GGUF\x03\0\0\0"));
+    let header = GgufHeader::read(io::Cursor::new(&file), file.len() as u64, Lists::Keep).unwrap();
+    assert_eq!(file[16..24], (header.metadata.len() as u64).to_le_bytes(), "no key comes twice");
+    let metadata = header.metadata.into_iter().map(|(key, value)| match value {
+        StoredValue::Number(number) => (key, json!(number)),
+        StoredValue::Text(text) => (key, json!(text)),
+        StoredValue::Numbers(numbers) => (key, json!(numbers)),
+        StoredValue::Texts(texts) => (key, json!(texts)),
     });
-    Gguf { tensors: tensors.collect(), metadata: metadata.into() }
+    let tensors = header.tensors.into_iter().map(|(name, tensor)| {
+        assert_eq!((tensor.type_code, tensor.offset % 32), (if tensor.shape.len() == 1 { 0 } else { 8 }, 0), "{name}");
+        let data = &file[(header.data_start + tensor.offset) as usize..];
+        let mut numbers: Vec<f32> = match tensor.type_code {
+            0 => data.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            _ => data.as_chunks().0.iter().flat_map(dequantise).collect(),
+        };
+        numbers.truncate(tensor.elements() as usize);
+        (name, (tensor.shape.iter().map(|&length| length as usize).collect(), numbers))
+    });
+    Gguf { metadata: metadata.collect(), tensors: tensors.collect() }
+}
+
+fn dequantise(&[low, high, ref integers @ ..]: &[u8; 34]) -> [f32; 32] {
+    integers.map(|integer| f32::from(integer.cast_signed()) * half::f16::from_le_bytes([low, high]).to_f32())
+}
+
+#[test]
+fn a_header_is_read_and_a_damaged_one_never_panics() {
+    let model = TinyModel::seeded(1);
+    let file = model.to_gguf();
+    let mut random = fastrand::Rng::with_seed(1);
+    for lists in [Lists::Keep, Lists::Skip] {
+        let read = |bytes: &[u8]| GgufHeader::read(io::Cursor::new(bytes), bytes.len() as u64, lists);
+        let GgufHeader { metadata, tensors, data_start } = read(&file).unwrap();
+        assert!(matches!(&metadata["general.architecture"], StoredValue::Text(name) if name == "llama"));
+        assert!(matches!(metadata["llama.block_count"], StoredValue::Number(2.0)));
+        assert_eq!(metadata.contains_key("tokenizer.ggml.tokens"), lists == Lists::Keep);
+        let parameters: u64 = tensors.values().map(StoredTensor::elements).sum();
+        assert_eq!(parameters, model.tensors.values().map(|tensor| tensor.values.len() as u64).sum::<u64>());
+        assert_eq!(data_start + 4 * parameters, file.len() as u64);
+
+        let length = data_start as usize;
+        for _ in 0..500 {
+            assert!(read(&file[..random.usize(..length - 100)]).is_err());
+            let mut bent = file[..length].to_vec();
+            (0..3).for_each(|_| bent[random.usize(..length)] = random.u8(..));
+            read(&bent).ok();
+        }
+    }
 }
