@@ -57,10 +57,11 @@ impl LocalModel {
     /// Neither code keeps a route from trying its other targets.
     fn failed(&self, error: ModelError) -> Error {
         let code = match error {
-            ModelError::Unavailable(_) => ErrorCode::Unavailable,
-            ModelError::Unusable(_) => ErrorCode::ModelNotFound,
+            ModelError::Unavailable(_) | ModelError::Write(..) => ErrorCode::Unavailable,
+            _ => ErrorCode::ModelNotFound,
         };
-        Error::new(code, format!("can't get the model {}: {error}", self.name))
+        let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
+        Error::new(code, format!("can't get the model {}: {error}{cause}", self.name))
     }
 }
 
