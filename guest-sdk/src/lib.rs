@@ -22,7 +22,25 @@ pub mod template;
 pub mod testing;
 
 pub use adapter::{Adapter, Embedding, Image, Models, Speech, Text, Tokens, Transcription};
-pub use contract::*;
+pub use component::bindings::{
+    base::exports::tolmach::adapter::base::{Asks, Auth, Description, Problem},
+    models::exports::tolmach::adapter::models::Model,
+    types::tolmach::adapter::{
+        common::{Config, Custom, ErrorCode, Extra, Failure},
+        content::{
+            Body, CacheHint, Citation, Media, MediaSource, Message, Part, Role, ToolCall, ToolOutput, ToolResult,
+        },
+        events::{
+            Accepted, BlockEnd, BlockKind, BlockStart, BytesDelta, DeferredRequest, Event, Finish, FinishReason,
+            MediaStart, Progress, Segment, Started, TextDelta, ToolCallStart, Transcript, Usage, Vector, Warning,
+        },
+        requests::{
+            EmbeddingRequest, Function, ImageRequest, ResponseFormat, Schema, SpeechRequest, TextRequest, Tool,
+            ToolChoice, ToolKind, TranscriptionRequest,
+        },
+    },
+};
+pub use contract::JobRequest;
 pub use error::{Error, Result, VendorError};
 pub use events::{Events, Key};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};

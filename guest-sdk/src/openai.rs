@@ -73,7 +73,8 @@ pub fn usage(usage: &RawValue) -> Usage {
             if reasoning != Some(gap) && gap == cache_read.unwrap_or(0).saturating_add(cache_write.unwrap_or(0)) {
                 input = Some(counted + gap);
             } else {
-                (output, reasoning) = (Some(said + gap), reasoning.or(Some(gap)));
+                output = Some(said + gap);
+                reasoning = reasoning.or(Some(gap));
             }
         }
         (Some(total), Some(counted), None) => output = total.checked_sub(counted),

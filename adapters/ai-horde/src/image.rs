@@ -23,10 +23,8 @@ impl Image for Horde {
         let asked = request.size;
         request.size = asked.map(|(width, height)| (fit(width), fit(height)));
         if let Some((width, height)) = request.size.filter(|_| request.size != asked) {
-            out.warn(
-                "changed-setting",
-                format!("`size` became {width}x{height}: the vendor's sides are multiples of 64"),
-            );
+            let message = format!("`size` became {width}x{height}: the vendor's sides are multiples of 64");
+            out.warn("changed-setting", message);
         }
         let body = config.json(&request, |body| write(body, &request))?;
         Ok(queue::job(config, &PATHS, body, self.poll_ms, decode))
@@ -64,9 +62,8 @@ fn decode(status: &str, out: &mut Events) -> Result<()> {
     let pictures: Vec<Picture> = queue::generations(status)?;
     let (censored, pictures): (Vec<_>, _) = pictures.into_iter().partition(|picture| picture.censored == Some(true));
     if pictures.is_empty() {
-        return Err(
-            Error::new(ErrorCode::ContentFilter, "a worker's filter withheld the picture").vendor_code("censored")
-        );
+        let message = "a worker's filter withheld the picture";
+        return Err(Error::new(ErrorCode::ContentFilter, message).vendor_code("censored"));
     }
     for picture in pictures {
         out.start(picture.model.as_deref(), None);

@@ -69,7 +69,7 @@ impl Models for Horde {
         }
         let mut models = Vec::new();
         for kind in ["text", "image"] {
-            let body = io.fetch(signed(config.get("/v2/status/models").query("type", Some(kind))))?;
+            let body = io.fetch(with_client_agent(config.get("/v2/status/models").query("type", Some(kind))))?;
             let entries: Vec<Entry> = json::parse(&body)?;
             models.extend(entries.into_iter().map(|entry| Model { id: entry.name, ..Model::default() }));
         }
@@ -78,6 +78,6 @@ impl Models for Horde {
 }
 
 /// The vendor asks each client for its name, its version and a contact.
-fn signed(request: Request) -> Request {
+fn with_client_agent(request: Request) -> Request {
     request.header("client-agent", concat!("tolmach:", env!("CARGO_PKG_VERSION"), ":unknown"))
 }

@@ -12,14 +12,14 @@ use tolmach_sdk::{
     json,
 };
 
-use crate::signed;
+use crate::with_client_agent;
 
 /// A poll that hangs counts as failed, well before the host would end the call.
-const POLL_TIME: Duration = Duration::from_secs(30);
+const POLL_TIMEOUT: Duration = Duration::from_secs(30);
 /// Polls that may fail in a row. With the usual interval they span two minutes.
-const MAX_FAILURES: u32 = 8;
+const MAX_FAILED_POLLS: u32 = 8;
 /// Polls in a row that may find no worker for the job. Workers come and go, but a misspelt model never comes.
-const MAX_UNSERVED: u32 = 60;
+const MAX_UNSERVED_POLLS: u32 = 60;
 
 /// The paths of one kind of job. The last two end with the job's id.
 pub struct Paths {
@@ -38,16 +38,8 @@ pub fn job(
     decode: impl Fn(&str, &mut Events) -> Result<()> + 'static,
 ) -> Job {
     let interval = Duration::from_millis(poll_ms.into());
-    Job::task(Queued {
-        config,
-        paths,
-        interval,
-        decode,
-        stage: Stage::Unsent(body),
-        id: String::new(),
-        failures: 0,
-        unserved: 0,
-    })
+    let stage = Stage::Unsent(body);
+    Job::task(Queued { config, paths, interval, decode, stage, id: String::new(), failures: 0, unserved: 0 })
 }
 
 struct Queued<D> {
@@ -95,7 +87,7 @@ impl<D: Fn(&str, &mut Events) -> Result<()> + 'static> Task for Queued<D> {
         let path = match &mut self.stage {
             Stage::Unsent(body) => {
                 let request = self.config.post(self.paths.submit, std::mem::take(body));
-                return self.submit(signed(request), io, out);
+                return self.submit(with_client_agent(request), io, out);
             }
             Stage::Waiting => self.paths.poll,
             Stage::Ready => self.paths.status,
@@ -106,7 +98,7 @@ impl<D: Fn(&str, &mut Events) -> Result<()> + 'static> Task for Queued<D> {
         let polled = io.fetch(self.request("GET", path)).and_then(|body| Ok((json::parse::<Status>(&body)?, body)));
         match polled {
             Ok((status, body)) => self.advance(&status, &body, path == self.paths.status, io, out),
-            Err(error) => self.ride_out(error, io),
+            Err(error) => self.poll_failed(error, io),
         }
     }
 }
@@ -125,7 +117,8 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
                 return Err(error);
             }
         };
-        (self.id, self.stage) = (receipt.id, Stage::Waiting);
+        self.id = receipt.id;
+        self.stage = Stage::Waiting;
         out.accepted(&self.id, Some(self.request("DELETE", self.paths.status)));
         receipt.warnings.into_iter().flatten().for_each(|notice| out.warn("vendor-notice", notice.message));
         Ok(())
@@ -135,15 +128,14 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
         self.failures = 0;
         self.unserved = if status.is_possible == Some(false) { self.unserved + 1 } else { 0 };
         if status.faulted == Some(true) {
-            return Err(
-                Error::new(ErrorCode::Unavailable, "the vendor's workers failed at the job").vendor_code("faulted")
-            );
+            let message = "the vendor's workers failed at the job";
+            return Err(Error::new(ErrorCode::Unavailable, message).vendor_code("faulted"));
         }
         if status.done && has_result {
             (self.decode)(body, out)?;
             return out.done();
         }
-        if self.unserved >= MAX_UNSERVED && !status.done {
+        if self.unserved >= MAX_UNSERVED_POLLS && !status.done {
             let message = "no worker can serve the job: check the model's name, and ask for less";
             return self.give_up(Error::new(ErrorCode::Unavailable, message), io);
         }
@@ -152,16 +144,17 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
         Ok(())
     }
 
-    fn ride_out(&mut self, mut error: Error, io: &mut Io) -> Result<()> {
+    fn poll_failed(&mut self, mut error: Error, io: &mut Io) -> Result<()> {
         self.failures += 1;
         if error.http_status == Some(404) {
-            (error.code, error.message) = (ErrorCode::Unavailable, "the job has expired at the vendor".into());
+            error.code = ErrorCode::Unavailable;
+            error.message = "the job has expired at the vendor".into();
             // A proxy can say 404 too, while the vendor restarts. The vendor's own has a code.
             if error.vendor_code.is_some() {
                 return Err(error);
             }
         }
-        if self.failures < MAX_FAILURES { Ok(()) } else { self.give_up(error, io) }
+        if self.failures < MAX_FAILED_POLLS { Ok(()) } else { self.give_up(error, io) }
     }
 
     /// The host cancels only the jobs of calls that it ends itself.
@@ -174,8 +167,8 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
     fn request(&self, method: &'static str, path: &str) -> Request {
         let url = self.config.url(&format!("{path}/{}", http::escape(&self.id)));
         // The pictures themselves may take longer.
-        let timeout = (method == "DELETE" || path == self.paths.poll).then_some(POLL_TIME);
-        Request { timeout, ..signed(Request::new(method, url)) }
+        let timeout = (method == "DELETE" || path == self.paths.poll).then_some(POLL_TIMEOUT);
+        Request { timeout, ..with_client_agent(Request::new(method, url)) }
     }
 }
 

@@ -12,8 +12,9 @@ const STATUS: &str = "/v2/generate/text/status";
 const PATHS: Paths = Paths { submit: "/v2/generate/text/async", poll: STATUS, status: STATUS };
 
 /// The vendor's own default of 80 tokens would cut most answers, and it never says when it has.
-const USUAL_LENGTH: u32 = 512;
-const LENGTHS: (u32, u32) = (16, 4096);
+const DEFAULT_OUTPUT_TOKENS: u32 = 512;
+const MIN_OUTPUT_TOKENS: u32 = 16;
+const MAX_OUTPUT_TOKENS: u32 = 4096;
 const MIN_TOP_P: f64 = 0.001;
 
 impl Text for Horde {
@@ -26,13 +27,11 @@ impl Text for Horde {
             ("reasoning_effort", request.reasoning_effort.is_some()),
             ("reasoning_budget", request.reasoning_budget.is_some()),
         ]);
-        let asked = request.max_output_tokens.unwrap_or(USUAL_LENGTH);
-        let length = asked.clamp(LENGTHS.0, LENGTHS.1);
+        let asked = request.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS);
+        let length = asked.clamp(MIN_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS);
         if length != asked {
-            out.warn(
-                "changed-setting",
-                format!("`max_output_tokens` became {length}, the nearest that the vendor takes"),
-            );
+            let message = format!("`max_output_tokens` became {length}, the nearest that the vendor takes");
+            out.warn("changed-setting", message);
         }
         self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
         let prompt = request.raw_prompt.take().unwrap_or_default();

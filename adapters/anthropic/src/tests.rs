@@ -78,7 +78,8 @@ fn the_callers_own_thinking_stands_unless_the_history_rules_it_out() {
         let extra = vec![("anthropic".into(), json!({"thinking": thinking, "top_k": 5}).to_string())];
         send(TextRequest { extra, reasoning_budget: budget, reasoning_effort: Some("low".into()), ..request }).0
     };
-    let (between, enabled) = (json!({"type": "between_tools"}), json!({"type": "enabled", "budget_tokens": 2000}));
+    let between = json!({"type": "between_tools"});
+    let enabled = json!({"type": "enabled", "budget_tokens": 2000});
     assert_eq!(with(between.clone(), None, after("claude-opus-5", []))["thinking"], between);
     assert_eq!(with(enabled.clone(), Some(2000), after("claude-haiku-4-5", []))["thinking"], enabled);
 

@@ -62,14 +62,9 @@ impl Adapter for Bedrock {
 
     fn classify(response: &Response, body: &str) -> Error {
         let error = VendorError::parse(body).status(response.status());
-        match response.header("x-amzn-errortype") {
-            // The name may have a namespace before it, and a URL after it.
-            Some(header) => {
-                error.code(header.split(':').next().and_then(|it| it.rsplit('#').next()).unwrap_or(&header))
-            }
-            None => error,
-        }
-        .into()
+        let Some(header) = response.header("x-amzn-errortype") else { return error.into() };
+        // The name may have a namespace before it, and a URL after it.
+        error.code(header.split(':').next().and_then(|it| it.rsplit('#').next()).unwrap_or(&header)).into()
     }
 }
 

@@ -55,7 +55,7 @@ fn payload(audio: Media) -> Result<Payload> {
 }
 
 #[derive(Deserialize)]
-struct Heard {
+struct ListenResponse {
     metadata: Option<Metadata>,
     results: Results,
 }
@@ -94,7 +94,7 @@ struct Utterance {
 }
 
 fn decode(body: &str, out: &mut Events) -> Result<()> {
-    let Heard { metadata, results: Results { channels, utterances } } = json::parse(body)?;
+    let ListenResponse { metadata, results: Results { channels, utterances } } = json::parse(body)?;
     let metadata = metadata.unwrap_or_default();
     out.start(None, metadata.request_id.as_deref());
     let likeliest = channels.iter().filter_map(|channel| channel.alternatives.first());

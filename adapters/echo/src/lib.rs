@@ -91,7 +91,8 @@ impl Echo {
 
     /// A job that takes one step at a time, so that each reaches the caller alone.
     fn play(self, model: Option<String>, steps: impl IntoIterator<Item = Step, IntoIter: 'static>) -> Job {
-        let (mut steps, mut begun) = (steps.into_iter(), false);
+        let mut steps = steps.into_iter();
+        let mut begun = false;
         Job::task(move |io: &mut Io, out: &mut Events| {
             if !std::mem::replace(&mut begun, true) {
                 self.begin(io)?;

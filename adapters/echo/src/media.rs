@@ -87,7 +87,8 @@ fn only_format(own: &str, asked: Option<&str>, out: &mut Events) {
 
 /// For one channel of 8-bit samples.
 fn wav_head(samples: usize) -> Vec<u8> {
-    let (size, rate) = (samples as u32, SAMPLES_A_SECOND.to_le_bytes());
+    let size = samples as u32;
+    let rate = SAMPLES_A_SECOND.to_le_bytes();
     let format = [&[16, 0, 0, 0, 1, 0, 1, 0][..], &rate, &rate, &[1, 0, 8, 0]].concat();
     [b"RIFF", &(size + 36).to_le_bytes()[..], b"WAVEfmt ", &format, b"data", &size.to_le_bytes()].concat()
 }

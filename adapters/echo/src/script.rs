@@ -112,8 +112,8 @@ impl Step {
 }
 
 /// The first words of a text, each with the space that follows it, and how many there are.
-pub fn words(text: String, most: u64) -> (impl Iterator<Item = String>, u64) {
-    let count = crate::count_words(&text).min(most);
+pub fn words(text: String, max_words: u64) -> (impl Iterator<Item = String>, u64) {
+    let count = crate::count_words(&text).min(max_words);
     let mut at = 0;
     let next = move || {
         let rest = text.get(at..).filter(|rest| !rest.is_empty())?;
@@ -122,7 +122,7 @@ pub fn words(text: String, most: u64) -> (impl Iterator<Item = String>, u64) {
         at += word.len();
         Some(word.into())
     };
-    (std::iter::from_fn(next).take(most.try_into().unwrap_or(usize::MAX)), count)
+    (std::iter::from_fn(next).take(max_words.try_into().unwrap_or(usize::MAX)), count)
 }
 
 pub fn sleep(io: &mut Io, milliseconds: u64) {

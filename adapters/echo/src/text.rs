@@ -1,6 +1,6 @@
 //! Chat.
 
-use tolmach_sdk::{Body, Config, Events, FinishReason, Job, Part, Result, Role, Text, TextRequest, Usage, json};
+use tolmach_sdk::{Config, Events, FinishReason, Job, Part, Result, Role, Text, TextRequest, Usage, json};
 
 use crate::{
     Echo, count_words,
@@ -55,8 +55,7 @@ fn last_said(request: &TextRequest) -> String {
 }
 
 fn texts(part: &Part) -> impl Iterator<Item = &str> {
-    let result = if let Body::ToolResult(result) = &part.body { Some(result) } else { None };
-    part.text().into_iter().chain(result.into_iter().flat_map(|result| result.texts()))
+    part.text().into_iter().chain(part.tool_result().into_iter().flat_map(|result| result.texts()))
 }
 
 pub fn prompt_tokens(request: &TextRequest) -> u64 {

@@ -5,21 +5,19 @@ use tolmach_sdk::{Config, Error, Events, Job, Result, Speech, SpeechRequest, htt
 use crate::ElevenLabs;
 
 /// The vendor requires a voice. This one is in every account, and the vendor's own examples use it.
-const USUAL_VOICE: &str = "JBFqnCBsd6RMkjVDRZzb";
-const SLOWEST: f64 = 0.7;
-const FASTEST: f64 = 1.2;
+const DEFAULT_VOICE: &str = "JBFqnCBsd6RMkjVDRZzb";
+const MIN_SPEED: f64 = 0.7;
+const MAX_SPEED: f64 = 1.2;
 /// The caller's fields that belong in the query.
 const IN_QUERY: [&str; 3] = ["enable_logging", "optimize_streaming_latency", "output_format"];
 
 impl Speech for ElevenLabs {
     fn speak(self, config: Config, mut request: SpeechRequest, out: &mut Events) -> Result<Job> {
         out.ignore([("instructions", request.instructions.is_some())]);
-        let speed = request.speed.map(|speed| speed.clamp(SLOWEST, FASTEST));
+        let speed = request.speed.map(|speed| speed.clamp(MIN_SPEED, MAX_SPEED));
         if speed != request.speed {
-            out.warn(
-                "changed-setting",
-                format!("`speed` was brought within {SLOWEST} to {FASTEST}, the vendor's range"),
-            );
+            let message = format!("`speed` was brought within {MIN_SPEED} to {MAX_SPEED}, the vendor's range");
+            out.warn("changed-setting", message);
         }
         let mut query = take_query(&config, &mut request)?;
         let format = match query.iter().position(|(name, _)| name == "output_format") {
@@ -37,7 +35,7 @@ impl Speech for ElevenLabs {
         })?;
 
         let codec = format.as_deref().and_then(|format| format.split('_').next()).unwrap_or("mp3");
-        let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or(USUAL_VOICE);
+        let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or(DEFAULT_VOICE);
         if !http::is_plain_name(voice) {
             return Err(Error::invalid_request(format!("`{voice}` is not the id of a voice")));
         }

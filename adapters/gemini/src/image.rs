@@ -89,7 +89,8 @@ fn decode(body: &str, format: Option<&str>, spent: &mut Usage, out: &mut Events)
     let unfinished = || Error::bad_response("the vendor's answer has no finished picture");
     let candidate = chunk.candidate()?.ok_or_else(unfinished)?;
     let (reason, word) = candidate.finish()?.ok_or_else(unfinished)?;
-    let (mut drawn, mut said) = (false, String::new());
+    let mut drawn = false;
+    let mut said = String::new();
     for part in candidate.parts() {
         match json::parse(part)? {
             // The model's drafts are marked as thoughts.

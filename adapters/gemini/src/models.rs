@@ -69,10 +69,8 @@ struct Entry {
 fn page(body: &str) -> Result<Page<Model>> {
     let list: List = json::parse(body)?;
     // An empty list is left out, so an error has the shape of one.
-    if list.models.is_none()
-        && let Some(error) = VendorError::find(body)
-    {
-        return Err(error.into());
+    if list.models.is_none() {
+        VendorError::check(body)?;
     }
     let model = |entry: Entry| Model {
         id: entry.name,

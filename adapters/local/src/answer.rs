@@ -91,7 +91,8 @@ mod tests {
 
         #[test]
         fn bytes_give_the_same_text_however_they_are_cut(pieces in vec(vec(prop_oneof![0x7e..0x83_u8, 0xdf..0xf2_u8], 0..4), 0..12)) {
-            let (mut bytes, mut text) = (Vec::new(), String::new());
+            let mut bytes = Vec::new();
+            let mut text = String::new();
             for piece in pieces.iter().chain([&b".".to_vec()]) {
                 bytes.extend(piece);
                 take_characters(&mut bytes, &mut text);

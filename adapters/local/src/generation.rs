@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A long prompt gives a sign of life after this many tokens.
-const PROGRESS: usize = 8 * BATCH;
+const PROGRESS_TOKENS: usize = 8 * BATCH;
 
 pub struct Generation {
     pub model: Llama,
@@ -19,7 +19,7 @@ pub struct Generation {
     pub answer: Answer,
     pub prompt: Vec<u32>,
     /// The most tokens to write.
-    pub most: usize,
+    pub max_tokens: usize,
     pub written: Vec<u32>,
     /// Whether to end with an event that has the ids of the tokens.
     pub returns_tokens: bool,
@@ -29,14 +29,14 @@ impl Task for Generation {
     fn step(&mut self, _: &mut Io, out: &mut Events) -> Result<()> {
         let length = self.prompt.len();
         out.usage(self.usage());
-        if self.most == 0 {
+        if self.max_tokens == 0 {
             return self.finish(None, out);
         }
         if let Some(&last) = self.written.last() {
             self.model.read(&[last]);
         } else {
             let read = self.model.position();
-            let until = length.min(read + PROGRESS);
+            let until = length.min(read + PROGRESS_TOKENS);
             self.model.read(&self.prompt[read..until]);
             if until < length {
                 out.progress(Some(until as f64 / length as f64), Some("reading the prompt".into()));
@@ -48,7 +48,7 @@ impl Task for Generation {
         self.written.push(token);
         let end = self.answer.push(token, out);
         out.usage(self.usage());
-        if end.is_some() || self.written.len() == self.most { self.finish(end, out) } else { Ok(()) }
+        if end.is_some() || self.written.len() == self.max_tokens { self.finish(end, out) } else { Ok(()) }
     }
 }
 

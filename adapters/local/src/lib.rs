@@ -1,4 +1,7 @@
 //! A language model that runs inside the sandbox: one GGUF file of the Llama architecture, and no network.
+//!
+//! The forward pass is our own, since the libraries that build for WebAssembly are slower than one thread of llama.cpp
+//! and take minutes to compile.
 
 mod answer;
 mod generation;
@@ -31,7 +34,7 @@ const FOLDER: &str = "/files";
 /// In a request's `extra`, it asks for the ids of the tokens.
 const RETURN_TOKENS: &str = "return_tokens";
 /// Many models could take more, but one thread would read such a prompt for hours.
-const USUAL_CONTEXT: usize = 8192;
+const DEFAULT_CONTEXT_TOKENS: usize = 8192;
 
 /// The adapter, and its options.
 #[derive(Default, Deserialize)]
@@ -90,7 +93,7 @@ impl Text for Local {
             model: Llama::load(&mut file, shape, tokenizer.len())?,
             sampler: Sampler::new(settings, request.seed, &tokens),
             answer: prompt.answer(request.stop, tokenizer),
-            most: request.max_output_tokens.map_or(room, |most| room.min(most as usize)),
+            max_tokens: request.max_output_tokens.map_or(room, |limit| room.min(limit as usize)),
             prompt: tokens,
             written: Vec::new(),
             returns_tokens,
@@ -125,7 +128,7 @@ impl Local {
     }
 
     fn context(&self, shape: &Shape) -> usize {
-        self.context_tokens.map_or(USUAL_CONTEXT, |tokens| tokens.get() as usize).min(shape.context)
+        self.context_tokens.map_or(DEFAULT_CONTEXT_TOKENS, |tokens| tokens.get() as usize).min(shape.context)
     }
 }
 

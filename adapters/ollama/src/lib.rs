@@ -19,7 +19,7 @@ const CAPABILITIES: [&str; 8] =
     ["streaming", "tools", "parallel-tools", "image-input", "json-object", "json-schema", "reasoning", "raw-prompt"];
 
 /// A model can take minutes to load, and the server is silent while the model writes a tool call.
-const PATIENCE_SECONDS: u64 = 900;
+const TIMEOUT_SECONDS: u64 = 900;
 
 /// The adapter, and its options.
 #[derive(Default, Deserialize)]
@@ -49,8 +49,8 @@ impl Adapter for Ollama {
             .route("models", "GET /api/tags")
             .route("embedding", "POST /api/embed")
             .auth(Auth::bearer())
-            .limit("timeouts.first_token", PATIENCE_SECONDS)
-            .limit("timeouts.idle", PATIENCE_SECONDS)
+            .limit("timeouts.first_token", TIMEOUT_SECONDS)
+            .limit("timeouts.idle", TIMEOUT_SECONDS)
     }
 
     fn validate(&self, _: &Config) -> Vec<Problem> {

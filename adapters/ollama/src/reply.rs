@@ -13,7 +13,7 @@ pub struct Reply;
 struct Line<'a> {
     #[serde(borrow)]
     model: Option<Str<'a>>,
-    message: Option<Said<'a>>,
+    message: Option<LineMessage<'a>>,
     /// These two stand for the message after a raw prompt.
     response: Option<Str<'a>>,
     thinking: Option<Str<'a>>,
@@ -26,7 +26,7 @@ struct Line<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct Said<'a> {
+struct LineMessage<'a> {
     #[serde(borrow)]
     content: Option<Str<'a>>,
     thinking: Option<Str<'a>>,
@@ -37,11 +37,11 @@ struct Said<'a> {
 struct Call<'a> {
     #[serde(borrow)]
     id: Option<Str<'a>>,
-    function: Called<'a>,
+    function: CallFunction<'a>,
 }
 
 #[derive(Deserialize)]
-struct Called<'a> {
+struct CallFunction<'a> {
     #[serde(borrow)]
     name: Str<'a>,
     arguments: Option<&'a RawValue>,
@@ -60,10 +60,10 @@ impl Decoder for Reply {
         if line.model.is_some() {
             out.start(line.model.as_deref(), None);
         }
-        let said = line.message.unwrap_or_default();
-        out.reasoning(&said.thinking.or(line.thinking).unwrap_or_default());
-        out.text(&said.content.or(line.response).unwrap_or_default());
-        for Call { id, function } in said.tool_calls.into_iter().flatten() {
+        let message = line.message.unwrap_or_default();
+        out.reasoning(&message.thinking.or(line.thinking).unwrap_or_default());
+        out.text(&message.content.or(line.response).unwrap_or_default());
+        for Call { id, function } in message.tool_calls.into_iter().flatten() {
             let arguments = function.arguments.and_then(json::plain).unwrap_or_else(|| "{}".into());
             out.block(BlockKind::tool_call(id.as_deref(), &function.name), &arguments, None);
         }

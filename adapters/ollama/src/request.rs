@@ -51,17 +51,16 @@ impl Ollama {
                 None => &mut *body,
             };
             match &request.raw_prompt {
-                Some(_) if !request.tools.is_empty() => Err(Error::unsupported("a raw prompt can't have tools")),
+                Some(_) if !request.tools.is_empty() => {
+                    return Err(Error::unsupported("a raw prompt can't have tools"));
+                }
                 Some(prompt) => {
                     let prompt = Joined([prompt.as_str(), request.prefill.as_deref().unwrap_or_default()], "");
                     body.field("prompt", prompt).field("raw", true);
-                    Ok(())
                 }
-                None => {
-                    conversation(body, request, config);
-                    Ok(())
-                }
+                None => conversation(body, request, config),
             }
+            Ok(())
         })?;
         Ok(config.post(if request.raw_prompt.is_some() { "/api/generate" } else { "/api/chat" }, body))
     }
@@ -92,7 +91,10 @@ fn define(entry: &mut Object, tool: &Tool) {
 
 /// Each tool result is a message of its own, and they go first, next to their calls.
 fn message(messages: &mut Array, source: &Message, config: &Config) {
-    let (mut thinking, mut calls, mut pictures, mut results) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut thinking = Vec::new();
+    let mut calls = Vec::new();
+    let mut pictures = Vec::new();
+    let mut results = 0;
     for part in &source.parts {
         match &part.body {
             Body::Reasoning(text) if !text.is_empty() => thinking.push(text.as_str()),

@@ -45,32 +45,32 @@ impl Transcription for OpenAi {
         if request.timestamps && format == "json" {
             out.warn("ignored-setting", format!("`{model}` gives no timed segments"));
         }
+        let language_field = if name.starts_with("gpt-transcribe") { "languages[]" } else { "language" };
         let mut form = Form::default();
         form.text("model", Some(model))
             .text("response_format", Some(format))
             .text("timestamp_granularities[]", (format == "verbose_json").then_some("segment"))
             .text("chunking_strategy", name.contains("diarize").then_some("auto"))
-            .text(
-                if name.starts_with("gpt-transcribe") { "languages[]" } else { "language" },
-                request.language.as_ref(),
-            )
+            .text(language_field, request.language.as_ref())
             .text("prompt", request.prompt.as_ref())
             .vendor_fields(&config, &request)?;
-        let (file_name, media_type) = (audio.file_name(), audio.exact_type().to_owned());
-        form.file("file", &file_name, &media_type, audio.into_bytes()?);
-        Ok(Job::exchange(self.addressed(config.post("/audio/transcriptions", form.into())), Words::default()))
+        form.media("file", audio)?;
+        Ok(Job::exchange(
+            self.addressed(config.post("/audio/transcriptions", form.into())),
+            TranscriptDecoder::default(),
+        ))
     }
 }
 
 /// A caller's own fields can ask for a stream, or for plain text or subtitles.
 #[derive(Default)]
-struct Words {
+struct TranscriptDecoder {
     plain: bool,
     streamed: bool,
 }
 
 #[derive(Deserialize)]
-struct Heard<'a> {
+struct TranscriptBody<'a> {
     #[serde(borrow, default, rename = "type")]
     kind: Str<'a>,
     delta: Option<Str<'a>>,
@@ -81,7 +81,7 @@ struct Heard<'a> {
     languages: Option<Vec<Language>>,
     #[serde(default, deserialize_with = "json::lenient")]
     duration: Option<f64>,
-    segments: Option<Vec<Timed>>,
+    segments: Option<Vec<TimedSegment>>,
     usage: Option<&'a RawValue>,
 }
 
@@ -91,7 +91,7 @@ struct Language {
 }
 
 #[derive(Deserialize)]
-struct Timed {
+struct TimedSegment {
     start: f64,
     end: f64,
     text: String,
@@ -99,7 +99,7 @@ struct Timed {
     speaker: Option<String>,
 }
 
-impl Decoder for Words {
+impl Decoder for TranscriptDecoder {
     fn framing(&mut self, response: &Response) -> Framing {
         let media_type = response.header("content-type").unwrap_or_default();
         self.plain = ["text/plain", "text/vtt"].iter().any(|plain| media_type.starts_with(plain));
@@ -110,14 +110,14 @@ impl Decoder for Words {
         if frame.data == "[DONE]" {
             return out.done();
         }
-        let heard: Heard = frame.json()?;
-        match &*heard.kind {
+        let transcript: TranscriptBody = frame.json()?;
+        match &*transcript.kind {
             "transcript.text.delta" => {
                 self.streamed = true;
-                out.text(&heard.delta.unwrap_or_default());
+                out.text(&transcript.delta.unwrap_or_default());
             }
-            "transcript.text.done" => self.conclude(heard, out),
-            _ => return VendorError::find(frame.data).map_or(Ok(()), |error| Err(error.into())),
+            "transcript.text.done" => self.conclude(transcript, out),
+            _ => return VendorError::check(frame.data),
         }
         Ok(())
     }
@@ -128,34 +128,34 @@ impl Decoder for Words {
             out.finish(FinishReason::Stop, None);
             return Ok(());
         }
-        let heard: Heard = json::parse(body)?;
+        let transcript: TranscriptBody = json::parse(body)?;
         let no_text = || -> Error { VendorError::or_bad_response(body, "the vendor's transcription has no text") };
-        heard.text.as_ref().ok_or_else(no_text)?;
-        self.conclude(heard, out);
+        transcript.text.as_ref().ok_or_else(no_text)?;
+        self.conclude(transcript, out);
         Ok(())
     }
 }
 
-impl Words {
-    fn conclude(&self, heard: Heard, out: &mut Events) {
-        out.start(heard.model.as_deref(), None);
+impl TranscriptDecoder {
+    fn conclude(&self, transcript: TranscriptBody, out: &mut Events) {
+        out.start(transcript.model.as_deref(), None);
         if !self.streamed {
-            out.text(heard.text.unwrap_or_default().trim());
+            out.text(transcript.text.unwrap_or_default().trim());
         }
-        let listed = heard.languages.into_iter().flatten().next().map(|language| language.code);
-        let language = heard.language.map(String::from).or(listed);
-        let segment = |Timed { start, end, text, speaker }| Segment {
+        let listed = transcript.languages.into_iter().flatten().next().map(|language| language.code);
+        let language = transcript.language.map(String::from).or(listed);
+        let segment = |TimedSegment { start, end, text, speaker }| Segment {
             start_seconds: start,
             end_seconds: end,
             text: text.trim().into(),
             speaker,
         };
-        let segments: Vec<_> = heard.segments.into_iter().flatten().map(segment).collect();
+        let segments: Vec<_> = transcript.segments.into_iter().flatten().map(segment).collect();
         if language.is_some() || !segments.is_empty() {
             out.transcript(Transcript { language, segments, extra: Vec::new() });
         }
-        out.usage(Usage { audio_seconds: heard.duration, ..Usage::default() });
-        out.usage(heard.usage.map(openai::usage).unwrap_or_default());
+        out.usage(Usage { audio_seconds: transcript.duration, ..Usage::default() });
+        out.usage(transcript.usage.map(openai::usage).unwrap_or_default());
         out.finish(FinishReason::Stop, None);
     }
 }

@@ -47,8 +47,7 @@ fn edit(config: &Config, mut request: ImageRequest, size: Option<String>) -> Res
         .vendor_fields(config, &request)?;
     let name = if inputs.len() == 1 { "image" } else { "image[]" };
     for input in inputs {
-        let (file_name, media_type) = (input.file_name(), input.exact_type().to_owned());
-        form.file(name, &file_name, &media_type, input.into_bytes()?);
+        form.media(name, input)?;
     }
     Ok(config.post("/images/edits", form.into()))
 }

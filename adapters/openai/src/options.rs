@@ -156,8 +156,8 @@ impl OpenAi {
 impl From<IdRule> for CallIds {
     fn from(rule: IdRule) -> Self {
         match rule {
-            IdRule::Short => Self { longest: 40, ..Self::ANY },
-            IdRule::Nine => Self { shortest: 9, longest: 9, punctuation: Some(""), unique: false },
+            IdRule::Short => Self { max_length: 40, ..Self::ANY },
+            IdRule::Nine => Self { min_length: 9, max_length: 9, punctuation: Some(""), unique: false },
             IdRule::Any => Self::ANY,
         }
     }

@@ -44,10 +44,8 @@ impl Decoder for Reply {
 
 fn chunk(text: &str, out: &mut Events) -> Result<()> {
     let chunk: Chunk = json::parse(text)?;
-    if (chunk.error.is_some() || chunk.choices.is_none())
-        && let Some(error) = VendorError::find(text)
-    {
-        return Err(error.into());
+    if chunk.error.is_some() || chunk.choices.is_none() {
+        VendorError::check(text)?;
     }
     // Ollama has zeros here until the end, and no prompt has no tokens.
     if let Some(usage) = chunk.usage.map(openai::usage).filter(|usage| usage.input_tokens != Some(0)) {
@@ -63,10 +61,10 @@ fn chunk(text: &str, out: &mut Events) -> Result<()> {
     Ok(())
 }
 
-/// The vendor has said that no more will come. `unsaid` stands in if it gave no reason.
-fn conclude(unsaid: FinishReason, out: &mut Events) -> Result<()> {
+/// The vendor has said that no more will come. `fallback` stands in if it gave no reason.
+fn conclude(fallback: FinishReason, out: &mut Events) -> Result<()> {
     if out.has_started() && !out.has_finished() {
-        out.finish(unsaid, None);
+        out.finish(fallback, None);
     }
     out.done()
 }

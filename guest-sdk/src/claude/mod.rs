@@ -8,7 +8,7 @@ mod thinking;
 pub use schema::{closed_schema, tool_schema};
 pub use thinking::{Reasoning, Thinking, effort_level};
 
-use crate::{CacheHint, Error, Events, Result, TextRequest};
+use crate::{CacheHint, Error, Events, Result, TextRequest, json::Object};
 
 /// The most cache hints in one request.
 pub const MAX_CACHE_HINTS: usize = 4;
@@ -91,4 +91,11 @@ pub fn cap_temperature(request: &mut TextRequest, out: &mut Events) {
 /// The `ttl` for a hint, if the default of five minutes is too short.
 pub fn cache_ttl(hint: CacheHint) -> Option<&'static str> {
     hint.ttl_seconds.is_some_and(|seconds| seconds > 300).then_some("1h")
+}
+
+/// Writes the `cache_control` field for a hint, if there is one.
+pub fn cache_control(owner: &mut Object, hint: Option<CacheHint>) {
+    if let Some(hint) = hint {
+        owner.object("cache_control").field("type", "ephemeral").field("ttl", cache_ttl(hint));
+    }
 }

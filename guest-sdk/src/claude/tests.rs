@@ -30,7 +30,8 @@ fn an_id_gives_its_version_on_every_platform() {
 
 #[test]
 fn each_generation_gets_the_thinking_that_it_accepts() {
-    let (shown, plain) = (Some(Adaptive { summarized: true }), Some(Adaptive { summarized: false }));
+    let shown = Some(Adaptive { summarized: true });
+    let plain = Some(Adaptive { summarized: false });
     for (model, request, thinking, effort, warnings) in [
         ("claude-opus-5", asking(None, None, None), None, None, 0),
         ("claude-3-5-haiku", asking(Some("high"), None, None), None, None, 1),

@@ -3,7 +3,7 @@
 use super::Claude;
 use crate::{Body, Events, Message, Role, TextRequest, ToolChoice, json::Object};
 
-const MIN_BUDGET: u32 = 1024;
+const MIN_BUDGET_TOKENS: u32 = 1024;
 /// What is left for the answer when the output limit has to be chosen around a budget.
 const ANSWER_TOKENS: u32 = 4096;
 /// Each effort, and the budget that stands for it.
@@ -50,7 +50,7 @@ impl Thinking {
 
 impl Reasoning {
     /// The least output limit that leaves room for an answer after the budget, if there is one.
-    pub fn least_output(&self) -> Option<u32> {
+    pub fn min_output_tokens(&self) -> Option<u32> {
         if let Some(Thinking::Budget(tokens)) = self.thinking {
             Some(tokens.saturating_add(ANSWER_TOKENS))
         } else {
@@ -59,7 +59,8 @@ impl Reasoning {
     }
 
     pub(super) fn plan(request: &TextRequest, model: Option<Claude>, out: &mut Events) -> Self {
-        let (effort, budget) = (request.reasoning_effort.as_deref(), request.reasoning_budget);
+        let effort = request.reasoning_effort.as_deref();
+        let budget = request.reasoning_budget;
         let before = |version| model.is_some_and(|model| model.version < version);
         let adaptive_only = model.is_some_and(|model| model.version >= (4, 7));
         if effort.is_none() && budget.is_none() {
@@ -68,7 +69,7 @@ impl Reasoning {
             out.warn("ignored-setting", "this model doesn't reason, so the effort and the budget were left out");
             Self::default()
         } else if effort == Some("none") || budget == Some(0) {
-            Self::least(model, out)
+            Self::minimal(model, out)
         } else if let Some(budget) = budget.filter(|_| !adaptive_only) {
             let effort = effort.filter(|_| !before((4, 6))).map(|effort| effort_level(effort).into());
             Self { effort, ..Self::budgeted(request, budget, out) }
@@ -76,7 +77,7 @@ impl Reasoning {
             let level = BUDGETS.iter().find(|(name, _)| Some(*name) == effort.map(effort_level));
             let budget = level.unwrap_or(&BUDGETS[1]).1;
             // An effort is no promise of tokens, so it leaves half of a small limit to the answer.
-            let room = request.max_output_tokens.map_or(budget, |limit| (limit / 2).max(MIN_BUDGET));
+            let room = request.max_output_tokens.map_or(budget, |limit| (limit / 2).max(MIN_BUDGET_TOKENS));
             Self::budgeted(request, budget.min(room), out)
         } else {
             if budget.is_some() {
@@ -92,7 +93,7 @@ impl Reasoning {
         }
     }
 
-    fn least(model: Option<Claude>, out: &mut Events) -> Self {
+    fn minimal(model: Option<Claude>, out: &mut Events) -> Self {
         if model.is_some_and(|model| model.always_thinks) {
             out.warn("changed-setting", "this model always reasons, so its effort was set to `low`");
             return Self { effort: Some("low".into()), ..Self::default() };
@@ -101,8 +102,8 @@ impl Reasoning {
     }
 
     fn budgeted(request: &TextRequest, asked: u32, out: &mut Events) -> Self {
-        let most = request.max_output_tokens.map_or(u32::MAX, |limit| limit.saturating_sub(1));
-        let obstacle = if most < MIN_BUDGET {
+        let max_budget = request.max_output_tokens.map_or(u32::MAX, |limit| limit.saturating_sub(1));
+        let obstacle = if max_budget < MIN_BUDGET_TOKENS {
             "the output limit leaves no room for the least budget, 1024 tokens"
         } else if request.prefill.is_some() {
             "the model can't reason after a prefill"
@@ -111,7 +112,7 @@ impl Reasoning {
         } else if in_unsigned_tool_loop(&request.messages) {
             "the tool calls under way began without this model's signed reasoning"
         } else {
-            let budget = asked.clamp(MIN_BUDGET, most);
+            let budget = asked.clamp(MIN_BUDGET_TOKENS, max_budget);
             if budget != asked {
                 out.warn("changed-setting", format!("the reasoning budget was set to {budget}, the nearest allowed"));
             }

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The most that one read brings into memory.
-const READ_BYTES: u64 = 64 << 10;
+const MAX_READ_BYTES: u64 = 64 << 10;
 
 pub(super) struct Wasi;
 
@@ -138,7 +138,7 @@ impl Incoming for Download {
         if self.timer.is_some() {
             wait(&self.stream.subscribe(), self.timer.as_ref())?;
         }
-        match self.stream.blocking_read(READ_BYTES) {
+        match self.stream.blocking_read(MAX_READ_BYTES) {
             Ok(bytes) => Ok(Some(bytes)),
             Err(StreamError::Closed) => Ok(None),
             Err(StreamError::LastOperationFailed(error)) => {

@@ -1,27 +1,13 @@
-//! The contract's types, as generated from the WIT, and conveniences on them.
+//! Conveniences on the contract's types, which are generated from the WIT.
 
 mod description;
 mod request;
 
 pub use request::JobRequest;
 
-pub use crate::component::bindings::{
-    base::exports::tolmach::adapter::base::{Asks, Auth, Description, Problem},
-    models::exports::tolmach::adapter::models::Model,
-    types::tolmach::adapter::{
-        common::{Config, Custom, ErrorCode, Extra, Failure},
-        content::{
-            Body, CacheHint, Citation, Media, MediaSource, Message, Part, Role, ToolCall, ToolOutput, ToolResult,
-        },
-        events::{
-            Accepted, BlockEnd, BlockKind, BlockStart, BytesDelta, DeferredRequest, Event, Finish, FinishReason,
-            MediaStart, Progress, Segment, Started, TextDelta, ToolCallStart, Transcript, Usage, Vector, Warning,
-        },
-        requests::{
-            EmbeddingRequest, Function, ImageRequest, ResponseFormat, Schema, SpeechRequest, TextRequest, Tool,
-            ToolChoice, ToolKind, TranscriptionRequest,
-        },
-    },
+use crate::{
+    BlockKind, Body, Custom, Extra, Media, MediaStart, Message, Part, Role, ToolCall, ToolCallStart, ToolOutput,
+    ToolResult, Usage,
 };
 
 impl Custom {
@@ -59,6 +45,16 @@ impl Part {
     /// The text, if this is a text part.
     pub fn text(&self) -> Option<&str> {
         if let Body::Text(text) = &self.body { Some(text) } else { None }
+    }
+
+    /// The call, if this is a tool call.
+    pub fn tool_call(&self) -> Option<&ToolCall> {
+        if let Body::ToolCall(call) = &self.body { Some(call) } else { None }
+    }
+
+    /// The result, if this is a tool result.
+    pub fn tool_result(&self) -> Option<&ToolResult> {
+        if let Body::ToolResult(result) = &self.body { Some(result) } else { None }
     }
 }
 

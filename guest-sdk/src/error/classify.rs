@@ -64,10 +64,10 @@ const TOO_LONG: &str = "context length|context window|context size|context limit
     too large for model with|maximum prompt length|input tokens exceeded|too many input tokens|prompt too long|\
     maximum model length|exceeded model token limit|`inputs` tokens + `max_new_tokens`|prompt exceeds max length|\
     maximum input length";
-const NO_MONEY: &str = "credit balance is too low|used all available credits|insufficient balance|insufficient credits|\
+const NO_CREDIT: &str = "credit balance is too low|used all available credits|insufficient balance|insufficient credits|\
     specified api usage limits|specified workspace api usage limits|spend limit|spending limit|\
     free allocated quota exceeded|enable billing|doesn't have any credits";
-const DAY_SPENT: &str = "tokens per day|requests per day|perday|per-day";
+const DAILY_LIMIT: &str = "tokens per day|requests per day|perday|per-day";
 /// Alibaba sends `insufficient_quota` for a limit on tokens per minute too.
 const MERE_THROTTLING: &str = "#token-limit|increase your quota limit";
 const BAD_KEY: &str = "incorrect api key|invalid api key|api key not valid|api key expired|invalid x-api-key";
@@ -87,8 +87,8 @@ pub(super) fn classify(error: &VendorError) -> ErrorCode {
     }
     let status = error.status.or_else(|| look_up(STATUSES, &codes));
     match status {
-        None | Some(400 | 403 | 429) if says(NO_MONEY) => Quota,
-        None | Some(429) if says(DAY_SPENT) => Quota,
+        None | Some(400 | 403 | 429) if says(NO_CREDIT) => Quota,
+        None | Some(429) if says(DAILY_LIMIT) => Quota,
         None | Some(400 | 413 | 422 | 500) if says(TOO_LONG) => ContextLength,
         None | Some(400) if says(BAD_KEY) => Auth,
         None | Some(400 | 422) if says(NO_MODEL) => ModelNotFound,

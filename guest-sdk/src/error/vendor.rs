@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::{Error, classify::classify, shorten};
 
 /// The longest message. Some vendors quote the whole request.
-const MESSAGE_BYTES: usize = 1000;
+const MAX_MESSAGE_BYTES: usize = 1000;
 /// A longer text is not read as an error: a tree of it would take many times its size.
-const BODY_BYTES: usize = 1 << 20;
+const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// Where vendors keep a code, from the most telling to the least.
 const CODES: &[&str] =
@@ -37,7 +37,7 @@ impl VendorError {
     pub fn parse(body: &str) -> Self {
         match tree(body) {
             Some(root) => Self::read(&root),
-            None => Self { evidence: body[..body.floor_char_boundary(MESSAGE_BYTES)].into(), ..Self::default() },
+            None => Self { evidence: body[..body.floor_char_boundary(MAX_MESSAGE_BYTES)].into(), ..Self::default() },
         }
     }
 
@@ -49,6 +49,11 @@ impl VendorError {
         let marked = root["type"] == "error" || root["object"] == "error" || has("error");
         let coded = ["code", "err_code", "rc", "detail"].into_iter().any(has);
         (marked || (coded && error.message.is_some())).then_some(error)
+    }
+
+    /// Fails with the error that a text holds, if it [holds one](Self::find).
+    pub fn check(body: &str) -> Result<(), Error> {
+        Self::find(body).map_or(Ok(()), |error| Err(error.into()))
     }
 
     /// The error that a text holds, or else `bad-response` with this message.
@@ -100,7 +105,7 @@ impl VendorError {
 
 impl From<VendorError> for Error {
     fn from(mut vendor: VendorError) -> Self {
-        vendor.message = vendor.message.map(|message| shorten(message, MESSAGE_BYTES));
+        vendor.message = vendor.message.map(|message| shorten(message, MAX_MESSAGE_BYTES));
         let code = classify(&vendor);
         let message = vendor.message.unwrap_or_else(|| match vendor.status {
             Some(404) => "the vendor answered with HTTP 404: check the base URL and the model".into(),
@@ -109,14 +114,15 @@ impl From<VendorError> for Error {
         });
         let mut error = Self::new(code, message);
         error.0.vendor_code = vendor.codes.into_iter().next().map(|code| shorten(code, 100));
-        (error.request_id, error.retry_after_ms) = (vendor.request_id, vendor.retry_after_ms);
+        error.request_id = vendor.request_id;
+        error.retry_after_ms = vendor.retry_after_ms;
         error
     }
 }
 
 /// Google wraps some errors in a list of one.
 fn tree(body: &str) -> Option<Value> {
-    match (body.len() <= BODY_BYTES).then(|| serde_json::from_str(body).ok())?? {
+    match (body.len() <= MAX_BODY_BYTES).then(|| serde_json::from_str(body).ok())?? {
         Value::Array(items) => items.into_iter().next().filter(Value::is_object),
         other => Some(other).filter(Value::is_object),
     }

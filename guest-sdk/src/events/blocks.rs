@@ -106,11 +106,10 @@ impl Events {
     pub fn media_url(&mut self, media_type: &str, url: &str) -> Result<()> {
         match media::split_data_url(url) {
             Some((media_type, base64)) => self.media(media_type, media::decode_base64(base64)?, None),
-            None => self.block(
-                BlockKind::Media(MediaStart { media_type: media_type.into(), url: Some(url.into()) }),
-                "",
-                None,
-            ),
+            None => {
+                let start = MediaStart { media_type: media_type.into(), url: Some(url.into()) };
+                self.block(BlockKind::Media(start), "", None);
+            }
         }
         Ok(())
     }

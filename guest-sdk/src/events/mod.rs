@@ -59,9 +59,9 @@ impl Events {
     /// Warns, once for each message. The usual codes are `ignored-setting`, `changed-setting` and `dropped-history`.
     pub fn warn(&mut self, code: &str, message: impl Into<String>) {
         /// More would bury the answer.
-        const MOST: usize = 32;
+        const MAX_WARNINGS: usize = 32;
         let message = message.into();
-        if self.warned.len() < MOST && !self.warned.contains(&message) {
+        if self.warned.len() < MAX_WARNINGS && !self.warned.contains(&message) {
             self.warned.push(message.clone());
             self.push(Event::Warning(Warning { code: code.into(), message }));
         }

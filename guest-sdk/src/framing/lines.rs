@@ -57,7 +57,8 @@ impl Lines {
     fn next_line(&mut self) -> Option<Range<usize>> {
         if self.after_cr {
             self.line += usize::from(*self.buffer.get(self.line)? == b'\n');
-            (self.searched, self.after_cr) = (self.line, false);
+            self.searched = self.line;
+            self.after_cr = false;
         }
         let rest = &self.buffer[self.searched..];
         // Every other line of a stream is blank, and needs no search.
@@ -68,7 +69,8 @@ impl Lines {
         found?;
         let line = self.line..self.searched;
         self.after_cr = self.buffer[line.end] == b'\r';
-        (self.line, self.searched) = (line.end + 1, line.end + 1);
+        self.line = line.end + 1;
+        self.searched = line.end + 1;
         Some(line)
     }
 
@@ -127,7 +129,8 @@ impl Lines {
         if used > 0 {
             self.buffer = self.buffer[used..].to_vec();
             self.count(self.buffer.len());
-            (self.line, self.searched) = (self.line - used, self.searched - used);
+            self.line -= used;
+            self.searched -= used;
             self.data = self.data.take().map(|data| data.start - used..data.end - used);
         }
     }

@@ -14,6 +14,7 @@ pub const MAX_FRAME_BYTES: usize = 64 << 20;
 
 /// How a response's body reaches a [`Decoder`](crate::Decoder).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Framing {
     /// Goes by what arrives: a body that starts as JSON goes to `whole`, and any other is [`Self::Lines`].
     SseOrJson,
@@ -42,6 +43,6 @@ impl<'a> Frame<'a> {
     }
 }
 
-pub(crate) fn too_large(most: usize) -> Error {
-    Error::bad_response(format!("the vendor sent more than {} MiB in one piece", most >> 20))
+pub(crate) fn too_large(max_bytes: usize) -> Error {
+    Error::bad_response(format!("the vendor sent more than {} MiB in one piece", max_bytes >> 20))
 }

@@ -6,7 +6,8 @@ use crate::ErrorCode;
 type Frames = Vec<(String, String)>;
 
 fn read<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> Result<(Frames, usize)> {
-    let (mut lines, mut frames) = (Lines::default(), Frames::new());
+    let mut lines = Lines::default();
+    let mut frames = Frames::new();
     let mut sink = |frame: Frame| {
         frames.push((frame.name.into(), frame.data.into()));
         Ok(())

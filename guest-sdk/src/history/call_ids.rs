@@ -14,9 +14,9 @@ const NEW_LENGTH: usize = 9;
 #[derive(Clone, Copy, Debug)]
 pub struct CallIds {
     /// The least length.
-    pub shortest: usize,
+    pub min_length: usize,
     /// The greatest length.
-    pub longest: usize,
+    pub max_length: usize,
     /// What may appear besides ASCII letters and digits. `None` allows anything.
     pub punctuation: Option<&'static str>,
     /// Whether an id may appear on only one call of the conversation.
@@ -25,12 +25,12 @@ pub struct CallIds {
 
 impl CallIds {
     /// Any id but an empty one.
-    pub const ANY: Self = Self { shortest: 1, longest: usize::MAX, punctuation: None, unique: false };
+    pub const ANY: Self = Self { min_length: 1, max_length: usize::MAX, punctuation: None, unique: false };
 
     /// Whether an id has the right length and characters.
     pub fn accepts(&self, id: &str) -> bool {
         let allowed = |marks: &str| id.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
-        (self.shortest..=self.longest).contains(&id.len()) && self.punctuation.is_none_or(allowed)
+        (self.min_length..=self.max_length).contains(&id.len()) && self.punctuation.is_none_or(allowed)
     }
 }
 

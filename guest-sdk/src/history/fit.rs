@@ -64,15 +64,13 @@ impl TextRequest {
     }
 
     /// Keeps only the last cache hints, which cover the most. Tools come first in a prompt.
-    pub fn limit_cache_hints(&mut self, most: usize, out: &mut Events) {
+    pub fn limit_cache_hints(&mut self, max_hints: usize, out: &mut Events) {
         let parts = self.messages.iter_mut().flat_map(|message| &mut message.parts).map(|part| &mut part.cache);
         let hints = self.tools.iter_mut().map(|tool| &mut tool.cache).chain(parts).filter(|hint| hint.is_some());
-        for hint in hints.rev().skip(most) {
+        for hint in hints.rev().skip(max_hints) {
             *hint = None;
-            out.warn(
-                "changed-setting",
-                format!("this vendor takes {most} cache hints, so the earlier ones were left out"),
-            );
+            let message = format!("this vendor takes {max_hints} cache hints, so the earlier ones were left out");
+            out.warn("changed-setting", message);
         }
     }
 

@@ -66,9 +66,7 @@ impl TextRequest {
         self.retain_parts(|_, part| match &mut part.body {
             Body::Custom(custom) => keep(custom),
             Body::ToolResult(result) => {
-                result
-                    .output
-                    .retain(|output| if let ToolOutput::Custom(custom) = output { keep(custom) } else { true });
+                result.output.retain(|output| !matches!(output, ToolOutput::Custom(custom) if !keep(custom)));
                 true
             }
             _ => true,
@@ -95,8 +93,7 @@ impl Part {
     /// The media that it is, or that its tool result holds.
     pub fn media(&self) -> impl Iterator<Item = &Media> {
         let own = if let Body::Media(media) = &self.body { Some(media) } else { None };
-        let result = if let Body::ToolResult(result) = &self.body { Some(result) } else { None };
-        own.into_iter().chain(result.into_iter().flat_map(|result| result.media()))
+        own.into_iter().chain(self.tool_result().into_iter().flat_map(|result| result.media()))
     }
 }
 

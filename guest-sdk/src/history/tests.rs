@@ -5,7 +5,7 @@ use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use super::*;
 use crate::{CallIds, ErrorCode, Event, Message, ToolResult, json::to_string};
 
-const NINE: CallIds = CallIds { shortest: 9, longest: 9, punctuation: Some(""), unique: false };
+const NINE: CallIds = CallIds { min_length: 9, max_length: 9, punctuation: Some(""), unique: false };
 
 fn call(id: &str, arguments: &str) -> ToolCall {
     ToolCall { id: id.into(), name: "f".into(), arguments: arguments.into() }
@@ -67,7 +67,8 @@ fn turns_merge_with_results_first() {
 fn foreign_history_is_dropped_with_one_warning_and_a_foreign_need_is_refused() {
     let custom = |kind: &str| Custom { kind: kind.into(), data: "{}".into() };
     let turn = |kind| Message::new(Role::Assistant, [Body::Custom(custom(kind))]);
-    let (mut request, mut out) = (request(["acme-two/x", "acme/x", "acme-two/x"].map(turn)), Events::default());
+    let mut request = request(["acme-two/x", "acme/x", "acme-two/x"].map(turn));
+    let mut out = Events::default();
     request.drop_foreign("acme", &mut out).unwrap();
     assert_eq!(request.messages, [turn("acme/x")]);
     assert!(matches!(&out.take()[..], [Event::Warning(warning)] if warning.code == "dropped-history"));

@@ -6,7 +6,7 @@ use super::Request;
 use crate::{Adapter, Error, MAX_FRAME_BYTES, Result, framing::too_large};
 
 /// Enough of an error's body to classify it.
-const ERROR_BYTES: usize = 256 << 10;
+const MAX_ERROR_BYTES: usize = 256 << 10;
 
 /// The network and the clock: WASI in a component, a script in a test.
 pub(crate) trait Transport {
@@ -49,7 +49,7 @@ impl Io {
         }
         // The status says enough if the body breaks off.
         let mut body = Vec::new();
-        while body.len() < ERROR_BYTES
+        while body.len() < MAX_ERROR_BYTES
             && let Ok(Some(bytes)) = response.read()
         {
             body.extend(bytes);
@@ -70,7 +70,9 @@ impl Io {
         request: impl Fn(Option<&str>) -> Request,
         decode: impl Fn(&str) -> Result<Page<T>>,
     ) -> Result<Vec<T>> {
-        let (mut items, mut cursor, mut seen) = (Vec::new(), None, BTreeSet::new());
+        let mut items = Vec::new();
+        let mut cursor = None;
+        let mut seen = BTreeSet::new();
         loop {
             let page = decode(&self.fetch(request(cursor.as_deref()))?)?;
             items.extend(page.items);
@@ -117,12 +119,13 @@ impl Response {
 }
 
 /// `start` and the rest of the body. Joining at the end takes half the memory that a doubling buffer can.
-pub(crate) fn join(start: Vec<u8>, response: &mut Response, most: usize) -> Result<Vec<u8>> {
-    let (mut size, mut pieces) = (start.len(), vec![start]);
+pub(crate) fn join(start: Vec<u8>, response: &mut Response, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut size = start.len();
+    let mut pieces = vec![start];
     while let Some(piece) = response.read()? {
         size += piece.len();
-        if size > most {
-            return Err(too_large(most));
+        if size > max_bytes {
+            return Err(too_large(max_bytes));
         }
         pieces.push(piece);
     }

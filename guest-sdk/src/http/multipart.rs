@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt::Display};
 use memchr::memmem;
 
 use super::Payload;
-use crate::{Config, JobRequest, Result, json};
+use crate::{Config, JobRequest, Media, Result, json};
 
 const BOUNDARY_STEM: &str = "tolmach-boundary-";
 const BOUNDARY_DIGITS: usize = 8;
@@ -40,15 +40,24 @@ impl Form {
         self
     }
 
+    /// Adds media as a file, under its own name and type.
+    pub fn media(&mut self, name: &str, media: Media) -> Result<&mut Self> {
+        let media_type = media.exact_type().to_owned();
+        Ok(self.file(name, &media.file_name(), &media_type, media.into_bytes()?))
+    }
+
     /// Adds the caller's fields for this provider type, which replace those of the same name. A list becomes one
     /// `NAME[]` for each item, and `null` only removes.
     pub fn vendor_fields(&mut self, config: &Config, request: &impl JobRequest) -> Result<&mut Self> {
         for (name, value) in config.vendor_fields(request)? {
             let list = format!("{}[]", name.trim_end_matches("[]"));
             self.parts.retain(|part| part.name != *name && part.name != list);
-            match serde_json::from_str::<Vec<&json::RawValue>>(value.get()) {
-                Ok(items) => items.into_iter().for_each(|item| _ = self.text(&list, json::plain(item))),
-                Err(_) => _ = self.text(&name, json::plain(value)),
+            let (name, items) = match serde_json::from_str::<Vec<&json::RawValue>>(value.get()) {
+                Ok(items) => (list.as_str(), items),
+                Err(_) => (&*name, vec![value]),
+            };
+            for item in items {
+                self.text(name, json::plain(item));
             }
         }
         Ok(self)

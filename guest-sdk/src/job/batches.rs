@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Room in a response for each input: 4,096 numbers as indented text.
-const VECTOR_BYTES: usize = 112 << 10;
+const MAX_VECTOR_BYTES: usize = 112 << 10;
 
 /// The most that one embedding request may hold. An input that alone has more bytes goes alone.
 #[derive(Clone, Copy, Debug)]
@@ -40,15 +40,16 @@ pub(super) fn task(
     decode: impl Fn(&str) -> Result<Vectors> + 'static,
 ) -> impl Task {
     let mut waiting = mem::take(&mut request.inputs).into_iter();
-    let (mut input_tokens, mut cost_usd) = (Some(0u64), Some(0.0));
+    let mut input_tokens = Some(0u64);
+    let mut cost_usd = Some(0.0);
     move |io: &mut Io, out: &mut Events| {
         let count = limit.fitting(waiting.as_slice());
         if count > 0 {
             request.inputs = waiting.by_ref().take(count).collect();
             let http = build(&request)?;
             request.inputs.clear();
-            let most = count.saturating_mul(VECTOR_BYTES).max(MAX_FRAME_BYTES);
-            let batch = decode(&into_text(join(Vec::new(), &mut io.send(http)?, most)?))?;
+            let max_bytes = count.saturating_mul(MAX_VECTOR_BYTES).max(MAX_FRAME_BYTES);
+            let batch = decode(&into_text(join(Vec::new(), &mut io.send(http)?, max_bytes)?))?;
             if batch.vectors.len() != count {
                 let given = batch.vectors.len();
                 return Err(Error::bad_response(format!("the vendor gave {given} vectors for {count} inputs")));

@@ -69,7 +69,8 @@ impl<D: Decoder> Task for Exchange<D> {
             Some(mut bytes) => {
                 if *framing == Framing::SseOrJson {
                     let Some(found) = sniff(opening, bytes)? else { return Ok(()) };
-                    (*framing, bytes) = (found, mem::take(opening));
+                    *framing = found;
+                    bytes = mem::take(opening);
                 }
                 match framing {
                     Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),

@@ -46,7 +46,9 @@ pub fn object(write: impl FnOnce(&mut Object)) -> String {
 pub fn retain(text: &str, keep: impl Fn(&str) -> bool) -> String {
     let Some(fields) = fields(text) else { return text.into() };
     object(|object| {
-        fields.iter().filter(|(name, _)| keep(name)).for_each(|(name, value)| _ = object.field(name, value))
+        for (name, value) in fields.iter().filter(|(name, _)| keep(name)) {
+            object.field(name, value);
+        }
     })
 }
 
@@ -93,10 +95,8 @@ impl<'a> Object<'a> {
 
     /// Writes a field, unless its value is `None` or an empty list.
     pub fn field(&mut self, name: &str, value: impl ToJson) -> &mut Self {
-        if !value.is_absent()
-            && let Some(out) = self.own_field(name)
-        {
-            value.write(out);
+        if !value.is_absent() && !self.overrides.contains_key(name) {
+            value.write(self.name(name));
         }
         self
     }
@@ -150,10 +150,6 @@ impl<'a> Object<'a> {
         }
     }
 
-    fn own_field(&mut self, name: &str) -> Option<&mut Payload> {
-        if self.overrides.contains_key(name) { None } else { Some(self.name(name)) }
-    }
-
     fn name(&mut self, name: &str) -> &mut Payload {
         let out = self.list.next();
         name.write(out);
@@ -167,7 +163,9 @@ impl<'a> Object<'a> {
             match layers.as_slice() {
                 [value, _, ..] if value.get().starts_with('{') => {
                     let mut object = Object::open(self.name(&name), None);
-                    layers.iter().for_each(|layer| _ = object.merge(layer.get()));
+                    for layer in &layers {
+                        object.merge(layer.get());
+                    }
                 }
                 [value, ..] if value.get() != "null" => value.write(self.name(&name)),
                 _ => {}

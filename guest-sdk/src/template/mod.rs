@@ -21,8 +21,8 @@ const BUILT_IN: [(&str, &str, &str); 5] = [
 
 /// A template may take this many steps and write this many bytes, and more of each in step with the conversation.
 const ALLOWANCE: usize = 1 << 20;
-const STEPS_FOR_A_BYTE: usize = 64;
-const BYTES_FOR_A_BYTE: usize = 4;
+const MAX_STEPS_PER_BYTE: usize = 64;
+const MAX_OUTPUT_PER_BYTE: usize = 4;
 
 /// How a chat becomes a prompt. As an option it is the Jinja source of a template, or the name of a built-in one:
 /// `chatml` (the default), `llama3`, `gemma`, `mistral` or `plain`. One that doesn't parse is refused as it is read.
@@ -99,10 +99,12 @@ impl Template {
         }
 
         let mut environment = environment();
-        environment.set_fuel(Some(ALLOWANCE as u64 + size as u64 * STEPS_FOR_A_BYTE as u64));
+        environment.set_fuel(Some(ALLOWANCE as u64 + size as u64 * MAX_STEPS_PER_BYTE as u64));
         let template = environment.template_from_str(&self.source).map_err(failure)?;
-        let mut prompt =
-            Bounded { bytes: Vec::new(), most: size.saturating_mul(BYTES_FOR_A_BYTE).saturating_add(ALLOWANCE) };
+        let mut prompt = Bounded {
+            bytes: Vec::new(),
+            max_bytes: size.saturating_mul(MAX_OUTPUT_PER_BYTE).saturating_add(ALLOWANCE),
+        };
         template.render_captured_to(values, &mut prompt).map_err(failure)?;
         Ok(String::from_utf8_lossy(&prompt.bytes).into())
     }
@@ -144,12 +146,12 @@ fn failure(error: minijinja::Error) -> Error {
 
 struct Bounded {
     bytes: Vec<u8>,
-    most: usize,
+    max_bytes: usize,
 }
 
 impl io::Write for Bounded {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
-        if more.len() > self.most - self.bytes.len() {
+        if more.len() > self.max_bytes - self.bytes.len() {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         self.bytes.write(more)

@@ -34,8 +34,10 @@ impl Outcome {
                     other => panic!("bytes were added to {other:?}"),
                 },
                 Event::BlockEnd(end) => {
-                    let (part, end) = (&mut parts[end.index as usize], end.clone());
-                    (part.citations, part.replay, part.extra) = (end.citations, end.replay, end.extra);
+                    let part = &mut parts[end.index as usize];
+                    part.citations.clone_from(&end.citations);
+                    part.replay.clone_from(&end.replay);
+                    part.extra.clone_from(&end.extra);
                 }
                 _ => {}
             }
@@ -102,10 +104,10 @@ fn empty_body(kind: BlockKind) -> Body {
         BlockKind::ToolCall(call) => {
             Body::ToolCall(ToolCall { id: call.id.unwrap_or_default(), name: call.name, arguments: String::new() })
         }
-        BlockKind::Media(media) => Body::Media(Media::new(
-            &media.media_type,
-            media.url.map_or(MediaSource::Bytes(Vec::new()), MediaSource::Url),
-        )),
+        BlockKind::Media(media) => {
+            let source = media.url.map_or(MediaSource::Bytes(Vec::new()), MediaSource::Url);
+            Body::Media(Media::new(&media.media_type, source))
+        }
         BlockKind::Custom(custom) => Body::Custom(custom),
     }
 }

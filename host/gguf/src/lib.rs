@@ -1,6 +1,6 @@
 //! The header of a GGUF file: metadata, and a table of the tensors whose data follows.
 //!
-//! The host and the `local` adapter share it, so it has no dependencies and builds for `wasm32-wasip2`.
+//! The host and the `local` adapter share it, so it must stay small and build for `wasm32-wasip2`.
 
 mod error;
 mod read;

@@ -1,16 +1,29 @@
 //! Why a model can't be had.
 
-use std::{fmt::Display, path::Path};
+use std::{
+    error::Error,
+    fmt::Display,
+    path::{Path, PathBuf},
+};
+
+type Cause = Box<dyn Error + Send + Sync>;
 
 /// Why a model can't be had.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ModelError {
-    /// The network or the disk failed, so another try may work.
+    /// The network failed, so another try may work. It has no source, since that could show a signed URL.
     #[error("{0}")]
     Unavailable(String),
     /// It does not exist, or can't be run.
     #[error("{0}")]
     Unusable(String),
+    /// This file is missing or damaged.
+    #[error("can't read {}", .0.display())]
+    Read(PathBuf, #[source] Cause),
+    /// This file can't be written, so another try may work.
+    #[error("can't write {}", .0.display())]
+    Write(PathBuf, #[source] Cause),
 }
 
 pub type Result<T> = std::result::Result<T, ModelError>;
@@ -21,13 +34,13 @@ pub trait At<T> {
     fn writing(self, path: &Path) -> Result<T>;
 }
 
-impl<T, E: Display> At<T> for std::result::Result<T, E> {
+impl<T, E: Into<Cause>> At<T> for std::result::Result<T, E> {
     fn reading(self, path: &Path) -> Result<T> {
-        self.map_err(|error| unusable(format_args!("can't read {}: {error}", path.display())))
+        self.map_err(|error| ModelError::Read(path.into(), error.into()))
     }
 
     fn writing(self, path: &Path) -> Result<T> {
-        self.map_err(|error| ModelError::Unavailable(format!("can't write {}: {error}", path.display())))
+        self.map_err(|error| ModelError::Write(path.into(), error.into()))
     }
 }
 

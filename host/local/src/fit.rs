@@ -44,7 +44,7 @@ impl Fit {
     }
 
     fn from_header(header: &GgufHeader, file_bytes: u64, wanted: Option<u64>) -> Result<Self> {
-        admit(file_bytes)?;
+        check_size(file_bytes)?;
         match header.metadata.get("general.architecture") {
             Some(StoredValue::Text(name)) => check_architecture(name)?,
             _ => check_architecture("")?,
@@ -54,7 +54,8 @@ impl Fit {
             _ => None,
         };
         let number = |key: &str| find(key).ok_or_else(|| unusable(format_args!("the GGUF file lacks `llama.{key}`")));
-        let (layers, heads) = (number("block_count")?, number("attention.head_count")?);
+        let layers = number("block_count")?;
+        let heads = number("attention.head_count")?;
         let head = find("attention.key_length").unwrap_or(number("embedding_length")? / heads);
         let product = |factors: &[u64]| factors.iter().copied().fold(1, u64::saturating_mul);
         // A key and a value, in f32, for each of a layer's heads.
@@ -63,7 +64,8 @@ impl Fit {
         // The adapter adds a scale to each 32 of the 16-bit floats.
         let halves = header.tensors.values().filter(|tensor| HALF_TYPES.contains(&tensor.type_code));
         let fixed = file_bytes + elements(halves) / 8 + WORKING_MEMORY;
-        let (room, own) = (ADDRESS_SPACE.saturating_sub(fixed) / token_bytes, number("context_length")?);
+        let room = ADDRESS_SPACE.saturating_sub(fixed) / token_bytes;
+        let own = number("context_length")?;
         let context_tokens = own.min(wanted.unwrap_or(room.clamp(MIN_CONTEXT_TOKENS, DEFAULT_CONTEXT_TOKENS)));
         if context_tokens > room {
             return Err(unusable(format_args!(
@@ -86,7 +88,7 @@ fn elements<'a>(tensors: impl Iterator<Item = &'a StoredTensor>) -> u64 {
 }
 
 /// Refuses a GGUF file of this size if it can't be run.
-pub fn admit(bytes: u64) -> Result<()> {
+pub fn check_size(bytes: u64) -> Result<()> {
     if bytes <= MAX_MODEL_BYTES {
         return Ok(());
     }
@@ -109,7 +111,7 @@ mod tests {
     use super::*;
 
     /// The context and the memory for a file of this size.
-    fn fit((mib, sizes): (u64, [u64; 5]), wanted: Option<u64>) -> Result<(u64, u64)> {
+    fn fit((mib, sizes): (u64, [u64; 5]), wanted: Option<u64>) -> std::result::Result<(u64, u64), String> {
         let keys =
             ["block_count", "embedding_length", "attention.head_count", "attention.head_count_kv", "context_length"];
         let mut header = GgufHeader::default();
@@ -117,7 +119,9 @@ mod tests {
         for (key, size) in keys.into_iter().zip(sizes) {
             header.metadata.insert(format!("llama.{key}"), StoredValue::Number(size as f64));
         }
-        Fit::from_header(&header, mib * MIB, wanted).map(|it| (it.context_tokens, it.memory_mib))
+        Fit::from_header(&header, mib * MIB, wanted)
+            .map(|it| (it.context_tokens, it.memory_mib))
+            .map_err(|it| it.to_string())
     }
 
     #[test]
@@ -128,8 +132,8 @@ mod tests {
         assert_eq!(fit(small, Some(100_000)), fit(small, None));
         assert_eq!(fit(small, Some(1024)), Ok((1024, 138 + 256 + 45)));
         assert_eq!(fit(large, None), Ok((2633, 4096)));
-        assert!(fit(large, Some(4096)).unwrap_err().to_string().ends_with("4 GiB of wasm32; 2633 would"));
-        assert!(fit((8000, [32, 4096, 32, 8, 8192]), None).unwrap_err().to_string().contains("take 8000 MiB"));
+        assert!(fit(large, Some(4096)).unwrap_err().ends_with("4 GiB of wasm32; 2633 would"));
+        assert!(fit((8000, [32, 4096, 32, 8, 8192]), None).unwrap_err().contains("take 8000 MiB"));
         assert!(fit((1, [u64::MAX; 5]), None).is_err());
     }
 }

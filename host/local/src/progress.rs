@@ -15,6 +15,7 @@ pub struct FetchProgress {
 
 /// A step in getting a model.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stage {
     /// Someone else is doing the same work.
     Waiting,

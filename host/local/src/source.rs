@@ -35,15 +35,13 @@ impl From<&str> for ModelSource {
 impl Repository {
     fn parse(text: &str) -> Option<Self> {
         let mut parts = text.splitn(3, '/');
-        let (owner, name, gguf) = (parts.next()?, parts.next()?, parts.next());
+        let owner = parts.next()?;
+        let name = parts.next()?;
+        let gguf = parts.next();
         let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let is_plain =
-            [owner, name, revision].into_iter().chain(gguf.iter().flat_map(|it| it.split('/'))).all(is_plain);
-        (is_plain && gguf.unwrap_or(name).ends_with(".gguf") == gguf.is_some()).then(|| Self {
-            id: format!("{owner}/{name}"),
-            revision: revision.into(),
-            gguf: gguf.map(Into::into),
-        })
+        let mut segments = [owner, name, revision].into_iter().chain(gguf.iter().flat_map(|it| it.split('/')));
+        let is_valid = segments.all(is_plain) && gguf.unwrap_or(name).ends_with(".gguf") == gguf.is_some();
+        is_valid.then(|| Self { id: format!("{owner}/{name}"), revision: revision.into(), gguf: gguf.map(Into::into) })
     }
 }
 

@@ -48,9 +48,9 @@ impl Store {
             ModelSource::Path(path) if tokio::fs::metadata(path).await.reading(path)?.is_file() => Ok(path.clone()),
             ModelSource::Path(path) => {
                 let path = tokio::fs::canonicalize(path).await.reading(path)?;
-                let shelf = self.shelf(&path.to_string_lossy())?;
+                let target = self.conversions_folder(&path.to_string_lossy())?;
                 let (folder, state) = blocking(move || Folder::open(&path).and_then(with_state)).await?;
-                converted(folder, shelf.join(format!("{state}.gguf")), report).await
+                converted(folder, target.join(format!("{state}.gguf")), report).await
             }
         }
     }
@@ -60,13 +60,13 @@ impl Store {
         if let Some(file) = &repository.gguf {
             return snapshot.require(file).await;
         }
-        let shelf = self.shelf(&repository.to_string())?;
-        let named = |commit: &str| shelf.join(format!("{commit}.gguf"));
+        let target = self.conversions_folder(&repository.to_string())?;
+        let named = |commit: &str| target.join(format!("{commit}.gguf"));
         if let Some(path) = snapshot.commit().map(named).filter(|path| path.is_file()) {
             return Ok(path);
         }
         // The hub's cache may have been emptied, or hold only part of a later commit. Neither calls for the network.
-        if let Some(earlier) = conversions(&shelf).next()
+        if let Some(earlier) = conversions(&target).next()
             && Snapshot::open(&self.hub, repository, report.clone()).await.offline().safetensors().await.is_err()
         {
             return Ok(earlier);
@@ -76,7 +76,7 @@ impl Store {
     }
 
     /// The folder for one source's conversions.
-    fn shelf(&self, source: &str) -> Result<PathBuf> {
+    fn conversions_folder(&self, source: &str) -> Result<PathBuf> {
         let folder = self.folder.as_ref().ok_or_else(|| unusable("there is no cache folder to keep it in"))?;
         let last = source.rsplit(['/', '\\']).next().unwrap_or_default().chars();
         let label: String = last.filter(|it| it.is_ascii_alphanumeric() || "-_.@".contains(*it)).take(64).collect();
@@ -84,7 +84,7 @@ impl Store {
     }
 }
 
-/// Adds a word that changes when any of the folder's files does.
+/// Adds a digest that changes when any of the folder's files does.
 fn with_state(folder: Folder) -> Result<(Folder, String)> {
     let mut state = String::new();
     for path in &folder.files {
@@ -99,8 +99,8 @@ fn short_digest(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..8])
 }
 
-fn conversions(shelf: &Path) -> impl Iterator<Item = PathBuf> {
-    let paths = fs::read_dir(shelf).into_iter().flatten().flatten().map(|entry| entry.path());
+fn conversions(target: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(target).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "gguf"))
 }
 
@@ -111,16 +111,17 @@ async fn converted(folder: Folder, path: PathBuf, report: Report) -> Result<Path
     }
     let lock = lock(&path.with_file_name("lock"), &report).await?;
     blocking(move || {
-        // The thread holds it, since that goes on if the caller has gone.
+        // The thread holds the lock, since it keeps running if the caller is cancelled.
         let _lock = lock;
         if path.is_file() {
             return Ok(path);
         }
         let partial = path.with_file_name("partial");
         let written = convert::write(&folder, &partial, &report);
-        written
-            .and_then(|()| fs::rename(&partial, &path).writing(&path))
-            .inspect_err(|_| drop(fs::remove_file(&partial)))?;
+        if let Err(error) = written.and_then(|()| fs::rename(&partial, &path).writing(&path)) {
+            fs::remove_file(&partial).ok();
+            return Err(error);
+        }
         for stale in conversions(path.parent().unwrap_or(&path)).filter(|other| *other != path) {
             fs::remove_file(stale).ok();
         }

@@ -51,12 +51,15 @@ impl TinyModel {
             ("tokenizer_config.json", json!({"chat_template": TEMPLATE})),
         ];
 
-        let (mut files, mut index) = (BTreeMap::new(), Map::new());
+        let mut files = BTreeMap::new();
+        let mut index = Map::new();
         for shard in 0..shards {
             let file = if shards == 1 { "model.safetensors".into() } else { format!("model-{shard}.safetensors") };
-            let (mut table, mut data) = (json!({"__metadata__": {"format": "pt"}}), Vec::new());
+            let mut table = json!({"__metadata__": {"format": "pt"}});
+            let mut data = Vec::new();
             for (name, tensor) in self.tensors.iter().skip(shard).step_by(shards) {
-                let (start, stored) = (data.len(), stored_name(name));
+                let start = data.len();
+                let stored = stored_name(name);
                 data.extend(stored_order(name, tensor).iter().flat_map(|&value| match dtype {
                     "BF16" => bf16::from_f32(value).to_le_bytes().to_vec(),
                     "F16" => f16::from_f32(value).to_le_bytes().to_vec(),
@@ -86,10 +89,6 @@ fn stored_order(name: &str, tensor: &Tensor) -> Vec<f32> {
         return tensor.values.clone();
     }
     let heads = tensor.values.chunks(WIDTH / HEADS * WIDTH);
-    heads
-        .flat_map(|head| [0, 1].map(|first| head.chunks(WIDTH).skip(first).step_by(2)))
-        .flatten()
-        .flatten()
-        .copied()
-        .collect()
+    let halves = heads.flat_map(|head| [0, 1].map(|first| head.chunks(WIDTH).skip(first).step_by(2)));
+    halves.flatten().flatten().copied().collect()
 }

@@ -93,7 +93,8 @@ impl TinyModel {
         let first = END as usize + 1;
         let tokens = first + pieces.len();
         // Each step of the script has an axis, on which its token stands far above what the layers add.
-        let (mut embedding, mut output) = (vec![0.0; tokens * WIDTH], vec![0.0; tokens * WIDTH]);
+        let mut embedding = vec![0.0; tokens * WIDTH];
+        let mut output = vec![0.0; tokens * WIDTH];
         for token in 0..tokens {
             embedding[token * WIDTH + (token + 1).saturating_sub(first)] = 1000.0;
         }

@@ -36,23 +36,22 @@ impl Blocks {
                 out.open(index, BlockKind::Text).citations =
                     block.citations.into_iter().flatten().map(citation).collect();
                 let text = block.text.unwrap_or_default();
-                out.append(index, self.echo.take().and_then(|echo| text.strip_prefix(&echo)).unwrap_or(&text))
+                out.append(index, self.echo.take().and_then(|echo| text.strip_prefix(&echo)).unwrap_or(&text))?;
             }
             "thinking" => {
                 let block = read()?;
                 out.open(index, BlockKind::Reasoning).replay = Some(block.signature.unwrap_or_default());
-                out.append(index, &block.text.unwrap_or_default())
+                out.append(index, &block.text.unwrap_or_default())?;
             }
             "redacted_thinking" => {
                 out.open(index, BlockKind::Reasoning).replay = Some([claude::REDACTED, &read()?.data].concat());
-                Ok(())
             }
-            "tool_use" => self.start_call(index, read()?, out),
+            "tool_use" => self.start_call(index, read()?, out)?,
             _ => {
                 self.held.insert(index, Held { block: raw.get().into(), input: String::new() });
-                Ok(())
             }
         }
+        Ok(())
     }
 
     pub fn delta(&mut self, frame: Frame, out: &mut Events) -> Result<()> {
@@ -61,23 +60,20 @@ impl Blocks {
             return held.add(delta.partial_json.as_deref(), frame);
         }
         match delta.kind {
-            "text_delta" => out.append(index, &delta.text.unwrap_or_default()),
-            "thinking_delta" => out.append(index, &delta.thinking.unwrap_or_default()),
+            "text_delta" => out.append(index, &delta.text.unwrap_or_default())?,
+            "thinking_delta" => out.append(index, &delta.thinking.unwrap_or_default())?,
             "input_json_delta" => {
                 let arguments = delta.partial_json.unwrap_or_default();
                 self.bare_calls.retain(|&call| call != index || arguments.is_empty());
-                out.append(index, &arguments)
+                out.append(index, &arguments)?;
             }
             "signature_delta" => {
                 out.ending(index)?.replay.get_or_insert_default().push_str(&delta.signature.unwrap_or_default());
-                Ok(())
             }
-            "citations_delta" => {
-                out.ending(index)?.citations.extend(delta.citation.map(citation));
-                Ok(())
-            }
-            _ => Ok(()),
+            "citations_delta" => out.ending(index)?.citations.extend(delta.citation.map(citation)),
+            _ => {}
         }
+        Ok(())
     }
 
     pub fn stop(&mut self, index: u32, out: &mut Events) -> Result<()> {
@@ -132,7 +128,9 @@ impl Held {
         let Ok(input) = json::parse::<&RawValue>(&self.input) else { return self.block };
         let fields = json::fields(&self.block).unwrap_or_default();
         json::object(|block| {
-            fields.iter().filter(|(name, _)| &**name != "input").for_each(|(name, value)| _ = block.field(name, value));
+            for (name, value) in fields.iter().filter(|(name, _)| &**name != "input") {
+                block.field(name, value);
+            }
             block.field("input", input);
         })
     }

@@ -42,7 +42,7 @@ impl Decoder for Reply {
             }
             "message_stop" => self.finish(out),
             "error" => Err(VendorError::parse(frame.data).into()),
-            "" => VendorError::find(frame.data).map_or(Ok(()), |error| Err(error.into())),
+            "" => VendorError::check(frame.data),
             _ => Ok(()),
         }
     }
@@ -109,7 +109,8 @@ impl Reply {
             return Err(Error::bad_response("the vendor could not hold the answer to its schema").vendor_code(word));
         }
         let finish = out.finish(word.map_or(Ok(FinishReason::Stop), openai::finish_reason)?, word);
-        (finish.stop_sequence, finish.extra) = (self.stop_sequence.take(), std::mem::take(&mut self.details));
+        finish.stop_sequence = self.stop_sequence.take();
+        finish.extra = std::mem::take(&mut self.details);
         out.done()
     }
 }

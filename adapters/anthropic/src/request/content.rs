@@ -23,12 +23,6 @@ pub fn conversation(body: &mut Object, system: &[Part], messages: &[Message], co
     Ok(())
 }
 
-pub fn cache_control(owner: &mut Object, hint: Option<CacheHint>) {
-    if let Some(hint) = hint {
-        owner.object("cache_control").field("type", "ephemeral").field("ttl", claude::cache_ttl(hint));
-    }
-}
-
 /// Text that stands alone is a string, the form that every copy of the API reads.
 fn content(owner: &mut Object, name: &str, parts: &[Part], config: &Config) -> Result<()> {
     if let [Part { body: Body::Text(text), cache: None, citations, extra, .. }] = parts
@@ -66,7 +60,7 @@ fn block(blocks: &mut Array, part: &Part, config: &Config) -> Result<()> {
         Body::ToolResult(result) => tool_result(&mut block, result, config)?,
         Body::Custom(custom) => _ = block.merge(&custom.data),
     }
-    cache_control(&mut block, part.cache);
+    claude::cache_control(&mut block, part.cache);
     Ok(())
 }
 

@@ -17,7 +17,7 @@ use crate::Anthropic;
 const CALL_IDS: CallIds = CallIds { punctuation: Some("_-"), unique: true, ..CallIds::ANY };
 
 /// The vendor requires a limit. This one is for a model whose id doesn't tell what it allows.
-const MODEST_OUTPUT: u32 = 8192;
+const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
 
 /// Fields of a request for an answer that the counting endpoint rejects.
 const NOT_COUNTED: [&str; 10] = [
@@ -60,8 +60,9 @@ impl Anthropic {
         }
         if model.is_some() {
             // Copies of the API sign nothing and still want their reasoning back. Claude leaves it unsigned only when cut short.
-            let parts = request.messages.iter_mut().flat_map(|message| &mut message.parts);
-            parts.for_each(|part| _ = part.replay.take_if(|signature| signature.is_empty()));
+            for part in request.messages.iter_mut().flat_map(|message| &mut message.parts) {
+                part.replay.take_if(|signature| signature.is_empty());
+            }
         }
         request.drop_unsendable(out);
         let reasoning = plan_reasoning(config, &mut request, model, out)?;
@@ -73,8 +74,9 @@ impl Anthropic {
         let body = config.json(&request, |body| {
             body.field("model", &request.model);
             if purpose == Purpose::Answer {
-                let ample =
-                    model.map_or(MODEST_OUTPUT, Claude::ample_output).max(reasoning.least_output().unwrap_or(0));
+                let ample = model
+                    .map_or(FALLBACK_OUTPUT_TOKENS, Claude::ample_output)
+                    .max(reasoning.min_output_tokens().unwrap_or(0));
                 body.field("max_tokens", request.max_output_tokens.unwrap_or(ample));
                 body.field("stream", request.stream.then_some(true)).field("stop_sequences", &request.stop);
                 body.field("temperature", request.temperature).field("top_p", request.top_p);

@@ -2,8 +2,6 @@
 
 use tolmach_sdk::{json::Object, *};
 
-use super::content::cache_control;
-
 pub fn write(body: &mut Object, request: &TextRequest, config: &Config) {
     if request.tools.is_empty() {
         return;
@@ -16,7 +14,7 @@ pub fn write(body: &mut Object, request: &TextRequest, config: &Config) {
             ToolKind::Function(function) => define(&mut entry, function),
             ToolKind::Custom(custom) => _ = entry.merge(&custom.data),
         }
-        cache_control(&mut entry, tool.cache);
+        claude::cache_control(&mut entry, tool.cache);
     }
     drop(tools);
     choose(body, request);

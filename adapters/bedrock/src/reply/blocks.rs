@@ -38,20 +38,15 @@ enum Held {
 impl Blocks {
     pub fn whole(&mut self, raw: &RawValue, out: &mut Events) -> Result<()> {
         let piece: Piece = json::parse(raw.get())?;
-        match piece.tool_use.as_ref().filter(|call| !call.is_vendors()) {
-            Some(call) => {
-                let kind = BlockKind::tool_call(call.tool_use_id.as_deref(), call.name.as_deref().unwrap_or_default());
-                out.block(kind, call.input.map_or("{}", RawValue::get), None);
-            }
-            None if piece.text.is_some()
-                || piece.reasoning_content.is_some()
-                || piece.citations_content.is_some()
-                || piece.image.is_some() =>
-            {
-                self.add(0, piece, out)?;
-                self.stop(0, out)?;
-            }
-            None => keep(raw.get().into(), out),
+        let is_text = piece.text.is_some() || piece.reasoning_content.is_some() || piece.citations_content.is_some();
+        if let Some(call) = piece.tool_use.as_ref().filter(|call| !call.is_vendors()) {
+            let kind = BlockKind::tool_call(call.tool_use_id.as_deref(), call.name.as_deref().unwrap_or_default());
+            out.block(kind, call.input.map_or("{}", RawValue::get), None);
+        } else if is_text || piece.image.is_some() {
+            self.add(0, piece, out)?;
+            self.stop(0, out)?;
+        } else {
+            keep(raw.get().into(), out);
         }
         Ok(())
     }

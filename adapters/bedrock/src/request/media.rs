@@ -28,7 +28,7 @@ const FORMATS: [(&str, &str); 16] = [
 ];
 
 /// Within the vendor's 200 characters, with room for a number.
-const NAME_LENGTH: usize = 180;
+const MAX_NAME_BYTES: usize = 180;
 
 pub fn block_name(media: &Media) -> &str {
     Some(media.family()).filter(|family| matches!(*family, "image" | "audio" | "video")).unwrap_or("document")
@@ -64,6 +64,6 @@ impl Converse<'_> {
 fn document_name(given: &str, number: u32) -> String {
     let words = given.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-()[]".contains(letter));
     let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    name.truncate(NAME_LENGTH);
+    name.truncate(MAX_NAME_BYTES);
     format!("{} ({number})", name.trim_end()).trim_start().into()
 }

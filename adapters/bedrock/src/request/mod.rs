@@ -18,7 +18,7 @@ use self::family::{Family, foundation_id};
 use crate::Bedrock;
 
 /// Converse allows `.` and `:` too, but Claude behind it doesn't.
-const CALL_IDS: CallIds = CallIds { longest: 64, punctuation: Some("_-"), unique: true, ..CallIds::ANY };
+const CALL_IDS: CallIds = CallIds { max_length: 64, punctuation: Some("_-"), unique: true, ..CallIds::ANY };
 
 /// Where the fields go that only the model knows.
 const MODEL_FIELDS: &str = "additionalModelRequestFields";
@@ -101,7 +101,7 @@ impl<'a> Converse<'a> {
 
     fn inference(&self, body: &mut Object) {
         let TextRequest { temperature, top_p, stop, .. } = &self.request;
-        let limit = self.request.max_output_tokens.or(self.reasoning.least_output());
+        let limit = self.request.max_output_tokens.or(self.reasoning.min_output_tokens());
         if limit.is_some() || temperature.is_some() || top_p.is_some() || !stop.is_empty() {
             let mut settings = body.object("inferenceConfig");
             settings.field("maxTokens", limit).field("temperature", temperature).field("topP", top_p);

@@ -68,13 +68,9 @@ fn write_user(contents: &mut Array, turn: &Message, previous: &[Part], config: &
 
 /// Models that give no call ids match results to calls by their place.
 fn in_order_of_calls<'a>(results: &'a [Part], previous: &[Part]) -> Vec<(&'a Part, &'a ToolResult)> {
-    let id = |(place, part)| match part {
-        &Part { body: Body::ToolCall(ref call), .. } => Some((call.id.as_str(), place)),
-        _ => None,
-    };
+    let id = |(place, part)| Some((Part::tool_call(part)?.id.as_str(), place));
     let places: BTreeMap<&str, usize> = previous.iter().enumerate().filter_map(id).collect();
-    let result = |part: &'a Part| if let Body::ToolResult(result) = &part.body { Some((part, result)) } else { None };
-    let mut results: Vec<_> = results.iter().filter_map(result).collect();
+    let mut results: Vec<_> = results.iter().filter_map(|part| Some((part, part.tool_result()?))).collect();
     results.sort_by_key(|(_, result)| places.get(&*result.call_id));
     results
 }

@@ -44,10 +44,9 @@ impl Answer {
         }
         out.usage(chunk.usage());
         let Some(candidate) = chunk.candidate()? else { return Ok(()) };
-        [candidate.grounding_metadata, candidate.citation_metadata]
-            .into_iter()
-            .flatten()
-            .for_each(|it| self.citations.add(it));
+        for metadata in [candidate.grounding_metadata, candidate.citation_metadata].into_iter().flatten() {
+            self.citations.add(metadata);
+        }
         self.cite(out);
         for part in candidate.parts() {
             write_part(part, out)?;
@@ -80,13 +79,11 @@ fn finish(candidate: &Candidate, out: &mut Events) -> Result<()> {
 
 fn write_part(text: &str, out: &mut Events) -> Result<()> {
     let part: Part = json::parse(text)?;
-    let (signature, thought) = (part.thought_signature, part.thought == Some(true));
+    let signature = part.thought_signature;
+    let thought = part.thought == Some(true);
     if let Some(call) = part.function_call {
-        out.block(
-            BlockKind::tool_call(call.id.as_deref(), &call.name),
-            call.args.map_or("{}", RawValue::get),
-            signature,
-        );
+        let kind = BlockKind::tool_call(call.id.as_deref(), &call.name);
+        out.block(kind, call.args.map_or("{}", RawValue::get), signature);
     } else if let Some(blob) = part.inline_data {
         // A picture among the thoughts is a draft.
         if !thought {
@@ -100,7 +97,11 @@ fn write_part(text: &str, out: &mut Events) -> Result<()> {
         if fields.is_empty() {
             return write_text("", thought, signature, out);
         }
-        let data = json::object(|object| fields.iter().for_each(|(name, value)| _ = object.field(name, value)));
+        let data = json::object(|object| {
+            for (name, value) in &fields {
+                object.field(name, value);
+            }
+        });
         out.block(BlockKind::Custom(Custom { kind: PART.into(), data }), "", signature);
     }
     Ok(())

@@ -24,7 +24,8 @@ const CONTINUATION: &str = "gemini/continuation";
 impl Text for Gemini {
     fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
         let prompt = Prompt::new(request, out);
-        let (request, model) = (&prompt.request, ModelName::of(&prompt.request)?);
+        let request = &prompt.request;
+        let model = ModelName::of(request)?;
         let body = config.json(request, |body| prompt.write(body, model, &config, out))?;
         let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
         let http = config.post(&model.path(method), body).query("alt", request.stream.then_some("sse"));

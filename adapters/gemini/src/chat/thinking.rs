@@ -8,10 +8,8 @@ pub fn write(settings: &mut Object, request: &TextRequest, model: ModelName, out
     let (budget, level) = match (request.reasoning_budget, request.reasoning_effort.as_deref()) {
         (Some(budget), effort) => {
             if effort.is_some() {
-                out.warn(
-                    "ignored-setting",
-                    "`reasoning_effort` was left out: this vendor takes it or a budget, not both",
-                );
+                let message = "`reasoning_effort` was left out: this vendor takes it or a budget, not both";
+                out.warn("ignored-setting", message);
             }
             (Some(budget), None)
         }

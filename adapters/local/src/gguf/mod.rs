@@ -6,7 +6,7 @@ use std::{
     collections::BTreeMap,
     fmt::Display,
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{ErrorKind, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -80,9 +80,8 @@ impl Gguf {
         let encoding = self.seek(name, &[columns, rows])?;
         if !columns.is_multiple_of(encoding.block()) {
             let block = encoding.block();
-            return Err(Error::unsupported(format!(
-                "the rows of the model's {name} are not a multiple of {block} long"
-            )));
+            let message = format!("the rows of the model's {name} are not a multiple of {block} long");
+            return Err(Error::unsupported(message));
         }
         Matrix::read(encoding, columns, rows, |bytes| self.file.read_exact(bytes)).map_err(unreadable)
     }
@@ -120,6 +119,7 @@ fn unreadable(error: impl Into<GgufError>) -> Error {
         GgufError::Version(version) => {
             Error::unsupported(format!("the model's file has GGUF version {version}; 2 and 3 can be read"))
         }
+        GgufError::Io(error) if error.kind() == ErrorKind::UnexpectedEof => damaged(GgufError::CutShort),
         GgufError::Io(error) => {
             let message = format!("the model's file, {}, can't be read: {}", crate::FILE, error.kind());
             Error::new(ErrorCode::ModelNotFound, message)

@@ -1,9 +1,9 @@
-//! What one head of keys and values remembers, and how queries look into it.
+//! The cache of keys and values for one head, and attention over it.
 
 use crate::math::{self, STRIP, Strip};
 
 /// It grows a page at a time, so a short chat takes little memory and a long one is never copied.
-pub struct Memory {
+pub struct KvCache {
     width: usize,
     length: usize,
     pages: Vec<Page>,
@@ -25,7 +25,7 @@ pub struct Query<'a> {
     pub visible: usize,
 }
 
-impl Memory {
+impl KvCache {
     pub fn new(width: usize) -> Self {
         Self { width, length: 0, pages: Vec::new() }
     }
@@ -46,7 +46,8 @@ impl Memory {
 
     /// Every query uses a page while it is in the processor's cache.
     pub fn attend(&self, queries: &mut [Query]) {
-        let (pages, strips) = (self.pages.len(), self.width.div_ceil(STRIP));
+        let pages = self.pages.len();
+        let strips = self.width.div_ceil(STRIP);
         let mut scores = vec![[0.0; STRIP]; queries.len() * pages];
         for (index, page) in self.pages.iter().enumerate() {
             for (query, scores) in queries.iter().zip(scores.chunks_exact_mut(pages)) {

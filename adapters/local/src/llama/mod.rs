@@ -12,7 +12,7 @@ use tolmach_sdk::Result;
 
 pub use self::shape::Shape;
 use self::{
-    attention::{Memory, Query},
+    attention::{KvCache, Query},
     rope::{Rope, Rotation},
 };
 use crate::{
@@ -44,7 +44,7 @@ struct Layer {
     gate: Matrix,
     up: Matrix,
     down: Matrix,
-    memories: Vec<Memory>,
+    caches: Vec<KvCache>,
 }
 
 impl Llama {
@@ -104,7 +104,7 @@ impl Layer {
             gate: file.matrix(&name("ffn_gate"), width, hidden)?,
             up: file.matrix(&name("ffn_up"), width, hidden)?,
             down: file.matrix(&name("ffn_down"), hidden, width)?,
-            memories: (0..key_heads).map(|_| Memory::new(head_width)).collect(),
+            caches: (0..key_heads).map(|_| KvCache::new(head_width)).collect(),
         })
     }
 
@@ -116,15 +116,16 @@ impl Layer {
 
         for (index, (key, value)) in keys.chunks_mut(head_width).zip(values.chunks(head_width)).enumerate() {
             rotations[index / key_heads].apply(key);
-            self.memories[index % key_heads].push(key, value);
+            self.caches[index % key_heads].push(key, value);
         }
-        let mut by_memory: Vec<_> = self.memories.iter().map(|_| Vec::new()).collect();
+        let mut by_cache: Vec<_> = self.caches.iter().map(|_| Vec::new()).collect();
         for (index, numbers) in queries.chunks_mut(head_width).enumerate() {
-            let (token, head) = (index / heads, index % heads);
+            let token = index / heads;
+            let head = index % heads;
             rotations[token].apply(numbers);
-            by_memory[head / (heads / key_heads)].push(Query { numbers, visible: position + token + 1 });
+            by_cache[head / (heads / key_heads)].push(Query { numbers, visible: position + token + 1 });
         }
-        self.memories.iter().zip(&mut by_memory).for_each(|(memory, queries)| memory.attend(queries));
+        self.caches.iter().zip(&mut by_cache).for_each(|(cache, queries)| cache.attend(queries));
         math::add(state, &self.attention_output.times(&Input::new(&queries, heads * head_width)));
     }
 

@@ -32,8 +32,9 @@ impl Rope {
 
 impl Rotation {
     pub fn apply(&self, head: &mut [f32]) {
-        for ([x, y], (sine, cosine)) in head.as_chunks_mut().0.iter_mut().zip(&self.0) {
-            (*x, *y) = (*x * cosine - *y * sine, *x * sine + *y * cosine);
+        for (pair, (sine, cosine)) in head.as_chunks_mut().0.iter_mut().zip(&self.0) {
+            let [x, y] = *pair;
+            *pair = [x * cosine - y * sine, x * sine + y * cosine];
         }
     }
 }

@@ -5,7 +5,7 @@ use tolmach_sdk::{Error, Result};
 use crate::gguf::{Metadata, damaged};
 
 /// No model comes near, and products of two sizes stay within 32 bits.
-const MOST: usize = 1 << 15;
+const MAX_SIZE: usize = 1 << 15;
 
 pub struct Shape {
     pub context: usize,
@@ -37,8 +37,8 @@ impl Shape {
             return Err(Error::unsupported("the model is a mixture of experts, which can't be run"));
         }
         let size = |key: &str, default: Option<usize>| {
-            let size = metadata.get(key)?.or(default).filter(|size| (1..=MOST).contains(size));
-            size.ok_or_else(|| damaged(format_args!("{key} is not from 1 to {MOST}")))
+            let size = metadata.get(key)?.or(default).filter(|size| (1..=MAX_SIZE).contains(size));
+            size.ok_or_else(|| damaged(format_args!("{key} is not from 1 to {MAX_SIZE}")))
         };
         let width = size("llama.embedding_length", None)?;
         let heads = size("llama.attention.head_count", None)?;

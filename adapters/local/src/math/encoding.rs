@@ -107,7 +107,8 @@ impl Encoding {
                     }
                 }
             };
-            (fours[2 * at], fours[2 * at + 1]) = (to_floats(low), to_floats(high));
+            fours[2 * at] = to_floats(low);
+            fours[2 * at + 1] = to_floats(high);
         });
         floats
     }

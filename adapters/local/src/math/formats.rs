@@ -72,7 +72,8 @@ impl Wide {
     #[inline(always)]
     pub fn pack(values: &[f32; GROUP]) -> [u8; Self::BYTES] {
         let scale = scale(values, (1 << 13) - 1);
-        let (integers, mut block) = (quantise(values, scale), [0; Self::BYTES]);
+        let integers = quantise(values, scale);
+        let mut block = [0; Self::BYTES];
         four!(|at| block[16 * at..][..16].copy_from_slice(&to_bytes(integers[at])));
         block[64..].copy_from_slice(&scale.to_le_bytes());
         block
@@ -111,9 +112,11 @@ pub struct Small<const FIFTH: bool, const OFFSET: bool>;
 
 /// For each byte of fifth bits, the eight 16-bit numbers that it adds.
 static FIFTH_BITS: [[u8; 16]; 256] = {
-    let (mut table, mut at) = ([[0; 16]; 256], 0);
+    let mut table = [[0; 16]; 256];
+    let mut at = 0;
     while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
+        let byte = at / 8;
+        let bit = at % 8;
         table[byte][2 * bit] = (byte >> bit & 1) as u8 * 16;
         at += 1;
     }
@@ -174,7 +177,8 @@ impl Format for Q6_K {
 
     #[inline(always)]
     fn unpack(block: &[u8], group: usize, halves: &Halves) -> Weights {
-        let (half, quarter) = (group / 4, group % 4);
+        let half = group / 4;
+        let quarter = group % 4;
         let integers = four!(|at| {
             let low = bits(&block[64 * half + 32 * (quarter % 2) + 8 * at..], 4 * (quarter / 2), 4);
             let high = bits(&block[128 + 32 * half + 8 * at..], 2 * quarter, 2);

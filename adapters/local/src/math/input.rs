@@ -45,20 +45,21 @@ impl Input {
     }
 }
 
-/// The step at which the largest of the values becomes `most`. Comparing bits lets a NaN win, so damage shows.
+/// The step at which the largest of the values becomes `max`. Comparing bits lets a NaN win, so damage shows.
 #[inline(always)]
-pub(super) fn scale(values: &[f32], most: i16) -> f32 {
+pub(super) fn scale(values: &[f32], max: i16) -> f32 {
     let mut largest = f32x4_splat(1e-30);
     for &values in values.as_chunks().0 {
         largest = i32x4_max(largest, f32x4_abs(from_floats(values)));
     }
     let [a, b, c, d] = four!(|at| to_floats(largest)[at].to_bits());
-    f32::from_bits(a.max(b).max(c.max(d))) / f32::from(most)
+    f32::from_bits(a.max(b).max(c.max(d))) / f32::from(max)
 }
 
 #[inline(always)]
 pub(super) fn quantise(values: &[f32; GROUP], scale: f32) -> [v128; 4] {
-    let (values, steps) = (values.as_chunks().0, f32x4_splat(scale.recip()));
+    let values = values.as_chunks().0;
+    let steps = f32x4_splat(scale.recip());
     four!(|at| i16x8_narrow_i32x4(round(values[2 * at], steps), round(values[2 * at + 1], steps)))
 }
 

@@ -102,7 +102,8 @@ fn floats<F: Format>(panel: &[u8], row: usize) -> Vec<f32> {
 
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 fn times_one<F: Format>(matrix: &Matrix, input: &Input, products: &mut [f32]) {
-    let (halves, scale) = (&*HALVES, input.scales[0]);
+    let halves = &*HALVES;
+    let scale = input.scales[0];
     for (panel, products) in matrix.panels().zip(products.chunks_mut(PANEL)) {
         let mut sums = [f32x4_splat(0.0); PANEL];
         for (index, &numbers) in input.groups.iter().enumerate() {

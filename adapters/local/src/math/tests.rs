@@ -4,7 +4,8 @@ use super::{Encoding::*, *};
 
 fn half(bytes: &[u8], at: usize) -> f32 {
     let bits = u16::from_le_bytes([bytes[at], bytes[at + 1]]);
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f32::from(bits & 1023) / 1024.0);
+    let exponent = i32::from(bits >> 10 & 31);
+    let fraction = f32::from(bits & 1023) / 1024.0;
     let size = if exponent == 0 { fraction * 2_f32.powi(-14) } else { (1.0 + fraction) * 2_f32.powi(exponent - 15) };
     if bits >> 15 == 1 { -size } else { size }
 }
@@ -14,7 +15,8 @@ fn weight(encoding: Encoding, block: &[u8], at: usize) -> f32 {
     let bits = |byte: usize, from: usize, count: usize| f32::from(block[byte] >> from & ((1_u16 << count) - 1) as u8);
     let small = |start: usize| bits(start + at % 16, at / 16 * 4, 4);
     let fifth = |start: usize| 16.0 * bits(start + at / 8, at % 8, 1);
-    let (group, place) = (at / 32, at % 32);
+    let group = at / 32;
+    let place = at % 32;
     let large = |start: usize, high: f32| {
         let six = |low: usize, nibble: usize| match group {
             ..4 => bits(low + group, 0, 6),

@@ -19,7 +19,8 @@ pub fn add(sums: &mut [f32], more: &[f32]) {
 /// Adds each strip, times its weight, to `total`.
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 pub fn add_weighted(weights: &[f32], strips: &[Strip], total: &mut Strip) {
-    let (total, mut sums) = (total.as_chunks_mut().0, [f32x4_splat(0.0); STRIP / 4]);
+    let total = total.as_chunks_mut().0;
+    let mut sums = [f32x4_splat(0.0); STRIP / 4];
     for (weights, strips) in weights.as_chunks::<4>().0.iter().zip(strips.as_chunks::<4>().0) {
         let weights = four!(|at| f32x4_splat(weights[at]));
         eight!(|part| {
@@ -34,11 +35,11 @@ pub fn add_weighted(weights: &[f32], strips: &[Strip], total: &mut Strip) {
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 pub fn max(values: &[f32]) -> f32 {
     let (fours, rest) = values.as_chunks();
-    let mut most = f32x4_splat(f32::NEG_INFINITY);
+    let mut largest = f32x4_splat(f32::NEG_INFINITY);
     for &values in fours {
-        most = f32x4_pmax(most, from_floats(values));
+        largest = f32x4_pmax(largest, from_floats(values));
     }
-    rest.iter().copied().fold(greatest(most), f32::max)
+    rest.iter().copied().fold(greatest(largest), f32::max)
 }
 
 /// Scales to a root mean square of 1, and then by `weights`.
@@ -57,11 +58,12 @@ pub fn normalise(values: &mut [f32], weights: &[f32], epsilon: f32) {
 /// Turns scores, times `scale`, into shares that add up to 1.
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 pub fn softmax(scores: &mut [f32], scale: f32) {
-    let (most, scale) = (f32x4_splat(max(scores)), f32x4_splat(scale));
+    let largest = f32x4_splat(max(scores));
+    let scale = f32x4_splat(scale);
     let scores = scores.as_chunks_mut().0;
     let mut total = f32x4_splat(0.0);
     for scores in &mut *scores {
-        let powers = exp(f32x4_mul(f32x4_sub(from_floats(*scores), most), scale));
+        let powers = exp(f32x4_mul(f32x4_sub(from_floats(*scores), largest), scale));
         total = f32x4_add(total, powers);
         *scores = to_floats(powers);
     }

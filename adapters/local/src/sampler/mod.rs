@@ -57,8 +57,8 @@ impl Sampler {
 
     fn draw(&mut self, logits: &[f32], best: f32) -> Option<u32> {
         let Settings { temperature, top_k, top_p, min_p, .. } = self.settings;
-        let least = best + temperature * min_p.max(NEGLIGIBLE).ln();
-        let likely = (0..).zip(logits).filter(|&(_, &logit)| logit >= least);
+        let min_logit = best + temperature * min_p.max(NEGLIGIBLE).ln();
+        let likely = (0..).zip(logits).filter(|&(_, &logit)| logit >= min_logit);
         let mut candidates: Vec<(u32, f64)> =
             likely.map(|(token, logit)| (token, ((logit - best) / temperature).exp().into())).collect();
         if top_k > 0 || top_p < 1.0 {

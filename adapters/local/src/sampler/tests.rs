@@ -7,7 +7,8 @@ fn plain() -> Settings {
 /// How often each token is drawn, in percent, when their chances are a half, three tenths, 15 % and 5 %.
 fn shares(settings: Settings) -> [f32; 4] {
     const DRAWS: usize = 10_000;
-    let (mut sampler, mut shares) = (Sampler::new(settings, Some(1), &[]), [0.0; 4]);
+    let mut sampler = Sampler::new(settings, Some(1), &[]);
+    let mut shares = [0.0; 4];
     for _ in 0..DRAWS {
         let token = sampler.choose([0.15_f32, 0.5, 0.05, 0.3].map(f32::ln).into()).unwrap();
         shares[token as usize] += 100.0 / DRAWS as f32;

@@ -79,9 +79,9 @@ fn nothing_of_a_stop_sequence_is_written() {
 #[test]
 fn an_answer_ends_at_its_limit_or_with_the_context() {
     let rig = Rig::new(&TinyModel::endless()).options(json!({ "context_tokens": 8 }));
-    for (text, most, expected) in [("abc", Some(2), 2), ("abc", Some(0), 0), ("abc", None, 5), ("abcdefg", Some(9), 1)]
+    for (text, limit, expected) in [("abc", Some(2), 2), ("abc", Some(0), 0), ("abc", None, 5), ("abcdefg", Some(9), 1)]
     {
-        let outcome = rig.generate(TextRequest { max_output_tokens: most, ..raw(text) });
+        let outcome = rig.generate(TextRequest { max_output_tokens: limit, ..raw(text) });
         assert_eq!((outcome.text(), outcome.end().unwrap().reason), ("la ".repeat(expected), FinishReason::Length));
         assert_eq!(outcome.usage().output_tokens, Some(expected as u64));
     }

@@ -82,7 +82,8 @@ fn a_file_that_is_cut_anywhere_says_so() {
 
 #[test]
 fn no_change_to_the_head_makes_it_panic() {
-    let (file, mut random) = (TinyModel::seeded(1).to_gguf(), fastrand::Rng::with_seed(1));
+    let file = TinyModel::seeded(1).to_gguf();
+    let mut random = fastrand::Rng::with_seed(1);
     let head = file.windows(10).position(|it| it == b"token_embd").unwrap() + 50;
     let mut refused = 0;
     for _ in 0..100 {

@@ -7,7 +7,9 @@ use crate::gguf::Metadata;
 
 /// The character that stands for each byte in the vocabulary. Those that don't print take the codes from 256 on.
 const CHARACTERS: [char; 256] = {
-    let (mut characters, mut byte, mut spare) = (['\0'; 256], 0, 256);
+    let mut characters = ['\0'; 256];
+    let mut byte = 0;
+    let mut spare = 256;
     while byte < 256 {
         let prints = !matches!(byte, 0..=32 | 127..=160 | 173);
         characters[byte as usize] = char::from_u32(if prints { byte } else { spare }).unwrap();
@@ -35,7 +37,8 @@ impl ByteLevel {
     }
 
     pub fn encode(&self, text: &str, ids: &ByText<u32>, tokens: &mut Vec<u32>) {
-        let (mut spelt, mut key) = (String::new(), String::new());
+        let mut spelt = String::new();
+        let mut key = String::new();
         for word in self.splitter.words(text) {
             spelt.clear();
             // SmolLM has no token for a few control characters, and its own tokenizer leaves them out.

@@ -7,7 +7,8 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 pub fn merge<R: Ord>(text: &str, mut rank: impl FnMut(&str, usize) -> Option<R>) -> impl Iterator<Item = &str> {
     const GONE: usize = usize::MAX;
     // For the piece that starts at a byte: where it ends, and where the one before it starts.
-    let (mut ends, mut before) = (vec![GONE; text.len() + 1], vec![GONE; text.len() + 1]);
+    let mut ends = vec![GONE; text.len() + 1];
+    let mut before = vec![GONE; text.len() + 1];
     for (start, character) in text.char_indices() {
         ends[start] = start + character.len_utf8();
         before[ends[start]] = start;
@@ -21,7 +22,9 @@ pub fn merge<R: Ord>(text: &str, mut rank: impl FnMut(&str, usize) -> Option<R>)
     let mut pairs: BinaryHeap<_> = text.char_indices().filter_map(|(start, _)| pair(start, &ends)).collect();
     while let Some(Reverse((_, start, middle, end))) = pairs.pop() {
         if ends[start] == middle && ends[middle] == end {
-            (ends[start], ends[middle], before[end]) = (end, GONE, start);
+            ends[start] = end;
+            ends[middle] = GONE;
+            before[end] = start;
             pairs.extend([before[start], start].into_iter().filter_map(|start| pair(start, &ends)));
         }
     }

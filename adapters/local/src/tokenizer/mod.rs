@@ -58,7 +58,7 @@ enum Kind {
 
 impl Tokenizer {
     pub fn new(metadata: &mut Metadata) -> Result<Self> {
-        let algorithm = match metadata.require("tokenizer.ggml.model")? {
+        let mut algorithm = match metadata.require("tokenizer.ggml.model")? {
             "gpt2" => Algorithm::ByteLevel(ByteLevel::new(metadata)?),
             "llama" => Algorithm::SentencePiece(SentencePiece::new(metadata)?),
             other => {
@@ -85,9 +85,8 @@ impl Tokenizer {
             }
         }
         let tokens = || (0..).zip(texts.iter().zip(&kinds)).map(|(id, (text, &kind))| (id, text.as_str(), kind));
-        ends.extend(
-            tokens().filter(|(_, text, kind)| *kind == Kind::Control && TURN_ENDS.contains(text)).map(|it| it.0),
-        );
+        let turn_ends = tokens().filter(|(_, text, kind)| *kind == Kind::Control && TURN_ENDS.contains(text));
+        ends.extend(turn_ends.map(|(id, ..)| id));
         let mut ids = ByText::with_capacity_and_hasher(texts.len(), Default::default());
         ids.extend(tokens().filter(|(.., kind)| *kind == Kind::Normal).map(|(id, text, _)| (text.into(), id)));
         let specials = Specials::new(tokens());
@@ -95,12 +94,9 @@ impl Tokenizer {
             Algorithm::ByteLevel(algorithm) => algorithm.is_llama3(),
             Algorithm::SentencePiece(_) => true,
         });
-        let algorithm = match algorithm {
-            Algorithm::SentencePiece(algorithm) => {
-                Algorithm::SentencePiece(algorithm.with_bytes(tokens(), id("unknown")?))
-            }
-            other => other,
-        };
+        if let Algorithm::SentencePiece(algorithm) = &mut algorithm {
+            algorithm.find_bytes(tokens(), id("unknown")?);
+        }
         Ok(Self { texts, kinds, ids, algorithm, specials, start, adds_start, ends })
     }
 

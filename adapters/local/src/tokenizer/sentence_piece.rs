@@ -26,14 +26,13 @@ impl SentencePiece {
         })
     }
 
-    pub fn with_bytes<'a>(mut self, tokens: impl Iterator<Item = (u32, &'a str, Kind)>, unknown: Option<u32>) -> Self {
+    pub fn find_bytes<'a>(&mut self, tokens: impl Iterator<Item = (u32, &'a str, Kind)>, unknown: Option<u32>) {
         self.bytes = vec![unknown; 256];
         for (id, text, _) in tokens.filter(|(.., kind)| *kind == Kind::Byte) {
             if let Some(byte) = byte(text) {
                 self.bytes[usize::from(byte)] = Some(id);
             }
         }
-        self
     }
 
     pub fn encode(&self, text: &str, ids: &ByText<u32>, tokens: &mut Vec<u32>) {

@@ -40,8 +40,8 @@ impl Splitter {
                 Self::Llama3 => llama3(text, first, 3),
                 Self::Qwen2 => llama3(text, first, 1),
             };
-            let word;
-            (word, text) = text.split_at(length);
+            let (word, rest) = text.split_at(length);
+            text = rest;
             Some(word)
         })
     }

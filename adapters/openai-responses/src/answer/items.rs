@@ -1,7 +1,7 @@
 //! Output items as blocks, one for each.
 //!
-//! An item can be told three times: in deltas, in `output_item.done` and in the finished response. Servers skip any of
-//! these, so each telling adds only what the earlier ones left out.
+//! An item can come three times: in deltas, in `output_item.done` and in the finished response. Servers skip any of
+//! these, so each adds only what the earlier ones left out.
 
 use tolmach_sdk::{
     Adapter, BlockKind, Citation, Custom, Error, Events, Result,
@@ -83,7 +83,8 @@ impl Items {
         if text.is_empty() {
             return Ok(());
         }
-        let (id, index) = (event.item_id.as_deref(), event.output_index);
+        let id = event.item_id.as_deref();
+        let index = event.output_index;
         let place = self.find(kind, id, index).unwrap_or_else(|| {
             let item = self.begin(kind, id, index);
             self.open.push(item);
@@ -100,13 +101,15 @@ impl Items {
         if item.has_text && item.summary_index != event.summary_index {
             out.append(item.key, "\n\n")?;
         }
-        (item.has_text, item.summary_index) = (true, event.summary_index);
+        item.has_text = true;
+        item.summary_index = event.summary_index;
         out.append(item.key, &text)
     }
 
     pub fn done(&mut self, text: &str, index: Option<u32>, out: &mut Events) -> Result<()> {
         let head: Head = json::parse(text)?;
-        let (kind, id) = (Kind::of(&head), head.id.as_deref());
+        let kind = Kind::of(&head);
+        let id = head.id.as_deref();
         let item = match self.find(kind, id, index) {
             Some(place) => self.open.remove(place),
             None => self.begin(kind, id, index),
@@ -123,7 +126,8 @@ impl Items {
         let mut listed = [0; 4];
         for text in output.iter().map(|item| item.get()) {
             let head: Head = json::parse(text)?;
-            let (kind, id) = (Kind::of(&head), head.id.as_deref());
+            let kind = Kind::of(&head);
+            let id = head.id.as_deref();
             let ordinal = listed[kind as usize];
             listed[kind as usize] += 1;
             let item = match self.open.iter().position(|item| item.key == (kind as u32, ordinal)) {
@@ -187,7 +191,8 @@ impl Items {
 
     fn end_reasoning(&mut self, item: &Item, text: &str, out: &mut Events) -> Result<()> {
         let reasoning: Reasoning = json::parse(text)?;
-        let (summary, content) = (reasoning.summary.unwrap_or_default(), reasoning.content.unwrap_or_default());
+        let summary = reasoning.summary.unwrap_or_default();
+        let content = reasoning.content.unwrap_or_default();
         let end = out.ensure(item.key, BlockKind::Reasoning);
         // Otherwise the item is only an id, which the vendor has not kept.
         if self.stored || reasoning.encrypted_content.is_some() || !content.is_empty() {

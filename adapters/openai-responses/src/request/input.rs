@@ -11,13 +11,12 @@ use crate::{Responses, replay::ItemId};
 pub fn write(mut input: Array, messages: &[Message], config: &Config, out: &mut Events) -> Result<()> {
     messages.iter().try_for_each(|message| match message.role {
         Role::Assistant => write_answer(&mut input, message, config, out),
-        Role::User => write_speaker(&mut input, "user", message, config),
-        Role::System => write_speaker(&mut input, "system", message, config),
+        Role::User | Role::System => write_speaker(&mut input, message, config),
     })
 }
 
 /// Results go first, since they answer the turn before.
-fn write_speaker(input: &mut Array, role: &str, message: &Message, config: &Config) -> Result<()> {
+fn write_speaker(input: &mut Array, message: &Message, config: &Config) -> Result<()> {
     for part in &message.parts {
         match &part.body {
             Body::ToolResult(result) => write_result(input.object().merge_extra(&part.extra, config), result, config)?,
@@ -33,7 +32,7 @@ fn write_speaker(input: &mut Array, role: &str, message: &Message, config: &Conf
         return Ok(());
     }
     let mut item = input.object();
-    item.merge_extra(&message.extra, config).field("type", "message").field("role", role);
+    item.merge_extra(&message.extra, config).field("type", "message").field("role", message.role.name());
     let mut content = item.array("content");
     said.try_for_each(|part| {
         let mut object = content.object();
@@ -117,9 +116,7 @@ fn write_said(item: &mut Object, text: &str, part: &Part, id: Option<String>) {
     let mut content = item.field("id", id).field("status", "completed").array("content");
     let mut output = content.object();
     let mut annotations = output.field("type", "output_text").field("text", text).array("annotations");
-    for (key, annotation) in part.citations.iter().flat_map(|citation| &citation.extra) {
-        if key == Responses::KIND {
-            annotations.item(Raw(annotation));
-        }
+    for annotation in part.own_citations(Responses::KIND) {
+        annotations.item(annotation);
     }
 }

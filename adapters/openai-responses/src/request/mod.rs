@@ -11,7 +11,7 @@ use tolmach_sdk::{
 
 use crate::Responses;
 
-const CALL_IDS: CallIds = CallIds { longest: 64, ..CallIds::ANY };
+const CALL_IDS: CallIds = CallIds { max_length: 64, ..CallIds::ANY };
 const MIN_OUTPUT_TOKENS: u32 = 16;
 /// The fields that `POST /responses/input_tokens` takes. It refuses the others.
 const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \

@@ -14,17 +14,19 @@ use super::{
     replay::{self, CallReplay},
     wire::Call,
 };
+use crate::options::IdRule;
 
+#[derive(Default)]
 pub struct Calls {
-    rule: CallIds,
+    rule: IdRule,
     /// A call's place here is its block's key.
-    calls: Vec<Known>,
+    calls: Vec<CallState>,
     by_index: BTreeMap<i64, usize>,
     by_id: BTreeMap<String, usize>,
 }
 
 #[derive(Default)]
-struct Known {
+struct CallState {
     id: String,
     named: bool,
     /// Arguments that came before the name, without which no block can start.
@@ -35,8 +37,8 @@ struct Known {
 }
 
 impl Calls {
-    pub fn new(rule: CallIds) -> Self {
-        Self { rule, calls: Vec::new(), by_index: BTreeMap::new(), by_id: BTreeMap::new() }
+    pub fn new(rule: IdRule) -> Self {
+        Self { rule, ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,7 +49,8 @@ impl Calls {
     pub fn add(&mut self, call: Call, whole: bool, out: &mut Events) -> Result<()> {
         let custom = call.function.is_none() && call.custom.is_some();
         let function = call.function.or(call.custom).unwrap_or_default();
-        let (id, name) = (call.id.unwrap_or_default(), function.name.unwrap_or_default());
+        let id = call.id.unwrap_or_default();
+        let name = function.name.unwrap_or_default();
         let arguments = match function.arguments.map(|raw| raw.get()) {
             Some(text) if text.starts_with('"') => json::parse(text)?,
             other => Str(other.unwrap_or_default().into()),
@@ -56,32 +59,33 @@ impl Calls {
             Some(place) => place,
             None if id.is_empty() && name.is_empty() && arguments.is_empty() => return Ok(()),
             None => {
-                self.calls.push(Known::default());
+                self.calls.push(CallState::default());
                 self.by_index.extend(call.index.map(|index| (index, self.calls.len() - 1)));
                 self.calls.len() - 1
             }
         };
-        let (known, key) = (&mut self.calls[place], place as u32);
+        let state = &mut self.calls[place];
+        let key = place as u32;
         // An id that an earlier call has is left for the host to replace.
-        if !known.named && known.id.is_empty() && !id.is_empty() && self.by_id.insert(id.to_string(), place).is_none() {
-            known.id = id.into();
+        if !state.named && state.id.is_empty() && !id.is_empty() && self.by_id.insert(id.to_string(), place).is_none() {
+            state.id = id.into();
         }
-        let opens = !known.named && !name.is_empty();
+        let opens = !state.named && !name.is_empty();
         if opens {
-            known.named = true;
-            out.open(key, BlockKind::tool_call(Some(&known.id), &name));
-            out.append(key, &mem::take(&mut known.early))?;
+            state.named = true;
+            out.open(key, BlockKind::tool_call(Some(&state.id), &name));
+            out.append(key, &mem::take(&mut state.early))?;
         }
-        known.closed = arguments.trim_end().bytes().last().map_or(known.closed, |last| last == b'}');
-        known.replay.custom |= custom;
-        known.replay.extra_content = call.extra_content.map(ToOwned::to_owned).or(known.replay.extra_content.take());
-        if !known.named {
-            known.early.push_str(&arguments);
+        state.closed = arguments.trim_end().bytes().last().map_or(state.closed, |last| last == b'}');
+        state.replay.custom |= custom;
+        state.replay.extra_content = call.extra_content.map(ToOwned::to_owned).or(state.replay.extra_content.take());
+        if !state.named {
+            state.early.push_str(&arguments);
             return Ok(());
         }
-        let odd_id = !known.id.is_empty() && !self.rule.accepts(&known.id);
-        if (opens || call.extra_content.is_some()) && (odd_id || custom || known.replay.extra_content.is_some()) {
-            out.ending(key)?.replay = replay::write(&known.replay);
+        let odd_id = !state.id.is_empty() && !CallIds::from(self.rule).accepts(&state.id);
+        if (opens || call.extra_content.is_some()) && (odd_id || custom || state.replay.extra_content.is_some()) {
+            out.ending(key)?.replay = replay::write(&state.replay);
         }
         out.append(key, &arguments)
     }
@@ -99,11 +103,11 @@ impl Calls {
             Some(index) => *self.by_index.get(&index)?,
             None => with_id.or(self.calls.len().checked_sub(1))?,
         };
-        let known = &self.calls[place];
+        let state = &self.calls[place];
         let other_id = !id.is_empty() && with_id != Some(place);
         let other_object =
-            known.closed && (arguments.starts_with('{') || (arguments.is_empty() && id.is_empty() && index.is_none()));
-        let starts = known.named && !name.is_empty() && (other_id || other_object);
+            state.closed && (arguments.starts_with('{') || (arguments.is_empty() && id.is_empty() && index.is_none()));
+        let starts = state.named && !name.is_empty() && (other_id || other_object);
         (!starts).then_some(place)
     }
 }

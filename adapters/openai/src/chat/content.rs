@@ -1,7 +1,7 @@
 //! The `content` of a message in a request.
 
 use tolmach_sdk::{
-    Body, CacheHint, Error, Media, MediaSource, Part, Result,
+    Body, CacheHint, Error, Media, MediaSource, Part, Result, claude,
     json::{Array, Base64, DataUrl, Joined, Object, Raw, ToJson},
     media,
 };
@@ -67,10 +67,7 @@ impl Writer<'_> {
 
     /// Other servers cache by themselves or not at all, so a hint that isn't sent loses nothing.
     pub(super) fn write_hint(&self, object: &mut Object, cache: Option<CacheHint>) {
-        if let Some(hint) = cache.filter(|_| self.options.cache_hints) {
-            let long = hint.ttl_seconds.is_some_and(|seconds| seconds > 300);
-            object.object("cache_control").field("type", "ephemeral").field("ttl", long.then_some("1h"));
-        }
+        claude::cache_control(object, cache.filter(|_| self.options.cache_hints));
     }
 
     fn is_hinted(&self, part: &Part) -> bool {
@@ -111,20 +108,16 @@ impl Writer<'_> {
                 part.field("type", "text").field("text", Joined(name.into_iter().chain([text]), ":\n\n"));
             }
             _ if self.options.documents == Documents::DocumentUrl => {
-                write_url(
-                    part.field("type", "document_url").field("document_name", &media.name),
-                    "document_url",
-                    media,
-                );
+                part.field("type", "document_url").field("document_name", &media.name);
+                write_url(part, "document_url", media);
             }
             (_, MediaSource::Url(url)) if self.options.documents == Documents::File && !url.starts_with("data:") => {
                 return Err(Error::unsupported("this vendor takes documents only as bytes"));
             }
-            _ => write_url(
-                part.field("type", "file").object("file").field("filename", media.file_name()),
-                "file_data",
-                media,
-            ),
+            _ => {
+                let mut file = part.field("type", "file").object("file");
+                write_url(file.field("filename", media.file_name()), "file_data", media);
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::mem;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    BlockKind, CallIds, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, VendorError,
+    BlockKind, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, VendorError,
     json::{self, RawValue, Str},
     media, openai,
 };
@@ -16,11 +16,12 @@ use super::{
     replay::{self, Field, Thinking},
     wire::{Annotation, Audio, Call, Choice, Chunk, Content, ContentPart, Delta, More, Source},
 };
-use crate::options::Echoed;
+use crate::options::{Echoed, IdRule};
 
 /// Tool calls count up from 0.
 const AUDIO: u32 = u32::MAX;
 
+#[derive(Default)]
 pub struct ChatDecoder {
     envelope: Envelope,
     calls: Calls,
@@ -74,21 +75,9 @@ impl Decoder for ChatDecoder {
 }
 
 impl ChatDecoder {
-    pub fn new(ids: CallIds, prefill: Option<String>, echoed: Echoed) -> Self {
-        Self {
-            envelope: Envelope::default(),
-            calls: Calls::new(ids),
-            thinking: None,
-            citations: Vec::new(),
-            sources: String::new(),
-            echo: prefill.filter(|_| echoed != Echoed::Never).map(|prefill| (prefill, 0)),
-            echoed,
-            whole: false,
-            streamed: false,
-            refused: false,
-            finish: None,
-            stop_sequence: None,
-        }
+    pub fn new(ids: IdRule, prefill: Option<String>, echoed: Echoed) -> Self {
+        let echo = prefill.filter(|_| echoed != Echoed::Never).map(|prefill| (prefill, 0));
+        Self { calls: Calls::new(ids), echo, echoed, ..Self::default() }
     }
 
     // The wire types are large, so they are read in place. What a token doesn't need is kept out of line, which lets
@@ -115,12 +104,10 @@ impl ChatDecoder {
         if let Some(usage) = chunk.usage.or_else(|| chunk.x_groq.as_ref()?.usage) {
             out.usage(openai::usage(usage));
         }
-        if (chunk.error.is_some_and(is_something) || chunk.choices.is_none())
-            && let Some(error) = VendorError::find(text)
-        {
-            return Err(error.into());
+        if chunk.error.is_some_and(has_content) || chunk.choices.is_none() {
+            VendorError::check(text)?;
         }
-        if let Some(sources) = chunk.search_results.filter(|it| is_something(it)).or(chunk.citations) {
+        if let Some(sources) = chunk.search_results.filter(|it| has_content(it)).or(chunk.citations) {
             sources.get().clone_into(&mut self.sources);
         }
         Ok(())
@@ -141,12 +128,12 @@ impl ChatDecoder {
         if let Some(usage) = choice.usage {
             out.usage(openai::usage(usage));
         }
-        if let Some(error) = choice.error.filter(|error| is_something(error)) {
+        if let Some(error) = choice.error.filter(|error| has_content(error)) {
             return Err(VendorError::parse(&format!("{{\"error\":{error}}}")).into());
         }
         if let Some(word) = finish {
             self.finish = Some((openai::finish_reason(word)?, word.into()));
-            self.stop_sequence = choice.stop_reason.and_then(loosely);
+            self.stop_sequence = choice.stop_reason.and_then(parse_lenient);
         }
         Ok(())
     }
@@ -175,7 +162,7 @@ impl ChatDecoder {
         for detail in more.reasoning_details.take().unwrap_or_default() {
             self.think(if said.is_some() { "" } else { detail.readable() }, out).add_detail(detail);
         }
-        if let Some(annotations) = more.annotations.and_then(loosely::<Vec<Annotation>>) {
+        if let Some(annotations) = more.annotations.and_then(parse_lenient::<Vec<Annotation>>) {
             self.citations.extend(annotations.into_iter().filter_map(|annotation| annotation.url_citation).map(cite));
         }
     }
@@ -207,7 +194,7 @@ impl ChatDecoder {
 
     #[inline(never)]
     fn part(&mut self, raw: &RawValue, out: &mut Events) -> Result<()> {
-        let part = loosely::<ContentPart>(raw);
+        let part = parse_lenient::<ContentPart>(raw);
         match part.map(|part| (part.kind.clone(), part)) {
             Some((kind, part)) if matches!(&*kind, "text" | "output_text") => {
                 self.say(&part.text.unwrap_or_default(), out)
@@ -219,9 +206,11 @@ impl ChatDecoder {
             Some((_, ContentPart { thinking: Some(content), signature, .. })) => {
                 let text: String = match content {
                     Content::Text(text) => text.into(),
-                    Content::Parts(parts) => {
-                        parts.into_iter().filter_map(|part| loosely::<ContentPart>(part)?.text).map(|it| it.0).collect()
-                    }
+                    Content::Parts(parts) => parts
+                        .into_iter()
+                        .filter_map(|part| parse_lenient::<ContentPart>(part)?.text)
+                        .map(|it| it.0)
+                        .collect(),
                 };
                 let thinking = self.think(&text, out);
                 thinking.field = Some(Field::Thinking);
@@ -295,17 +284,17 @@ impl ChatDecoder {
         out
     }
 
-    /// Notes the finish, now that no more can come. `unsaid` stands in if the vendor gave no reason.
-    fn conclude(&mut self, unsaid: Option<FinishReason>, out: &mut Events) -> Result<()> {
-        let unsaid = unsaid.map(|reason| if self.calls.is_empty() { reason } else { FinishReason::ToolCalls });
-        let Some((reason, word)) = self.finish.take().or(unsaid.map(|reason| (reason, String::new()))) else {
+    /// Notes the finish, now that no more can come. `fallback` stands in if the vendor gave no reason.
+    fn conclude(&mut self, fallback: Option<FinishReason>, out: &mut Events) -> Result<()> {
+        let fallback = fallback.map(|reason| if self.calls.is_empty() { reason } else { FinishReason::ToolCalls });
+        let Some((reason, word)) = self.finish.take().or(fallback.map(|reason| (reason, String::new()))) else {
             return Ok(());
         };
         self.calls.check()?;
         let sources = serde_json::from_str::<Vec<&RawValue>>(&self.sources).unwrap_or_default();
-        let bare = |source| Some(Source { url: Some(loosely(source)?), title: None, content: None });
+        let bare = |source| Some(Source { url: Some(parse_lenient(source)?), title: None, content: None });
         self.citations
-            .extend(sources.into_iter().filter_map(|source| bare(source).or_else(|| loosely(source))).map(cite));
+            .extend(sources.into_iter().filter_map(|source| bare(source).or_else(|| parse_lenient(source))).map(cite));
         self.settle(out);
         if !self.citations.is_empty() {
             out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations);
@@ -318,16 +307,16 @@ impl ChatDecoder {
 
 #[inline(never)]
 fn start(model: Option<&RawValue>, id: Option<&RawValue>, out: &mut Events) {
-    let [model, id] = [model, id].map(|raw| raw.and_then(loosely::<Str>));
+    let [model, id] = [model, id].map(|raw| raw.and_then(parse_lenient::<Str>));
     out.start(model.as_deref(), id.as_deref());
 }
 
 /// Reads a detail that must not fail the answer.
-fn loosely<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
+fn parse_lenient<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
     serde_json::from_str(raw.get()).ok()
 }
 
-fn is_something(value: &RawValue) -> bool {
+fn has_content(value: &RawValue) -> bool {
     !matches!(value.get(), "{}" | "[]" | "\"\"" | "false")
 }
 

@@ -17,8 +17,7 @@ impl Writer<'_> {
         for turn in request.messages.chunk_by(|one, next| one.role == next.role) {
             match turn[0].role {
                 Role::Assistant => self.write_assistant(&mut messages, turn, out)?,
-                Role::User => self.write_speaker(&mut messages, "user", turn, out)?,
-                Role::System => self.write_speaker(&mut messages, "system", turn, out)?,
+                role => self.write_speaker(&mut messages, role.name(), turn, out)?,
             }
         }
         if let Some(prefill) = &request.prefill {
@@ -34,10 +33,7 @@ impl Writer<'_> {
     /// Tool results go first, since they must follow their calls. They hold only text, so their media come next as the
     /// user's.
     fn write_speaker(&self, messages: &mut Array, role: &str, turn: &[Message], out: &mut Events) -> Result<()> {
-        let results = parts(turn).filter_map(|part| match &part.body {
-            Body::ToolResult(result) => Some((result, part)),
-            _ => None,
-        });
+        let results = parts(turn).filter_map(|part| Some((part.tool_result()?, part)));
         let has_results = results.clone().next().is_some();
         let mut attached = Vec::new();
         for (result, part) in results {
@@ -59,10 +55,8 @@ impl Writer<'_> {
         for message in turn {
             let items = message.parts.iter().filter_map(|part| Some((Item::of(part)?, Some(part))));
             if items.clone().next().is_some() {
-                self.write_content(
-                    messages.object().merge_extra(&message.extra, self.config).field("role", role),
-                    items,
-                )?;
+                let mut object = messages.object();
+                self.write_content(object.merge_extra(&message.extra, self.config).field("role", role), items)?;
             }
         }
         if parts(turn).any(|part| matches!(part.body, Body::Reasoning(_) | Body::ToolCall(_))) {
@@ -79,10 +73,7 @@ impl Writer<'_> {
 
     /// Neighbouring messages become one, since nothing may stand between calls and their results.
     fn write_assistant(&self, messages: &mut Array, turn: &[Message], out: &mut Events) -> Result<()> {
-        let calls = parts(turn).filter_map(|part| match &part.body {
-            Body::ToolCall(call) => Some((call, part)),
-            _ => None,
-        });
+        let calls = parts(turn).filter_map(|part| Some((part.tool_call()?, part)));
         let has_calls = calls.clone().next().is_some();
         let thinking = self.thinking(turn, has_calls, out);
         let own = parts(turn).filter_map(|part| match &part.body {
@@ -112,7 +103,9 @@ impl Writer<'_> {
         });
         let text = Joined(pieces.skip_while(|&piece| turn.len() > 1 && piece == "\n\n"), "");
         let mut message = messages.object();
-        turn.iter().for_each(|source| _ = message.merge_extra(&source.extra, self.config));
+        for source in turn {
+            message.merge_extra(&source.extra, self.config);
+        }
         message.field("role", "assistant");
         if in_parts {
             let mut content = message.array("content");
@@ -120,7 +113,9 @@ impl Writer<'_> {
             if has_text {
                 content.object().field("type", "text").field("text", text);
             }
-            own.for_each(|part| _ = content.item(part));
+            for part in own {
+                content.item(part);
+            }
         } else if has_text {
             self.write_text(&mut message, text, parts(turn).filter(|part| part.cache.is_some()).last());
         } else {

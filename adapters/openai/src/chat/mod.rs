@@ -26,7 +26,7 @@ impl Text for OpenAi {
         writer.fit(&mut request, out);
         let body = config.json(&request, |body| writer.write_request(body, &request, out))?;
         let path = self.prefill_path.as_deref().filter(|_| request.prefill.is_some()).unwrap_or("/chat/completions");
-        let decoder = decoder::ChatDecoder::new(self.call_ids.into(), request.prefill, self.prefill_echoed);
+        let decoder = decoder::ChatDecoder::new(self.call_ids, request.prefill, self.prefill_echoed);
         Ok(Job::exchange(self.addressed(config.post(path, body)), decoder))
     }
 }

@@ -52,15 +52,13 @@ impl Writer<'_> {
         self.write_tools(body, request);
         write_format(body, request.response_format.as_ref());
         self.write_reasoning(body, request, out);
-        body.field(
-            self.options.max_tokens_field.as_deref().unwrap_or("max_completion_tokens"),
-            request.max_output_tokens,
-        )
-        .field("temperature", request.temperature)
-        .field("top_p", request.top_p)
-        .field("stop", &request.stop)
-        .field(self.options.seed_field.as_deref().unwrap_or("seed"), request.seed)
-        .field("stream", request.stream.then_some(true));
+        let limit_field = self.options.max_tokens_field.as_deref().unwrap_or("max_completion_tokens");
+        body.field(limit_field, request.max_output_tokens)
+            .field("temperature", request.temperature)
+            .field("top_p", request.top_p)
+            .field("stop", &request.stop)
+            .field(self.options.seed_field.as_deref().unwrap_or("seed"), request.seed)
+            .field("stream", request.stream.then_some(true));
         if request.stream && self.options.stream_usage != Some(false) {
             body.object("stream_options").field("include_usage", true);
         }
@@ -68,7 +66,8 @@ impl Writer<'_> {
     }
 
     fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
-        let (asked, budget) = (request.reasoning_effort.as_deref(), request.reasoning_budget);
+        let asked = request.reasoning_effort.as_deref();
+        let budget = request.reasoning_budget;
         let effort = asked.map(|asked| self.options.efforts.get(asked).map_or(asked, String::as_str));
         if let Some((asked, sent)) = asked.zip(effort).filter(|(asked, sent)| asked != sent) {
             out.warn("changed-setting", format!("this vendor has no reasoning effort `{asked}`, so it got `{sent}`"));
@@ -85,10 +84,8 @@ impl Writer<'_> {
             ReasoningControl::EnableThinking => {
                 body.field("enable_thinking", on);
                 if effort.is_some_and(|effort| effort != "none") {
-                    out.warn(
-                        "changed-setting",
-                        "this vendor has no levels of reasoning effort, so it was only turned on",
-                    );
+                    let message = "this vendor has no levels of reasoning effort, so it was only turned on";
+                    out.warn("changed-setting", message);
                 }
             }
             ReasoningControl::Object => {

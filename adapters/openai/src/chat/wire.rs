@@ -31,19 +31,8 @@ pub struct Chunk<'a> {
 impl Chunk<'_> {
     /// Whether it says nothing else, but for its id and its model.
     pub fn has_only_choices(&self) -> bool {
-        matches!(
-            self,
-            Self {
-                id: _,
-                model: _,
-                choices: _,
-                usage: None,
-                error: None,
-                x_groq: None,
-                citations: None,
-                search_results: None
-            }
-        )
+        let Self { id: _, model: _, choices: _, usage, error, x_groq, citations, search_results } = self;
+        usage.is_none() && error.is_none() && x_groq.is_none() && citations.is_none() && search_results.is_none()
     }
 }
 

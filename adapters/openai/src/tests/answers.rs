@@ -132,7 +132,8 @@ proptest! {
             _ => json!({"tool_calls": [fragment(0, "a", "f", &**text)]}),
         };
         let reply = stream(pieces.iter().map(delta).collect());
-        let (cut, uncut) = (answer(reply.clone().in_reads_of(size)), answer(reply.in_reads_of(usize::MAX)));
+        let cut = answer(reply.clone().in_reads_of(size));
+        let uncut = answer(reply.in_reads_of(usize::MAX));
         prop_assert_eq!((cut.message(), cut.end()), (uncut.message(), uncut.end()));
         prop_assert_eq!(cut.text(), pieces.iter().filter(|(kind, _)| *kind == 0).map(|(_, text)| &**text).collect::<String>());
     }

@@ -16,7 +16,8 @@ fn form(vendor: &Vendor) -> String {
 
 fn recording(model: &str) -> TranscriptionRequest {
     let audio = Media::new("audio/mpeg", MediaSource::Bytes(b"sound".into()));
-    let (model, language) = (Some(model.into()), Some("nb".into()));
+    let model = Some(model.into());
+    let language = Some("nb".into());
     TranscriptionRequest { model, audio, language, prompt: None, timestamps: true, extra: Vec::new() }
 }
 
@@ -70,7 +71,8 @@ fn segments_are_asked_for_where_the_model_has_them() {
 #[test]
 fn pictures_come_as_bytes_or_urls_and_inputs_make_an_edit() {
     let pictures = ok(json!({"data": [{"b64_json": "R0lGOA=="}, {"url": "https://a.example"}]}));
-    let (vendor, input) = (Vendor::new([pictures]), Media::new("image/png", MediaSource::Bytes(b"a".into())));
+    let vendor = Vendor::new([pictures]);
+    let input = Media::new("image/png", MediaSource::Bytes(b"a".into()));
     let outcome = vendor.draw(ImageRequest { inputs: vec![input; 2], size: Some((3, 4)), ..ImageRequest::default() });
     let expected = [
         Media::new("image/gif", MediaSource::Bytes(b"GIF8".into())),
@@ -93,7 +95,8 @@ fn embeddings_are_split_ordered_and_summed() {
     assert_eq!(vendor.sent()["input"], json!(["c"]));
 
     let one = ok(json!({"data": [{"embedding": [1]}]}));
-    let (vendor, long) = (Vendor::new([one.clone(), one]), "x".repeat(200_000));
+    let vendor = Vendor::new([one.clone(), one]);
+    let long = "x".repeat(200_000);
     let outcome = vendor.embed(texts(&[&long, &long]));
     assert_eq!((outcome.embeddings().len(), outcome.usage().input_tokens), (2, None));
 }

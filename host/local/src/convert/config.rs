@@ -12,7 +12,7 @@ use crate::{
 };
 
 const MAX_LAYERS: u32 = 1024;
-const MAX_TOKENS: u32 = 1 << 20;
+const MAX_VOCABULARY_TOKENS: u32 = 1 << 20;
 /// llama.cpp's number for a file whose matrices are Q8_0.
 const MOSTLY_Q8: u32 = 7;
 
@@ -79,25 +79,24 @@ impl Config {
         if let Some(fault) = config.fault() {
             return Err(unusable(format_args!("its config.json has {fault}, which can't be run")));
         }
-        fit::admit(config.tensors().iter().map(|(entry, _)| entry.bytes()).fold(0, u64::saturating_add))?;
+        fit::check_size(config.tensors().iter().map(|(entry, _)| entry.bytes()).fold(0, u64::saturating_add))?;
         Ok(config)
     }
 
     fn fault(&self) -> Option<&'static str> {
-        let (heads, head) = (self.num_attention_heads, self.head_width());
+        let heads = self.num_attention_heads;
+        let head = self.head_width();
         let rows = [self.hidden_size.into(), self.intermediate_size.into(), u64::from(heads) * head];
+        let has_known_rope = matches!(self.rope_type(), "default" | "linear" | "llama3");
         let faults = [
             (self.quantization_config.is_some(), "weights that are quantised already"),
             (self.attention_bias || self.mlp_bias, "biases"),
             (self.hidden_act.as_ref().is_some_and(|name| name != "silu"), "an activation other than silu"),
-            (
-                !matches!(self.rope_type(), "default" | "linear" | "llama3"),
-                "a RoPE scaling other than linear or llama3",
-            ),
+            (!has_known_rope, "a RoPE scaling other than linear or llama3"),
             (rows.iter().any(|row| *row == 0 || row % 32 != 0), "a width that is not a multiple of 32"),
             (head % 2 != 0 || head > 1024 || !heads.is_multiple_of(self.key_heads()), "heads of an odd size or number"),
             (self.num_hidden_layers > MAX_LAYERS, "over 1,024 layers"),
-            (self.vocab_size > MAX_TOKENS, "over a million tokens"),
+            (self.vocab_size > MAX_VOCABULARY_TOKENS, "over a million tokens"),
         ];
         faults.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault)
     }
@@ -124,9 +123,11 @@ impl Config {
 
     /// What each of RoPE's frequencies is divided by, if they are scaled.
     fn rope_divisors(&self) -> Option<Vec<f32>> {
-        let (rope, head) = (self.rope().filter(|_| self.rope_type() != "default")?, self.head_width());
+        let rope = self.rope().filter(|_| self.rope_type() != "default")?;
+        let head = self.head_width();
         let factor = rope.factor.unwrap_or(8.0);
-        let (low, high) = (rope.low_freq_factor.unwrap_or(1.0), rope.high_freq_factor.unwrap_or(4.0));
+        let low = rope.low_freq_factor.unwrap_or(1.0);
+        let high = rope.high_freq_factor.unwrap_or(4.0);
         let divisor = |pair: u64| {
             // Llama 3 leaves alone what turns often within the original context, and blends in between.
             let wavelength = TAU * self.rope_base().powf(2.0 * pair as f64 / head as f64);

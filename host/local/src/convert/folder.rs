@@ -22,7 +22,7 @@ pub const WEIGHTS: &str = "model.safetensors";
 pub const INDEX: &str = "model.safetensors.index.json";
 
 /// The largest tokenizers take about half of this.
-const MAX_TEXT: u64 = 64 << 20;
+const MAX_TEXT_BYTES: u64 = 64 << 20;
 
 pub struct Folder {
     pub path: PathBuf,
@@ -58,8 +58,8 @@ pub fn shards(index: &Path) -> Result<BTreeSet<String>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_TEXT + 1))).reading(path)?;
-    if text.len() as u64 > MAX_TEXT { Err("it is larger than 64 MiB").reading(path) } else { Ok(text) }
+    let text = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_TEXT_BYTES + 1))).reading(path)?;
+    if text.len() as u64 > MAX_TEXT_BYTES { Err("it is larger than 64 MiB").reading(path) } else { Ok(text) }
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

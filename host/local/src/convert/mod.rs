@@ -39,7 +39,8 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
 
     let mut out = BufWriter::with_capacity(1 << 20, File::create(path).writing(path)?);
     out.write_all(&write_header(&metadata, &entries)).writing(path)?;
-    let (mut done, total) = (0, entries.iter().map(|entry| entry.bytes()).sum());
+    let mut done = 0;
+    let total = entries.iter().map(|entry| entry.bytes()).sum();
     for (entry, origin) in entries.iter().zip(&origins) {
         let mut put = |numbers: &[f32]| {
             if !numbers.iter().all(|number| number.is_finite()) {

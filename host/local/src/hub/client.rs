@@ -1,6 +1,7 @@
 //! The hub's two requests: what a file is, and its bytes.
 //!
-//! The crate `hf-hub` 1.0 would restart a broken download from nothing, ignore `HF_HUB_OFFLINE` and add 48 crates.
+//! They are made here, with the `reqwest` that tolmach has anyway, because the crate `hf-hub` 1.0 would
+//! restart a broken download from nothing, ignore `HF_HUB_OFFLINE` and add 48 crates.
 
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ struct Clients {
 }
 
 /// What the hub says of a file. Its commit and its tag are safe as names of files.
-pub struct Described {
+pub struct FileInfo {
     pub commit: String,
     /// The SHA-256 of a large file, or Git's name for a small one.
     pub tag: String,
@@ -68,28 +69,28 @@ impl Hub {
         Self { options, network, clients: OnceCell::new() }
     }
 
-    /// Gives nothing if there is no such file. `place` is `OWNER/NAME/resolve/REVISION/FILE`.
-    pub async fn describe(&self, place: &str) -> Result<Option<Described>> {
+    /// Gives nothing if there is no such file. `remote_path` is `OWNER/NAME/resolve/REVISION/FILE`.
+    pub async fn describe(&self, remote_path: &str) -> Result<Option<FileInfo>> {
         let clients = self.clients().await?;
-        let response = self.send(clients, clients.describing.head(self.url(place)?)).await?;
+        let response = self.send(clients, clients.describing.head(self.url(remote_path)?)).await?;
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
         }
         let response = self.accept(response)?;
         let header = |name| response.headers().get(name)?.to_str().ok();
-        let described = || {
+        let info = || {
             let tag = header("x-linked-etag").or(header("etag"))?.trim_start_matches("W/").trim_matches('"');
             let size = header("x-linked-size").or(header("content-length"))?.parse().ok()?;
             let commit = header("x-repo-commit")?;
-            (is_plain(tag) && is_plain(commit)).then(|| Described { commit: commit.into(), tag: tag.into(), size })
+            (is_plain(tag) && is_plain(commit)).then(|| FileInfo { commit: commit.into(), tag: tag.into(), size })
         };
-        described().map(Some).ok_or_else(|| self.failed("it gave no commit, tag and size, so it is not a model hub"))
+        info().map(Some).ok_or_else(|| self.failed("it gave no commit, tag and size, so it is not a model hub"))
     }
 
     /// The file from an offset on, or all of it if the hub prefers.
-    pub async fn fetch(&self, place: &str, offset: u64) -> Result<Response> {
+    pub async fn fetch(&self, remote_path: &str, offset: u64) -> Result<Response> {
         let clients = self.clients().await?;
-        let mut request = clients.fetching.get(self.url(place)?);
+        let mut request = clients.fetching.get(self.url(remote_path)?);
         if offset > 0 {
             request = request.header(RANGE, format!("bytes={offset}-"));
         }
@@ -102,8 +103,8 @@ impl Hub {
         ModelError::Unavailable(format!("the download from {} failed: {why}", endpoint.unwrap_or_default()))
     }
 
-    fn url(&self, place: &str) -> Result<Url> {
-        let url = Url::parse(&format!("{}/{place}", self.options.endpoint.trim_end_matches('/')));
+    fn url(&self, remote_path: &str) -> Result<Url> {
+        let url = Url::parse(&format!("{}/{remote_path}", self.options.endpoint.trim_end_matches('/')));
         url.map_err(|error| unusable(format_args!("the hub's address (HF_ENDPOINT) is not valid: {error}")))
     }
 

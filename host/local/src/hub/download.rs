@@ -11,13 +11,13 @@ use sha2::{Digest, Sha256};
 use tokio::{fs, io::AsyncWriteExt};
 use tolmach_core::root_cause;
 
-use super::client::{Described, Hub};
+use super::client::{FileInfo, Hub};
 use crate::error::{At, Result, blocking};
 
 pub struct Download<'a> {
     pub hub: &'a Hub,
-    pub place: &'a str,
-    pub described: &'a Described,
+    pub remote_path: &'a str,
+    pub info: &'a FileInfo,
     pub report: &'a (dyn Fn(u64) + Sync),
 }
 
@@ -28,8 +28,8 @@ impl Download<'_> {
         fs::create_dir_all(blob.parent().unwrap_or(blob)).await.writing(blob)?;
         let mut file = fs::File::options().append(true).create(true).open(&partial).await.writing(&partial)?;
         let mut have = file.metadata().await.writing(&partial)?.len();
-        while have < self.described.size {
-            let outcome = self.go_on(&mut file, &partial, have).await;
+        while have < self.info.size {
+            let outcome = self.resume(&mut file, &partial, have).await;
             file.flush().await.writing(&partial)?;
             let before = std::mem::replace(&mut have, file.metadata().await.writing(&partial)?.len());
             // A connection that breaks is worth another for as long as each brings something.
@@ -39,7 +39,7 @@ impl Download<'_> {
         }
         file.sync_all().await.writing(&partial)?;
 
-        let Described { tag, size, .. } = self.described;
+        let FileInfo { tag, size, .. } = self.info;
         if have != *size || tag.len() == 64 && sha256(partial.clone()).await? != *tag {
             fs::remove_file(&partial).await.writing(&partial)?;
             return Err(self.hub.failed("what arrived is not the file that the hub described"));
@@ -47,9 +47,9 @@ impl Download<'_> {
         fs::rename(&partial, blob).await.writing(blob)
     }
 
-    async fn go_on(&self, file: &mut fs::File, path: &Path, mut have: u64) -> Result<()> {
+    async fn resume(&self, file: &mut fs::File, path: &Path, mut have: u64) -> Result<()> {
         (self.report)(have);
-        let mut response = self.hub.fetch(self.place, have).await?;
+        let mut response = self.hub.fetch(self.remote_path, have).await?;
         let range = response.headers().get(CONTENT_RANGE).map(|range| range.as_bytes()).unwrap_or_default();
         if response.status() == StatusCode::OK {
             have = 0;
@@ -57,7 +57,7 @@ impl Download<'_> {
         } else if !range.starts_with(format!("bytes {have}-").as_bytes()) {
             return Err(self.hub.failed("it sent another part of the file than was asked for"));
         }
-        while have <= self.described.size
+        while have <= self.info.size
             && let Some(chunk) =
                 response.chunk().await.map_err(|error| self.hub.failed(root_cause(&error.without_url())))?
         {
@@ -71,7 +71,9 @@ impl Download<'_> {
 
 async fn sha256(path: PathBuf) -> Result<String> {
     blocking(move || {
-        let (mut file, mut digest, mut buffer) = (File::open(&path).reading(&path)?, Sha256::new(), vec![0; 1 << 20]);
+        let mut file = File::open(&path).reading(&path)?;
+        let mut digest = Sha256::new();
+        let mut buffer = vec![0; 1 << 20];
         while let count @ 1.. = file.read(&mut buffer).reading(&path)? {
             digest.update(&buffer[..count]);
         }

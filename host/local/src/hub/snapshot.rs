@@ -84,33 +84,33 @@ impl<'a> Snapshot<'a> {
         }
 
         let Repository { id, revision, gguf } = self.repository;
-        let place = |revision: &str| format!("{id}/resolve/{revision}/{name}");
-        let Some(described) = self.hub.describe(&place(self.commit.as_ref().unwrap_or(revision))).await? else {
+        let remote_path = |revision: &str| format!("{id}/resolve/{revision}/{name}");
+        let Some(info) = self.hub.describe(&remote_path(self.commit.as_ref().unwrap_or(revision))).await? else {
             return Ok(None);
         };
         if gguf.is_some() {
-            fit::admit(described.size)?;
+            fit::check_size(info.size)?;
         }
         if self.commit.is_none() {
-            write(&self.path(&["refs", revision])?, &described.commit).await?;
+            write(&self.path(&["refs", revision])?, &info.commit).await?;
         }
-        let commit = self.commit.get_or_insert_with(|| described.commit.clone()).clone();
+        let commit = self.commit.get_or_insert_with(|| info.commit.clone()).clone();
 
-        let (blob, link) = (self.path(&["blobs", &described.tag])?, self.path(&["snapshots", &commit, name])?);
+        let blob = self.path(&["blobs", &info.tag])?;
+        let link = self.path(&["snapshots", &commit, name])?;
         let locks = self.cache()?.join(".locks").join(self.folder_name());
-        let _lock = lock(&locks.join(format!("{}.lock", described.tag)), &self.report).await?;
+        let _lock = lock(&locks.join(format!("{}.lock", info.tag)), &self.report).await?;
         if !blob.is_file() {
-            let total = described.size;
+            let total = info.size;
             let report = |done| (self.report)(FetchProgress { stage: Stage::Downloading(name.into()), done, total });
-            Download { hub: self.hub, place: &place(&commit), described: &described, report: &report }
+            Download { hub: self.hub, remote_path: &remote_path(&commit), info: &info, report: &report }
                 .to(&blob)
                 .await?;
         }
         if link.symlink_metadata().is_err() {
             fs::create_dir_all(link.parent().unwrap_or(&link)).await.writing(&link)?;
             #[cfg(unix)]
-            let made =
-                fs::symlink(format!("{}blobs/{}", "../".repeat(name.split('/').count() + 1), described.tag), &link);
+            let made = fs::symlink(format!("{}blobs/{}", "../".repeat(name.split('/').count() + 1), info.tag), &link);
             #[cfg(not(unix))]
             let made = fs::hard_link(&blob, &link);
             made.await.writing(&link)?;

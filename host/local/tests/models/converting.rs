@@ -19,7 +19,8 @@ fn usual() -> Files {
 
 #[tokio::test]
 async fn every_type_and_sharding_gives_the_models_own_numbers() {
-    let (model, original) = (TinyModel::seeded(1), tempfile::NamedTempFile::new().unwrap());
+    let model = TinyModel::seeded(1);
+    let original = tempfile::NamedTempFile::new().unwrap();
     fs::write(&original, TinyModel { tensors: [].into(), ..model.clone() }.to_gguf()).unwrap();
     for (dtype, shards) in [("BF16", 1), ("F16", 3), ("F32", 2)] {
         let home = Home::new(None);
@@ -28,7 +29,7 @@ async fn every_type_and_sharding_gives_the_models_own_numbers() {
         assert!(tensors.keys().eq(model.tensors.keys()));
         for (name, (shape, numbers)) in tensors {
             let expected = &model.tensors[&name];
-            let step = expected.values.iter().fold(0.0, |most, value| value.abs().max(most)) / 127.0;
+            let step = expected.values.iter().fold(0.0, |max, value| value.abs().max(max)) / 127.0;
             assert_eq!(shape, expected.shape);
             assert!(
                 numbers.iter().zip(&expected.values).all(|(got, value)| (got - value).abs() <= step),
@@ -59,7 +60,8 @@ async fn a_conversion_keeps_its_bytes() {
 #[tokio::test]
 async fn llama_3s_settings_are_carried_over() {
     let mut files = changed(usual(), "config.json", |config| {
-        (config["tie_word_embeddings"], config["rope_theta"]) = (json!(true), json!(500_000.0));
+        config["tie_word_embeddings"] = json!(true);
+        config["rope_theta"] = json!(500_000.0);
         config["eos_token_id"] = json!([255, 257]);
         config["rope_scaling"] = json!({
             "rope_type": "llama3", "factor": 32.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0,
@@ -108,7 +110,8 @@ async fn sentencepieces_merges_become_scores() {
 
 #[tokio::test]
 async fn it_converts_once_however_many_ask_and_again_when_the_source_changes() {
-    let (home, conversions) = (Home::new(None), Arc::new(AtomicUsize::new(0)));
+    let home = Home::new(None);
+    let conversions = Arc::new(AtomicUsize::new(0));
     let get = async |source| {
         let conversions = conversions.clone();
         let count = move |FetchProgress { stage, done, total }| {
@@ -160,10 +163,14 @@ async fn what_would_run_wrongly_is_refused_with_its_cause() {
         (Files::new(), "has no model.safetensors"),
     ] {
         let home = Home::new(None);
-        let outcome = home.convert(&files).await;
-        assert!(matches!(&outcome, Err(ModelError::Unusable(why)) if why.contains(words)), "{words}: {outcome:?}");
-        let shelves = fs::read_dir(home.path("converted/v1")).into_iter().flatten();
-        let mut left = shelves.flat_map(|shelf| fs::read_dir(shelf.unwrap().path()).unwrap());
+        let why = match home.convert(&files).await {
+            Err(ModelError::Unusable(why)) => why,
+            Err(ModelError::Read(_, cause)) => cause.to_string(),
+            other => panic!("{words}: {other:?}"),
+        };
+        assert!(why.contains(words), "{words}: {why}");
+        let folders = fs::read_dir(home.path("converted/v1")).into_iter().flatten();
+        let mut left = folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
         assert!(left.all(|file| file.unwrap().file_name() == "lock"), "{words}");
     }
 }
@@ -171,7 +178,8 @@ async fn what_would_run_wrongly_is_refused_with_its_cause() {
 #[tokio::test]
 async fn a_damaged_file_never_panics() {
     let mut random = fastrand::Rng::with_seed(1);
-    let (home, usual) = (Home::new(None), usual());
+    let home = Home::new(None);
+    let usual = usual();
     for _ in 0..150 {
         let mut files = usual.clone();
         let bytes = random.choice(files.values_mut()).unwrap();
@@ -179,6 +187,6 @@ async fn a_damaged_file_never_panics() {
         random.choice(digits).into_iter().for_each(|at| bytes[at] = random.u8(b'0'..=b'9'));
         // A panic on the converter's thread would show as `Unavailable`.
         let outcome = home.convert(&files).await;
-        assert!(!matches!(outcome, Err(ModelError::Unavailable(_))), "{outcome:?}");
+        assert!(!matches!(outcome, Err(ModelError::Unavailable(_) | ModelError::Write(..))), "{outcome:?}");
     }
 }

@@ -24,12 +24,12 @@ fn usual() -> Files {
     TinyModel::seeded(1).to_folder("F32", 1)
 }
 
-/// A hub on which `twist` may answer for the weights. It gets their bytes, and how often they were asked for before.
-fn hub_with(files: Files, twist: impl Fn(&[u8], usize) -> Option<Reply> + Send + Sync + 'static) -> (MockVendor, Home) {
+/// A hub on which `fault` may answer for the weights. It gets their bytes, and how often they were asked for before.
+fn hub_with(files: Files, fault: impl Fn(&[u8], usize) -> Option<Reply> + Send + Sync + 'static) -> (MockVendor, Home) {
     let asked = AtomicUsize::new(0);
     let hub = MockVendor::start(move |request| {
-        let twisted = || twist(&files["model.safetensors"], asked.fetch_add(1, Ordering::SeqCst));
-        (request.target == WEIGHTS).then(twisted).flatten().unwrap_or_else(|| hub::reply(&files, request))
+        let faulty = || fault(&files["model.safetensors"], asked.fetch_add(1, Ordering::SeqCst));
+        (request.target == WEIGHTS).then(faulty).flatten().unwrap_or_else(|| hub::reply(&files, request))
     });
     let home = Home::new(Some(hub.url()));
     (hub, home)
@@ -80,7 +80,9 @@ async fn a_download_that_was_dropped_goes_on_where_it_was() {
     let (hub, home) = hub_with(usual(), |bytes, asked| {
         (asked == 0).then(|| Reply::status(200).chunk(bytes[..70_000].to_vec()).stall())
     });
-    let (store, source, arrived) = (home.store(), REPOSITORY.into(), Arc::new(Notify::new()));
+    let store = home.store();
+    let source = REPOSITORY.into();
+    let arrived = Arc::new(Notify::new());
     let ring = arrived.clone();
     tokio::select! {
         outcome = store.get(&source, move |FetchProgress { done, .. }| if done == 70_000 { ring.notify_one() }) => panic!("{outcome:?}"),
@@ -103,15 +105,15 @@ async fn a_connection_that_stalls_is_made_again_even_if_ranges_are_ignored() {
 
 #[tokio::test]
 async fn wrong_bytes_are_never_kept() {
-    type Twist = fn(&[u8]) -> Reply;
-    let twists: [(Twist, _); 4] = [
+    type Fault = fn(&[u8]) -> Reply;
+    let faults: [(Fault, _); 4] = [
         (|bytes| Reply::status(200).chunk(vec![0; bytes.len()]), "not the file that the hub described"),
         (|_| Reply::status(200).chunks(std::iter::repeat(vec![0; 4096].into())), "not the file that the hub described"),
         (|bytes| Reply::status(206).header("content-range", "bytes 9-").chunk(bytes[9..].to_vec()), "another part"),
         (|_| Reply::status(503), "it answered 503"),
     ];
-    for (twist, words) in twists {
-        let (_hub, home) = hub_with(usual(), move |bytes, asked| (asked == 0).then(|| twist(bytes)));
+    for (fault, words) in faults {
+        let (_hub, home) = hub_with(usual(), move |bytes, asked| (asked == 0).then(|| fault(bytes)));
         let outcome = home.get(REPOSITORY).await;
         assert!(matches!(&outcome, Err(ModelError::Unavailable(why)) if why.contains(words)), "{words}: {outcome:?}");
         assert!(is_right(&home).await);

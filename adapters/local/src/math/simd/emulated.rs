@@ -29,7 +29,8 @@ lanes! {
 macro_rules! pairwise {
     ($($name:ident: $to:ident, $from:ident, $operation:expr;)*) => {$(
         pub fn $name(a: v128, b: v128) -> v128 {
-            let (a, b) = ($to(a), $to(b));
+            let a = $to(a);
+            let b = $to(b);
             $from(from_fn(|lane| $operation(a[lane], b[lane])))
         }
     )*};
@@ -117,7 +118,8 @@ pub fn i16x8_narrow_i32x4(a: v128, b: v128) -> v128 {
 }
 
 pub fn i32x4_dot_i16x8(a: v128, b: v128) -> v128 {
-    let (a, b) = (to_shorts(a), to_shorts(b));
+    let a = to_shorts(a);
+    let b = to_shorts(b);
     let product = |lane: usize| i32::from(a[lane]) * i32::from(b[lane]);
     from_words(from_fn(|lane| product(2 * lane).wrapping_add(product(2 * lane + 1))))
 }
