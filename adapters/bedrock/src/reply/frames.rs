@@ -1,7 +1,7 @@
 //! AWS's binary event stream, from reads that are cut anywhere.
 //!
 //! A frame is its length, the length of its headers and a checksum of those two, then the headers, the payload, and a
-//! checksum of it all. `aws-smithy-eventstream` would add 20 crates to the build, so it only writes the tests' frames.
+//! checksum of it all. `aws-smithy-eventstream` would add 16 crates to the build, so it only writes the tests' frames.
 
 use tolmach_sdk::{Error, Frame, Result, VendorError};
 
