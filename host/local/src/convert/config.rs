@@ -3,16 +3,16 @@
 use std::{f64::consts::TAU, path::Path};
 
 use serde::{Deserialize, de::IgnoredAny};
+use tolmach_gguf::{MetadataValue as Value, TensorEntry, TensorType};
 
 use super::read_json;
 use crate::{
     error::{At, Result, unusable},
     fit,
-    gguf::{Entry, Kind, Value},
 };
 
 const MAX_LAYERS: u32 = 1024;
-const MAX_TOKENS: u32 = 1 << 20;
+const MAX_VOCABULARY_TOKENS: u32 = 1 << 20;
 /// llama.cpp's number for a file whose matrices are Q8_0.
 const MOSTLY_Q8: u32 = 7;
 
@@ -74,33 +74,29 @@ impl Config {
     /// Reads it, and refuses a model that would not run, or would run wrongly.
     pub fn read(path: &Path) -> Result<Self> {
         let json: serde_json::Value = read_json(path)?;
-        match json["model_type"].as_str().unwrap_or_default() {
-            "llama" => {}
-            other => return Err(fit::other_architecture(other)),
-        }
+        fit::check_architecture(json["model_type"].as_str().unwrap_or_default())?;
         let config = Self::deserialize(json).reading(path)?;
         if let Some(fault) = config.fault() {
             return Err(unusable(format_args!("its config.json has {fault}, which can't be run")));
         }
-        fit::admit(config.tensors().iter().map(|(entry, _)| entry.bytes()).fold(0, u64::saturating_add))?;
+        fit::check_size(config.tensors().iter().map(|(entry, _)| entry.bytes()).fold(0, u64::saturating_add))?;
         Ok(config)
     }
 
     fn fault(&self) -> Option<&'static str> {
-        let (heads, head) = (self.num_attention_heads, self.head_width());
+        let heads = self.num_attention_heads;
+        let head = self.head_width();
         let rows = [self.hidden_size.into(), self.intermediate_size.into(), u64::from(heads) * head];
+        let has_known_rope = matches!(self.rope_type(), "default" | "linear" | "llama3");
         let faults = [
             (self.quantization_config.is_some(), "weights that are quantised already"),
             (self.attention_bias || self.mlp_bias, "biases"),
             (self.hidden_act.as_ref().is_some_and(|name| name != "silu"), "an activation other than silu"),
-            (
-                !matches!(self.rope_type(), "default" | "linear" | "llama3"),
-                "a RoPE scaling other than linear or llama3",
-            ),
+            (!has_known_rope, "a RoPE scaling other than linear or llama3"),
             (rows.iter().any(|row| *row == 0 || row % 32 != 0), "a width that is not a multiple of 32"),
             (head % 2 != 0 || head > 1024 || !heads.is_multiple_of(self.key_heads()), "heads of an odd size or number"),
             (self.num_hidden_layers > MAX_LAYERS, "over 1,024 layers"),
-            (self.vocab_size > MAX_TOKENS, "over a million tokens"),
+            (self.vocab_size > MAX_VOCABULARY_TOKENS, "over a million tokens"),
         ];
         faults.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault)
     }
@@ -127,9 +123,11 @@ impl Config {
 
     /// What each of RoPE's frequencies is divided by, if they are scaled.
     fn rope_divisors(&self) -> Option<Vec<f32>> {
-        let (rope, head) = (self.rope().filter(|_| self.rope_type() != "default")?, self.head_width());
+        let rope = self.rope().filter(|_| self.rope_type() != "default")?;
+        let head = self.head_width();
         let factor = rope.factor.unwrap_or(8.0);
-        let (low, high) = (rope.low_freq_factor.unwrap_or(1.0), rope.high_freq_factor.unwrap_or(4.0));
+        let low = rope.low_freq_factor.unwrap_or(1.0);
+        let high = rope.high_freq_factor.unwrap_or(4.0);
         let divisor = |pair: u64| {
             // Llama 3 leaves alone what turns often within the original context, and blends in between.
             let wavelength = TAU * self.rope_base().powf(2.0 * pair as f64 / head as f64);
@@ -157,20 +155,22 @@ impl Config {
             ("llama.rope.dimension_count", head),
         ];
         let others = [
-            ("general.architecture", Value::Text("llama".into())),
+            ("general.architecture", "llama".into()),
             ("llama.attention.layer_norm_rms_epsilon", Value::F32(self.rms_norm_eps.unwrap_or(1e-6))),
             ("llama.rope.freq_base", Value::F32(self.rope_base() as f32)),
         ];
         others.into_iter().chain(numbers.map(|(key, number)| (key, Value::U32(number)))).collect()
     }
 
-    pub fn tensors(&self) -> Vec<(Entry, Origin)> {
+    pub fn tensors(&self) -> Vec<(TensorEntry, Origin)> {
         let [tokens, width, hidden] = [self.vocab_size, self.hidden_size, self.intermediate_size].map(u64::from);
         let [queries, keys] = [self.num_attention_heads, self.key_heads()].map(|it| u64::from(it) * self.head_width());
         let mut tensors = Vec::new();
+        // Shapes are given as in safetensors, with the number of rows first. GGUF has them the other way round.
         let mut add = |name: &str, shape: &[u64], origin| {
-            let kind = if shape.len() == 1 { Kind::F32 } else { Kind::Q8 };
-            tensors.push((Entry { name: format!("{name}.weight"), shape: shape.into(), kind }, origin));
+            let kind = if shape.len() == 1 { TensorType::F32 } else { TensorType::Q8 };
+            let shape = shape.iter().rev().copied().collect();
+            tensors.push((TensorEntry { name: format!("{name}.weight"), shape, kind }, origin));
         };
         add("token_embd", &[tokens, width], Origin::Stored("model.embed_tokens.weight".into()));
         for layer in 0..self.num_hidden_layers {
