@@ -3,26 +3,33 @@
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use bytes::Bytes;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer, ser::Error};
 use tolmach_policy::{Allow, Auth};
 use tolmach_sandbox::{Digest, Limits, Timeouts};
 
+use super::flat::deserialize_flat;
+
 /// An adapter that is not bundled, and what it may do.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Default, Serialize)]
 pub struct AdapterConfig {
     /// The component's file.
     pub path: Option<PathBuf>,
     /// Its place in a registry, in place of a file. `tolmach adapter add` fetches it to its [`stored_path`](Self::stored_path).
     pub oci: Option<String>,
-    /// The component itself, in place of a file.
-    #[serde(skip)]
+    /// The component itself, in place of a file. Serialising it is an error.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "refuse_component")]
     pub component: Option<Bytes>,
     /// The SHA-256 that the component must have.
     pub sha256: Option<Digest>,
     /// What it may do. In a file these keys stand beside the others.
-    #[serde(rename = "..")]
+    #[serde(flatten)]
     pub grant: AdapterGrant,
+}
+
+deserialize_flat!(AdapterConfig { path, oci, sha256; grant: allow, auth, headers, files, limits, timeouts });
+
+fn refuse_component<S: Serializer>(_: &Option<Bytes>, _: S) -> Result<S::Ok, S::Error> {
+    Err(S::Error::custom("an adapter's `component` can't be serialised; give it a `path`"))
 }
 
 impl AdapterConfig {
@@ -54,7 +61,7 @@ impl fmt::Debug for AdapterConfig {
 }
 
 /// What the operator allows an adapter. The default is no network, no files, and the usual limits.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AdapterGrant {
     /// The routes that it may call for each job.
@@ -72,7 +79,7 @@ pub struct AdapterGrant {
 }
 
 impl AdapterGrant {
-    /// This grant over a more general one. It wins job by job, file by file and setting by setting, and headers add up.
+    /// This grant over a more general one. Each job, file and limit that it sets overrides the other's; headers add up.
     #[must_use]
     pub fn or(self, general: &Self) -> Self {
         Self {

@@ -14,7 +14,7 @@ use super::{Config, ConfigError, Environment, Problem, Source};
 use crate::document::{self, Node, Unset};
 
 /// Room for thousands of providers.
-const MAX_BYTES: usize = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// A configuration file that is well-formed YAML, or the lack of one. Its variables are not yet filled in.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ impl ConfigFile {
 
     /// Reads YAML or JSON text of at most 1 MiB. The paths in it are relative to the current folder.
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        if text.len() > MAX_BYTES {
+        if text.len() > MAX_FILE_BYTES {
             return Err(too_large().into());
         }
         let root = Node::parse(text)?;
@@ -94,7 +94,7 @@ impl ConfigFile {
     /// together with what only the host can find, such as unknown types and the adapters' own complaints.
     pub fn draft(&self) -> Config {
         let mut source = self.source.clone();
-        let own = source.root.emptying(Config::SECTIONS);
+        let own = Node::clone(&source.root).without(Config::SECTIONS);
         let read = document::read(&own, "", &source.environment, Unset::Report, &mut source.problems);
         let mut config = Config { source, ..read.unwrap_or_default() };
 
@@ -119,8 +119,11 @@ impl ConfigFile {
     }
 
     /// Reads `server` or `agent` as a type of your own, with variables filled in. An absent section is an empty one.
+    ///
+    /// Give the type `#[serde(deny_unknown_fields)]`, and a misspelt key is a problem with a hint.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, ConfigError> {
-        let (empty, mut problems) = (Node::default(), Vec::new());
+        let empty = Node::default();
+        let mut problems = Vec::new();
         let node = self.source.root.get(name).unwrap_or(&empty);
         let section = document::read(node, name, &self.source.environment, Unset::Report, &mut problems);
         section.filter(|_| problems.is_empty()).ok_or_else(|| self.error(problems))
@@ -134,7 +137,7 @@ impl ConfigFile {
 
 fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
+    if File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
         return Err(too_large());
     }
     let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
@@ -146,5 +149,5 @@ fn read_text(path: &Path) -> io::Result<String> {
 }
 
 fn too_large() -> io::Error {
-    io::Error::other(format!("the configuration is larger than {} MiB", MAX_BYTES >> 20))
+    io::Error::other(format!("the configuration is larger than {} MiB", MAX_FILE_BYTES >> 20))
 }

@@ -2,7 +2,7 @@
 
 use tolmach_policy::{Auth, Secret};
 
-use super::{Config, Environment, Preset, Problem, ProviderConfig};
+use super::{Config, Environment, Preset, Problem, ProblemKind, ProviderConfig};
 
 impl Config {
     /// The same configuration, able to serve a model name that starts with a bundled type, such as `ollama` or
@@ -39,7 +39,7 @@ impl Config {
             let mut provider = ProviderConfig::new(name);
             let outcome = complete(&mut provider, &preset, &self.source.environment);
             // A key that is set but damaged is worth telling of.
-            if provider.api_key.is_some() || matches!(outcome, Err(Fault::DamagedKey(_))) {
+            if provider.api_key.is_some() || outcome.is_err_and(|problem| problem.kind == ProblemKind::InvalidKey) {
                 implied.push((preset.default_model.is_none(), name));
             }
         }
@@ -55,39 +55,34 @@ impl Config {
 
     fn complete_provider(&mut self, position: usize) {
         let Some((name, provider)) = self.providers.get_index_mut(position) else { return };
-        let (source, provider_type) = (&mut self.source, provider.type_or(name));
+        let provider_type = provider.type_or(name);
         // An adapter that takes a bundled type's name doesn't inherit its vendor's key.
         if !provider.routing.enabled || self.adapters.contains_key(provider_type) {
             return;
         }
-        let outcome = match Preset::find(provider_type, &source.environment) {
-            Some(Ok(preset)) => complete(provider, &preset, &source.environment),
-            Some(Err(message)) => Err(Fault::Other(message)),
+        let outcome = match Preset::find(provider_type, &self.source.environment) {
+            Some(Ok(preset)) => complete(provider, &preset, &self.source.environment),
+            Some(Err(message)) => Err(Problem::new("", message)),
             None => Ok(()),
         };
         let setting = format!("providers.{name}");
-        if let Err(Fault::DamagedKey(message) | Fault::Other(message)) = outcome
-            && !["", ".api_key", ".api_key_file", ".base_url"]
-                .iter()
-                .any(|key| source.has_problem(&format!("{setting}{key}")))
+        let is_reported = |key| self.source.has_problem(&format!("{setting}{key}"));
+        if let Err(problem) = outcome
+            && !["", ".api_key", ".api_key_file", ".base_url"].into_iter().any(is_reported)
         {
-            source.problems.push(Problem::new(setting, message));
+            self.source.problems.push(Problem { setting, ..problem });
         }
     }
 }
 
-enum Fault {
-    DamagedKey(String),
-    Other(String),
-}
-
-/// Gives a provider those of its type's settings that depend on variables.
-fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Environment) -> Result<(), Fault> {
+/// Gives a provider those of its type's settings that depend on variables. The caller names a problem's setting.
+fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Environment) -> Result<(), Problem> {
+    let problem = |kind, message: String| Problem { kind, ..Problem::new("", message) };
     provider.take_defaults_from(preset);
     provider.auth = provider.auth.take().or_else(|| preset.grant.auth.clone());
     if provider.base_url.is_none() {
         let host = preset.host_variable.as_ref().and_then(|name| Some((name, environment.get(name)?)));
-        let unreadable = |name| Fault::Other(format!("{name} is not a host, a host and port, or a URL"));
+        let unreadable = |name| problem(ProblemKind::Other, format!("{name} is not a host, a host and port, or a URL"));
         provider.base_url = match host {
             Some((name, host)) => Some(preset.at_host(&host).ok_or_else(|| unreadable(name))?),
             None => preset.base_url.clone(),
@@ -108,13 +103,15 @@ fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Enviro
         Some((name, mut key)) => {
             let parts = preset.key_parts.iter().map_while(|name| environment.get(name));
             key.extend(parts.map(|part| format!(":{part}")));
-            provider.api_key = Some(Secret::new(&key).map_err(|error| Fault::DamagedKey(format!("{name}: {error}")))?);
+            let key =
+                Secret::new(&key).map_err(|error| problem(ProblemKind::InvalidKey, format!("{name}: {error}")))?;
+            provider.api_key = Some(key);
             Ok(())
         }
         None if preset.key_optional || preset.key_variables.is_empty() => Ok(()),
-        None => Err(Fault::Other(format!(
-            "it needs a key: set {}, or give it an `api_key`",
-            preset.key_variables.join(" or ")
-        ))),
+        None => {
+            let variables = preset.key_variables.join(" or ");
+            Err(problem(ProblemKind::MissingKey, format!("it needs a key: set {variables}, or give it an `api_key`")))
+        }
     }
 }

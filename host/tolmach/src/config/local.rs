@@ -23,12 +23,24 @@ impl Config {
             return;
         }
         let provider = &mut self.providers[name];
-        match ModelSource::from(model) {
-            ModelSource::Hub(_) => drop(provider.models.insert(model.into(), Default::default())),
-            ModelSource::Path(path) => {
-                drop(provider.files.insert(model.into(), super::Source::default().resolve(&path)))
+        if let ModelSource::Path(path) = ModelSource::from(model) {
+            provider.files.insert(model.into(), super::Source::default().resolve(&path));
+        } else {
+            provider.models.insert(model.into(), Default::default());
+        }
+    }
+
+    /// The same configuration, with each local model's path under `files`, which makes it mean the same in any folder.
+    pub(super) fn with_local_paths(&self) -> Self {
+        let mut config = self.clone();
+        for (name, provider) in config.providers.iter_mut().filter(|(name, it)| self.is_local(name, it)) {
+            for (model, source) in self.local_sources(name, provider) {
+                if let ModelSource::Path(path) = source {
+                    provider.files.insert(model, path);
+                }
             }
         }
+        config
     }
 
     /// Every model that is named for a provider. No request can lead to another.

@@ -3,6 +3,7 @@
 mod adapter;
 mod environment;
 mod file;
+mod flat;
 mod implied;
 #[cfg(feature = "local")]
 pub(crate) mod local;
@@ -11,6 +12,7 @@ mod problem;
 mod provider;
 mod sibling;
 mod source;
+mod written;
 
 use std::{path::PathBuf, str::FromStr};
 
@@ -22,7 +24,7 @@ pub use self::{
     adapter::{AdapterConfig, AdapterGrant},
     environment::Environment,
     file::ConfigFile,
-    problem::{ConfigError, Problem},
+    problem::{ConfigError, Problem, ProblemKind},
     provider::ProviderConfig,
 };
 pub(crate) use self::{preset::Preset, source::Source};
@@ -37,8 +39,10 @@ pub(crate) use self::{preset::Preset, source::Source};
 /// let built = Config::default().provider("fake", ProviderConfig::new("echo"));
 /// # Ok::<(), tolmach::ConfigError>(())
 /// ```
+///
+/// Serde reads it literally, with no variables, and **writes its keys in the clear**.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(from = "written::WrittenConfig")]
 #[non_exhaustive]
 pub struct Config {
     /// The providers by name, in the order in which they were written.
@@ -51,10 +55,6 @@ pub struct Config {
     pub ca_file: Option<PathBuf>,
     /// Lets requests whose address must be public go through a proxy, which then has to see to that itself.
     pub trust_proxy: bool,
-    // These are read by whoever needs them, through `ConfigFile::section`.
-    server: (),
-    agent: (),
-    #[serde(skip)]
     pub(crate) source: Source,
 }
 

@@ -2,13 +2,12 @@
 
 use std::{collections::BTreeMap, net::Ipv6Addr, sync::LazyLock};
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
 use url::Url;
 
-use super::{AdapterGrant, Environment, Problem, provider::parsed, sibling::Sibling};
+use super::{AdapterGrant, Environment, Problem, flat::deserialize_flat, sibling::Sibling};
 use crate::{
     bundled::{ADAPTERS, Bundled},
     document::{self, Node, Unset},
@@ -18,33 +17,34 @@ static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
     LazyLock::new(|| ADAPTERS.iter().map(|adapter| (adapter, Node::parse(adapter.manifest))).collect());
 
 /// One bundled type. The README beside the manifests explains each key.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default)]
 pub(crate) struct Preset {
-    #[serde(deserialize_with = "parsed")]
     pub base_url: Option<BaseUrl>,
-    #[serde(deserialize_with = "parsed")]
     fallback_base_url: Option<BaseUrl>,
     pub sibling: Option<Sibling>,
     pub host_variable: Option<String>,
     pub key_variables: Vec<String>,
     pub key_parts: Vec<String>,
-    #[serde(deserialize_with = "parsed")]
     key_origin: Option<BaseUrl>,
     pub key_optional: bool,
     pub anonymous_key: Option<String>,
     pub default_model: Option<String>,
     pub default_models: BTreeMap<JobKind, String>,
     pub options: Map<String, Value>,
-    #[serde(rename = "..")]
     pub grant: AdapterGrant,
 }
+
+deserialize_flat!(Preset {
+    base_url, fallback_base_url, sibling, host_variable, key_variables, key_parts, key_origin, key_optional,
+    anonymous_key, default_model, default_models, options;
+    grant: allow, auth, headers, limits, timeouts
+});
 
 impl Preset {
     /// Every type, with its adapter.
     pub fn types() -> impl Iterator<Item = (&'static str, &'static Bundled)> {
         MANIFESTS.iter().flat_map(|(adapter, manifest)| {
-            let presets = manifest.iter().flat_map(Node::entries).map(|(name, _)| name.as_str());
+            let presets = manifest.iter().flat_map(Node::keys);
             [adapter.name].into_iter().chain(presets.filter(|name| *name != adapter.name)).map(|name| (name, *adapter))
         })
     }
@@ -63,10 +63,8 @@ impl Preset {
                 None => Ok(preset.map(Self::with_base_url).unwrap_or_default()),
             }
         };
-        Some(
-            read(name)
-                .and_then(|preset| if name == adapter.name { Ok(preset) } else { Ok(preset.on(read(adapter.name)?)) }),
-        )
+        let inherit = |preset: Self| Ok(preset.inheriting(read(adapter.name)?));
+        Some(if name == adapter.name { read(name) } else { read(name).and_then(inherit) })
     }
 
     /// The type of an adapter that is not bundled, which has a grant and no defaults.
@@ -79,7 +77,7 @@ impl Preset {
         self
     }
 
-    fn on(mut self, adapter: Self) -> Self {
+    fn inheriting(mut self, adapter: Self) -> Self {
         self.sibling = self.sibling.or(adapter.sibling);
         let mut inherited = adapter.grant;
         if !self.grant.allow.is_empty() {

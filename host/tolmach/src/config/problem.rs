@@ -14,12 +14,32 @@ pub struct Problem {
     pub setting: String,
     /// The cause.
     pub message: String,
+    /// The cause, for programs.
+    pub kind: ProblemKind,
+}
+
+/// The problems that a program may want to tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// A provider needs a key, has none of its own, and its vendor's usual variable is unset.
+    MissingKey,
+    /// The vendor's usual variable holds something that can't be a key.
+    InvalidKey,
+    /// No adapter, preset or registered kind has the name in a provider's `type`.
+    UnknownType,
+    /// Any other. A later version may give it a kind of its own.
+    Other,
 }
 
 impl Problem {
     /// A problem with a setting.
     pub fn new(setting: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { line: None, setting: setting.into(), message: message.into() }
+        Self { line: None, setting: setting.into(), message: message.into(), kind: ProblemKind::Other }
+    }
+
+    pub(crate) fn at(self, line: Option<u64>) -> Self {
+        Self { line, ..self }
     }
 
     /// Whether it is about this setting, or one inside it.
@@ -54,7 +74,9 @@ impl ConfigError {
     pub fn new(path: Option<PathBuf>, mut problems: Vec<Problem>) -> Self {
         problems.sort_by_key(|problem| problem.line.unwrap_or(u64::MAX));
         problems.dedup();
-        Self { path, problems, code: ErrorCode::InvalidConfig }
+        let is_not_found = !problems.is_empty() && problems.iter().all(|it| it.kind == ProblemKind::UnknownType);
+        let code = if is_not_found { ErrorCode::ProviderNotFound } else { ErrorCode::InvalidConfig };
+        Self { path, problems, code }
     }
 }
 

@@ -2,14 +2,12 @@
 
 use std::{
     collections::BTreeMap,
-    fmt,
     path::{Path, PathBuf},
-    str::FromStr,
     sync::Arc,
     time::Duration,
 };
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{Deserialize, Serialize, Serializer, ser::Error};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tolmach_core::{JobKind, ModelFacts};
@@ -20,25 +18,23 @@ use tolmach_sandbox::{
     egress::{KeyFile, KeySource},
 };
 
-use super::{AdapterGrant, Preset};
+use super::{AdapterGrant, Preset, flat::deserialize_flat};
 
 /// One account at one vendor. What is left unset comes from its type.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ProviderConfig {
     /// A bundled adapter, a preset, a name under `adapters`, or a registered kind. It is the provider's name if absent.
     #[serde(rename = "type")]
     pub provider_type: Option<String>,
     /// Where the vendor is.
-    #[serde(deserialize_with = "parsed")]
     pub base_url: Option<BaseUrl>,
-    /// The key. The adapter never sees it.
-    #[serde(deserialize_with = "parsed")]
+    /// The key. The adapter never sees it, and `Debug` hides it. It is serialised in the clear.
+    #[serde(serialize_with = "expose_key")]
     pub api_key: Option<Secret>,
     /// A file that holds the key. A new key in it takes effect at once.
     pub api_key_file: Option<PathBuf>,
-    /// A store of your own that is asked for the key at each call.
-    #[serde(skip)]
+    /// A store of your own that is asked for the key at each call. Serialising it is an error.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "refuse_key_source")]
     pub key_source: Option<Arc<dyn KeySource>>,
     /// Refuses private addresses, as is right when the base URL comes from someone you don't trust.
     pub public_only: bool,
@@ -55,7 +51,7 @@ pub struct ProviderConfig {
     /// What counts tokens where the vendor doesn't: a registered tokenizer's name, or the path of a `tokenizer.json`.
     pub tokenizer: Option<String>,
     /// One time for the `connect`, `idle` and `read` timeouts, where `timeouts` doesn't set them.
-    #[serde(deserialize_with = "Timeouts::deserialize_seconds")]
+    #[serde(serialize_with = "Timeouts::serialize_seconds")]
     pub timeout: Option<Duration>,
     /// How long one call may take.
     pub timeouts: Timeouts,
@@ -70,8 +66,27 @@ pub struct ProviderConfig {
     /// Files that the adapter may read, by name, over those of its type.
     pub files: BTreeMap<String, PathBuf>,
     /// How the router treats it. In a file these keys stand beside the others.
-    #[serde(rename = "..")]
+    #[serde(flatten)]
     pub routing: Settings,
+}
+
+deserialize_flat!(ProviderConfig {
+    provider_type as "type", base_url, api_key, api_key_file, public_only, default_model, default_models, defaults,
+    models, options, tokenizer, timeout with Seconds, timeouts, limits, auth, allow, headers, files;
+    routing: enabled, priority, weight, max_retries, backoff, max_wait, account, local, rank, breaker, rate
+});
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Seconds(#[serde(deserialize_with = "Timeouts::deserialize_seconds")] Option<Duration>);
+
+/// A placeholder would be read back as the key, and leaving the key out would change what the configuration means.
+fn expose_key<S: Serializer>(key: &Option<Secret>, serializer: S) -> Result<S::Ok, S::Error> {
+    key.as_ref().map(Secret::expose).serialize(serializer)
+}
+
+fn refuse_key_source<S: Serializer>(_: &Option<Arc<dyn KeySource>>, _: S) -> Result<S::Ok, S::Error> {
+    Err(S::Error::custom("a provider's `key_source` can't be serialised"))
 }
 
 impl ProviderConfig {
@@ -92,9 +107,14 @@ impl ProviderConfig {
     }
 
     pub(crate) fn grant(&self) -> AdapterGrant {
-        let (allow, auth, headers) = (self.allow.clone(), self.auth.clone(), self.headers.clone());
-        let timeouts = self.timeouts.or(self.timeout.map(Timeouts::short).unwrap_or_default());
-        AdapterGrant { allow, auth, headers, files: self.files.clone(), limits: self.limits, timeouts }
+        AdapterGrant {
+            allow: self.allow.clone(),
+            auth: self.auth.clone(),
+            headers: self.headers.clone(),
+            files: self.files.clone(),
+            limits: self.limits,
+            timeouts: self.timeouts.or(self.timeout.map(Timeouts::short).unwrap_or_default()),
+        }
     }
 
     /// Its settings for the router. Providers with one key at one origin are one account.
@@ -125,13 +145,4 @@ impl ProviderConfig {
             }
         }
     }
-}
-
-/// Reads a text as a `T`.
-pub(super) fn parsed<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: FromStr<Err: fmt::Display>,
-{
-    Option::<String>::deserialize(deserializer)?.map(|text| text.parse().map_err(D::Error::custom)).transpose()
 }

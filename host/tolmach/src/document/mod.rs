@@ -1,20 +1,21 @@
 //! YAML with variables, read into any `Deserialize` type so that every problem is found, each with its line.
 //!
-//! The text is parsed first and variables are filled in afterwards, so a variable can never add structure.
+//! serde-saphyr parses the text into a tree, and variables are filled in afterwards, so a variable can never add
+//! structure. Its own typed reading would stop at the first problem, and its variables don't work inside quotes.
 
-mod failure;
+mod error;
 mod node;
 mod reader;
 mod variables;
 
 use serde::de::DeserializeOwned;
 
+use self::{error::ReadError, node::Value, variables::Expansion};
 pub(crate) use self::{
-    failure::{nearest, shown},
+    error::{nearest, redacted},
     node::Node,
     variables::Unset,
 };
-use self::{node::Value, reader::Reader, variables::Expansion};
 use crate::{Environment, Problem};
 
 /// The most problems to list. Each costs one more pass over the document.
@@ -22,7 +23,7 @@ const MAX_PROBLEMS: usize = 100;
 
 /// Reads as much of a node as is right, and adds the rest to `problems`, whose settings are named from `path`.
 ///
-/// Serde stops at its first error. So the value that caused it is set aside and the reading starts again.
+/// Serde stops at its first error. So the value that caused it is skipped and the reading starts again.
 pub(crate) fn read<T: DeserializeOwned>(
     node: &Node,
     path: &str,
@@ -30,26 +31,29 @@ pub(crate) fn read<T: DeserializeOwned>(
     unset: Unset,
     problems: &mut Vec<Problem>,
 ) -> Option<T> {
-    let mut node = node.clone();
-    let mut expansion = Expansion::new(environment, problems);
-    expansion.fill(&mut node, path, unset);
-    let values = expansion.finish();
+    let mut root = node.clone();
+    let mut expansion = Expansion::new(environment);
+    expansion.fill(&mut root, path, unset, problems);
 
-    while problems.len() < MAX_PROBLEMS && !node.is_set_aside() {
-        let failure = match T::deserialize(Reader::new(&node)) {
+    while problems.len() < MAX_PROBLEMS && !root.is_skipped() {
+        let (error, positions) = match reader::read(&root) {
             Ok(value) => return Some(value),
             Err(failure) => failure,
         };
-        let (setting, culprit) = node.follow(path, failure.trail.iter().rev().copied());
-        // A setting that is missing because it was set aside has been reported already.
-        if !failure.missing.and_then(|key| culprit.get(key)).is_some_and(Node::is_set_aside) {
-            let mut message = values.hide(failure.message);
+        let (setting, culprit) = root.descend(path, &positions);
+        let is_consequence = match error {
+            ReadError::Missing(key) => culprit.get(key).is_some_and(Node::is_skipped),
+            ReadError::Invalid(_) => culprit.children.iter().any(Node::is_skipped),
+            ReadError::Unexpected(_) => false,
+        };
+        if !is_consequence {
+            let mut message = expansion.hide_values(error.to_string());
             if let Some(word) = culprit.text().filter(|text| !text.is_empty() && !text.contains([' ', '/'])) {
-                message = message.replace(word, &shown(word));
+                message = message.replace(word, &redacted(word));
             }
-            problems.push(Problem { line: Some(culprit.line), setting, message });
+            problems.push(Problem::new(setting, message).at(Some(culprit.line)));
         }
-        culprit.value = Value::SetAside;
+        culprit.value = Value::Skipped;
     }
     None
 }

@@ -1,14 +1,14 @@
 //! A YAML document as a tree that knows its lines.
 
-use std::{fmt, ops::Range};
+use std::fmt;
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, SeqAccess, Visitor},
+    de::{MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
-use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
+use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Span, Spanned, UserMessageFormatter};
 
-use super::shown;
+use super::redacted;
 use crate::Problem;
 
 /// The most values in a document once its aliases are expanded.
@@ -19,9 +19,13 @@ pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 /// A value and where it stands. It may hold keys, so it has no `Debug`.
 #[derive(Clone, Default)]
 pub(crate) struct Node {
+    /// Its key, if it is in a mapping.
+    pub(super) key: Option<String>,
     /// In a mapping, the line of its key.
-    pub line: u64,
+    pub(super) line: u64,
+    span: Option<Span>,
     pub(super) value: Value,
+    pub(super) children: Vec<Node>,
 }
 
 #[derive(Clone, Default)]
@@ -29,16 +33,12 @@ pub(super) enum Value {
     #[default]
     Null,
     Text(String),
-    /// A number or a truth value. Its spelling is kept, since `default_model: 4.10` doesn't mean `4.1`.
-    Literal {
-        meaning: serde_json::Value,
-        spelling: String,
-        place: Option<Range<usize>>,
-    },
-    List(Vec<Node>),
-    Map(Vec<(String, Node)>),
+    /// A number or a truth value, and its spelling, since `default_model: 4.10` doesn't mean `4.1`.
+    Literal(serde_json::Value, String),
+    List,
+    Map,
     /// Found to be wrong, and from then on read as if it weren't there.
-    SetAside,
+    Skipped,
 }
 
 impl Node {
@@ -49,7 +49,8 @@ impl Node {
         options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
         options.alias_limits.max_total_replayed_events = MAX_VALUES;
         if let Some(budget) = &mut options.budget {
-            (budget.max_nodes, budget.max_total_scalar_bytes) = (MAX_VALUES, MAX_TEXT_BYTES);
+            budget.max_nodes = MAX_VALUES;
+            budget.max_total_scalar_bytes = MAX_TEXT_BYTES;
             // Many providers that merge one anchor are honest use, and the limits above bound the rest.
             budget.enforce_alias_anchor_ratio = false;
         }
@@ -57,81 +58,76 @@ impl Node {
             let line = error.location().map(|location| location.line());
             let message = UserMessageFormatter.format_message(error.without_snippet());
             // The parser often notices a line late.
-            let mut near =
-                text.lines().take(line.unwrap_or(0) as usize).skip(line.unwrap_or(0).saturating_sub(2) as usize);
-            let message =
-                near.find_map(likely_cause).map_or_else(|| message.to_string(), |cause| format!("{message}; {cause}"));
-            Problem { line, setting: String::new(), message }
+            let end = line.unwrap_or(0) as usize;
+            let cause = text.lines().take(end).skip(end.saturating_sub(2)).find_map(likely_cause);
+            Problem::new("", cause.map_or_else(|| message.to_string(), |cause| format!("{message}; {cause}"))).at(line)
         })?;
         root.restore_spellings(text);
         Ok(root)
     }
 
     fn restore_spellings(&mut self, source: &str) {
-        match &mut self.value {
-            Value::Literal { spelling, place, .. } => {
-                if let Some(written) = place.take().and_then(|place| source.get(place)) {
-                    *spelling = written.into();
-                }
-            }
-            Value::List(items) => items.iter_mut().for_each(|item| item.restore_spellings(source)),
-            Value::Map(entries) => entries.iter_mut().for_each(|(_, item)| item.restore_spellings(source)),
-            Value::Null | Value::Text(_) | Value::SetAside => {}
+        let written = |span: Span| source.get(span.byte_offset()? as usize..)?.get(..span.byte_len()? as usize);
+        if let Value::Literal(_, spelling) = &mut self.value
+            && let Some(written) = self.span.and_then(written)
+        {
+            *spelling = written.into();
         }
+        self.children.iter_mut().for_each(|child| child.restore_spellings(source));
     }
 
-    /// The entries of a mapping; none for any other value.
-    pub fn entries(&self) -> &[(String, Node)] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    /// The keys of a mapping; none for any other value.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.children.iter().filter_map(|child| child.key.as_deref())
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find_map(|(name, node)| (name == key).then_some(node))
+        self.children.iter().find(|child| child.key.as_deref() == Some(key))
     }
 
-    /// The same mapping, with nothing under these keys.
-    pub fn emptying(&self, keys: &[&str]) -> Self {
-        let mut copy = self.clone();
-        if let Value::Map(entries) = &mut copy.value {
-            entries.iter_mut().filter(|(key, _)| keys.contains(&&**key)).for_each(|(_, node)| node.value = Value::Null);
-        }
-        copy
+    /// The same mapping without these keys.
+    pub fn without(mut self, keys: &[&str]) -> Self {
+        self.children.retain(|child| child.key.as_deref().is_none_or(|key| !keys.contains(&key)));
+        self
     }
 
     /// The line of a setting such as `providers.gpt.options`, or of the nearest one around it that is there.
     pub fn line_of(&self, setting: &str) -> Option<u64> {
         // Names may hold dots, so the longest that fits is the one meant.
-        let (_, node, rest) = (self.entries().iter())
-            .filter_map(|(key, node)| Some((key, node, setting.strip_prefix(key.as_str())?)))
-            .filter(|(_, _, rest)| rest.is_empty() || rest.starts_with(['.', '[']))
-            .max_by_key(|(key, ..)| key.len())?;
-        node.line_of(rest.trim_start_matches('.')).or(Some(node.line))
+        let (child, rest) = (self.children.iter())
+            .filter_map(|child| Some((child, setting.strip_prefix(child.key.as_deref()?)?)))
+            .filter(|(_, rest)| rest.is_empty() || rest.starts_with(['.', '[']))
+            .min_by_key(|(_, rest)| rest.len())?;
+        child.line_of(rest.trim_start_matches('.')).or(Some(child.line))
     }
 
     /// A single value as it is written.
     pub(super) fn text(&self) -> Option<&str> {
         match &self.value {
-            Value::Text(text) | Value::Literal { spelling: text, .. } => Some(text),
+            Value::Text(text) | Value::Literal(_, text) => Some(text),
             _ => None,
         }
     }
 
-    pub(super) fn is_set_aside(&self) -> bool {
-        matches!(self.value, Value::SetAside)
+    pub(super) fn is_skipped(&self) -> bool {
+        matches!(self.value, Value::Skipped)
+    }
+
+    /// Its name as a setting, given its parent's name and its position there.
+    pub(super) fn setting(&self, parent: &str, position: usize) -> String {
+        match &self.key {
+            Some(key) if parent.is_empty() => redacted(key),
+            Some(key) => format!("{parent}.{}", redacted(key)),
+            None => format!("{parent}[{position}]"),
+        }
     }
 
     /// The node that these positions lead to, and its name as a setting under `path`.
-    pub(super) fn follow(&mut self, path: &str, mut trail: impl Iterator<Item = usize>) -> (String, &mut Node) {
-        let is_container = matches!(self.value, Value::List(_) | Value::Map(_));
-        let Some(position) = trail.next().filter(|_| is_container) else { return (path.into(), self) };
-        match &mut self.value {
-            Value::List(items) => items[position].follow(&format!("{path}[{position}]"), trail),
-            Value::Map(entries) => {
-                let (key, node) = &mut entries[position];
-                node.follow(&join(path, key), trail)
-            }
-            _ => unreachable!("only containers have positions"),
-        }
+    pub(super) fn descend(&mut self, path: &str, positions: &[usize]) -> (String, &mut Node) {
+        positions.iter().fold((path.into(), self), |(path, node), &position| {
+            let child = &mut node.children[position];
+            (child.setting(&path, position), child)
+        })
     }
 }
 
@@ -148,73 +144,57 @@ fn likely_cause(line: &str) -> Option<&'static str> {
     }
 }
 
-/// The name of the setting `key` under `path`.
-pub(super) fn join(path: &str, key: &str) -> String {
-    if path.is_empty() { shown(key) } else { format!("{path}.{}", shown(key)) }
-}
-
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { mut value, referenced, defined, .. } = Spanned::<Value>::deserialize(deserializer)?;
-        if let Value::Literal { place, .. } = &mut value {
-            let span = defined.span().byte_offset().zip(defined.span().byte_len());
-            *place = span.map(|(start, length)| start as usize..(start + length) as usize);
-        }
-        Ok(Self { line: referenced.line(), value })
+        let Spanned { value: Content(value, children), referenced, defined, .. } = Spanned::deserialize(deserializer)?;
+        Ok(Self { key: None, line: referenced.line(), span: Some(defined.span()), value, children })
     }
 }
 
-impl<'de> Deserialize<'de> for Value {
+/// A node's value and children. It is its own visitor.
+#[derive(Default)]
+struct Content(Value, Vec<Node>);
+
+impl<'de> Deserialize<'de> for Content {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue)
+        deserializer.deserialize_any(Self::default())
     }
 }
-
-struct AnyValue;
 
 macro_rules! visit_literals {
-    ($($method:ident: $kind:ty,)*) => {$(
-        fn $method<E>(self, value: $kind) -> Result<Value, E> {
-            Ok(Value::Literal { meaning: value.into(), spelling: value.to_string(), place: None })
+    ($($method:ident: $kind:ty $(as $wider:ty)?),*) => {$(
+        fn $method<E>(self, value: $kind) -> Result<Self, E> {
+            Ok(Self(Value::Literal((value $(as $wider)?).into(), value.to_string()), Vec::new()))
         }
     )*};
 }
 
-impl<'de> Visitor<'de> for AnyValue {
-    type Value = Value;
+impl<'de> Visitor<'de> for Content {
+    type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a YAML value")
     }
 
-    visit_literals! {
-        visit_bool: bool,
-        visit_i64: i64,
-        visit_u64: u64,
-        visit_f64: f64,
+    visit_literals!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_u128: u128 as f64, visit_f64: f64);
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
     }
 
-    fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
-        Ok(Value::Literal { meaning: (value as f64).into(), spelling: value.to_string(), place: None })
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(Value::Text(text.into()), Vec::new()))
     }
 
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
+        Ok(Self(Value::List, Vec::deserialize(SeqAccessDeserializer::new(list))?))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(Value::Text(text.into()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
         let mut entries = Vec::new();
         while let Some((key, node)) = map.next_entry::<Spanned<String>, Node>()? {
-            entries.push((key.value, Node { line: key.referenced.line(), ..node }));
+            entries.push(Node { key: Some(key.value), line: key.referenced.line(), ..node });
         }
-        Ok(Value::Map(entries))
+        Ok(Self(Value::Map, entries))
     }
 }

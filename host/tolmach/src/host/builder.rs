@@ -5,7 +5,7 @@ use std::{collections::HashMap, fs, path::PathBuf, sync::Arc};
 use etcetera::BaseStrategy;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
-use tolmach_core::{ErrorCode, Provider, Registry};
+use tolmach_core::{Provider, Registry};
 use tolmach_router::{RouterBuilder, Routing, Settings};
 use tolmach_sandbox::{
     Adapter, LoadError, SandboxOptions,
@@ -18,7 +18,7 @@ use super::{
     Factory, Host, Maker, Slot,
     sandboxed::{Component, LazySandbox, Runtime, Sandboxed},
 };
-use crate::{Config, ConfigError, Problem, config::Preset};
+use crate::{Config, ConfigError, Problem, config::Preset, document::Node};
 
 /// What a [`Host`] has besides its configuration. Clones share one sandbox, so reloading a file doesn't start another.
 #[derive(Clone)]
@@ -125,23 +125,27 @@ impl HostBuilder {
 
     /// Makes the host, or lists all that is wrong with the configuration.
     pub async fn build(self, config: Config) -> Result<Host, ConfigError> {
-        let mut found = Found::default();
+        let mut found = Vec::new();
         let setting = if config.ca_file.is_some() { "ca_file" } else { "" };
         let start = |options| Network::new(options).map_err(|error| Problem::new(setting, error.to_string()));
         let network = self.network_for(&config).and_then(start).or_else(|problem| {
-            found.add(problem.into());
+            found.push(problem);
             Network::new(NetworkOptions::default()).map_err(|error| Problem::new("", error.to_string()))
         })?;
         let (maker, adapters) = self.maker(&config, network);
         let providers = self.slots(&config, &maker, &mut found);
         if !self.is_lazy {
-            load(&config, &adapters, &providers, &mut found).await;
+            found.extend(load(&config, &adapters, &providers).await);
         }
 
         let routing = self.routing(&config);
         let wrong_routes = routing.problems(&self.router.strategy_names());
-        found.problems.extend(wrong_routes.into_iter().map(|problem| Problem::new(problem.path, problem.message)));
-        found.into_result(&config)?;
+        found.extend(wrong_routes.into_iter().map(|problem| Problem::new(problem.path, problem.message)));
+        found.retain(|problem| !config.source.has_problem(&problem.setting));
+        let problems = [config.source.problems.clone(), found].concat();
+        if !problems.is_empty() {
+            return Err(config.source.error(problems));
+        }
 
         let router = self.router.routing(routing);
         let router = providers.iter().fold(router, |router, (name, slot)| router.provider(name, slot.for_router()));
@@ -203,15 +207,17 @@ impl HostBuilder {
     }
 
     /// The enabled providers whose types are known.
-    fn slots(&self, config: &Config, maker: &Arc<Maker>, found: &mut Found) -> IndexMap<String, Slot> {
-        let (mut slots, source) = (IndexMap::new(), Arc::new(config.source.clone()));
+    fn slots(&self, config: &Config, maker: &Arc<Maker>, found: &mut Vec<Problem>) -> IndexMap<String, Slot> {
+        let mut slots = IndexMap::new();
+        let source = Arc::new(config.source.clone());
         for (name, settings) in config.providers.iter().filter(|(_, settings)| settings.routing.enabled) {
-            let slot = match self.providers.get(name) {
-                Some(own) => Ok(Slot::Ready(own.clone())),
-                None => (maker.factory(name, settings))
-                    .map(|_| Slot::waiting(name, settings.clone(), maker.clone(), source.clone())),
-            };
-            slots.extend(slot.map_err(|error| found.add(error)).map(|slot| (name.clone(), slot)));
+            if let Some(own) = self.providers.get(name) {
+                slots.insert(name.clone(), Slot::Ready(own.clone()));
+            } else if let Err(error) = maker.factory(name, settings) {
+                found.extend(error.problems);
+            } else {
+                slots.insert(name.clone(), Slot::lazy(name, settings.clone(), maker.clone(), source.clone()));
+            }
         }
         let others = self.providers.iter().filter(|(name, _)| !config.providers.contains_key(*name));
         slots.extend(others.map(|(name, own)| (name.clone(), Slot::Ready(own.clone()))));
@@ -221,70 +227,40 @@ impl HostBuilder {
     fn routing(&self, config: &Config) -> Routing {
         let mut routing = config.routing();
         // A provider that was left out as wrong still has its name, so routes that use it are not wrong too.
-        let written = config.source.root.get("providers").into_iter().flat_map(|providers| providers.entries());
-        let wrong =
-            written.map(|(name, _)| name).filter(|name| config.source.has_problem(&format!("providers.{name}")));
-        let others = self.providers.keys().chain(wrong).filter(|name| !config.providers.contains_key(*name));
-        routing.providers.extend(others.map(|name| (name.clone(), Settings::default())));
+        let written = config.source.root.get("providers").into_iter().flat_map(Node::keys);
+        let wrong = written.filter(|name| config.source.has_problem(&format!("providers.{name}")));
+        let others = self.providers.keys().map(String::as_str).chain(wrong);
+        let others = others.filter(|name| !config.providers.contains_key(*name));
+        routing.providers.extend(others.map(|name| (name.into(), Settings::default())));
         routing
     }
 }
 
 /// Loads adapters and makes providers, except those whose settings are known to be wrong or which are switched off.
-async fn load(
-    config: &Config,
-    adapters: &[(String, Arc<Component>)],
-    slots: &IndexMap<String, Slot>,
-    found: &mut Found,
-) {
-    let is_sound = |setting: String| !config.source.problems.iter().any(|problem| problem.is_within(&setting));
+async fn load(config: &Config, adapters: &[(String, Arc<Component>)], slots: &IndexMap<String, Slot>) -> Vec<Problem> {
+    let is_valid = |setting: String| !config.source.problems.iter().any(|problem| problem.is_within(&setting));
     // An adapter whose pin or grant could not be read is never run.
     let is_ready = |name: &str| {
         let provider_type = config.providers.get(name).map_or(name, |settings| settings.type_or(name));
-        is_sound(format!("providers.{name}")) && is_sound(format!("adapters.{provider_type}"))
+        is_valid(format!("providers.{name}")) && is_valid(format!("adapters.{provider_type}"))
     };
     let is_switched_off = |adapter: &str| {
         let mut users = config.providers.iter().filter(|(name, settings)| settings.type_or(name) == adapter).peekable();
         users.peek().is_some() && users.all(|(_, settings)| !settings.routing.enabled)
     };
-    let adapters = adapters.iter().filter(|(name, _)| !is_switched_off(name) && is_sound(format!("adapters.{name}")));
+    let adapters = adapters.iter().filter(|(name, _)| !is_switched_off(name) && is_valid(format!("adapters.{name}")));
     let adapters = join_all(adapters.map(|(_, component)| component.load()));
-    let sound = slots.iter().filter(|(name, _)| is_ready(name));
-    let (adapters, providers) = join(adapters, join_all(sound.map(|(_, slot)| slot.load()))).await;
+    let ready = slots.iter().filter(|(name, _)| is_ready(name));
+    let (adapters, providers) = join(adapters, join_all(ready.map(|(_, slot)| slot.load()))).await;
     let errors = adapters.into_iter().filter_map(Result::err).chain(providers.into_iter().filter_map(Result::err));
-    errors.for_each(|error| found.add(error));
+    let mut found: Vec<_> = errors.flat_map(|error| error.problems).collect();
 
     for (name, settings) in config.providers.iter().filter(|(name, _)| slots.contains_key(*name)) {
         if let Some(path) = &settings.api_key_file
             && let Err(error) = KeyFile(path.clone()).key().await
         {
-            found.problems.push(Problem::new(format!("providers.{name}.api_key_file"), &error.message));
+            found.push(Problem::new(format!("providers.{name}.api_key_file"), &error.message));
         }
     }
-}
-
-/// The problems that only building a host finds.
-#[derive(Default)]
-struct Found {
-    problems: Vec<Problem>,
-    unknown_types: usize,
-}
-
-impl Found {
-    fn add(&mut self, error: ConfigError) {
-        self.unknown_types += usize::from(error.code == ErrorCode::ProviderNotFound);
-        self.problems.extend(error.problems);
-    }
-
-    fn into_result(self, config: &Config) -> Result<(), ConfigError> {
-        let new = self.problems.into_iter().filter(|problem| !config.source.has_problem(&problem.setting));
-        let mut error = config.source.error(config.source.problems.iter().cloned().chain(new));
-        if error.problems.is_empty() {
-            return Ok(());
-        }
-        if error.problems.len() == self.unknown_types && config.source.problems.is_empty() {
-            error.code = ErrorCode::ProviderNotFound;
-        }
-        Err(error)
-    }
+    found
 }

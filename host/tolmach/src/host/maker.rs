@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use tolmach_core::{ErrorCode, Provider, Registry};
+use tolmach_core::{Provider, Registry};
 
 use super::{Factory, sandboxed::Runtime};
 use crate::{
-    ConfigError, Problem, ProviderConfig,
-    document::{nearest, shown},
+    ConfigError, Problem, ProblemKind, ProviderConfig,
+    document::{nearest, redacted},
 };
 
 pub(super) struct Maker {
@@ -31,28 +31,27 @@ impl Maker {
             && let Err(error) = path.metadata()
         {
             // The name may be a key that was put in the wrong place.
-            let path = path.with_file_name(shown(&path.file_name().unwrap_or_default().to_string_lossy()));
+            let path = path.with_file_name(redacted(&path.file_name().unwrap_or_default().to_string_lossy()));
             problems.push(problem("api_key_file", format!("{}: {error}", path.display())));
         }
-        if let Some(message) = settings.tokenizer.as_deref().and_then(|tokenizer| self.tokenizer_fault(tokenizer)) {
+        if let Some(message) = settings.tokenizer.as_deref().and_then(|tokenizer| self.tokenizer_problem(tokenizer)) {
             problems.push(problem("tokenizer", message));
         }
 
         let provider_type = settings.type_or(name);
-        let code = match self.kinds.get(provider_type) {
+        match self.kinds.get(provider_type) {
             Ok(factory) if problems.is_empty() => return Ok(factory),
-            Ok(_) => ErrorCode::InvalidConfig,
-            Err(unknown) => {
+            Ok(_) => {}
+            Err(_) => {
                 let hint = nearest(provider_type, &self.kinds.kinds());
                 let message = match settings.provider_type {
-                    Some(_) => format!("no adapter or preset is called `{}`; {hint}", shown(provider_type)),
+                    Some(_) => format!("no adapter or preset is called `{}`; {hint}", redacted(provider_type)),
                     None => format!("it is missing, and the provider's name is not a type; {hint}"),
                 };
-                problems.push(problem("type", message));
-                unknown.code
+                problems.push(Problem { kind: ProblemKind::UnknownType, ..problem("type", message) });
             }
-        };
-        Err(ConfigError { code, ..ConfigError::new(None, problems) })
+        }
+        Err(ConfigError::new(None, problems))
     }
 
     pub async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
@@ -63,7 +62,7 @@ impl Maker {
     }
 
     #[cfg(feature = "tokenizer")]
-    fn tokenizer_fault(&self, name: &str) -> Option<String> {
+    fn tokenizer_problem(&self, name: &str) -> Option<String> {
         match self.tokenizers.get(name) {
             Some(_) if name.ends_with(".json") => std::fs::metadata(name).err().map(|error| format!("{name}: {error}")),
             Some(_) => None,
@@ -72,7 +71,7 @@ impl Maker {
     }
 
     #[cfg(not(feature = "tokenizer"))]
-    fn tokenizer_fault(&self, _name: &str) -> Option<String> {
+    fn tokenizer_problem(&self, _name: &str) -> Option<String> {
         Some("tolmach was built without its `tokenizer` feature".into())
     }
 }

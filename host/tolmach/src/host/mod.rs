@@ -30,7 +30,7 @@ use self::{
     sandboxed::{Component, Sandboxed},
     slot::Slot,
 };
-use crate::{AdapterConfig, Config, ConfigError, Problem, ProviderConfig, document::shown};
+use crate::{AdapterConfig, Config, ConfigError, Problem, ProviderConfig, document::redacted};
 
 /// Every provider and route of a configuration, as one [`Provider`]. Clones share everything.
 ///
@@ -76,7 +76,7 @@ impl Host {
     /// One enabled provider, loaded. Calls to it pass by the router, so they are not retried.
     pub async fn provider(&self, name: &str) -> Result<Arc<dyn Provider>> {
         let unknown =
-            || Error::new(ErrorCode::ProviderNotFound, format!("no enabled provider is named `{}`", shown(name)));
+            || Error::new(ErrorCode::ProviderNotFound, format!("no enabled provider is named `{}`", redacted(name)));
         Ok(self.providers.get(name).ok_or_else(unknown)?.load().await?)
     }
 

@@ -81,9 +81,10 @@ impl Component {
 
 /// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
 pub(super) async fn read(path: &Path) -> std::io::Result<Bytes> {
-    let (file, most) = (File::open(path).await?, MAX_COMPONENT as u64 + 1);
-    let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
-    file.take(most).read_to_end(&mut bytes).await?;
+    let file = File::open(path).await?;
+    let max_bytes = MAX_COMPONENT as u64 + 1;
+    let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(max_bytes) as usize);
+    file.take(max_bytes).read_to_end(&mut bytes).await?;
     Ok(bytes.into())
 }
 
@@ -117,10 +118,12 @@ impl Factory for Sandboxed {
         let preset = preset.map_err(|message| problem(Some("type"), &message))?;
         let mut settings = settings(name, config.clone(), preset);
         for (file, path) in &config.grant().or(&preset.grant).files {
-            let (section, owner) =
-                if config.files.contains_key(file) { ("providers", name) } else { ("adapters", &*self.component.name) };
-            let unusable =
-                |error| Problem::new(format!("{section}.{owner}.files.{file}"), format!("{}: {error}", path.display()));
+            let setting = if config.files.contains_key(file) {
+                format!("providers.{name}.files.{file}")
+            } else {
+                format!("adapters.{}.files.{file}", self.component.name)
+            };
+            let unusable = |error| Problem::new(setting, format!("{}: {error}", path.display()));
             settings.files.grant(file, path).await.map_err(unusable)?;
         }
         let needs_base_url = settings.grant.allow.values().flatten().any(AllowRule::is_relative);
@@ -129,10 +132,10 @@ impl Factory for Sandboxed {
         }
         match self.component.load().await?.provider(settings, &self.component.runtime.network).await {
             Ok(provider) => Ok(Arc::new(provider)),
-            Err(SetupError::Invalid(found)) => Err(ConfigError::new(
-                None,
-                found.iter().map(|it| problem(it.setting.as_deref(), &it.message)).collect(),
-            )),
+            Err(SetupError::Invalid(found)) => {
+                let problems = found.iter().map(|it| problem(it.setting.as_deref(), &it.message));
+                Err(ConfigError::new(None, problems.collect()))
+            }
             Err(SetupError::Adapter(error)) => Err(problem(None, &error.to_string()).into()),
         }
     }
@@ -142,9 +145,10 @@ impl Factory for Sandboxed {
 pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
     config.take_defaults_from(preset);
     config.base_url = config.base_url.or_else(|| preset.base_url.clone());
-    let beside = preset.sibling.as_ref().zip(config.base_url.as_ref()).and_then(|(sibling, url)| sibling.routes(url));
-    let beside = AdapterGrant { allow: beside.unwrap_or_default(), ..AdapterGrant::default() };
-    let (grant, key) = (config.grant().or(&beside).or(&preset.grant), config.key());
+    let sibling = preset.sibling.as_ref().zip(config.base_url.as_ref()).and_then(|(sibling, url)| sibling.routes(url));
+    let sibling = AdapterGrant { allow: sibling.unwrap_or_default(), ..AdapterGrant::default() };
+    let grant = config.grant().or(&sibling).or(&preset.grant);
+    let key = config.key();
     ProviderSettings {
         name: name.into(),
         provider_type: config.type_or(name).into(),

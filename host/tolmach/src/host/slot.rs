@@ -12,10 +12,10 @@ use crate::{ConfigError, ProviderConfig, config::Source};
 #[derive(Clone)]
 pub(super) enum Slot {
     Ready(Arc<dyn Provider>),
-    Waiting(Arc<Recipe>),
+    Lazy(Arc<LazyProvider>),
 }
 
-pub(super) struct Recipe {
+pub(super) struct LazyProvider {
     settings: ProviderConfig,
     /// What is known before the adapter has described itself. The rest is unknown, so it is tried.
     profile: Arc<Profile>,
@@ -25,23 +25,23 @@ pub(super) struct Recipe {
 }
 
 impl Slot {
-    pub fn waiting(name: &str, settings: ProviderConfig, maker: Arc<Maker>, source: Arc<Source>) -> Self {
+    pub fn lazy(name: &str, settings: ProviderConfig, maker: Arc<Maker>, source: Arc<Source>) -> Self {
         let profile = Arc::new(Profile {
             name: name.into(),
             default_model: settings.default_model.clone(),
             models: settings.models.clone(),
             ..Profile::named(settings.type_or(name))
         });
-        Self::Waiting(Arc::new(Recipe { settings, profile, maker, source, made: OnceCell::new() }))
+        Self::Lazy(Arc::new(LazyProvider { settings, profile, maker, source, made: OnceCell::new() }))
     }
 
     pub async fn load(&self) -> Result<Arc<dyn Provider>, ConfigError> {
-        let recipe = match self {
+        let lazy = match self {
             Self::Ready(provider) => return Ok(provider.clone()),
-            Self::Waiting(recipe) => recipe,
+            Self::Lazy(lazy) => lazy,
         };
-        let made = recipe.made.get_or_try_init(|| recipe.maker.make(&recipe.profile.name, &recipe.settings)).await;
-        made.cloned().map_err(|error| ConfigError { code: error.code, ..recipe.source.error(error.problems) })
+        let made = lazy.made.get_or_try_init(|| lazy.maker.make(&lazy.profile.name, &lazy.settings)).await;
+        made.cloned().map_err(|error| ConfigError { code: error.code, ..lazy.source.error(error.problems) })
     }
 
     /// What the router should call. A provider that is ready is called directly.
@@ -52,7 +52,7 @@ impl Slot {
     fn loaded(&self) -> Option<&Arc<dyn Provider>> {
         match self {
             Self::Ready(provider) => Some(provider),
-            Self::Waiting(recipe) => recipe.made.get(),
+            Self::Lazy(lazy) => lazy.made.get(),
         }
     }
 
@@ -69,8 +69,8 @@ impl Provider for Slot {
     fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
         match self {
             Self::Ready(provider) => provider.profile(model),
-            Self::Waiting(recipe) => {
-                recipe.made.get().map_or_else(|| Ok(recipe.profile.clone()), |provider| provider.profile(model))
+            Self::Lazy(lazy) => {
+                lazy.made.get().map_or_else(|| Ok(lazy.profile.clone()), |provider| provider.profile(model))
             }
         }
     }

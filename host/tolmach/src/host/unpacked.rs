@@ -9,7 +9,7 @@ use super::{
     HostBuilder,
     sandboxed::{read, settings},
 };
-use crate::{Config, ConfigError, Problem, ProviderConfig, config::Preset, document::shown};
+use crate::{Config, ConfigError, Problem, ProblemKind, ProviderConfig, config::Preset, document::redacted};
 
 /// A provider's adapter and settings.
 #[derive(Debug)]
@@ -35,8 +35,8 @@ impl HostBuilder {
         let provider = config.providers.get(name).cloned().unwrap_or_else(|| ProviderConfig::new(name));
         let kind = provider.type_or(name);
         let matters = |problem: &&Problem| {
-            let is_about_key = problem.setting.starts_with(&format!("{place}.api_key"))
-                || problem.message.starts_with("it needs a key");
+            let is_about_key =
+                problem.setting.starts_with(&format!("{place}.api_key")) || problem.kind == ProblemKind::MissingKey;
             let is_own = problem.is_within(&place) || problem.is_within(&format!("adapters.{kind}"));
             is_own && !is_about_key || !problem.setting.contains('.')
         };
@@ -60,7 +60,7 @@ impl HostBuilder {
             }
             (None, Some(((_, bundled), preset))) => (bundled.component.into(), None, preset.map_err(fail)?),
             (None, None) => {
-                return Err(fail(format!("there is no provider, adapter or bundled type `{}`", shown(kind))));
+                return Err(fail(format!("there is no provider, adapter or bundled type `{}`", redacted(kind))));
             }
         };
 

@@ -34,7 +34,9 @@ impl Tokenizer for TokenizerFile {
     fn count(&self, text: &str) -> Result<u64> {
         // Many files pad or cut to their model's window, which would change the count.
         let mut options = EncodeOptions::default();
-        (options.add_special_tokens, options.padding, options.truncation) = (false, Override::Off, Override::Off);
+        options.add_special_tokens = false;
+        options.padding = Override::Off;
+        options.truncation = Override::Off;
         let encodings = self.load()?.encode(text, &options).wait().map_err(|error| {
             Error::new(ErrorCode::InvalidRequest, format!("{} can't split the text: {error}", self.path.display()))
         })?;

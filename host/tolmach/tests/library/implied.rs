@@ -1,4 +1,4 @@
-use tolmach::{Config, ConfigFile, Environment};
+use tolmach::{Config, ConfigFile, Environment, ProblemKind};
 
 use crate::{key_of, read};
 
@@ -41,10 +41,9 @@ fn an_adapter_that_takes_a_bundled_name_gets_no_implied_key() {
 
 #[test]
 fn a_missing_key_names_its_variable() {
-    assert_eq!(
-        read("providers:\n  gpt: { type: openai }", &[]).unwrap_err().to_string(),
-        "line 2: providers.gpt: it needs a key: set OPENAI_API_KEY, or give it an `api_key`"
-    );
+    let error = read("providers:\n  gpt: { type: openai }", &[]).unwrap_err();
+    assert_eq!(error.problems[0].kind, ProblemKind::MissingKey);
+    assert_eq!(error.to_string(), "line 2: providers.gpt: it needs a key: set OPENAI_API_KEY, or give it an `api_key`");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod files;
 mod hosts;
 mod implied;
+mod json;
 mod problems;
 mod tokens;
 mod variables;

@@ -103,6 +103,33 @@ async fn a_key_in_the_wrong_place_is_never_repeated() {
 }
 
 #[test]
+fn a_problem_is_blamed_on_its_own_node_and_its_consequences_are_not_listed() {
+    let text = "\
+providers:
+  echo:
+    models:
+      m:
+        prices:
+          input: 1
+    headers:
+      - fine
+      - [nested]
+    auth: { header: '${UNSET}' }
+    limit: { fuel: '${UNSET}' }
+";
+    assert_eq!(
+        Vec::from_iter(read(text, &[]).unwrap_err().to_string().lines()),
+        [
+            "line 5: providers.echo.models.m.prices: `output` is missing",
+            "line 9: providers.echo.headers[1]: expected text, found a list",
+            "line 10: providers.echo.auth.header: the variable UNSET is not set, or is empty",
+            "line 11: providers.echo.limit.fuel: the variable UNSET is not set, or is empty",
+            "line 11: providers.echo.limit: unknown key; did you mean `limits`?",
+        ]
+    );
+}
+
+#[test]
 fn bad_yaml_gets_its_line() {
     let line_of = |text| read(text, &[]).unwrap_err().problems[0].line;
     assert_eq!(line_of("providers:\n  echo: {}\n  echo: {}"), Some(3));

@@ -27,15 +27,10 @@ impl Factory for LocalFactory {
         // A last resort that can't be run must show now, and not in an outage.
         for model in &models {
             let ModelSource::Path(path) = &model.source else { continue };
-            match tokio::fs::metadata(path).await {
-                Ok(facts) if facts.is_dir() => {}
-                Ok(_) => drop(model.get(|_| {}).await.map_err(|error| problem(error.message.clone()))?),
-                Err(error) => {
-                    return Err(problem(format!(
-                        "{}: {error}; a model on the hub is named OWNER/NAME",
-                        path.display()
-                    )));
-                }
+            let absent =
+                |error| problem(format!("{}: {error}; a model on the hub is named OWNER/NAME", path.display()));
+            if !tokio::fs::metadata(path).await.map_err(absent)?.is_dir() {
+                model.get(|_| {}).await.map_err(|error| problem(error.message.clone()))?;
             }
         }
         let settings = ProviderConfig { files: Default::default(), ..settings.clone() };
@@ -61,14 +56,14 @@ impl LocalFactory {
         let mut settings = model.settings(settings, report).await?;
         let processors = available_parallelism().map_or(1, Into::into);
         let calls =
-            calls_at_once(settings.limits.memory_mib.unwrap_or(0), self.models.all.len(), memory_mib(), processors);
+            max_concurrency(settings.limits.memory_mib.unwrap_or(0), self.models.all.len(), memory_mib(), processors);
         settings.limits.concurrency.get_or_insert(calls);
         Ok(self.adapter.make(&model.provider, &settings).await?)
     }
 }
 
 /// Each call has its own copy of its model. The models share half of the memory, and more calls than processors gain nothing.
-fn calls_at_once(call_mib: u64, models: usize, machine_mib: u64, processors: usize) -> u32 {
+fn max_concurrency(call_mib: u64, models: usize, machine_mib: u64, processors: usize) -> u32 {
     (machine_mib / 2 / models as u64 / call_mib.max(1)).clamp(1, processors as u64) as u32
 }
 
@@ -85,9 +80,9 @@ mod tests {
 
     #[test]
     fn calls_are_bounded_by_memory_and_by_processors() {
-        assert_eq!(calls_at_once(754, 1, 16_384, 64), 10);
-        assert_eq!(calls_at_once(754, 2, 16_384, 64), 5);
-        assert_eq!(calls_at_once(754, 1, 16_384, 2), 2);
-        assert_eq!(calls_at_once(4096, 1, 2048, 8), 1);
+        assert_eq!(max_concurrency(754, 1, 16_384, 64), 10);
+        assert_eq!(max_concurrency(754, 2, 16_384, 64), 5);
+        assert_eq!(max_concurrency(754, 1, 16_384, 2), 2);
+        assert_eq!(max_concurrency(4096, 1, 2048, 8), 1);
     }
 }

@@ -16,8 +16,8 @@ pub use self::model::LocalModel;
 use super::{Host, HostBuilder};
 use crate::{Config, config::local::default_model};
 
-const FIRST_PAUSE: Duration = Duration::from_secs(5);
-const MAX_PAUSE: Duration = Duration::from_secs(600);
+const MIN_BACKOFF: Duration = Duration::from_secs(5);
+const MAX_BACKOFF: Duration = Duration::from_secs(600);
 
 /// The models that a configuration names for its enabled `local` providers.
 pub(super) struct LocalModels {
@@ -61,12 +61,13 @@ impl LocalModels {
 
     /// A last resort is needed when the network is down, which is too late to fetch it.
     pub fn start_downloads(&self) -> Downloads {
-        Arc::new(self.all.iter().cloned().map(keep_trying).collect())
+        Arc::new(self.all.iter().cloned().map(download_with_retries).collect())
     }
 }
 
-async fn keep_trying(model: LocalModel) {
-    let (name, mut pause) = (model.to_string(), FIRST_PAUSE);
+async fn download_with_retries(model: LocalModel) {
+    let name = model.to_string();
+    let mut backoff = MIN_BACKOFF;
     loop {
         let logged = name.clone();
         let outcome = model.get(move |progress| match progress.stage {
@@ -80,8 +81,8 @@ async fn keep_trying(model: LocalModel) {
         if error.code != ErrorCode::Unavailable {
             return;
         }
-        tokio::time::sleep(pause).await;
-        pause = MAX_PAUSE.min(pause * 2);
+        tokio::time::sleep(backoff).await;
+        backoff = MAX_BACKOFF.min(backoff * 2);
     }
 }
 

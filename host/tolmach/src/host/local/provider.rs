@@ -20,7 +20,7 @@ use tolmach_core::{
 use tolmach_local::FetchProgress;
 
 use super::{LocalFactory, LocalModel};
-use crate::{ProviderConfig, document::shown};
+use crate::{ProviderConfig, document::redacted};
 
 #[derive(Clone)]
 pub(super) struct LocalProvider(Arc<Shared>);
@@ -46,15 +46,12 @@ impl LocalProvider {
     }
 
     fn find(&self, name: Option<&str>) -> Result<&Entry> {
-        self.0.models.iter().find(|(model, _)| name.map_or(model.is_default, |name| name == model.name)).ok_or_else(
-            || {
-                let (name, provider) = (shown(name.unwrap_or_default()), &self.0.profile.name);
-                Error::new(
-                    ErrorCode::ModelNotFound,
-                    format!("the configuration names no model `{name}` for {provider}"),
-                )
-            },
-        )
+        let found = self.0.models.iter().find(|(model, _)| name.map_or(model.is_default, |name| name == model.name));
+        found.ok_or_else(|| {
+            let name = redacted(name.unwrap_or_default());
+            let message = format!("the configuration names no model `{name}` for {}", self.0.profile.name);
+            Error::new(ErrorCode::ModelNotFound, message)
+        })
     }
 
     async fn load(
@@ -82,7 +79,8 @@ impl Provider for LocalProvider {
         if let Some(provider) = self.find(job.model()).ok().and_then(|(_, loaded)| loaded.get()) {
             return provider.call(job, options);
         }
-        let (this, (sender, mut reports)) = (self.clone(), mpsc::channel(1));
+        let this = self.clone();
+        let (sender, mut reports) = mpsc::channel(1);
         let start = async move {
             // What would be refused anyway is no reason to download.
             this.0.profile.admit(job.kind(), &job.needs(), job.model())?;
@@ -90,7 +88,8 @@ impl Provider for LocalProvider {
             Ok(provider.call(job, options))
         };
         // In a task, so that a caller who doesn't poll holds up nobody else who waits for this model.
-        let (mut start, mut events) = (JoinSet::<Result<EventStream>>::from_iter([start]), None);
+        let mut start = JoinSet::<Result<EventStream>>::from_iter([start]);
+        let mut events = None;
         EventStream::from_batches(stream::poll_fn(move |context| {
             if events.is_none()
                 && let Poll::Ready(Some(started)) = start.poll_join_next(context)
@@ -130,7 +129,8 @@ fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(FetchProgress) + Send + 
         let percent = done.saturating_mul(100).checked_div(total).map(|percent| percent.min(100));
         let mark = percent.unwrap_or(101);
         if latest.swap(mark, Ordering::Relaxed) != mark {
-            let (fraction, message) = (percent.map(|percent| percent as f64 / 100.0), Some(stage.to_string()));
+            let fraction = percent.map(|percent| percent as f64 / 100.0);
+            let message = Some(stage.to_string());
             sender.try_send(Event::Progress(tolmach_core::Progress { fraction, message })).ok();
         }
     }

@@ -6,30 +6,26 @@ use serde::de::{self, Expected, Unexpected};
 
 /// The first thing that is wrong with a document.
 #[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub(super) struct Failure {
-    pub message: String,
-    /// The positions that lead to the value, innermost first.
-    pub trail: Vec<usize>,
-    /// The key that the value lacks, if that is what is wrong.
-    pub missing: Option<&'static str>,
+pub(super) enum ReadError {
+    #[error("`{0}` is missing")]
+    Missing(&'static str),
+    /// A key or a value is not what its place takes.
+    #[error("{0}")]
+    Unexpected(String),
+    /// A type's own check failed, which may be for want of a part that was skipped.
+    #[error("{0}")]
+    Invalid(String),
 }
 
-impl Failure {
-    /// The same failure, seen from the list or mapping that has its value at this position.
-    pub fn at(mut self, position: usize) -> Self {
-        self.trail.push(position);
-        self
-    }
-
-    pub fn expected(what: impl fmt::Display, found: impl fmt::Display) -> Self {
-        de::Error::custom(format_args!("expected {what}, found {found}"))
+impl ReadError {
+    pub fn expected(what: impl fmt::Display, found: &str) -> Self {
+        Self::Unexpected(format!("expected {what}, found {found}"))
     }
 }
 
-impl de::Error for Failure {
+impl de::Error for ReadError {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self { message: message.to_string(), trail: Vec::new(), missing: None }
+        Self::Invalid(message.to_string())
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -45,19 +41,19 @@ impl de::Error for Failure {
     }
 
     fn invalid_value(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::custom(format_args!("out of range: expected {expected}"))
+        Self::Invalid(format!("out of range: expected {expected}"))
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format_args!("`{}` is not known; {}", shown(word), nearest(word, known)))
+        Self::Unexpected(format!("`{}` is not known; {}", redacted(word), nearest(word, known)))
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format_args!("unknown key; {}", nearest(key, known)))
+        Self::Unexpected(format!("unknown key; {}", nearest(key, known)))
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self { missing: Some(key), ..Self::custom(format_args!("`{key}` is missing")) }
+        Self::Missing(key)
     }
 }
 
@@ -74,7 +70,7 @@ pub(crate) fn nearest(word: &str, known: &[impl AsRef<str>]) -> String {
 }
 
 /// A user's word for a message. One that may be a key in the wrong place is cut short.
-pub(crate) fn shown(word: &str) -> String {
+pub(crate) fn redacted(word: &str) -> String {
     let is_random = |run: &str| {
         run.len() >= 24 || run.len() >= 12 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic)
     };
