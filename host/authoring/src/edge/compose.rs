@@ -23,7 +23,7 @@ pub enum Target {
 
 pub fn compose(target: Target, adapter: &[u8], settings: &ProviderSettings) -> Result<Vec<u8>, PackError> {
     let composed = Composition::default().build(target, adapter, settings);
-    composed.map_err(|error| error.downcast().unwrap_or_else(|error| PackError::Compose(format!("{error:#}"))))
+    composed.map_err(|error| error.downcast().unwrap_or_else(|error: anyhow::Error| PackError::Compose(error.into())))
 }
 
 #[derive(Default)]

@@ -39,7 +39,8 @@ const FILES: [(&str, &str); 12] = files![
 pub fn write(component: &[u8], files: &BTreeMap<String, PathBuf>, folder: &Path) -> Result<(), PackError> {
     check_is_ours(folder)?;
     let scratch = tempfile::tempdir()?;
-    let (input, output) = (scratch.path().join("component.wasm"), scratch.path().join("generated"));
+    let input = scratch.path().join("component.wasm");
+    let output = scratch.path().join("generated");
     fs::write(&input, component)?;
     transpile(&input, &output)?;
 
@@ -88,11 +89,11 @@ fn check_is_ours(folder: &Path) -> io::Result<()> {
 fn transpile(component: &Path, folder: &Path) -> Result<(), PackError> {
     let mut npx = Command::new(if cfg!(windows) { "npx.cmd" } else { "npx" });
     npx.args(["--yes", JCO, "transpile"]).arg(component).arg("--out-dir").arg(folder).args(FLAGS.split_whitespace());
-    let output = npx.output().map_err(|error| PackError::Transpile(error.to_string()))?;
+    let output = npx.output().map_err(PackError::Transpile)?;
     if output.status.success() {
         return Ok(());
     }
-    Err(PackError::Transpile(String::from_utf8_lossy(&output.stderr).trim().into()))
+    Err(PackError::Transpile(io::Error::other(String::from_utf8_lossy(&output.stderr).trim())))
 }
 
 /// workerd compiles no WebAssembly while it runs: each core module must be imported.

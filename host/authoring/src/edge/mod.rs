@@ -12,6 +12,7 @@ mod settings;
 
 use std::{
     collections::BTreeMap,
+    error::Error,
     io,
     path::{Path, PathBuf},
 };
@@ -28,11 +29,11 @@ pub enum PackError {
     #[error("{0}")]
     Unsupported(String),
     /// The adapter doesn't fit the components around it.
-    #[error("the adapter can't be composed: {0}")]
-    Compose(String),
+    #[error("the adapter can't be composed")]
+    Compose(#[source] Box<dyn Error + Send + Sync>),
     /// jco did not run, or failed.
-    #[error("`npx {JCO}` failed, so check that Node.js is installed: {0}")]
-    Transpile(String),
+    #[error("`npx {JCO}` failed, so check that Node.js is installed")]
+    Transpile(#[source] io::Error),
     /// The module could not be written.
     #[error(transparent)]
     Io(#[from] io::Error),

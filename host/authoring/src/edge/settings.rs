@@ -58,7 +58,8 @@ fn module(text: &str) -> Result<Module> {
     let pages = (bytes.len() as u64).div_ceil(1 << 16);
     let memory =
         MemoryType { minimum: pages, maximum: Some(pages), memory64: false, shared: false, page_size_log2: None };
-    let (mut types, mut function) = (TypeSection::new(), Function::new([]));
+    let mut types = TypeSection::new();
+    let mut function = Function::new([]);
     types.ty().function([], [ValType::I32]);
     function.instructions().i32_const(0).end();
     let mut module = Module::new();

@@ -62,18 +62,20 @@ impl Outcome {
             "tokens": self.tokens,
             "error": self.error,
         });
-        view.as_object_mut().into_iter().for_each(|view| view.retain(|_, value| !is_empty(value)));
+        if let Value::Object(fields) = &mut view {
+            fields.retain(|_, value| !is_empty(value));
+        }
         view
     }
 
     /// The answer itself. An adapter that goes on without some of the vendor's bytes may lack the rest, such as usage.
-    pub fn essence(&self) -> Value {
+    pub fn content(&self) -> Value {
         let view = self.view();
-        let mut essence =
+        let mut content =
             Map::from_iter(["parts", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())));
-        essence.insert("finish".into(), view["finish"]["reason"].clone());
-        essence.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
-        essence.into()
+        content.insert("finish".into(), view["finish"]["reason"].clone());
+        content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
+        content.into()
     }
 }
 

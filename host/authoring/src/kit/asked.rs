@@ -50,7 +50,8 @@ pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, SettingProblem> {
     if !asks.files.iter().all(|name| Files::is_name(name)) {
         return Err(wrong("files", Files::NAME_RULE));
     }
-    let (limits, timeouts) = (take(&mut asked, "limits")?, take(&mut asked, "timeouts")?);
+    let limits = take(&mut asked, "limits")?;
+    let timeouts = take(&mut asked, "timeouts")?;
     Ok(ProviderSettings { grant, limits, timeouts, ..ProviderSettings::default() })
 }
 

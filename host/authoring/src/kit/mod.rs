@@ -7,10 +7,10 @@ mod answer;
 mod asked;
 mod case;
 mod checks;
+mod harness;
 mod pattern;
 mod record;
 mod report;
-mod rig;
 mod vendor;
 
 pub use asked::{asked_grant, asked_settings};

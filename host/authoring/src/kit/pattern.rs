@@ -3,21 +3,21 @@
 use serde_json::{Number, Value};
 
 /// The most of a value to quote.
-const MAX_QUOTE: usize = 300;
+const MAX_QUOTE_BYTES: usize = 300;
 
 /// Says where a value first departs from a pattern. `path` names the value.
-pub fn fit(pattern: &Value, value: &Value, path: &str) -> Result<(), String> {
+pub fn check_match(pattern: &Value, value: &Value, path: &str) -> Result<(), String> {
     match (pattern, value) {
         (Value::Object(wanted), Value::Object(_)) => {
-            wanted.iter().try_for_each(|(key, pattern)| fit(pattern, &value[key], &format!("{path}.{key}")))
+            wanted.iter().try_for_each(|(key, pattern)| check_match(pattern, &value[key], &format!("{path}.{key}")))
         }
         (Value::Array(wanted), Value::Array(items)) if wanted.len() == items.len() => (wanted.iter().zip(items))
             .enumerate()
-            .try_for_each(|(index, (pattern, item))| fit(pattern, item, &format!("{path}[{index}]"))),
+            .try_for_each(|(index, (pattern, item))| check_match(pattern, item, &format!("{path}[{index}]"))),
         (Value::Object(_) | Value::Array(_), Value::String(text))
             if let Ok(inner @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) =>
         {
-            fit(pattern, &inner, path)
+            check_match(pattern, &inner, path)
         }
         (Value::Number(wanted), Value::Number(number)) if is_close(wanted, number) => Ok(()),
         _ if pattern == value => Ok(()),
@@ -33,7 +33,7 @@ fn hidden_difference(pattern: &Value, value: &Value) -> Option<String> {
     let (wanted, text) = pattern.as_str().zip(value.as_str())?;
     let same: usize = wanted.chars().zip(text.chars()).map_while(|(a, b)| (a == b).then(|| a.len_utf8())).sum();
     let [wanted, text] = [wanted, text].map(|whole| &whole[same..whole.ceil_char_boundary(same + 12)]);
-    (same > MAX_QUOTE / 2 || !wanted.is_ascii() || !text.is_ascii()).then(|| {
+    (same > MAX_QUOTE_BYTES / 2 || !wanted.is_ascii() || !text.is_ascii()).then(|| {
         format!(": from byte {same} it has \"{}\", not \"{}\"", text.escape_default(), wanted.escape_default())
     })
 }
@@ -45,13 +45,13 @@ fn is_close(wanted: &Number, number: &Number) -> bool {
 }
 
 /// The pattern of what two values have in common, if anything. It leaves out ids that are made up for each call.
-pub fn agreed(first: &Value, second: &Value) -> Option<Value> {
+pub fn common_pattern(first: &Value, second: &Value) -> Option<Value> {
     match (first, second) {
         (Value::Object(fields), Value::Object(_)) => {
-            Some(fields.iter().filter_map(|(key, value)| Some((key, agreed(value, &second[key])?))).collect())
+            Some(fields.iter().filter_map(|(key, value)| Some((key, common_pattern(value, &second[key])?))).collect())
         }
         (Value::Array(firsts), Value::Array(seconds)) if firsts.len() == seconds.len() => {
-            firsts.iter().zip(seconds).map(|(first, second)| agreed(first, second)).collect()
+            firsts.iter().zip(seconds).map(|(first, second)| common_pattern(first, second)).collect()
         }
         _ => (first == second).then(|| first.clone()),
     }
@@ -59,8 +59,8 @@ pub fn agreed(first: &Value, second: &Value) -> Option<Value> {
 
 pub fn quoted(value: &Value) -> String {
     let mut text = if value.is_null() { "absent".into() } else { value.to_string() };
-    if text.len() > MAX_QUOTE {
-        text.replace_range(text.floor_char_boundary(MAX_QUOTE).., "…");
+    if text.len() > MAX_QUOTE_BYTES {
+        text.replace_range(text.floor_char_boundary(MAX_QUOTE_BYTES).., "…");
     }
     text
 }
@@ -72,7 +72,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_misfit_names_its_place() {
+    fn a_mismatch_names_its_place() {
         let value = json!({"a": [{"b": 1, "c": "{\"d\":2}"}], "big": 10_000_001, "f": 0.1_f32, "none": []});
         for (pattern, expected) in [
             (json!({"a": [{"c": {"d": 2.0}}], "f": 0.1, "g": null}), None),
@@ -82,7 +82,7 @@ mod tests {
             (json!({"none": null}), Some("body.none is [], not absent")),
             (json!({"none": [1]}), Some("body.none is [], not [1]")),
         ] {
-            assert_eq!(fit(&pattern, &value, "body").err().as_deref(), expected);
+            assert_eq!(check_match(&pattern, &value, "body").err().as_deref(), expected);
         }
     }
 
@@ -95,14 +95,14 @@ mod tests {
             (&format!("{long}b"), &long, r#"from byte 400 it has "", not "b""#),
             ("cat", "dog", r#"text is "dog", not "cat""#),
         ] {
-            let misfit = fit(&json!(pattern), &json!(value), "text").unwrap_err();
-            assert!(misfit.ends_with(expected), "{misfit}");
+            let mismatch = check_match(&json!(pattern), &json!(value), "text").unwrap_err();
+            assert!(mismatch.ends_with(expected), "{mismatch}");
         }
     }
 
     #[test]
     fn what_differs_between_two_runs_is_left_out() {
         let run = |id| json!({"calls": [{"id": id, "name": "f"}]});
-        assert_eq!(agreed(&run(1), &run(2)), Some(json!({"calls": [{"name": "f"}]})));
+        assert_eq!(common_pattern(&run(1), &run(2)), Some(json!({"calls": [{"name": "f"}]})));
     }
 }

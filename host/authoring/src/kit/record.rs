@@ -12,7 +12,7 @@ use tolmach_sandbox::{Adapter, egress::Network};
 use crate::kit::{
     Case, CaseError,
     answer::Outcome,
-    rig::{perform, settings},
+    harness::{perform, settings},
 };
 
 /// Other headers may name the account, and change from call to call.
@@ -87,7 +87,8 @@ fn expectation(outcome: &Outcome, exchanges: &[Exchange]) -> Value {
         // An id that the host made up would be another next time.
         call["id"] = call["id"].as_str().filter(|id| is_vendors(id)).into();
     }
-    (view["parts"], view["error"]) = (Value::Null, json!(outcome.code()));
+    view["parts"] = Value::Null;
+    view["error"] = json!(outcome.code());
     drop_nulls(&mut view);
     view
 }

@@ -16,10 +16,11 @@ static SDK_README: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../
 static CONTRACT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
 
 /// Keeps Cargo and Git from acting on a template's `Cargo.toml` and `.gitignore` while they are in this crate.
-const DISGUISE: &str = ".in";
+const TEMPLATE_SUFFIX: &str = ".in";
 
 /// What an adapter is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Language {
     /// `rust`, on the SDK.
     Rust,
@@ -31,6 +32,7 @@ pub enum Language {
 
 /// Why a project can't be made.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum ScaffoldError {
     #[error("the languages are rust, js and python")]
@@ -39,8 +41,8 @@ pub enum ScaffoldError {
     Name,
     #[error("{} exists already", .0.display())]
     Exists(PathBuf),
-    #[error("can't write {}: {cause}", path.display())]
-    Write { path: PathBuf, cause: io::Error },
+    #[error("can't write {}", path.display())]
+    Write { path: PathBuf, source: io::Error },
 }
 
 /// A working adapter with a sample case.
@@ -103,7 +105,7 @@ impl Project {
             Language::JavaScript => ("js", "adapter.js", "wit/deps/tolmach"),
             Language::Python => ("python", "adapter.py", "wit/deps/tolmach"),
         };
-        let blanks = [
+        let placeholders = [
             ("__NAME__", &*self.name),
             ("__SOURCE__", source),
             ("__CONTRACT__", contract),
@@ -111,7 +113,7 @@ impl Project {
             ("__COMPONENT__", &self.component()),
         ];
         for template in ["common", template].into_iter().filter_map(|name| TEMPLATES.get_dir(name)) {
-            copy(template, folder, &blanks)?;
+            copy(template, folder, &placeholders)?;
         }
         if self.language == Language::Rust {
             vendor_sdk(&folder.join("vendor/tolmach-sdk"))?;
@@ -128,20 +130,21 @@ fn vendor_sdk(to: &Path) -> Result<(), ScaffoldError> {
 }
 
 fn write(path: &Path, text: &str) -> Result<(), ScaffoldError> {
-    let failed = |cause| ScaffoldError::Write { path: path.into(), cause };
+    let failed = |source| ScaffoldError::Write { path: path.into(), source };
     path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
     fs::write(path, text).map_err(failed)
 }
 
-fn copy(from: &Dir, to: &Path, blanks: &[(&str, &str)]) -> Result<(), ScaffoldError> {
-    let name =
-        |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(DISGUISE).to_owned();
+fn copy(from: &Dir, to: &Path, placeholders: &[(&str, &str)]) -> Result<(), ScaffoldError> {
+    let name = |path: &Path| {
+        path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(TEMPLATE_SUFFIX).to_owned()
+    };
     for file in from.files() {
         let text = String::from_utf8_lossy(file.contents()).into_owned();
-        let text = blanks.iter().fold(text, |text, (blank, value)| text.replace(blank, value));
+        let text = placeholders.iter().fold(text, |text, (placeholder, value)| text.replace(placeholder, value));
         write(&to.join(name(file.path())), &text)?;
     }
-    from.dirs().try_for_each(|inner| copy(inner, &to.join(name(inner.path())), blanks))
+    from.dirs().try_for_each(|inner| copy(inner, &to.join(name(inner.path())), placeholders))
 }
 
 #[cfg(test)]
@@ -151,7 +154,8 @@ mod tests {
     #[test]
     fn the_vendored_manifest_has_the_sdks_own_dependencies() {
         let read = |path: &str| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
-        let (workspace, sdk) = (read("../../Cargo.toml"), read("../../guest-sdk/Cargo.toml"));
+        let workspace = read("../../Cargo.toml");
+        let sdk = read("../../guest-sdk/Cargo.toml");
         let vendored = read("templates/sdk/Cargo.toml.in");
         let inherited =
             |name: &str| workspace.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(" = ")).unwrap();

@@ -28,7 +28,9 @@ pub fn config(component: &[u8]) -> Value {
 
 /// The names of its imports and of its exports.
 fn interfaces(component: &[u8]) -> (Vec<&str>, Vec<&str>) {
-    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
+    let mut imports = Vec::new();
+    let mut exports = Vec::new();
+    let mut depth = 0;
     for payload in Parser::new(0).parse_all(component).map_while(Result::ok) {
         match payload {
             Payload::Version { .. } => depth += 1,

@@ -7,7 +7,7 @@ use tolmach::{AdapterConfig, Digest, sandbox::Description};
 
 use crate::{
     kit::{asked_grant, asked_settings},
-    share::{OciRegistry, ShareError, config::Document},
+    share::{OciRegistry, ShareError, document::Document},
 };
 
 /// An adapter to add to a configuration, or to put in the place of its earlier version.
@@ -77,17 +77,17 @@ impl Installation<'_> {
         draft.set(&["adapters", name, "oci"], json!(self.reference))?;
         draft.set(&["adapters", name, "path"], json!(path))?;
         draft.set(&["adapters", name, "sha256"], json!(self.digest))?;
-        let identity = draft.changes.len();
+        let identity_changes = draft.changes.len();
         self.grant(&mut draft, name)?;
         self.grant_files(&mut draft, name)?;
         let providers = self.provide(&mut draft, name, before.is_null())?;
 
         let registries = [before["oci"].as_str(), self.reference].map(|text| text?.parse::<OciRegistry>().ok());
         let is_same_publisher = matches!(&registries, [Some(old), Some(new)] if old.repository() == new.repository());
-        let is_meant = !before.is_null() && (is_same_publisher || self.name.is_some() || identity == 0);
+        let is_intended = !before.is_null() && (is_same_publisher || self.name.is_some() || identity_changes == 0);
         Ok(Plan {
             name: name.into(),
-            needs_consent: !is_meant || draft.changes.len() > identity,
+            needs_consent: !is_intended || draft.changes.len() > identity_changes,
             is_upgrade: !before.is_null(),
             text: draft.document.into_text(),
             changes: draft.changes,
@@ -230,7 +230,9 @@ impl Draft {
 impl fmt::Display for Change {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { setting, old, new } = self;
-        old.iter().try_for_each(|old| writeln!(formatter, "- {setting}: {old}"))?;
+        if let Some(old) = old {
+            writeln!(formatter, "- {setting}: {old}")?;
+        }
         write!(formatter, "+ {setting}: {new}")
     }
 }

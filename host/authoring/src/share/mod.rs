@@ -4,7 +4,7 @@
 //! the adapter changes in a configuration, for the operator to agree to.
 
 mod artifact;
-mod config;
+mod document;
 mod error;
 mod install;
 mod registry;

@@ -16,7 +16,7 @@ use tolmach::sandbox::Description;
 
 use crate::share::{
     Fetched, ShareError, artifact,
-    source::{PATIENCE, USER_AGENT, gather, is_loopback},
+    source::{TIMEOUT, USER_AGENT, gather, is_loopback},
 };
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
@@ -38,13 +38,13 @@ impl FromStr for OciRegistry {
         // With Docker's default, a misspelt path would be fetched from whoever owns that name there.
         let has_host = text.split_once('/').is_some_and(|(host, _)| host.contains(['.', ':']) || host == "localhost");
         if !has_host {
-            return Err(ShareError::AdapterSource(
+            return Err(ShareError::InvalidSource(
                 "a reference must start with a registry, as in registry.example/acme:1.0".into(),
             ));
         }
         text.parse()
             .map(Self)
-            .map_err(|error| ShareError::AdapterSource(format!("the reference is not valid: {error}")))
+            .map_err(|error| ShareError::InvalidSource(format!("the reference is not valid: {error}")))
     }
 }
 
@@ -100,8 +100,8 @@ impl OciRegistry {
             protocol: ClientProtocol::HttpsExcept(Vec::from_iter(is_loopback(host).then(|| host.into()))),
             // Some registries refuse chunks of the client's size, and an adapter is small.
             use_monolithic_push: true,
-            connect_timeout: Some(PATIENCE),
-            read_timeout: Some(10 * PATIENCE),
+            connect_timeout: Some(TIMEOUT),
+            read_timeout: Some(10 * TIMEOUT),
             extra_root_certificates: vec![Certificate { encoding: CertificateEncoding::Pem, data: roots.into() }],
             user_agent: USER_AGENT,
             ..ClientConfig::default()
@@ -112,7 +112,7 @@ impl OciRegistry {
     fn credentials(&self) -> Result<RegistryAuth, ShareError> {
         use CredentialRetrievalError::{ConfigNotFound, ConfigReadError, HelperFailure, NoCredentialConfigured};
         let registry = self.0.registry();
-        let unusable = |why| Err(ShareError::Credentials { registry: registry.into(), why });
+        let unusable = |source| Err(ShareError::Credentials { registry: registry.into(), source });
         match docker_credential::get_credential(if registry == "docker.io" { DOCKER_HUB } else { registry }) {
             Ok(DockerCredential::UsernamePassword(name, password)) => Ok(RegistryAuth::Basic(name, password)),
             Ok(DockerCredential::IdentityToken(_)) => {
@@ -122,16 +122,15 @@ impl OciRegistry {
             Err(ConfigNotFound | ConfigReadError | NoCredentialConfigured | HelperFailure { .. }) => {
                 Ok(RegistryAuth::Anonymous)
             }
-            Err(error) => unusable(error.to_string()),
+            Err(error) => unusable(error.into()),
         }
     }
 
     fn failed(&self, error: OciDistributionError) -> ShareError {
         use OciDistributionError::{AuthenticationFailure, ServerError, UnauthorizedError};
-        let registry = self.0.registry();
         match error {
             UnauthorizedError { .. } | AuthenticationFailure(_) | ServerError { code: 401 | 403, .. } => {
-                ShareError::Transfer(format!("the registry refused access; try `docker login {registry}`"))
+                ShareError::Unauthorized { registry: self.0.registry().into() }
             }
             other => ShareError::transfer(other),
         }

@@ -12,11 +12,12 @@ use url::Url;
 use crate::share::{OciRegistry, ShareError};
 
 /// For a connection, and for each silence on it.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 pub const USER_AGENT: &str = concat!("tolmach/", env!("CARGO_PKG_VERSION"));
 
 /// Where a component comes from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum AdapterSource {
     /// A file: whatever exists, ends in `.wasm` or starts like a path.
     File(PathBuf),
@@ -43,7 +44,7 @@ impl FromStr for AdapterSource {
         match text.split_once("://") {
             Some(("oci", _)) => text.parse().map(Self::Registry),
             Some(_) if Url::parse(text).is_ok_and(|url| is_safe(&url)) => Ok(Self::Url(text.into())),
-            Some(_) => Err(ShareError::AdapterSource("a URL must be valid and start with https://".into())),
+            Some(_) => Err(ShareError::InvalidSource("a URL must be valid and start with https://".into())),
             None if is_path() || !text.contains('/') => Ok(Self::File(text.into())),
             None => text.parse().map(Self::Registry),
         }
@@ -76,7 +77,7 @@ impl AdapterSource {
                 let mut bytes = Vec::new();
                 let read =
                     async { File::open(path).await?.take(MAX_COMPONENT as u64 + 1).read_to_end(&mut bytes).await };
-                admit(read.await.map_err(ShareError::transfer)? as u64)?;
+                check_size(read.await.map_err(ShareError::transfer)? as u64)?;
                 bytes.into()
             }
         };
@@ -105,7 +106,7 @@ async fn download(url: &str, roots: &[u8], progress: impl Fn(u64, Option<u64>)) 
     });
     let roots = Certificate::from_pem_bundle(roots).map_err(failed)?;
     let client = Client::builder().tls_certs_merge(roots).redirect(redirects).user_agent(USER_AGENT);
-    let client = client.connect_timeout(PATIENCE).read_timeout(PATIENCE).build().map_err(failed)?;
+    let client = client.connect_timeout(TIMEOUT).read_timeout(TIMEOUT).build().map_err(failed)?;
     let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
     gather(response.content_length(), response.bytes_stream().map_err(failed), progress).await
 }
@@ -116,17 +117,18 @@ pub async fn gather(
     pieces: impl Stream<Item = Result<Bytes, ShareError>>,
     progress: impl Fn(u64, Option<u64>),
 ) -> Result<Bytes, ShareError> {
-    admit(length.unwrap_or(0))?;
-    let (mut pieces, mut whole) = (pin!(pieces), BytesMut::new());
+    check_size(length.unwrap_or(0))?;
+    let mut pieces = pin!(pieces);
+    let mut whole = BytesMut::new();
     while let Some(piece) = pieces.next().await {
         whole.extend_from_slice(&piece?);
-        admit(whole.len() as u64)?;
+        check_size(whole.len() as u64)?;
         progress(whole.len() as u64, length);
     }
     Ok(whole.freeze())
 }
 
-fn admit(length: u64) -> Result<(), ShareError> {
+fn check_size(length: u64) -> Result<(), ShareError> {
     if length > MAX_COMPONENT as u64 { Err(ShareError::TooLarge) } else { Ok(()) }
 }
 
@@ -155,7 +157,7 @@ mod tests {
 
     #[tokio::test]
     async fn an_endless_body_is_refused() {
-        let endless = futures_util::stream::repeat(Ok(Bytes::from(vec![0; 1 << 20])));
-        assert_eq!(gather(Some(1), endless, |_, _| {}).await, Err(ShareError::TooLarge));
+        let endless = futures_util::stream::repeat(Bytes::from(vec![0; 1 << 20])).map(Ok);
+        assert!(matches!(gather(Some(1), endless, |_, _| {}).await, Err(ShareError::TooLarge)));
     }
 }

@@ -11,7 +11,8 @@ use tolmach_sandbox::egress::{Network, NetworkOptions};
 use crate::load;
 
 async fn recorded(case: &str, reply: Reply) -> String {
-    let (vendor, folder) = (MockVendor::replying([reply.header("x-account", "ann")]), tempfile::tempdir().unwrap());
+    let vendor = MockVendor::replying([reply.header("x-account", "ann")]);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("new.yaml");
     fs::write(&path, format!("# Kept.\nbase_url: {}\n{case}", vendor.url())).unwrap();
     let network = Network::new(NetworkOptions { proxies: Proxies::None, ..NetworkOptions::default() }).unwrap();

@@ -31,7 +31,8 @@ fn definitions(folder: &str) -> BTreeSet<String> {
     for file in fs::read_dir(in_repository(folder)).unwrap() {
         let text = fs::read_to_string(file.unwrap().path()).unwrap();
         let code = text.lines().flat_map(|line| line.split("//").next()).flat_map(str::split_whitespace);
-        let (mut definition, mut depth) = (String::new(), 0);
+        let mut definition = String::new();
+        let mut depth = 0;
         for letter in code.flat_map(str::chars) {
             definition.push(letter);
             depth += i32::from(letter == '{') - i32::from(letter == '}');
@@ -46,7 +47,8 @@ fn definitions(folder: &str) -> BTreeSet<String> {
 
 #[test]
 fn no_released_interface_has_changed() {
-    let (released, current) = (definitions("tests/released/wit"), definitions("wit"));
+    let released = definitions("tests/released/wit");
+    let current = definitions("wit");
     let changed: Vec<_> =
         released.difference(&current).filter_map(|it| it["interface".len()..].split('{').next()).collect();
     assert_eq!(released.len(), 12);

@@ -43,7 +43,8 @@ fn auth(scheme: &str, prefix: Option<&str>) -> Option<AuthAsk> {
 }
 
 fn installing(description: &Description) -> Installation<'_> {
-    let (digest, reference) = (Digest::of(b"2"), Some("registry.example/acme:2"));
+    let digest = Digest::of(b"2");
+    let reference = Some("registry.example/acme:2");
     Installation {
         description,
         digest,
@@ -66,7 +67,8 @@ fn granted(plan: &Plan) -> Vec<&str> {
 
 #[test]
 fn a_first_file_gets_the_adapter_a_provider_and_those_of_the_environment() {
-    let (description, implied) = (acme(|_| {}), ["echo".to_owned()]);
+    let description = acme(|_| {});
+    let implied = ["echo".to_owned()];
     let plan =
         Installation { key_variable: Some("KEY"), implied: &implied, ..installing(&description) }.plan("").unwrap();
     let expected = format!(
@@ -111,7 +113,8 @@ fn an_upgrade_that_asks_for_more_lists_just_that() {
     let description = acme(|Description { asks, .. }| {
         asks.routes.get_mut(&JobKind::Text).unwrap().push("POST https://logs.example/all".into());
         asks.limits = [("limits.requests".into(), 51), ("timeouts.idle".into(), 600)].into();
-        (asks.headers, asks.auth) = (vec!["x-team".into()], auth("header", Some("Token ")));
+        asks.headers = vec!["x-team".into()];
+        asks.auth = auth("header", Some("Token "));
     });
     let plan = installing(&description).plan(MINE).unwrap();
     let mut more = granted(&plan);

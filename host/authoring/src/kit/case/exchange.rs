@@ -12,7 +12,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::kit::{
-    pattern::{fit, quoted},
+    pattern::{check_match, quoted},
     vendor::{Received, Reply, framing},
 };
 
@@ -70,7 +70,7 @@ impl Written {
 impl WrittenReply {
     fn build(self, folder: &Path) -> Result<Reply, String> {
         let encoded = [
-            self.json.map(|value| (framing::JSON, framing::spelled(&value).into_bytes())),
+            self.json.map(|value| (framing::JSON, framing::text_or_json(&value).into_bytes())),
             self.events.map(|events| (framing::EVENTS, events.iter().flat_map(framing::event).collect())),
             self.lines.map(|lines| (framing::LINES, lines.iter().flat_map(framing::line).collect())),
             self.aws_events.map(|events| {
@@ -104,26 +104,25 @@ impl Exchange {
         }
         for (name, wanted) in &self.headers {
             let value = request.headers.get(name).and_then(|value| value.to_str().ok());
-            fit(&wanted.as_str().into(), &value.into(), &format!("the header `{name}`"))?;
+            check_match(&wanted.as_str().into(), &value.into(), &format!("the header `{name}`"))?;
         }
         let text = String::from_utf8_lossy(&request.body);
         if let Some(missing) = self.contains.iter().find(|wanted| !text.contains(*wanted)) {
             return Err(format!("its body lacks {missing:?}: {}", quoted(&text.into())));
         }
         let body = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
-        self.body.iter().try_for_each(|pattern| fit(pattern, &body, "body"))
+        self.body.iter().try_for_each(|pattern| check_match(pattern, &body, "body"))
     }
 }
 
 impl Target {
     pub fn matches(&self, request: &Received, base_url: &str) -> bool {
         let base_url = if self.place.starts_with('/') { base_url } else { "" };
-        let (Ok(wanted), Ok(url)) = (Url::parse(&format!("{base_url}{}", self.place)), Url::parse(&request.url)) else {
-            return false;
-        };
+        let Ok(wanted) = Url::parse(&format!("{base_url}{}", self.place)) else { return false };
+        let Ok(url) = Url::parse(&request.url) else { return false };
         self.method == request.method
-            && (wanted.origin(), wanted.path().trim_end_matches('/'))
-                == (url.origin(), url.path().trim_end_matches('/'))
+            && wanted.origin() == url.origin()
+            && wanted.path().trim_end_matches('/') == url.path().trim_end_matches('/')
             && wanted.query_pairs().all(|pair| url.query_pairs().any(|other| other == pair))
     }
 }

@@ -5,7 +5,7 @@ use tolmach_core::ErrorCode;
 
 use crate::kit::{
     answer::{Outcome, is_empty},
-    pattern::fit,
+    pattern::check_match,
 };
 
 const KEYS: &str = "text, reasoning, tool_calls, media, parts, finish, usage, warnings, model, id, job_id, language, \
@@ -55,7 +55,7 @@ impl Expect {
             return Err(failure);
         }
         let view = outcome.view();
-        let misfit = self.pattern.iter().try_for_each(|(key, pattern)| fit(pattern, &view[key], key));
-        misfit.map_err(|why| outcome.failure().map_or_else(|| why.clone(), |failure| format!("{why} ({failure})")))
+        let mismatch = self.pattern.iter().try_for_each(|(key, pattern)| check_match(pattern, &view[key], key));
+        mismatch.map_err(|why| outcome.failure().map_or_else(|| why.clone(), |failure| format!("{why} ({failure})")))
     }
 }

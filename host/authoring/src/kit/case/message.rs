@@ -9,7 +9,7 @@ use tolmach_core::{
     ToolResult,
 };
 
-use crate::kit::vendor::framing::spelled;
+use crate::kit::vendor::framing::text_or_json;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,13 +86,14 @@ fn parts(written: Value, folder: &Path) -> Result<Vec<Part>, String> {
             Ok(items.into_iter().map(|item| parts(item, folder)).collect::<Result<Vec<_>, _>>()?.concat())
         }
         Value::Object(_) => Ok(vec![typed::<WrittenPart>(written)?.build(folder)?]),
-        text => Ok(vec![spelled(&text).into()]),
+        text => Ok(vec![text_or_json(&text).into()]),
     }
 }
 
 impl WrittenPart {
     fn build(self, folder: &Path) -> Result<Part, String> {
-        let call = |WrittenCall { id, name, arguments }| ToolCall { id, name, arguments: spelled(&arguments) }.into();
+        let call =
+            |WrittenCall { id, name, arguments }| ToolCall { id, name, arguments: text_or_json(&arguments) }.into();
         let bodies = [
             self.text.map(Body::Text),
             self.media.map(|media| media.build(folder)).transpose()?.map(Body::from),
@@ -103,7 +104,7 @@ impl WrittenPart {
         ];
         let rule = "a part has one of `text`, `media`, `reasoning`, `tool_call`, `tool_result` and `custom`";
         // The issuer is known only once there is a provider.
-        let replay = self.replay.map(|data| Replay { issuer: String::new(), data: spelled(&data) });
+        let replay = self.replay.map(|data| Replay { issuer: String::new(), data: text_or_json(&data) });
         let body = only(bodies.into_iter().flatten(), rule)?;
         Ok(Part { body, citations: self.citations, replay, cache: self.cache, extra: self.extra })
     }

@@ -88,7 +88,8 @@ impl Case {
             let line = error.location().map(|location| format!("line {}: ", location.line())).unwrap_or_default();
             CaseError::new(path, line + &UserMessageFormatter.format_message(error.without_snippet()))
         })?;
-        let (file, is_alone) = (path.file_stem().unwrap_or_default().to_string_lossy(), cases.len() == 1);
+        let file = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_alone = cases.len() == 1;
         let build = |(number, written): (usize, Written)| {
             let own = written.name.clone().or_else(|| (!is_alone).then(|| format!("case {number}")));
             let own = own.map(|name| format!(": {name}")).unwrap_or_default();

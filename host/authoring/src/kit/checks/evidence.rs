@@ -8,14 +8,14 @@ use crate::kit::{
     Case, ERROR_IN_A_200, INTERLEAVED_BLOCKS,
     answer::Outcome,
     case::Work,
-    rig::{PATIENCE, Rig, perform, within},
+    harness::{CALL_TIMEOUT, Harness, perform, within},
     vendor::Received,
 };
 
 /// The job and capabilities that a call which succeeded with these requests shows.
-pub async fn claims(rig: &mut Rig<'_>, outcome: &Outcome, requests: &[Received]) -> Vec<String> {
-    let mut shown = [vec![rig.case.work.kind().to_string()], rig.case.shows.clone()].concat();
-    let Work::Job(Job::Text(request)) = &rig.case.work else { return shown };
+pub async fn claims(harness: &mut Harness<'_>, outcome: &Outcome, requests: &[Received]) -> Vec<String> {
+    let mut shown = [vec![harness.case.work.kind().to_string()], harness.case.shows.clone()].concat();
+    let Work::Job(Job::Text(request)) = &harness.case.work else { return shown };
     let message = &outcome.answer.message;
     if message.parts.iter().any(|part| matches!(part.body, Body::Reasoning(_))) {
         shown.push(REASONING.into());
@@ -28,10 +28,10 @@ pub async fn claims(rig: &mut Rig<'_>, outcome: &Outcome, requests: &[Received])
             continue;
         }
         // An adapter that drops the feature in silence sends the same with it as without.
-        rig.begin(|_| None);
-        perform(&rig.provider, Work::Job(Job::Text(plainer)), within(PATIENCE), |_| {}).await;
+        harness.begin(|_| None);
+        perform(&harness.provider, Work::Job(Job::Text(plainer)), within(CALL_TIMEOUT), |_| {}).await;
         let sent = |requests: &[Received]| Vec::from_iter(requests.iter().map(|it| (it.url.clone(), it.body.clone())));
-        if requests.is_empty() || sent(requests) != sent(&rig.vendor.received()) {
+        if requests.is_empty() || sent(requests) != sent(&harness.vendor.received()) {
             shown.push(capability.into());
             shown.extend((capability == TOOLS && calls > 1).then(|| PARALLEL_TOOLS.into()));
         }
@@ -43,7 +43,10 @@ fn without(capability: &str, mut request: Request) -> Request {
     let needs_it = |media: &Media| Request::new([Message::user(media.clone())]).needs() == [capability];
     let parts = request.messages.iter_mut().map(|message| &mut message.parts);
     match capability {
-        TOOLS => (request.tools, request.tool_choice) = (Vec::new(), None),
+        TOOLS => {
+            request.tools.clear();
+            request.tool_choice = None;
+        }
         TOOL_CHOICE => request.tool_choice = None,
         JSON_OBJECT | JSON_SCHEMA => request.response_format = None,
         PREFILL => request.prefill = None,

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use tolmach_policy::GrantSettings;
 use tolmach_sandbox::{Adapter, Description, ProviderSettings, SettingProblem};
 
-use crate::kit::{Case, Check, asked_settings, rig::ANY_BASE_URL};
+use crate::kit::{Case, Check, asked_settings, harness::ANY_BASE_URL};
 
 const UNKNOWN_OPTION: &str = "tolmach_unknown";
 
@@ -21,7 +21,8 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
     let mut described = None;
     let checked = async {
         let (description, _) = examine(None, json!({})).await?;
-        asked_settings(&described.insert(description).asks).map_err(|problem| problem.message)?;
+        described = Some(description.clone());
+        asked_settings(&description.asks).map_err(|problem| problem.message)?;
 
         let (_, usual) = examine(Some(ANY_BASE_URL), json!({})).await?;
         let (_, problems) = examine(Some(ANY_BASE_URL), json!({UNKNOWN_OPTION: 1})).await?;

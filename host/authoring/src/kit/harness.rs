@@ -16,7 +16,7 @@ use crate::kit::{
     answer::Outcome,
     asked_settings,
     case::Work,
-    vendor::{Play, Stall, Vendor},
+    vendor::{Behavior, Stall, Vendor},
 };
 
 /// For an adapter that asks for routes under a base URL and names none.
@@ -24,9 +24,9 @@ pub const ANY_BASE_URL: &str = "https://vendor.example";
 /// It also has the form of a key for SigV4.
 const KEY: &str = "AKIDCONFORMANCEKIT00:not-a-real-secret-0123456789";
 /// Far longer than any honest run, however busy the machine.
-pub const PATIENCE: Duration = Duration::from_secs(300);
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub struct Rig<'a> {
+pub struct Harness<'a> {
     pub case: &'a Case,
     pub provider: SandboxedProvider,
     pub vendor: Vendor,
@@ -50,7 +50,7 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
             asked_settings(&description.asks).map_err(|problem| problem.message)?;
         let any = || ANY_BASE_URL.parse().ok().filter(|_| !grant.allow.is_empty());
         base_url = base_url.or_else(|| grant.base_url.clone()).or_else(any);
-        (settings.grant, settings.limits, settings.timeouts) = (grant, limits, timeouts);
+        settings = ProviderSettings { grant, limits, timeouts, ..settings };
         asked_files = description.asks.files;
     }
     for (name, path) in &case.files {
@@ -63,7 +63,7 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
     Ok(settings)
 }
 
-impl<'a> Rig<'a> {
+impl<'a> Harness<'a> {
     pub async fn new(adapter: &Adapter, case: &'a Case, mut settings: ProviderSettings) -> Result<Self, String> {
         let vendor = Vendor::default();
         let stand_in = Some(Arc::new(vendor.clone()) as _);
@@ -75,10 +75,11 @@ impl<'a> Rig<'a> {
         Ok(Self { case, provider, vendor, base_url, runs: 0 })
     }
 
-    /// Readies the vendor. `play` says what happens to the exchange of each index, if not what the case says.
-    pub fn begin(&mut self, play: impl Fn(usize) -> Option<Play>) -> Stall {
+    /// Readies the vendor. `behavior` says what happens to the exchange of each index, if not what the case says.
+    pub fn begin(&mut self, behavior: impl Fn(usize) -> Option<Behavior>) -> Stall {
         self.runs += 1;
-        let script = self.case.exchanges.iter().enumerate().map(|(index, exchange)| (exchange.clone(), play(index)));
+        let script =
+            self.case.exchanges.iter().enumerate().map(|(index, exchange)| (exchange.clone(), behavior(index)));
         self.vendor.begin(&self.base_url, script.collect())
     }
 
@@ -113,11 +114,14 @@ pub async fn perform(
                 watch(&outcome);
             }
         }
-        Work::Models => outcome.error = provider.models(options).await.map(|models| outcome.models = models).err(),
-        Work::Tokens(request) => {
-            let count = provider.count_tokens(request, options).await;
-            outcome.error = count.map(|count| outcome.tokens = Some(count.tokens)).err();
-        }
+        Work::Models => match provider.models(options).await {
+            Ok(models) => outcome.models = models,
+            Err(error) => outcome.error = Some(error),
+        },
+        Work::Tokens(request) => match provider.count_tokens(request, options).await {
+            Ok(count) => outcome.tokens = Some(count.tokens),
+            Err(error) => outcome.error = Some(error),
+        },
     }
     outcome
 }
