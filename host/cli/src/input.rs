@@ -14,7 +14,7 @@ use tolmach::{Media, Part};
 use crate::output::terminal;
 
 /// The most that is read from one file or from standard input. An hour of CD audio takes 606 MiB.
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// A file's content, or standard input's for `-`.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
@@ -24,11 +24,11 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>> {
             _ => (Box::new(File::open(path)?), path.metadata()?.len()),
         };
         let mut content = Vec::new();
-        if size <= MAX_BYTES {
+        if size <= MAX_INPUT_BYTES {
             content.reserve_exact(size as usize);
-            source.take(MAX_BYTES + 1).read_to_end(&mut content)?;
+            source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut content)?;
         }
-        ensure!(size.max(content.len() as u64) <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
+        ensure!(size.max(content.len() as u64) <= MAX_INPUT_BYTES, "it is larger than {} MiB", MAX_INPUT_BYTES >> 20);
         Ok(content)
     };
     read().with_context(|| format!("can't read {}", describe(path)))

@@ -11,7 +11,9 @@ use tokio::{
     sync::{mpsc, watch},
     time::Instant,
 };
-use tolmach::{CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider};
+use tolmach::{
+    Answer, CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider,
+};
 
 use crate::{
     failure::INTERRUPTED,
@@ -175,6 +177,15 @@ impl Call {
             }
         }
         Some(batch)
+    }
+
+    /// Gathers the whole answer.
+    pub async fn answer(mut self) -> tolmach::Result<Answer> {
+        let mut answer = Answer::default();
+        while let Some(batch) = self.next_batch().await {
+            batch.into_iter().try_for_each(|event| answer.push(event))?;
+        }
+        Ok(answer)
     }
 
     pub fn hide_progress(&mut self) {

@@ -37,11 +37,14 @@ impl Embed {
         let request =
             EmbeddingRequest { dimensions: self.dimensions, purpose: self.purpose, ..EmbeddingRequest::new(texts) };
         let embed = async |session: &Session<'_>| {
-            let (mut call, mut output) = (session.start(Job::Embedding(request)), Output::new());
+            let mut call = session.start(Job::Embedding(request));
+            let mut output = Output::new();
             while let Some(batch) = call.next_batch().await {
                 for event in batch {
                     match event {
-                        Event::Embedding { values } => _ = output.json(&values)?,
+                        Event::Embedding { values } => {
+                            output.json(&values)?;
+                        }
                         Event::Error(error) => return output.flush().await.and(Err(error.into())),
                         _ => {}
                     }

@@ -65,10 +65,7 @@ impl Image {
         };
         let first = Destination::create(&self.output, Readers::Usual)?;
         let draw = async |session: &Session<'_>| {
-            let (mut call, mut answer) = (session.start(Job::Image(request)), Answer::default());
-            while let Some(batch) = call.next_batch().await {
-                batch.into_iter().try_for_each(|event| answer.push(event))?;
-            }
+            let answer = session.start(Job::Image(request)).answer().await?;
             self.save(&answer, first).await
         };
         self.call.session(draw).await

@@ -38,7 +38,8 @@ impl Models {
         if let [Err(error)] = lists.as_slice() {
             return Err(error.clone().into());
         }
-        let (mut models, mut outcome) = (Vec::new(), Ok(()));
+        let mut models = Vec::new();
+        let mut outcome = Ok(());
         for (provider, list) in names.iter().zip(lists) {
             match list {
                 Ok(list) => models.extend(list.into_iter().map(|model| Listed { provider, model })),

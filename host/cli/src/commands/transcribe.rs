@@ -54,15 +54,13 @@ impl Transcribe {
             ..TranscriptionRequest::new(input::media(&self.file)?)
         };
         let transcribe = async |session: &Session<'_>| {
-            let (mut output, mut answer) = (Output::new(), Answer::default());
-            let mut call = session.start(Job::Transcription(request));
+            let mut output = Output::new();
+            let call = session.start(Job::Transcription(request));
             if !self.json {
-                show::answer(call, &mut output, &mut answer).await?;
+                show::answer(call, &mut output, &mut Answer::default()).await?;
                 return output.finish_line().flush().await;
             }
-            while let Some(batch) = call.next_batch().await {
-                batch.into_iter().try_for_each(|event| answer.push(event))?;
-            }
+            let answer = call.answer().await?;
             let Answer { provider, model, transcript, usage, warnings, .. } = &answer;
             let summary =
                 Summary { provider, model: model.as_deref(), text: answer.text(), transcript, usage, warnings };

@@ -8,7 +8,8 @@ use tolmach::Capture;
 pub fn to_json(capture: &Capture) -> serde_json::Result<Vec<u8>> {
     let exchanges = capture.exchanges().into_iter().map(|exchange| {
         let mut request = message(exchange.request_headers, exchange.request_body);
-        (request["method"], request["url"]) = (exchange.method.into(), exchange.url.into());
+        request["method"] = exchange.method.into();
+        request["url"] = exchange.url.into();
         let response = exchange.status.map(|status| {
             let mut response = message(exchange.response_headers, exchange.response_body);
             response["status"] = status.into();

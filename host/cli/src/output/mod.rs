@@ -31,7 +31,7 @@ impl Output {
     }
 
     pub fn text(&mut self, text: &str) -> &mut Self {
-        let text = if self.is_terminal { terminal::harmless(text) } else { text.into() };
+        let text = if self.is_terminal { terminal::escape_controls(text) } else { text.into() };
         self.pending.extend_from_slice(text.as_bytes());
         self.mid_line = text.chars().next_back().map_or(self.mid_line, |last| last != '\n');
         self

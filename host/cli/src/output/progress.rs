@@ -41,7 +41,7 @@ impl Progress {
             }
             _ => return,
         };
-        self.spinner.set_message(terminal::harmless(&message).replace('\n', " "));
+        self.spinner.set_message(terminal::escape_controls(&message).replace('\n', " "));
     }
 
     pub fn show_bytes(&self, done: u64, whole: Option<u64>) {

@@ -9,7 +9,7 @@ use std::{
 /// The same text, unable to move the cursor, change a setting or reverse what follows.
 ///
 /// Control characters become JSON's escapes, so JSON stays valid and means the same.
-pub fn harmless(text: &str) -> Cow<'_, str> {
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     let is_harmful = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202d}' | '\u{202e}');
     if !text.contains(is_harmful) {
         return text.into();
@@ -33,7 +33,7 @@ pub fn tell(kind: &str, message: impl Display) {
 
 /// Writes to standard error. If that is closed there is nobody to tell.
 pub fn aside(text: &str) {
-    io::stderr().write_all(harmless(text).as_bytes()).ok();
+    io::stderr().write_all(escape_controls(text).as_bytes()).ok();
 }
 
 /// Whether there is someone to [`ask`].
@@ -54,12 +54,18 @@ mod tests {
 
     #[test]
     fn control_characters_are_spelled_out() {
-        assert_eq!(harmless("a\x1b[2J\u{9b}1m\x07\x08\x7f\r\n\té"), "a\\u001b[2J\\u009b1m\\u0007\\u0008\\u007f\n\té");
+        assert_eq!(
+            escape_controls("a\x1b[2J\u{9b}1m\x07\x08\x7f\r\n\té"),
+            "a\\u001b[2J\\u009b1m\\u0007\\u0008\\u007f\n\té"
+        );
     }
 
     #[test]
     fn json_keeps_its_meaning() {
         let text = "\u{9b}\x1b\r\u{202e}\\";
-        assert_eq!(serde_json::from_str::<String>(&harmless(&serde_json::to_string(text).unwrap())).unwrap(), text);
+        assert_eq!(
+            serde_json::from_str::<String>(&escape_controls(&serde_json::to_string(text).unwrap())).unwrap(),
+            text
+        );
     }
 }

@@ -31,7 +31,8 @@ impl Terminal {
 
     /// What is shown, up to and including this text.
     pub fn until(&mut self, text: &str) -> String {
-        let (mut shown, mut byte) = (Vec::new(), [0]);
+        let mut shown = Vec::new();
+        let mut byte = [0];
         while !shown.ends_with(text.as_bytes()) {
             let read = self.screen.read_exact(&mut byte);
             assert!(read.is_ok(), "no {text:?} in {:?}", String::from_utf8_lossy(&shown));

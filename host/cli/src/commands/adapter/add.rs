@@ -56,7 +56,8 @@ impl Add {
 
         let base_url = self.base_url.as_deref().map(str::parse).transpose().context("--base-url")?;
         let component = Component::fetch(&self.source.parse()?, self.sha256, &config).await?;
-        let (description, digest) = (component.describe(base_url).await?, component.adapter.digest());
+        let description = component.describe(base_url).await?;
+        let digest = component.adapter.digest();
         let installation = Installation {
             description: &description,
             digest,

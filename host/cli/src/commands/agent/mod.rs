@@ -13,7 +13,7 @@ use tolmach::{
     agent::{self, AgentConfig, AgentEvent, State, StateFile, Stop, Toolbox},
 };
 
-use self::{approve::AskUser, runs::Which, show::Show};
+use self::{approve::AskUser, runs::RunArguments, show::Show};
 use crate::{
     failure,
     output::terminal,
@@ -23,7 +23,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Agent {
     #[command(flatten)]
-    which: Which,
+    run: RunArguments,
     #[command(flatten)]
     call: CallArguments,
     /// Run this tool without asking; a `*` at the end matches the rest of a name
@@ -68,7 +68,7 @@ impl Agent {
         config.max_steps = self.max_steps.unwrap_or(config.max_steps);
         config.max_tokens = self.max_tokens.or(config.max_tokens);
 
-        let (mut state, claimed) = self.which.state(&file, given.is_some())?;
+        let (mut state, claimed) = self.run.state(&file, given.is_some())?;
         state.model = self.call.model.clone().or(state.model);
         let models: Vec<_> = config.models().map(String::from).chain(state.model.clone()).collect();
         let work = async |session: &Session<'_>| self.work(session, config, state, claimed).await;
@@ -82,13 +82,16 @@ impl Agent {
         state: State,
         file: Option<StateFile>,
     ) -> Result<()> {
-        let (host, usual) = (&session.host, state.model.as_deref().or(config.model.as_deref()));
+        let host = &session.host;
+        let usual = state.model.as_deref().or(config.model.as_deref());
         for model in config.models().map(Some).chain([usual]) {
             session.prepare(model).await?;
             // Whether a provider has tools is known once it is loaded. If it can't be, its calls will say why.
             host.provider(&host.profile(model)?.name).await.ok();
         }
-        let (mut tools, mut servers, options) = (Toolbox::default(), Vec::new(), session.options());
+        let mut tools = Toolbox::default();
+        let mut servers = Vec::new();
+        let options = session.options();
         for (name, server) in &config.mcp_servers {
             tokio::select! {
                 connected = tools.connect(name, server) => servers.push(connected?),
@@ -101,8 +104,9 @@ impl Agent {
         let extra = self.call.extra.iter().cloned().collect();
         let agent = agent::Agent::new(Arc::new(host.clone()), tools, config)?.approver(AskUser).extra(extra);
 
-        let file = file.map_or_else(|| self.which.create(&state), Ok)?;
-        let (mut events, mut show) = (agent.run(state, Some(file.clone()), options), Show::default());
+        let file = file.map_or_else(|| self.run.create(&state), Ok)?;
+        let mut events = agent.run(state, Some(file.clone()), options);
+        let mut show = Show::default();
         let mut result = Ok(());
         while let Some(event) = events.next().await {
             let AgentEvent::Stopped(outcome) = event else {

@@ -12,7 +12,7 @@ use tolmach::{
 use crate::input;
 
 #[derive(clap::Args)]
-pub struct Which {
+pub struct RunArguments {
     /// What to do [default: what is piped in]
     #[arg(value_name = "TASK", conflicts_with = "resume")]
     task: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Which {
     resume: Option<Option<PathBuf>>,
 }
 
-impl Which {
+impl RunArguments {
     /// The state to start from, and its file if it has one already.
     pub fn state(&self, config: &ConfigFile, config_was_named: bool) -> Result<(State, Option<StateFile>)> {
         let config = config.path().map(std::path::absolute).transpose()?;

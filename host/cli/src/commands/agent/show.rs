@@ -28,7 +28,8 @@ impl Show {
     pub fn event(&mut self, event: &AgentEvent) {
         let line = match event {
             AgentEvent::Step(step) => {
-                (self.step, self.progress) = (*step, Some(Progress::start("thinking")));
+                self.step = *step;
+                self.progress = Some(Progress::start("thinking"));
                 return;
             }
             AgentEvent::Model(event) => {
@@ -44,12 +45,12 @@ impl Show {
             }
             AgentEvent::Phase(name) => format!("phase {name}"),
             AgentEvent::Replied(answer) => self.reply(answer),
-            AgentEvent::ToolStarted(call) => format!("  > {} {}", call.name, glimpse(&call.arguments)),
+            AgentEvent::ToolStarted(call) => format!("  > {} {}", call.name, excerpt(&call.arguments)),
             AgentEvent::ToolFinished(result) => describe(result),
             AgentEvent::ToolInterrupted(call) => format!(
                 "warning: {} {} was running when the run stopped. It may have taken effect, and is not run again",
                 call.name,
-                glimpse(&call.arguments)
+                excerpt(&call.arguments)
             ),
             AgentEvent::Corrected(why) => {
                 format!("  the reply can't be used: {}", why.lines().next().unwrap_or_default())
@@ -70,7 +71,7 @@ impl Show {
             answer.attempts.iter().filter_map(|attempt| Some(format!("{} ({})", attempt.provider, attempt.code?)));
         let failed = failed.collect::<Vec<_>>().join(", ");
         let after = if failed.is_empty() { failed } else { format!(", after {failed}") };
-        format!("step {} [{}{after}] {}", self.step, answer.provider, glimpse(&answer.text())).trim_end().to_owned()
+        format!("step {} [{}{after}] {}", self.step, answer.provider, excerpt(&answer.text())).trim_end().to_owned()
     }
 }
 
@@ -80,11 +81,11 @@ fn describe(result: &ToolResult) -> String {
         Some(ToolOutput::Media(media)) => &media.media_type,
         _ => "",
     };
-    format!("  {} {}: {}", if result.is_error { '!' } else { '<' }, glimpse(&result.name), glimpse(said))
+    format!("  {} {}: {}", if result.is_error { '!' } else { '<' }, excerpt(&result.name), excerpt(said))
 }
 
 /// The start of a text, on one line, so that it can't pass for a line of ours.
-fn glimpse(text: &str) -> String {
+fn excerpt(text: &str) -> String {
     let mut characters = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
     let start: String = characters.by_ref().take(MAX_SHOWN_CHARS).collect();
     if characters.next().is_some() { start + "…" } else { start }
@@ -92,7 +93,8 @@ fn glimpse(text: &str) -> String {
 
 /// Shows how the run ended. Anything but an answer is an error.
 pub async fn outcome(Outcome { stop, state, .. }: &Outcome, file: &Path, as_json: bool) -> Result<()> {
-    let (mut output, totals) = (Output::new(), state.totals);
+    let mut output = Output::new();
+    let totals = state.totals;
     let error = if let Stop::Paused(error) | Stop::Failed(error) = stop { Some(error) } else { None };
     if as_json {
         output.json(&json!({

@@ -38,7 +38,8 @@ pub struct Chat {
 
 impl Chat {
     pub async fn run(self) -> Result<()> {
-        let (mut output, mut answer) = (Output::new(), Answer::default());
+        let mut output = Output::new();
+        let mut answer = Answer::default();
         let result = self.ask(&mut output, &mut answer).await;
         match &result {
             Ok(()) if self.json => output.json(&Summary::of(&answer))?,

@@ -13,17 +13,17 @@ use crate::{
 
 /// Shows an answer as it arrives, and gathers it.
 pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) -> Result<()> {
-    let mut thoughts = Thoughts { shown: io::stderr().is_terminal(), under_way: false };
+    let mut reasoning = Reasoning { shown: io::stderr().is_terminal(), under_way: false };
     let mut outcome = Ok(());
     while let Some(batch) = call.next_batch().await {
         for event in batch {
             match &event {
-                Event::Reasoning { text, .. } if thoughts.shown => {
+                Event::Reasoning { text, .. } if reasoning.shown => {
                     output.settle().flush().await?;
-                    thoughts.add(text);
+                    reasoning.add(text);
                 }
                 Event::Text { text, .. } => {
-                    thoughts.end();
+                    reasoning.end();
                     output.text(text);
                 }
                 _ => {}
@@ -32,7 +32,7 @@ pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) ->
         }
         output.flush().await?;
     }
-    thoughts.end();
+    reasoning.end();
     output.settle().flush().await?;
     outcome?;
 
@@ -55,15 +55,15 @@ pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) ->
 }
 
 /// The model's reasoning, shown faintly where standard error is a terminal.
-struct Thoughts {
+struct Reasoning {
     shown: bool,
     under_way: bool,
 }
 
-impl Thoughts {
+impl Reasoning {
     fn add(&mut self, text: &str) {
         self.under_way = true;
-        write!(io::stderr(), "{}", console::style(terminal::harmless(text)).for_stderr().dim()).ok();
+        write!(io::stderr(), "{}", console::style(terminal::escape_controls(text)).for_stderr().dim()).ok();
     }
 
     fn end(&mut self) {

@@ -11,10 +11,10 @@ use std::{
 };
 
 /// The most that waits for a stalled reader. Further lines are counted and dropped.
-const MAX_WAITING: usize = 8 << 20;
+const MAX_WAITING_BYTES: usize = 8 << 20;
 
 /// How long a line waits for others to join it.
-const GATHER: Duration = Duration::from_millis(20);
+const BATCH_DELAY: Duration = Duration::from_millis(20);
 
 static WAITING: Mutex<Waiting> = Mutex::new(Waiting { lines: Vec::new(), dropped: 0 });
 static ARRIVED: Condvar = Condvar::new();
@@ -37,7 +37,7 @@ pub fn start() -> io::Result<Log> {
     thread::Builder::new().name("log".into()).spawn(|| {
         loop {
             drop(ARRIVED.wait_while(waiting(), |waiting| waiting.lines.is_empty()));
-            thread::sleep(GATHER);
+            thread::sleep(BATCH_DELAY);
             write_out();
         }
     })?;
@@ -74,7 +74,7 @@ impl Write for Line {
         if waiting.lines.is_empty() {
             ARRIVED.notify_one();
         }
-        if waiting.lines.len() < MAX_WAITING {
+        if waiting.lines.len() < MAX_WAITING_BYTES {
             waiting.lines.extend_from_slice(line);
         } else {
             waiting.dropped += 1;

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The most calls in the sandbox at once. Linux's default of 65,530 memory maps allows little more.
-const POOL: u32 = 10_000;
+const POOL_SIZE: u32 = 10_000;
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -52,7 +52,10 @@ impl Serve {
     }
 
     async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
-        let builder = setup::builder()?.sandbox(|options| (options.pool, options.busy_runtime) = (Some(POOL), busy));
+        let builder = setup::builder()?.sandbox(|options| {
+            options.pool = Some(POOL_SIZE);
+            options.busy_runtime = busy;
+        });
         let file = self.config.file()?;
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);

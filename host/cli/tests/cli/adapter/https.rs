@@ -20,7 +20,9 @@ fn a_component_comes_only_over_verified_tls() {
             })
         })
     };
-    let (server, misnamed, before) = (serve("127.0.0.1"), serve("files.example"), config(&desk));
+    let server = serve("127.0.0.1");
+    let misnamed = serve("files.example");
+    let before = config(&desk);
     let add = |from: &MockVendor, path: &str, trusted: &MockVendor| {
         desk.write("roots.pem", trusted.authority_pem().unwrap());
         let url = format!("https://{}{path}", from.address());

@@ -26,7 +26,8 @@ fn follow(language: &str) {
     shell.env("PATH", format!("{}:{}", program.display(), env::var("PATH").unwrap()));
     shell.env("TOLMACH_CONFIG", desk.path("new/tolmach.yaml")).env("TOLMACH_CACHE", desk.path("cache"));
     let output = shell.env("DOCKER_CONFIG", registry.log_in(&desk)).output().unwrap();
-    let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let out = String::from_utf8_lossy(&output.stdout);
+    let err = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && out.trim_end().ends_with("Hello there"), "{out}\n{err}");
     assert!(out.contains("The adapter conforms.") && !err.contains("warning:"), "{out}\n{err}");
 }

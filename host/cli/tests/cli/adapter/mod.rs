@@ -46,8 +46,10 @@ fn inspect_shows_what_a_component_asks_for() {
 
 #[test]
 fn an_added_file_is_pinned_and_chats() {
-    let (desk, digest) = (desk(), Digest::of(bundled("openai")));
-    let (url, before) = (desk.vendor.url(), config(&desk));
+    let desk = desk();
+    let digest = Digest::of(bundled("openai"));
+    let url = desk.vendor.url();
+    let before = config(&desk);
     let add = ["adapter", "add", "some.wasm", "--name", "acme", "--base-url", &url, "--key-variable", "KEY", "--yes"];
     desk.run(&add[..3]).failed("it calls itself `openai`, which is a bundled type");
     desk.run(&add[..9]).failed("add --yes");
@@ -78,7 +80,8 @@ fn a_url_is_fetched_and_its_query_is_never_shown() {
 #[test]
 fn a_terminal_is_asked_and_an_interruption_changes_nothing() {
     let desk = desk();
-    let (before, command) = (config(&desk), || desk.command(&["adapter", "add", "some.wasm", "--name", "acme"]));
+    let before = config(&desk);
+    let command = || desk.command(&["adapter", "add", "some.wasm", "--name", "acme"]);
     let mut terminal = Terminal::open(command());
     assert!(terminal.until("[y/N] ").contains("POST /chat/completions"));
     drop(terminal);

@@ -71,7 +71,8 @@ fn an_artifact_has_the_standard_layout_and_needs_the_login() {
     let pinned = run(push().env("DOCKER_CONFIG", registry.log_in(&desk))).ok().out;
 
     let stored = |digest: &str| serde_json::from_slice::<Value>(&fs::read(blob(&desk, digest)).unwrap()).unwrap();
-    let (manifest, digest) = (stored(&pinned), format!("sha256:{}", Digest::of(bundled("openai"))));
+    let manifest = stored(&pinned);
+    let digest = format!("sha256:{}", Digest::of(bundled("openai")));
     assert_eq!(manifest["mediaType"], "application/vnd.oci.image.manifest.v1+json");
     assert_eq!(manifest["config"]["mediaType"], "application/vnd.wasm.config.v0+json");
     assert_eq!(
@@ -94,7 +95,8 @@ fn an_artifact_has_the_standard_layout_and_needs_the_login() {
 fn an_upgrade_that_asks_for_more_asks_again_and_then_runs_offline() {
     let desk = desk();
     let registry = Registry::start(&desk);
-    let (login, reference) = (registry.log_in(&desk), format!("{}/acme:latest", registry.address));
+    let login = registry.log_in(&desk);
+    let reference = format!("{}/acme:latest", registry.address);
     let push = |file| run(desk.bare(&["adapter", "push", file, &reference]).env("DOCKER_CONFIG", &login)).ok();
     let add = |more: &[&str]| run(desk.command(&[&["adapter", "add"], more].concat()).env("DOCKER_CONFIG", &login));
     desk.write("first.wasm", bundled("echo"));
