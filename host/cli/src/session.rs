@@ -22,7 +22,6 @@ use crate::{
         capture,
         file::{Destination, Readers},
         progress::Progress,
-        terminal,
     },
     setup::ConfigArguments,
 };
@@ -167,13 +166,10 @@ impl Call {
             if event.is_terminal() || self.prints_content && event.is_content() {
                 self.hide_progress();
             }
-            match (event, &mut self.progress) {
-                (Event::Warning(warning), Some(progress)) => {
-                    progress.suspend(|| terminal::tell("warning", &warning.message))
-                }
-                (Event::Warning(warning), None) => terminal::tell("warning", &warning.message),
-                (_, Some(progress)) => progress.update(event),
-                (_, None) => {}
+            if let Event::Warning(warning) = event {
+                Progress::tell(self.progress.as_ref(), &format!("warning: {}\n", warning.message));
+            } else if let Some(progress) = &mut self.progress {
+                progress.update(event);
             }
         }
         Some(batch)

@@ -22,7 +22,7 @@ pub enum AdapterSource {
     /// A file: whatever exists, ends in `.wasm` or starts like a path.
     File(PathBuf),
     /// An HTTPS URL. Plain HTTP is for this machine only.
-    Url(String),
+    Url(Url),
     /// A reference such as `registry.example/team/acme:1.0`, with or without `oci://` in front.
     Registry(OciRegistry),
 }
@@ -43,7 +43,7 @@ impl FromStr for AdapterSource {
         let is_path = || text.starts_with(['.', '/']) || text.ends_with(".wasm") || PathBuf::from(text).exists();
         match text.split_once("://") {
             Some(("oci", _)) => text.parse().map(Self::Registry),
-            Some(_) if Url::parse(text).is_ok_and(|url| is_safe(&url)) => Ok(Self::Url(text.into())),
+            Some(_) if let Some(url) = Url::parse(text).ok().filter(is_safe) => Ok(Self::Url(url)),
             Some(_) => Err(ShareError::InvalidSource("a URL must be valid and start with https://".into())),
             None if is_path() || !text.contains('/') => Ok(Self::File(text.into())),
             None => text.parse().map(Self::Registry),
@@ -56,10 +56,7 @@ impl fmt::Display for AdapterSource {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
-            Self::Url(url) => match Url::parse(url) {
-                Ok(url) => write!(formatter, "{}{}", url.origin().ascii_serialization(), url.path()),
-                Err(_) => formatter.write_str("the URL"),
-            },
+            Self::Url(url) => write!(formatter, "{}{}", url.origin().ascii_serialization(), url.path()),
             Self::Registry(registry) => registry.fmt(formatter),
         }
     }
@@ -72,7 +69,7 @@ impl AdapterSource {
     pub async fn fetch(&self, roots: &[u8], progress: impl Fn(u64, Option<u64>)) -> Result<Fetched, ShareError> {
         let component = match self {
             Self::Registry(registry) => return registry.pull(roots, progress).await,
-            Self::Url(url) => download(url, roots, progress).await?,
+            Self::Url(url) => download(url.as_str(), roots, progress).await?,
             Self::File(path) => {
                 let mut bytes = Vec::new();
                 let read =

@@ -71,9 +71,6 @@ async fn models_of(host: &Host, name: &str, options: CallOptions) -> tolmach::Re
 
 fn row(Listed { provider, model }: &Listed<'_>) -> [String; 3] {
     let context = model.facts.context_tokens.map(|tokens| format!("{tokens} tokens")).unwrap_or_default();
-    [
-        format!("{provider}/{}", model.id),
-        context,
-        model.name.clone().filter(|name| *name != model.id).unwrap_or_default(),
-    ]
+    let name = model.name.clone().filter(|name| *name != model.id).unwrap_or_default();
+    [format!("{provider}/{}", model.id), context, name]
 }

@@ -49,8 +49,11 @@ impl Progress {
         self.spinner.set_message(format!("{}{whole}", HumanBytes(done)));
     }
 
-    /// Steps aside while something else is shown.
-    pub fn suspend(&self, show: impl FnOnce()) {
-        self.spinner.suspend(show);
+    /// Writes to standard error, and hides the spinner meanwhile if there is one.
+    pub fn tell(progress: Option<&Self>, text: &str) {
+        match progress {
+            Some(progress) => progress.spinner.suspend(|| terminal::aside(text)),
+            None => terminal::aside(text),
+        }
     }
 }

@@ -7,14 +7,16 @@ use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
 use url::Url;
 
-use super::{AdapterGrant, Environment, Problem, flat::deserialize_flat, sibling::Sibling};
+use super::{AdapterGrant, Environment, flat::deserialize_flat, sibling::Sibling};
 use crate::{
     bundled::{ADAPTERS, Bundled},
     document::{self, Node, Unset},
 };
 
-static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
-    LazyLock::new(|| ADAPTERS.iter().map(|adapter| (adapter, Node::parse(adapter.manifest))).collect());
+static MANIFESTS: LazyLock<Vec<(&Bundled, Node)>> = LazyLock::new(|| {
+    let parse = |adapter: &Bundled| Node::parse(adapter.manifest).expect("a test reads every manifest");
+    ADAPTERS.iter().map(|adapter| (adapter, parse(adapter))).collect()
+});
 
 /// One bundled type. The README beside the manifests explains each key.
 #[derive(Default)]
@@ -44,8 +46,8 @@ impl Preset {
     /// Every type, with its adapter.
     pub fn types() -> impl Iterator<Item = (&'static str, &'static Bundled)> {
         MANIFESTS.iter().flat_map(|(adapter, manifest)| {
-            let presets = manifest.iter().flat_map(Node::keys);
-            [adapter.name].into_iter().chain(presets.filter(|name| *name != adapter.name)).map(|name| (name, *adapter))
+            let presets = manifest.keys().filter(|name| *name != adapter.name);
+            [adapter.name].into_iter().chain(presets).map(|name| (name, *adapter))
         })
     }
 
@@ -54,13 +56,12 @@ impl Preset {
         let (_, adapter) = Self::types().find(|(known, _)| *known == name)?;
         let (_, manifest) = MANIFESTS.iter().find(|(other, _)| other.name == adapter.name)?;
         let read = |name: &str| {
-            let mut problems = Vec::from_iter(manifest.as_ref().err().cloned());
-            let node = manifest.as_ref().ok().and_then(|manifest| manifest.get(name));
-            let preset =
-                node.and_then(|node| document::read::<Self>(node, name, environment, Unset::Omit, &mut problems));
+            let Some(node) = manifest.get(name) else { return Ok(Self::default()) };
+            let mut problems = Vec::new();
+            let preset: Self = document::read(node, name, environment, Unset::Omit, &mut problems).unwrap_or_default();
             match problems.first() {
                 Some(problem) => Err(format!("the bundled type can't be used: {problem}")),
-                None => Ok(preset.map(Self::with_base_url).unwrap_or_default()),
+                None => Ok(Self { base_url: preset.base_url.or(preset.fallback_base_url.clone()), ..preset }),
             }
         };
         let inherit = |preset: Self| Ok(preset.inheriting(read(adapter.name)?));
@@ -70,11 +71,6 @@ impl Preset {
     /// The type of an adapter that is not bundled, which has a grant and no defaults.
     pub fn granting(grant: AdapterGrant) -> Self {
         Self { grant, ..Self::default() }
-    }
-
-    fn with_base_url(mut self) -> Self {
-        self.base_url = self.base_url.or(self.fallback_base_url.take());
-        self
     }
 
     fn inheriting(mut self, adapter: Self) -> Self {

@@ -29,6 +29,27 @@ impl LazySandbox {
     pub async fn get(&self) -> Result<&Sandbox, LoadError> {
         self.started.get_or_try_init(async || Sandbox::new(self.options.clone())).await
     }
+
+    /// Reads and loads the adapter of an entry of `adapters`.
+    pub async fn load(&self, name: &str, config: &AdapterConfig) -> Result<(Bytes, Adapter), Problem> {
+        let problem = |key: &str, message| Problem::new(format!("adapters.{name}{key}"), message);
+        let bytes = match (&config.component, &config.path) {
+            (Some(bytes), _) => bytes.clone(),
+            (None, path) if config.oci.is_some() && !path.as_deref().is_some_and(Path::exists) => {
+                return Err(problem(".oci", format!("it has not been fetched; run `tolmach adapter add {name}`")));
+            }
+            (None, Some(path)) => {
+                read(path).await.map_err(|error| problem(".path", format!("{}: {error}", path.display())))?
+            }
+            (None, None) => return Err(problem("", "`path` is missing".into())),
+        };
+        let loaded = async { self.get().await?.load(bytes.clone(), config.sha256).await };
+        let adapter = loaded.await.map_err(|error| {
+            let key = if matches!(error, LoadError::WrongDigest { .. }) { ".sha256" } else { "" };
+            problem(key, format!("the adapter can't be loaded: {error}"))
+        })?;
+        Ok((bytes, adapter))
+    }
 }
 
 /// Where a host's adapters run, and how they reach their vendors.
@@ -56,31 +77,13 @@ impl Component {
     }
 
     pub async fn load(&self) -> Result<&Adapter, ConfigError> {
-        let problem = |key: &str, message| Problem::new(format!("adapters.{}{key}", self.name), message);
-        let load = async || {
-            let bytes = match (&self.config.component, &self.config.path) {
-                (Some(bytes), _) => bytes.clone(),
-                (None, path) if self.config.oci.is_some() && !path.as_deref().is_some_and(Path::exists) => {
-                    let remedy = format!("it has not been fetched; run `tolmach adapter add {}`", self.name);
-                    return Err(problem(".oci", remedy));
-                }
-                (None, Some(path)) => {
-                    read(path).await.map_err(|error| problem(".path", format!("{}: {error}", path.display())))?
-                }
-                (None, None) => return Err(problem("", "`path` is missing".into())),
-            };
-            let loaded = async { self.runtime.sandbox.get().await?.load(bytes, self.config.sha256).await };
-            loaded.await.map_err(|error| {
-                let key = if matches!(error, LoadError::WrongDigest { .. }) { ".sha256" } else { "" };
-                problem(key, format!("the adapter can't be loaded: {error}"))
-            })
-        };
-        Ok(self.loaded.get_or_try_init(load).await?)
+        let load = async || Ok(self.runtime.sandbox.load(&self.name, &self.config).await?.1);
+        self.loaded.get_or_try_init(load).await
     }
 }
 
 /// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
-pub(super) async fn read(path: &Path) -> std::io::Result<Bytes> {
+async fn read(path: &Path) -> std::io::Result<Bytes> {
     let file = File::open(path).await?;
     let max_bytes = MAX_COMPONENT as u64 + 1;
     let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(max_bytes) as usize);

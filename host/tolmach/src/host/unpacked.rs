@@ -5,11 +5,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use bytes::Bytes;
 use tolmach_sandbox::{Description, ProviderSettings};
 
-use super::{
-    HostBuilder,
-    sandboxed::{read, settings},
+use super::{HostBuilder, sandboxed::settings};
+use crate::{
+    AdapterConfig, Config, ConfigError, Problem, ProblemKind, ProviderConfig, config::Preset, document::redacted,
 };
-use crate::{Config, ConfigError, Problem, ProblemKind, ProviderConfig, config::Preset, document::redacted};
 
 /// A provider's adapter and settings.
 #[derive(Debug)]
@@ -47,22 +46,14 @@ impl HostBuilder {
 
         let bundled =
             Preset::types().find(|(known, _)| *known == kind).zip(Preset::find(kind, &config.source.environment));
-        let (component, pin, preset) = match (config.adapters.get(kind), bundled) {
-            (Some(adapter), _) => {
-                let component = match (&adapter.component, &adapter.path) {
-                    (Some(component), _) => component.clone(),
-                    (None, Some(path)) => {
-                        read(path).await.map_err(|error| fail(format!("{}: {error}", path.display())))?
-                    }
-                    (None, None) => return Err(fail("its adapter has no `path`".into())),
-                };
-                (component, adapter.sha256, Preset::granting(adapter.grant.clone()))
-            }
-            (None, Some(((_, bundled), preset))) => (bundled.component.into(), None, preset.map_err(fail)?),
+        let (entry, preset) = match (config.adapters.get(kind), bundled) {
+            (Some(adapter), _) => (adapter.clone(), Preset::granting(adapter.grant.clone())),
+            (None, Some(((_, bundled), preset))) => (AdapterConfig::bytes(bundled.component), preset.map_err(fail)?),
             (None, None) => {
                 return Err(fail(format!("there is no provider, adapter or bundled type `{}`", redacted(kind))));
             }
         };
+        let (component, adapter) = self.sandbox.load(kind, &entry).await.map_err(|it| config.source.error([it]))?;
 
         #[cfg(feature = "local")]
         let provider = match super::local::LocalModels::new(config, self).find(name) {
@@ -71,8 +62,6 @@ impl HostBuilder {
         };
         let files = provider.grant().or(&preset.grant).files;
         let settings = settings(name, provider, &preset);
-        let loaded = async { self.sandbox.get().await?.load(component.clone(), pin).await }.await;
-        let adapter = loaded.map_err(|error| fail(format!("the adapter can't be loaded: {error}")))?;
         let (description, mut found) = adapter.examine(&settings).await.map_err(|error| fail(error.to_string()))?;
         found.retain(|problem| settings.grant.base_url.is_some() || problem.setting.as_deref() != Some("base_url"));
         if !found.is_empty() {

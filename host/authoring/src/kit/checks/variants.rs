@@ -45,13 +45,9 @@ pub enum Expected {
 }
 
 impl Variant {
-    fn new(
-        kind: &'static str,
-        description: impl Into<String>,
-        expected: Expected,
-        behaviors: Vec<(usize, Behavior)>,
-    ) -> Self {
-        Self { kind, description: description.into(), expected, time: CALL_TIMEOUT, behaviors }
+    /// One that must change nothing in the answer.
+    fn harmless(kind: &'static str, description: &str, behaviors: Vec<(usize, Behavior)>) -> Self {
+        Self { kind, description: description.into(), expected: Expected::Same, time: CALL_TIMEOUT, behaviors }
     }
 
     pub fn behavior(&self, exchange: usize) -> Option<Behavior> {
@@ -63,12 +59,7 @@ impl Variant {
 pub fn derive(case: &Case, depth: Depth, elapsed: Duration) -> Vec<Variant> {
     let replies = || case.exchanges.iter().map(|exchange| &exchange.reply).enumerate();
     let harmless = |kind, description, behavior: &dyn Fn(&Reply) -> Behavior| {
-        Variant::new(
-            kind,
-            description,
-            Expected::Same,
-            replies().map(|(index, reply)| (index, behavior(reply))).collect(),
-        )
+        Variant::harmless(kind, description, replies().map(|(index, reply)| (index, behavior(reply))).collect())
     };
     let mut variants = Vec::new();
     if !case.exchanges.is_empty() {
@@ -81,36 +72,21 @@ pub fn derive(case: &Case, depth: Depth, elapsed: Duration) -> Vec<Variant> {
     }
     for (index, reply) in replies().filter(|(_, reply)| !case.expect.wants_error() && reply.status.is_success()) {
         let mut add = |kind, what: String, codes: &'static [ErrorCode], behavior| {
-            let variant = Variant::new(
-                kind,
-                format!("reply {} {what}", index + 1),
-                Expected::Failure(codes),
-                vec![(index, behavior)],
-            );
-            let is_stall = codes == [Timeout];
-            let time = if is_stall { 2 * elapsed + Duration::from_millis(50) } else { variant.time };
-            variants.push(Variant { time, ..variant });
+            let description = format!("reply {} {what}", index + 1);
+            let time = if codes == [Timeout] { 2 * elapsed + Duration::from_millis(50) } else { CALL_TIMEOUT };
+            let behaviors = vec![(index, behavior)];
+            variants.push(Variant { kind, description, expected: Expected::Failure(codes), time, behaviors });
         };
-        let length = reply.body.len();
+        let cut = |place, ending| Behavior::Cut(reply.clone(), place, ending);
         let places = cuts(reply, depth);
         for &place in places.iter().filter(|_| reply.framing() != Framing::Opaque) {
-            add(
-                "cut",
-                format!("ends {}", after(reply, place)),
-                BROKEN,
-                Behavior::Cut(reply.clone(), place, Ending::Clean),
-            );
+            add("cut", format!("ends {}", after(reply, place)), BROKEN, cut(place, Ending::Clean));
         }
         for place in sample(places, if depth == Depth::Usual { 4 } else { usize::MAX }) {
-            add(
-                "cut",
-                format!("breaks off {}", after(reply, place)),
-                BROKEN,
-                Behavior::Cut(reply.clone(), place, Ending::Broken),
-            );
+            add("cut", format!("breaks off {}", after(reply, place)), BROKEN, cut(place, Ending::Broken));
         }
         add("stalled", "never begins".into(), &[Timeout], Behavior::Nothing(Ending::Stalled));
-        add("stalled", "stops halfway".into(), &[Timeout], Behavior::Cut(reply.clone(), length / 2, Ending::Stalled));
+        add("stalled", "stops halfway".into(), &[Timeout], cut(reply.body.len() / 2, Ending::Stalled));
 
         add("failing", "is a closed connection".into(), BROKEN, Behavior::Nothing(Ending::Broken));
         add("failing", "is a web page".into(), BROKEN, Reply::new(200, "text/html", "<html>Sign in</html>").into());
@@ -131,12 +107,8 @@ pub fn long(case: &Case) -> Option<Variant> {
     let body = [&frame.repeat(MANY_READS), &*reply.body].concat().into();
     let places = (1..=MANY_READS).map(|count| count * frame.len()).collect();
     let description = format!("{MANY_READS} unknown events come first, one by one");
-    Some(Variant::new(
-        "long",
-        description,
-        Expected::Same,
-        vec![(index, Behavior::Split(Reply { body, ..reply.clone() }, places))],
-    ))
+    let behavior = Behavior::Split(Reply { body, ..reply.clone() }, places);
+    Some(Variant::harmless("long", &description, vec![(index, behavior)]))
 }
 
 /// Splits where a parser is likeliest to go wrong: beside line endings, inside characters and inside binary headers.
@@ -150,10 +122,8 @@ fn split(reply: Reply, depth: Depth) -> Behavior {
 
 fn cuts(reply: &Reply, depth: Depth) -> Vec<usize> {
     if depth == Depth::Exhaustive {
-        return sample(
-            (0..reply.body.len()).collect(),
-            if reply.framing() == Framing::Opaque { 64 } else { usize::MAX },
-        );
+        let max_count = if reply.framing() == Framing::Opaque { 64 } else { usize::MAX };
+        return sample((0..reply.body.len()).collect(), max_count);
     }
     let mut between = Vec::new();
     let mut inside = Vec::new();

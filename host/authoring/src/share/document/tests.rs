@@ -26,7 +26,7 @@ fn a_setting_goes_where_a_person_would_put_it() {
         ("a: { c: 'é' } # a\n", "a: { c: 'é', \"b\": \"new\" } # a\n"),
         ("{\n  \"z\": 1\n}\n", "{\n  \"z\": 1,\n  \"a\": {\n    \"b\": \"new\"\n  }\n}\n"),
         ("a: {\r\n  c: 1, # c\r\n }", "a: {\r\n  c: 1, # c\r\n \"b\": \"new\",}"),
-        ("{}", "{\"a\": {\"b\":\"new\"}}"),
+        ("{}", "{\"a\": {\"b\": \"new\"}}"),
     ] {
         assert_eq!(after(text, |document| document.set(&["a", "b"], json!("new"))), expected);
     }

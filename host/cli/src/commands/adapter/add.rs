@@ -120,12 +120,11 @@ fn show<'a>(plan: &Plan, path: &Path, output: &'a mut Output) -> &'a mut Output 
     for change in &plan.changes {
         output.line(&change.to_string());
     }
-    match plan.providers.join(", ") {
-        providers if providers.is_empty() => output,
-        providers => {
-            output.line(&format!("\nIt will see the prompts of these providers, and spend on their keys: {providers}"))
-        }
+    if !plan.providers.is_empty() {
+        let providers = plan.providers.join(", ");
+        output.line(&format!("\nIt will see the prompts of these providers, and spend on their keys: {providers}"));
     }
+    output
 }
 
 fn read(path: &Path) -> Result<Option<String>> {

@@ -60,10 +60,7 @@ impl Show {
             AgentEvent::Summarised(count) => format!("summarised {count} older messages"),
             _ => return,
         };
-        match &self.progress {
-            Some(progress) => progress.suspend(|| terminal::aside(&(line + "\n"))),
-            None => terminal::aside(&(line + "\n")),
-        }
+        Progress::tell(self.progress.as_ref(), &(line + "\n"));
     }
 
     fn reply(&self, answer: &Answer) -> String {
@@ -107,11 +104,8 @@ pub async fn outcome(Outcome { stop, state, .. }: &Outcome, file: &Path, as_json
         output.line(answer);
     }
     let printed = output.flush().await;
-    terminal::aside(&format!(
-        "{stop}\n{} {}, {totals}\n",
-        state.steps,
-        if state.steps == 1 { "step" } else { "steps" }
-    ));
+    let plural = if state.steps == 1 { "" } else { "s" };
+    terminal::aside(&format!("{stop}\n{} step{plural}, {totals}\n", state.steps));
     if state.answer.is_some() {
         return printed;
     }
