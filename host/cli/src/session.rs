@@ -11,7 +11,9 @@ use tokio::{
     sync::{mpsc, watch},
     time::Instant,
 };
-use tolmach::{CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider};
+use tolmach::{
+    Answer, CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider,
+};
 
 use crate::{
     failure::INTERRUPTED,
@@ -20,7 +22,6 @@ use crate::{
         capture,
         file::{Destination, Readers},
         progress::Progress,
-        terminal,
     },
     setup::ConfigArguments,
 };
@@ -165,16 +166,22 @@ impl Call {
             if event.is_terminal() || self.prints_content && event.is_content() {
                 self.hide_progress();
             }
-            match (event, &mut self.progress) {
-                (Event::Warning(warning), Some(progress)) => {
-                    progress.suspend(|| terminal::tell("warning", &warning.message))
-                }
-                (Event::Warning(warning), None) => terminal::tell("warning", &warning.message),
-                (_, Some(progress)) => progress.update(event),
-                (_, None) => {}
+            if let Event::Warning(warning) = event {
+                Progress::tell(self.progress.as_ref(), &format!("warning: {}\n", warning.message));
+            } else if let Some(progress) = &mut self.progress {
+                progress.update(event);
             }
         }
         Some(batch)
+    }
+
+    /// Gathers the whole answer.
+    pub async fn answer(mut self) -> tolmach::Result<Answer> {
+        let mut answer = Answer::default();
+        while let Some(batch) = self.next_batch().await {
+            batch.into_iter().try_for_each(|event| answer.push(event))?;
+        }
+        Ok(answer)
     }
 
     pub fn hide_progress(&mut self) {

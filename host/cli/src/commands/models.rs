@@ -38,7 +38,8 @@ impl Models {
         if let [Err(error)] = lists.as_slice() {
             return Err(error.clone().into());
         }
-        let (mut models, mut outcome) = (Vec::new(), Ok(()));
+        let mut models = Vec::new();
+        let mut outcome = Ok(());
         for (provider, list) in names.iter().zip(lists) {
             match list {
                 Ok(list) => models.extend(list.into_iter().map(|model| Listed { provider, model })),
@@ -70,9 +71,6 @@ async fn models_of(host: &Host, name: &str, options: CallOptions) -> tolmach::Re
 
 fn row(Listed { provider, model }: &Listed<'_>) -> [String; 3] {
     let context = model.facts.context_tokens.map(|tokens| format!("{tokens} tokens")).unwrap_or_default();
-    [
-        format!("{provider}/{}", model.id),
-        context,
-        model.name.clone().filter(|name| *name != model.id).unwrap_or_default(),
-    ]
+    let name = model.name.clone().filter(|name| *name != model.id).unwrap_or_default();
+    [format!("{provider}/{}", model.id), context, name]
 }

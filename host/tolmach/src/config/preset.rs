@@ -2,50 +2,52 @@
 
 use std::{collections::BTreeMap, net::Ipv6Addr, sync::LazyLock};
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
 use url::Url;
 
-use super::{AdapterGrant, Environment, Problem, provider::parsed, sibling::Sibling};
+use super::{AdapterGrant, Environment, flat::deserialize_flat, sibling::Sibling};
 use crate::{
     bundled::{ADAPTERS, Bundled},
     document::{self, Node, Unset},
 };
 
-static MANIFESTS: LazyLock<Vec<(&Bundled, Result<Node, Problem>)>> =
-    LazyLock::new(|| ADAPTERS.iter().map(|adapter| (adapter, Node::parse(adapter.manifest))).collect());
+static MANIFESTS: LazyLock<Vec<(&Bundled, Node)>> = LazyLock::new(|| {
+    let parse = |adapter: &Bundled| Node::parse(adapter.manifest).expect("a test reads every manifest");
+    ADAPTERS.iter().map(|adapter| (adapter, parse(adapter))).collect()
+});
 
 /// One bundled type. The README beside the manifests explains each key.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default)]
 pub(crate) struct Preset {
-    #[serde(deserialize_with = "parsed")]
     pub base_url: Option<BaseUrl>,
-    #[serde(deserialize_with = "parsed")]
     fallback_base_url: Option<BaseUrl>,
     pub sibling: Option<Sibling>,
     pub host_variable: Option<String>,
     pub key_variables: Vec<String>,
     pub key_parts: Vec<String>,
-    #[serde(deserialize_with = "parsed")]
     key_origin: Option<BaseUrl>,
     pub key_optional: bool,
     pub anonymous_key: Option<String>,
     pub default_model: Option<String>,
     pub default_models: BTreeMap<JobKind, String>,
     pub options: Map<String, Value>,
-    #[serde(rename = "..")]
     pub grant: AdapterGrant,
 }
+
+deserialize_flat!(Preset {
+    base_url, fallback_base_url, sibling, host_variable, key_variables, key_parts, key_origin, key_optional,
+    anonymous_key, default_model, default_models, options;
+    grant: allow, auth, headers, limits, timeouts
+});
 
 impl Preset {
     /// Every type, with its adapter.
     pub fn types() -> impl Iterator<Item = (&'static str, &'static Bundled)> {
         MANIFESTS.iter().flat_map(|(adapter, manifest)| {
-            let presets = manifest.iter().flat_map(Node::entries).map(|(name, _)| name.as_str());
-            [adapter.name].into_iter().chain(presets.filter(|name| *name != adapter.name)).map(|name| (name, *adapter))
+            let presets = manifest.keys().filter(|name| *name != adapter.name);
+            [adapter.name].into_iter().chain(presets).map(|name| (name, *adapter))
         })
     }
 
@@ -54,19 +56,16 @@ impl Preset {
         let (_, adapter) = Self::types().find(|(known, _)| *known == name)?;
         let (_, manifest) = MANIFESTS.iter().find(|(other, _)| other.name == adapter.name)?;
         let read = |name: &str| {
-            let mut problems = Vec::from_iter(manifest.as_ref().err().cloned());
-            let node = manifest.as_ref().ok().and_then(|manifest| manifest.get(name));
-            let preset =
-                node.and_then(|node| document::read::<Self>(node, name, environment, Unset::Omit, &mut problems));
+            let Some(node) = manifest.get(name) else { return Ok(Self::default()) };
+            let mut problems = Vec::new();
+            let preset: Self = document::read(node, name, environment, Unset::Omit, &mut problems).unwrap_or_default();
             match problems.first() {
                 Some(problem) => Err(format!("the bundled type can't be used: {problem}")),
-                None => Ok(preset.map(Self::with_base_url).unwrap_or_default()),
+                None => Ok(Self { base_url: preset.base_url.or(preset.fallback_base_url.clone()), ..preset }),
             }
         };
-        Some(
-            read(name)
-                .and_then(|preset| if name == adapter.name { Ok(preset) } else { Ok(preset.on(read(adapter.name)?)) }),
-        )
+        let inherit = |preset: Self| Ok(preset.inheriting(read(adapter.name)?));
+        Some(if name == adapter.name { read(name) } else { read(name).and_then(inherit) })
     }
 
     /// The type of an adapter that is not bundled, which has a grant and no defaults.
@@ -74,12 +73,7 @@ impl Preset {
         Self { grant, ..Self::default() }
     }
 
-    fn with_base_url(mut self) -> Self {
-        self.base_url = self.base_url.or(self.fallback_base_url.take());
-        self
-    }
-
-    fn on(mut self, adapter: Self) -> Self {
+    fn inheriting(mut self, adapter: Self) -> Self {
         self.sibling = self.sibling.or(adapter.sibling);
         let mut inherited = adapter.grant;
         if !self.grant.allow.is_empty() {
