@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::tools::SERVER_SEPARATOR;
 
 /// How an agent works, and when it stops.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentConfig {
     /// The route or model, where neither the run nor its phase names one.
@@ -59,7 +59,7 @@ impl Default for AgentConfig {
 }
 
 /// A stage of a run. It ends when the model answers without a tool, and the last one's answer is the run's.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Phase {
     /// `planning`, `gathering` and `synthesis` bring their own instructions.
@@ -75,7 +75,9 @@ pub struct Phase {
 }
 
 /// An MCP server that speaks over its standard input and output.
-#[derive(Clone, Default, PartialEq, Deserialize)]
+///
+/// `args` and `env` may hold secrets. `Debug` hides them, but they serialise as they are, since the server needs them.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct McpServer {
     /// The program: a path, or a name to look up in the `PATH` of `env`.
@@ -92,7 +94,6 @@ pub struct McpServer {
     pub tools: Option<Vec<String>>,
 }
 
-/// Arguments and variables may hold secrets.
 impl fmt::Debug for McpServer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("McpServer").field("command", &self.command).finish_non_exhaustive()

@@ -149,3 +149,20 @@ pub struct TokenCount {
     /// Whether the vendor may count otherwise.
     pub estimated: bool,
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_str, from_value, json, to_string};
+
+    use super::ModelFacts;
+
+    #[test]
+    fn facts_go_through_json_both_ways() {
+        let prices = json!({"input": 1.25, "output": 10, "cache_read": 0.125});
+        let written = json!({"context_tokens": 9, "max_output_tokens": 3, "capabilities": [], "prices": prices});
+        for facts in [ModelFacts::default(), from_value(written).unwrap()] {
+            assert_eq!(from_value::<ModelFacts>(json!(facts)).unwrap(), facts);
+            assert_eq!(from_str::<ModelFacts>(&to_string(&facts).unwrap()).unwrap(), facts);
+        }
+    }
+}

@@ -9,7 +9,7 @@ use http::{
 };
 use tolmach_dialect::Failure;
 
-use crate::{ServerConfig, config::KeyDigest};
+use crate::{ServerConfig, key::KeyDigest};
 
 /// Admits a request, and gives the name of its key if the server has keys.
 pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a str>, Failure> {
@@ -32,7 +32,7 @@ fn key_name<'a>(head: &Parts, config: &'a ServerConfig) -> Result<&'a str, Failu
     let presented = bearer.into_iter().chain(head.headers.get("x-api-key").map(|value| value.as_bytes()));
     let mut message = "a key is required, as `Authorization: Bearer KEY` or `x-api-key: KEY`";
     for digest in presented.filter(|key| !key.trim_ascii().is_empty()).map(KeyDigest::of) {
-        match config.keys.iter().find(|key| key.matches(&digest)) {
+        match config.keys.iter().find(|key| key.digest == digest) {
             Some(key) => return Ok(&key.name),
             None => message = "the key is not one of this server's",
         }

@@ -21,6 +21,7 @@ mod backend;
 mod config;
 mod endpoint;
 mod handle;
+mod key;
 mod listen;
 mod observe;
 mod relay;
@@ -29,7 +30,8 @@ mod response;
 mod server;
 
 pub use backend::{Backend, Breaker};
-pub use config::{ClientKey, ServerConfig};
+pub use config::ServerConfig;
+pub use key::ClientKey;
 pub use listen::Listener;
 pub use response::ResponseBody;
 pub use server::{ServeError, Server};

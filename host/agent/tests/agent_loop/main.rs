@@ -1,5 +1,6 @@
 //! The loop's rules, with scripted models and Rust functions as tools.
 
+mod config;
 mod context;
 mod outages;
 mod resuming;

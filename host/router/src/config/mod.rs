@@ -5,14 +5,17 @@ mod problems;
 
 pub(crate) use names::{ASKED_NAME, Named, is_pattern, not_found, resolve, split};
 pub use problems::{RoutingProblem, RoutingProblems};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) const FALLBACK: &str = "fallback";
 pub(crate) const LATENCY_SENSITIVE: &str = "latency_sensitive";
 pub(crate) const PRIVACY_FIRST: &str = "privacy_first";
 
 /// Every provider's settings and every route, in the order in which they were written.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// It serialises as lists of `[name, value]` pairs: the order matters, and a JSON object need not keep it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Routing {
     /// The providers by name, disabled ones included.
     pub providers: Vec<(String, Settings)>,
@@ -21,7 +24,7 @@ pub struct Routing {
 }
 
 /// How the router treats one provider, on every route.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Whether it is used. Routes may still name one that is not.
@@ -36,7 +39,7 @@ pub struct Settings {
     pub backoff: f64,
     /// The longest `Retry-After` that a call sits out, 60 by default. A longer one is handed to the caller.
     pub max_wait: f64,
-    /// Providers with the same account share each wait. It is never shown, so it may be derived from a key.
+    /// Providers with the same account share each wait. It is never logged, so it may be a key's digest.
     pub account: Option<String>,
     /// Whether prompts stay with the operator. `privacy_first` uses no others.
     pub local: bool,
@@ -67,7 +70,7 @@ impl Default for Settings {
 }
 
 /// When a provider's circuit breaker opens, and for how long.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BreakerConfig {
     /// The share of attempts in the window that must fail. The default is 0.5.
@@ -89,7 +92,7 @@ impl Default for BreakerConfig {
 }
 
 /// Limits on what one process sends to a provider. There are none by default.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RateConfig {
     /// The most attempts that start in any minute.
@@ -109,7 +112,7 @@ impl Default for RateConfig {
 }
 
 /// One entry of `routes`. Its targets are `PROVIDER`, `PROVIDER/MODEL`, or `PROVIDER/*` for the name that was asked for.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RouteConfig {
     /// What puts the providers in order. The default is `fallback`.

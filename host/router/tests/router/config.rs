@@ -1,7 +1,7 @@
 //! Mistakes in the configuration.
 
 use serde_json::{from_value, json};
-use tolmach_router::{RouteConfig, Router};
+use tolmach_router::{RouteConfig, Router, Routing};
 
 use crate::fake::*;
 
@@ -27,4 +27,23 @@ fn every_problem_is_listed() {
 fn an_unknown_key_is_refused() {
     let error = from_value::<RouteConfig>(json!({"provider": ["a"]})).unwrap_err();
     assert!(error.to_string().starts_with("unknown field `provider`"), "{error}");
+}
+
+#[test]
+fn a_routing_goes_through_json_both_ways() {
+    let settings = json!({
+        "enabled": false, "priority": -1, "weight": 0.25, "max_retries": 7, "backoff": 0.1, "max_wait": 5,
+        "account": "team", "local": true, "rank": 2,
+        "breaker": {"failure_rate": 0.9, "min_failures": 3, "window": 10, "rest": 1.5, "long_rest": 20},
+        "rate": {"requests_per_minute": 60, "tokens_per_minute": 9000, "concurrent": 4, "queue": 8},
+    });
+    let route = json!({
+        "strategy": "privacy_first", "providers": ["z"], "last_resort": "z/small", "race_after": 0.8,
+        "escalate_to": ["a"], "escalate_media": true, "redact": ["x+"],
+    });
+    let written = json!({"providers": [["z", settings], ["a", {}]], "routes": [["private", route], ["any", {}]]});
+    let routing: Routing = from_value(written).unwrap();
+    assert_eq!(routing.providers[0].1.max_retries, 7);
+    assert_eq!(from_value::<Routing>(json!(routing)).unwrap(), routing);
+    assert_eq!(serde_json::from_str::<Routing>(&serde_json::to_string(&routing).unwrap()).unwrap(), routing);
 }

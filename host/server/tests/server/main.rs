@@ -2,6 +2,7 @@
 
 mod access;
 mod calls;
+mod config;
 mod limits;
 mod operations;
 mod streams;
