@@ -3,6 +3,7 @@
 use std::mem;
 
 use bytes::{Bytes, BytesMut};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Attempt, BlockKind, Body, Event, Finish, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
@@ -10,7 +11,7 @@ use crate::{
 };
 
 /// Everything that a call gave, or has given so far.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The provider that answered.
@@ -31,7 +32,7 @@ pub struct Answer {
     pub usage: Usage,
     /// What was not done as asked.
     pub warnings: Vec<Warning>,
-    /// Every try that was made, in order.
+    /// Every attempt that was made, in order.
     pub attempts: Vec<Attempt>,
 }
 
@@ -57,7 +58,9 @@ impl Answer {
     pub fn push(&mut self, event: Event) -> crate::Result<()> {
         match event {
             Event::Started(started) => {
-                (self.provider, self.model, self.id) = (started.provider, started.model, started.id)
+                self.provider = started.provider;
+                self.model = started.model;
+                self.id = started.id;
             }
             Event::BlockStart { kind, .. } => self.message.parts.push(empty_body(kind).into()),
             Event::Text { index, text } | Event::Reasoning { index, text } | Event::Arguments { index, text } => {
@@ -77,7 +80,9 @@ impl Answer {
             }
             Event::BlockEnd(end) => {
                 if let Some(part) = self.part(end.index) {
-                    (part.citations, part.replay, part.extra) = (end.citations, end.replay, end.extra);
+                    part.citations = end.citations;
+                    part.replay = end.replay;
+                    part.extra = end.extra;
                 }
             }
             Event::Transcript(transcript) => {
@@ -87,7 +92,10 @@ impl Answer {
             Event::Embedding { values } => self.embeddings.push(values),
             Event::Usage(usage) => self.usage = usage.or(self.usage),
             Event::Warning(warning) => self.warnings.push(warning),
-            Event::Done(done) => (self.finish, self.attempts) = (done.finish, done.attempts),
+            Event::Done(done) => {
+                self.finish = done.finish;
+                self.attempts = done.attempts;
+            }
             Event::Error(error) => return Err(error),
             Event::Accepted { .. } | Event::Progress(_) | Event::Custom(_) => {}
         }

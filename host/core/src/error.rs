@@ -6,9 +6,12 @@ use std::{
     time::Duration,
 };
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Extra, report::optional_milliseconds};
+use crate::{
+    Attempt, Extra,
+    report::{from_optional_ms, to_optional_ms},
+};
 
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,10 +19,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 macro_rules! error_codes {
     ($($(#[$doc:meta])* $case:ident = $name:literal,)*) => {
         /// The stable name of a failure.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum ErrorCode {
-            $($(#[$doc])* $case,)*
+            $($(#[$doc])* #[serde(rename = $name)] $case,)*
         }
 
         impl ErrorCode {
@@ -90,19 +93,13 @@ impl fmt::Display for ErrorCode {
     }
 }
 
-impl Serialize for ErrorCode {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
 /// A failed call. It never holds a key or a raw body. Its fields are those of [`ErrorDetails`].
-#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{}: {}", .0.code, .0.message)]
 pub struct Error(Box<ErrorDetails>);
 
 /// The fields of an [`Error`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ErrorDetails {
     /// What kind of failure it is.
@@ -119,14 +116,14 @@ pub struct ErrorDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_id: Option<String>,
     /// How long to wait before trying again.
-    #[serde(rename = "retry_after_ms", serialize_with = "optional_milliseconds")]
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "retry_after_ms", serialize_with = "to_optional_ms", deserialize_with = "from_optional_ms")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<Duration>,
-    /// Every try that was made, in order.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Every attempt that was made, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
     /// What else the adapter said.
-    #[serde(skip_serializing_if = "Extra::is_empty")]
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
 }
 

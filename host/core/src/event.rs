@@ -110,7 +110,7 @@ impl Event {
 }
 
 /// Who is answering.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Started {
     /// The provider's name.
     pub provider: String,
@@ -119,12 +119,12 @@ pub struct Started {
     /// The vendor's id for the answer.
     pub id: Option<String>,
     /// What else the vendor said.
-    #[serde(skip_serializing_if = "Extra::is_empty")]
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
 }
 
 /// How far a long job has come.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     /// From 0 to 1.
     pub fraction: Option<f64>,
@@ -133,7 +133,7 @@ pub struct Progress {
 }
 
 /// What a block holds.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BlockKind {
     /// Text.
@@ -159,23 +159,23 @@ pub enum BlockKind {
 }
 
 /// What is known of a block only when it ends.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BlockEnd {
     /// The block.
     pub index: u32,
     /// The sources behind it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub citations: Vec<Citation>,
     /// What the vendor wants back with it in later turns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<Replay>,
     /// What else the vendor said.
-    #[serde(skip_serializing_if = "Extra::is_empty")]
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
 }
 
 /// What a transcription gives besides its text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transcript {
     /// The language, as the vendor names it.
     pub language: Option<String>,
@@ -184,7 +184,7 @@ pub struct Transcript {
 }
 
 /// A stretch of a recording.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     /// When it begins.
     pub start_seconds: f64,
@@ -214,16 +214,16 @@ impl Warning {
 }
 
 /// The end of a complete answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Done {
     /// Why it ended.
     pub finish: Finish,
-    /// Every try that was made, in order.
+    /// Every attempt that was made, in order.
     pub attempts: Vec<Attempt>,
 }
 
 /// Why an answer ended.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finish {
     /// The reason, in the same words for every vendor.
     pub reason: FinishReason,
@@ -233,7 +233,7 @@ pub struct Finish {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_sequence: Option<String>,
     /// What else the vendor said.
-    #[serde(skip_serializing_if = "Extra::is_empty")]
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
 }
 

@@ -52,7 +52,8 @@ impl fmt::Display for JobKind {
 }
 
 /// A request whose answer is a stream of events.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Job {
     /// Chat or text completion.
     Text(Request),
@@ -91,6 +92,18 @@ impl Job {
         }
     }
 
+    /// A guess at the input tokens that needs no tokenizer: one for every four bytes of text.
+    pub fn rough_tokens(&self) -> u64 {
+        let bytes = match self {
+            Self::Text(request) => return request.rough_tokens(),
+            Self::Embedding(request) => request.inputs.iter().map(String::len).sum(),
+            Self::Speech(request) => request.text.len(),
+            Self::Image(request) => request.prompt.len(),
+            Self::Transcription(_) => 0,
+        };
+        (bytes as u64).div_ceil(4)
+    }
+
     /// The model that it names.
     pub fn model(&self) -> Option<&str> {
         each_request!(self, request => request.model.as_deref())
@@ -108,7 +121,8 @@ impl Job {
 }
 
 /// A request for speech. The answer is one media block.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct SpeechRequest {
     /// The model; the provider's default if absent.
     pub model: Option<String>,
@@ -136,7 +150,8 @@ impl SpeechRequest {
 }
 
 /// A request for the words in a recording. The answer is one text block and a [`Transcript`](crate::Transcript).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct TranscriptionRequest {
     /// The model; the provider's default if absent.
     pub model: Option<String>,
@@ -147,8 +162,10 @@ pub struct TranscriptionRequest {
     /// Context, such as the spelling of names.
     pub prompt: Option<String>,
     /// Whether to ask for timed segments, where the model gives them.
+    #[serde(default)]
     pub timestamps: bool,
     /// Vendors' own settings, by provider type.
+    #[serde(default)]
     pub extra: Extra,
 }
 
@@ -160,7 +177,8 @@ impl TranscriptionRequest {
 }
 
 /// A request for pictures. Each is a media block of the answer.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ImageRequest {
     /// The model; the provider's default if absent.
     pub model: Option<String>,
@@ -190,7 +208,8 @@ impl ImageRequest {
 }
 
 /// A request for vectors. The answer has one for each input, in order.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct EmbeddingRequest {
     /// The model; the provider's default if absent.
     pub model: Option<String>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Custom, Extra, Media, ToolCall, ToolResult};
+use crate::{Custom, Extra, Media, ToolCall, ToolOutput, ToolResult};
 
 /// Who speaks. Tool results come from the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -153,6 +153,16 @@ impl From<ToolCall> for Body {
 impl From<ToolResult> for Body {
     fn from(result: ToolResult) -> Self {
         Self::ToolResult(result)
+    }
+}
+
+impl From<ToolOutput> for Body {
+    fn from(output: ToolOutput) -> Self {
+        match output {
+            ToolOutput::Text(text) => Self::Text(text),
+            ToolOutput::Media(media) => media.into(),
+            ToolOutput::Custom(custom) => Self::Custom(custom),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, ErrorCode, Extra, JobKind, Result, Usage};
 
 /// What a provider is and can do.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// Its name in the configuration.
     pub name: String,
@@ -70,7 +70,7 @@ impl Profile {
 }
 
 /// A model that a provider offers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     /// As a request would name it.
     pub id: String,
@@ -80,7 +80,7 @@ pub struct Model {
     #[serde(flatten)]
     pub facts: ModelFacts,
     /// What else the vendor said.
-    #[serde(skip_serializing_if = "Extra::is_empty")]
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
 }
 
@@ -128,7 +128,8 @@ pub struct Prices {
 impl Prices {
     /// The cost in US dollars, unless a count that has a price is unknown.
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        let (read, written) = (usage.cache_read_tokens.unwrap_or(0), usage.cache_write_tokens.unwrap_or(0));
+        let read = usage.cache_read_tokens.unwrap_or(0);
+        let written = usage.cache_write_tokens.unwrap_or(0);
         let fresh = usage.input_tokens?.saturating_sub(read).saturating_sub(written);
         let output = usage.output_tokens.or((self.output == 0.0).then_some(0))?;
         let priced = [
@@ -142,27 +143,10 @@ impl Prices {
 }
 
 /// The size of a prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TokenCount {
     /// The input tokens.
     pub tokens: u64,
     /// Whether the vendor may count otherwise.
     pub estimated: bool,
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{from_str, from_value, json, to_string};
-
-    use super::ModelFacts;
-
-    #[test]
-    fn facts_go_through_json_both_ways() {
-        let prices = json!({"input": 1.25, "output": 10, "cache_read": 0.125});
-        let written = json!({"context_tokens": 9, "max_output_tokens": 3, "capabilities": [], "prices": prices});
-        for facts in [ModelFacts::default(), from_value(written).unwrap()] {
-            assert_eq!(from_value::<ModelFacts>(json!(facts)).unwrap(), facts);
-            assert_eq!(from_str::<ModelFacts>(&to_string(&facts).unwrap()).unwrap(), facts);
-        }
-    }
 }

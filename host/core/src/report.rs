@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ErrorCode, Usage};
 
-/// One try at one provider.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// One attempt at one provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     /// The provider's name.
     pub provider: String,
@@ -19,7 +19,7 @@ pub struct Attempt {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// How long it took.
-    #[serde(rename = "elapsed_ms", serialize_with = "milliseconds")]
+    #[serde(rename = "elapsed_ms", serialize_with = "to_ms", deserialize_with = "from_ms")]
     pub elapsed: Duration,
     /// What it consumed, also if it failed.
     pub usage: Usage,
@@ -31,7 +31,7 @@ pub struct Attempt {
 }
 
 /// What an adapter did in one call, as the host saw it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SandboxReport {
     /// The fuel that it burned: about one unit an instruction.
     pub fuel: u64,
@@ -46,10 +46,18 @@ pub struct SandboxReport {
     pub output: String,
 }
 
-fn milliseconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_u128(time.as_millis())
+fn to_ms<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    time.as_millis().serialize(serializer)
 }
 
-pub(crate) fn optional_milliseconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+fn from_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    u64::deserialize(deserializer).map(Duration::from_millis)
+}
+
+pub(crate) fn to_optional_ms<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(|time| time.as_millis()).serialize(serializer)
+}
+
+pub(crate) fn from_optional_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(Duration::from_millis))
 }

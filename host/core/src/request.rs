@@ -1,18 +1,19 @@
 //! A request for text.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, ToolOutput};
 
 /// A request for text. What is left unset is not sent, so the vendor's default applies.
 ///
 /// ```
-/// # use crate::Request;
+/// # use tolmach_core::Request;
 /// let request = Request { temperature: Some(0.2), ..Request::prompt("Why is the sky blue?") };
 /// ```
 ///
-/// It is read from an object with any of these fields. There a message may have `content` in place of one part of text.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+/// It serialises as an object, and is read from one with any of these fields. There a message may have `content` in
+/// place of one part of text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Request {
     /// The model; the provider's default if absent.
@@ -123,7 +124,7 @@ impl Request {
 }
 
 /// The form of an answer.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ResponseFormat {
     /// Any JSON object.
@@ -135,7 +136,7 @@ pub enum ResponseFormat {
 }
 
 /// A named JSON Schema.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Schema {
     /// A name for the model to read.

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::{CacheHint, Custom, Extra, Json, Media};
 
 /// Something that the model may call.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Tool {
     /// Who runs it, and its definition.
+    #[serde(flatten)]
     pub kind: ToolKind,
     /// Asks the vendor to cache the prompt up to here.
     pub cache: Option<CacheHint>,
@@ -16,16 +17,18 @@ pub struct Tool {
 }
 
 /// Who runs a [`Tool`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ToolKind {
-    /// The caller.
-    Function(Function),
     /// The vendor. The kind is `ADAPTER-KIND/tool`, and the data is the definition on that vendor's wire.
     Custom(Custom),
+    /// The caller.
+    #[serde(untagged)]
+    Function(Function),
 }
 
 /// A tool that the caller runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Function {
     /// What the model calls it.
     pub name: String,
@@ -40,8 +43,9 @@ pub struct Function {
 impl Tool {
     /// A tool that the caller runs, with a JSON Schema for its arguments.
     pub fn function(name: impl Into<String>, description: impl Into<String>, parameters: impl Into<Json>) -> Self {
-        let (name, description, parameters) = (name.into(), Some(description.into()), parameters.into());
-        ToolKind::Function(Function { name, description, parameters, strict: None }).into()
+        let description = Some(description.into());
+        ToolKind::Function(Function { name: name.into(), description, parameters: parameters.into(), strict: None })
+            .into()
     }
 }
 
@@ -52,7 +56,7 @@ impl From<ToolKind> for Tool {
 }
 
 /// Whether the model must call a tool.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolChoice {
     /// It decides.

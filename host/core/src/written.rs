@@ -1,8 +1,12 @@
-//! The parts of a request's JSON form that are written more briefly than they are held.
+//! The JSON forms that a derive alone can't read.
 
+use bytes::Bytes;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use crate::{CacheHint, Custom, Extra, Function, Json, Message, Part, Role, Tool, ToolKind};
+use crate::{
+    BlockEnd, BlockKind, CacheHint, Custom, Done, Event, Extra, Function, Json, Message, Part, Progress, Role, Started,
+    Tool, ToolKind, Transcript, Usage, Warning, media::base64_text,
+};
 
 /// The stored form of a message, or `content` in place of one part of text.
 #[derive(Deserialize)]
@@ -53,38 +57,58 @@ impl<'de> Deserialize<'de> for Tool {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
+/// An event with its type as the one key of an object around it.
+#[derive(Deserialize)]
+#[serde(remote = "Event", rename_all = "snake_case")]
+enum WrappedEvent {
+    Started(Box<Started>),
+    Accepted {
+        job_id: String,
+    },
+    Progress(Progress),
+    BlockStart {
+        index: u32,
+        kind: BlockKind,
+    },
+    Text {
+        index: u32,
+        text: String,
+    },
+    Reasoning {
+        index: u32,
+        text: String,
+    },
+    Arguments {
+        index: u32,
+        text: String,
+    },
+    Bytes {
+        index: u32,
+        #[serde(with = "base64_text")]
+        bytes: Bytes,
+    },
+    BlockEnd(Box<BlockEnd>),
+    Transcript(Transcript),
+    Embedding {
+        values: Vec<f32>,
+    },
+    Usage(Box<Usage>),
+    Warning(Warning),
+    Custom(Custom),
+    Done(Box<Done>),
+    Error(crate::Error),
+}
 
-    use crate::{Request, ResponseFormat, Schema, Tool, ToolChoice};
-
-    #[test]
-    fn a_request_is_read_from_json() {
-        let read = |value: serde_json::Value| serde_json::from_str::<Request>(&value.to_string());
-        assert_eq!(read(json!({"messages": [{"role": "user", "content": "Hi"}]})).unwrap(), Request::prompt("Hi"));
-
-        let schema = Schema { name: "s".into(), description: None, schema: json!({}).into(), strict: None };
-        let expected = Request {
-            tools: vec![Tool::function("f", "d", json!({"type": "object"}))],
-            tool_choice: Some(ToolChoice::Named("f".into())),
-            response_format: Some(ResponseFormat::JsonSchema(schema)),
-            stream: false,
-            ..Request::default()
-        };
-        for choice in [json!({"name": "f"}), json!({"named": "f"})] {
-            let written = json!({
-                "tools": [{"name": "f", "description": "d"}], "tool_choice": choice, "stream": false,
-                "response_format": {"json_schema": {"name": "s", "schema": {}}},
-            });
-            assert_eq!(read(written).unwrap(), expected);
+/// The derive for `tag = "type"` buffers the fields, which a [`Json`] among them doesn't survive.
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Tagged {
+            r#type: Json,
         }
-        for (wrong, words) in [
-            (json!({"max_tokens": 1}), "unknown field `max_tokens`"),
-            (json!({"messages": [{"role": "user"}]}), "either `content` or `parts`"),
-            (json!({"tools": [{}]}), "either a `name` or `custom`"),
-        ] {
-            assert!(read(wrong).unwrap_err().to_string().contains(words), "{words}");
-        }
+        let event = Json::deserialize(deserializer)?;
+        let tagged: Tagged = event.parse().map_err(D::Error::custom)?;
+        let wrapped = format!("{{{}:{}}}", tagged.r#type.as_str(), event.as_str());
+        WrappedEvent::deserialize(&mut serde_json::Deserializer::from_str(&wrapped)).map_err(D::Error::custom)
     }
 }

@@ -42,7 +42,9 @@ impl Capture {
 
     /// Adds to an exchange as its response arrives.
     pub fn update(&self, number: usize, change: impl FnOnce(&mut Exchange)) {
-        self.lock().get_mut(number).map(change);
+        if let Some(exchange) = self.lock().get_mut(number) {
+            change(exchange);
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Exchange>> {

@@ -7,7 +7,7 @@ use crate::{BlockKind, CallOptions, Event, EventStream, FinishReason, Job, Profi
 /// A closure as a provider. It may return an [`EventStream`], a list of events or an error.
 ///
 /// ```
-/// # use crate::{FnProvider, text_events};
+/// # use tolmach_core::{FnProvider, text_events};
 /// let provider = FnProvider::new("fake", |_job, _options| text_events("fake", "Hello!"));
 /// ```
 pub struct FnProvider<F> {
