@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tolmach_core::{Job, Provider};
 
 use crate::{
-    Redactor, RouteConfig, Router, Routing, RoutingProblems, Settings, Strategy, Tier,
+    ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
     health::{Account, Member},
     redact::Patterns,
-    route::{Escalation, Route, Target},
+    route::{Escalation, Route},
     strategy::{self, Classifier},
+    target::Target,
 };
 
 /// Longer than most models take to begin, so that few calls are paid for twice.
@@ -25,6 +26,13 @@ pub struct RouterBuilder {
     strategies: BTreeMap<String, Arc<dyn Strategy>>,
     classifier: Option<Classifier>,
     redactor: Option<Arc<dyn Redactor>>,
+}
+
+impl Router {
+    /// Begins a router with these settings and routes.
+    pub fn builder(routing: Routing) -> RouterBuilder {
+        RouterBuilder::default().routing(routing)
+    }
 }
 
 impl RouterBuilder {
@@ -64,7 +72,7 @@ impl RouterBuilder {
     pub fn build(mut self) -> Result<Router, RoutingProblems> {
         for (name, _) in &self.providers {
             if self.routing.settings(name).is_none() {
-                self.routing.providers.push((name.clone(), Settings::default()));
+                self.routing.providers.push((name.clone(), ProviderRouting::default()));
             }
         }
         let problems = self.routing.problems(&self.strategy_names());
@@ -73,7 +81,8 @@ impl RouterBuilder {
         }
         let members = self.members();
         let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));
-        let (routes, every_provider) = (routes.collect(), self.route(&RouteConfig::default(), &members));
+        let routes = routes.collect();
+        let every_provider = self.route(&RouteConfig::default(), &members);
         Ok(Router::new(members, routes, every_provider))
     }
 
@@ -104,7 +113,7 @@ impl RouterBuilder {
             last_resort: config.last_resort.as_deref().and_then(target),
             race_after: race_after.map(Duration::from_secs_f64),
             escalation,
-            ..Route::plain(strategy, self.routing.usual_targets(config).into_iter().filter_map(target).collect())
+            ..Route::plain(strategy, self.routing.primary_targets(config).into_iter().filter_map(target).collect())
         })
     }
 }

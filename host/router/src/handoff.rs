@@ -2,9 +2,15 @@
 
 use std::{collections::HashMap, mem};
 
-use tolmach_core::{Body, Message, Part, Role, ToolOutput, ToolResult, Warning};
+use tolmach_core::{Body, Message, Part, Role, ToolResult, Warning};
 
 const NO_RESULT: &str = "No result was recorded for this call.";
+
+#[derive(Default)]
+struct Repairs {
+    closed_calls: usize,
+    orphaned_results: usize,
+}
 
 /// Sees to it that each of the assistant's turns is followed by one result for each of its calls, before anything else.
 ///
@@ -16,17 +22,18 @@ pub fn pair_tool_calls(messages: &mut Vec<Message>) -> Vec<Warning> {
     }
     let lengths: Vec<_> = messages.chunk_by(in_one_round).map(<[_]>::len).collect();
     let mut original = mem::take(messages).into_iter();
-    let (mut closed, mut orphans) = (0, 0);
+    let mut repairs = Repairs::default();
     for length in lengths {
         let mut round: Vec<_> = original.by_ref().take(length).collect();
         if !is_in_order(&round) {
-            let (more_closed, more_orphans) = mend(&mut round);
-            (closed, orphans) = (closed + more_closed, orphans + more_orphans);
+            repair(&mut round, &mut repairs);
         }
         messages.append(&mut round);
     }
-    let losses =
-        [(closed, "tool calls with no result were closed"), (orphans, "tool results with no call became text")];
+    let losses = [
+        (repairs.closed_calls, "tool calls with no result were closed"),
+        (repairs.orphaned_results, "tool results with no call became text"),
+    ];
     let losses = losses.into_iter().filter(|&(count, _)| count > 0);
     losses.map(|(count, what)| Warning::new("repaired-history", format!("{what}: {count}"))).collect()
 }
@@ -55,23 +62,28 @@ fn sorted<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     ids
 }
 
-/// Gives the number of calls that it closed, and of results that had no call.
-fn mend(round: &mut Vec<Message>) -> (usize, usize) {
+fn repair(round: &mut Vec<Message>, repairs: &mut Repairs) {
     let mut replies = round.split_off(turn_length(round));
     // Some vendors give every call the same id, so ids are counted.
     let mut unanswered = HashMap::<&str, usize>::new();
     for call in round.iter().flat_map(Message::tool_calls) {
         *unanswered.entry(&call.id).or_default() += 1;
     }
-    let mut answer = |id: &str| unanswered.get_mut(id).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    let mut answer = |id: &str| match unanswered.get_mut(id) {
+        Some(left @ 1..) => {
+            *left -= 1;
+            true
+        }
+        _ => false,
+    };
 
-    let (mut results, mut orphans) = (Vec::new(), 0);
+    let mut results = Vec::new();
     for message in &mut replies {
         for part in mem::take(&mut message.parts) {
             match part.body {
                 Body::ToolResult(ref result) if answer(&result.call_id) => results.push(part),
                 Body::ToolResult(result) => {
-                    orphans += 1;
+                    repairs.orphaned_results += 1;
                     message.parts.extend(as_content(result));
                 }
                 _ => message.parts.push(part),
@@ -81,20 +93,15 @@ fn mend(round: &mut Vec<Message>) -> (usize, usize) {
     let answered = results.len();
     let open_calls = round.iter().flat_map(Message::tool_calls).filter(|call| answer(&call.id));
     results.extend(open_calls.map(|call| call.failure(NO_RESULT).into()));
-    let closed = results.len() - answered;
+    repairs.closed_calls += results.len() - answered;
 
     replies.insert(0, Message::new(Role::User, results));
     round.extend(replies.into_iter().filter(|message| !message.parts.is_empty()));
-    (closed, orphans)
 }
 
 fn as_content(result: ToolResult) -> impl Iterator<Item = Part> {
     let outcome = if result.is_error { "Error" } else { "Result" };
     let tool = if result.name.is_empty() { &result.call_id } else { &result.name };
     let heading = Part::from(format!("{outcome} of an earlier tool call ({tool}):\n"));
-    [heading].into_iter().chain(result.output.into_iter().map(|output| match output {
-        ToolOutput::Text(text) => text.into(),
-        ToolOutput::Media(media) => media.into(),
-        ToolOutput::Custom(custom) => Body::Custom(custom).into(),
-    }))
+    [heading].into_iter().chain(result.output.into_iter().map(Part::from))
 }

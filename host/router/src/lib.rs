@@ -30,11 +30,12 @@ mod route;
 mod router;
 mod sessions;
 mod strategy;
+mod target;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use builder::RouterBuilder;
-pub use config::{BreakerConfig, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems, Settings};
+pub use config::{BreakerConfig, ProviderRouting, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems};
 pub use handoff::pair_tool_calls;
 pub use health::{BreakerState, ProviderStatus};
 pub use redact::Redactor;

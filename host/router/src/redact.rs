@@ -14,7 +14,7 @@ use tolmach_core::{
 use crate::RouteConfig;
 
 /// What is always redacted, by the name of its placeholder. Word boundaries are ASCII, since many scripts use no spaces.
-const USUAL: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 5] = [
     (
         "KEY",
         concat!(
@@ -47,7 +47,7 @@ impl<F: Fn(&mut Job) -> Result<()> + Send + Sync> Redactor for F {
 
 /// The built-in redactor. It drops what it can't read, such as vendors' own fields, and refuses media.
 pub(crate) struct Patterns {
-    embedders: Option<Arc<dyn Redactor>>,
+    custom: Option<Arc<dyn Redactor>>,
     of_route: Vec<String>,
     allow_media: bool,
     /// Compiled at the first escalation, which most processes never make.
@@ -55,24 +55,24 @@ pub(crate) struct Patterns {
 }
 
 impl Patterns {
-    pub fn new(route: &RouteConfig, embedders: Option<Arc<dyn Redactor>>) -> Self {
-        Self { embedders, of_route: route.redact.clone(), allow_media: route.escalate_media, compiled: OnceLock::new() }
+    pub fn new(route: &RouteConfig, custom: Option<Arc<dyn Redactor>>) -> Self {
+        Self { custom, of_route: route.redact.clone(), allow_media: route.escalate_media, compiled: OnceLock::new() }
     }
 }
 
 impl Redactor for Patterns {
     fn redact(&self, job: &mut Job) -> Result<()> {
-        if let Some(redactor) = &self.embedders {
+        if let Some(redactor) = &self.custom {
             redactor.redact(job)?;
         }
         let patterns = self.compiled.get_or_init(|| {
-            // The usual ones go first, or a name inside an address would keep the rest of it from matching.
-            let all = USUAL.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
+            // The built-in ones go first, or a name inside an address would keep the rest of it from matching.
+            let all = BUILT_IN.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
             all.map(|(name, pattern)| (name, Regex::new(pattern).expect("patterns are checked at load"))).collect()
         });
-        let mut pass = Pass { patterns, numbers: HashMap::new(), saw_media: false };
-        pass.job(job);
-        if pass.saw_media && !self.allow_media {
+        let mut redaction = Redaction { patterns, numbers: HashMap::new(), saw_media: false };
+        redaction.job(job);
+        if redaction.saw_media && !self.allow_media {
             let message = "media can't be redacted, and the route doesn't set `escalate_media`";
             return Err(Error::new(ErrorCode::Unsupported, message));
         }
@@ -81,13 +81,13 @@ impl Redactor for Patterns {
 }
 
 /// The redaction of one job. Equal values get the same placeholder, so the model can still tell them apart.
-struct Pass<'a> {
+struct Redaction<'a> {
     patterns: &'a [(&'static str, Regex)],
     numbers: HashMap<String, usize>,
     saw_media: bool,
 }
 
-impl Pass<'_> {
+impl Redaction<'_> {
     fn job(&mut self, job: &mut Job) {
         job.extra_mut().clear();
         match job {
@@ -134,7 +134,9 @@ impl Pass<'_> {
 
     /// Says whether the part may stay.
     fn part(&mut self, part: &mut Part) -> bool {
-        (part.citations, part.replay, part.extra) = Default::default();
+        part.citations.clear();
+        part.replay = None;
+        part.extra.clear();
         match &mut part.body {
             Body::Text(text) => self.text(text),
             Body::Media(media) => self.media(media),
@@ -169,7 +171,10 @@ impl Pass<'_> {
 
     /// Works on the decoded strings, since escapes would hide matches and a bare placeholder is not JSON.
     fn json(&mut self, json: &mut Json) {
-        let Ok(original) = json.parse::<Value>() else { return *json = Value::Null.into() };
+        let Ok(original) = json.parse::<Value>() else {
+            *json = Value::Null.into();
+            return;
+        };
         let redacted = self.value(original.clone());
         if redacted != original {
             *json = redacted.into();

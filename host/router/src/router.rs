@@ -1,6 +1,6 @@
 //! One provider over many.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tolmach_core::{
@@ -9,12 +9,14 @@ use tolmach_core::{
 };
 
 use crate::{
-    Choice, ProviderStatus, RouterBuilder, Routing,
-    call::{self, Work},
+    Candidate, Choice, ProviderStatus,
+    call::{self, Plan},
     config::{FALLBACK, Named, is_pattern, not_found, resolve},
+    handoff::pair_tool_calls,
     health::Member,
-    route::{Route, Target},
+    route::Route,
     strategy,
+    target::Target,
 };
 
 /// One provider over many, with the only retry loop in tolmach. Clones share breakers, waits and limits.
@@ -32,11 +34,6 @@ struct Tables {
 }
 
 impl Router {
-    /// Begins a router with these settings and routes.
-    pub fn builder(routing: Routing) -> RouterBuilder {
-        RouterBuilder::default().routing(routing)
-    }
-
     /// How each provider is doing.
     pub fn status(&self) -> Vec<ProviderStatus> {
         self.0.members.iter().map(|(member, _)| member.status()).collect()
@@ -59,19 +56,8 @@ impl Router {
             }
             Named::EveryProvider => Some((&self.0.every_provider, None)),
         };
-        let usable = |route: &Route| !route.usual.is_empty() || route.last_resort.is_some();
+        let usable = |route: &Route| !route.primary.is_empty() || route.last_resort.is_some();
         found.filter(|(route, _)| usable(route)).ok_or_else(|| not_found(model))
-    }
-
-    fn start(&self, work: Work, options: CallOptions) -> EventStream {
-        let plan = |job: &Job| {
-            let (route, name) = self.route(job.model())?;
-            Ok((route.clone(), route.plan(job, work.kind(), options.session.as_deref(), name)?))
-        };
-        match work.job().map_or_else(|| Err(not_found(None)), plan) {
-            Ok((route, slots)) => call::start(route, slots, work, options),
-            Err(error) => error.into(),
-        }
     }
 
     /// A name that stands for whichever model is its first choice.
@@ -90,13 +76,10 @@ impl Provider for Router {
         let choice = Choice { job: &Job::Text(Request::default()), session: Some("") };
         let mut first = match route.ranked(&choice, name)?.into_iter().next() {
             Some(first) => first,
-            None => route
-                .usual
-                .iter()
-                .chain(&route.last_resort)
-                .next()
-                .ok_or_else(|| not_found(model))?
-                .candidate(JobKind::Text, name)?,
+            None => {
+                let target = route.primary.first().or(route.last_resort.as_ref()).ok_or_else(|| not_found(model))?;
+                Candidate::new(target, JobKind::Text, name)?
+            }
         };
         if first.asked.is_some() && first.asked != first.profile.default_model {
             Arc::make_mut(&mut first.profile).default_model = first.asked;
@@ -105,13 +88,17 @@ impl Provider for Router {
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        self.start(Work::Job(job), options)
+        let choice = Choice { job: &job, session: options.session.as_deref() };
+        match self.route(job.model()).and_then(|(route, name)| Plan::for_job(route, &choice, name)) {
+            Ok(plan) => call::stream(plan, job, options),
+            Err(error) => error.into(),
+        }
     }
 
     /// Routes, providers that have a default model, and each `PROVIDER/MODEL`. A provider that can't list its models
     /// gives those in its configuration; it is an error only if every provider fails.
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
-        let lists = join_all(self.0.members.iter().map(|(_, route)| call::list_models(route, options.clone()))).await;
+        let lists = join_all(self.0.members.iter().map(|(_, route)| list_models(route, options.clone()))).await;
         let failed = |list: &Result<_>| list.as_ref().is_err_and(|error| error.code != ErrorCode::Unsupported);
         if let Some(Err(error)) = lists.first().filter(|_| lists.iter().all(failed)) {
             return Err(error.clone());
@@ -138,11 +125,25 @@ impl Provider for Router {
     }
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
-        let count = Arc::new(OnceLock::new());
-        let answer = self.start(Work::Count(Job::Text(request), count.clone()), options).answer().await?;
-        let count = *count.get().expect("it is set before the answer ends");
+        let job = Job::Text(request);
+        let (route, name) = self.route(job.model())?;
+        let plan = Plan::for_count(route, &Choice { job: &job, session: options.session.as_deref() }, name)?;
+        let Job::Text(mut request) = job else { unreachable!("it was wrapped above") };
+        pair_tool_calls(&mut request.messages);
+        let ask = |to: Candidate, options| async move {
+            let request = Request { model: to.asked, ..request };
+            to.target.member.provider.count_tokens(request, options).await
+        };
+        let (count, attempts) = call::query(plan, options, ask).await?;
         // Another model's count says only roughly what the first choice would read.
-        let elsewhere = answer.attempts.windows(2).any(|pair| pair[0].provider != pair[1].provider);
+        let elsewhere = attempts.windows(2).any(|pair| pair[0].provider != pair[1].provider);
         Ok(TokenCount { estimated: count.estimated || elsewhere, ..count })
     }
+}
+
+/// The models of a provider, by the route that leads to it alone.
+async fn list_models(route: &Arc<Route>, options: CallOptions) -> Result<Vec<Model>> {
+    let ask = |to: Candidate, options| async move { to.member().provider.models(options).await };
+    let (models, _) = call::query(Plan::for_models(route)?, options, ask).await?;
+    Ok(models)
 }

@@ -1,24 +1,33 @@
-//! Decides where a call goes next.
+//! Which upstream is next, or what to wait for.
 
-use std::time::Duration;
+use std::{future::pending, time::Duration};
 
-use futures_util::{FutureExt, future::BoxFuture};
-use tokio::time::Instant;
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, select_all},
+};
+use tokio::time::{Instant, sleep_until};
 use tolmach_core::{Error, ErrorCode};
 
-use super::{Lane, Slot};
-use crate::health::{Pass, Ticket};
+use super::upstream::{Pool, Upstream};
+use crate::health::{BreakerPermit, RatePermit};
 
-/// Leave from a provider's breaker and limiter to make an attempt.
+/// What a caller that finds the queue full is told to wait.
+const QUEUE_FULL_WAIT: Duration = Duration::from_secs(1);
+
+/// What a provider's breaker and limiter grant to one attempt.
 #[derive(Default)]
-pub(super) struct Leave {
-    pub ticket: Option<Ticket>,
-    pub pass: Option<Pass>,
+pub(super) struct Admission {
+    pub breaker_permit: Option<BreakerPermit>,
+    pub rate_permit: Option<RatePermit>,
 }
 
+/// The index of an upstream at whose limiter the call has queued, and the permit that it got.
+pub(super) type Dequeued = (usize, RatePermit);
+
 pub(super) enum Next {
-    /// Try this slot now.
-    Start(usize, Leave),
+    /// Try the upstream of this index now.
+    Start(usize, Admission),
     Wait(Wait),
     GiveUp,
 }
@@ -27,124 +36,166 @@ pub(super) enum Next {
 #[derive(Default)]
 pub(super) struct Wait {
     /// The earliest end of a backoff or of an account's wait.
-    pub until: Option<Instant>,
-    /// Places in queues, each giving a slot and its pass.
-    pub queues: Vec<BoxFuture<'static, (usize, Pass)>>,
+    until: Option<Instant>,
+    queues: Vec<BoxFuture<'static, Dequeued>>,
 }
 
 pub(super) struct Schedule {
-    pub slots: Vec<Slot>,
+    pub upstreams: Vec<Upstream>,
     pub deadline: Option<Instant>,
-    /// Whether breakers, rests and limits apply. Counts and lists say little of a model's health, and cost nothing.
-    pub guarded: bool,
+    /// Only jobs meet breakers, rests and limits. Counts and lists say little of a model's health, and cost nothing.
+    pub is_job: bool,
     /// Whether the call would rather queue for a busy provider than go elsewhere.
     pub sticky: bool,
+    /// What an attempt is charged at a limiter until its usage is known.
     pub tokens: u64,
 }
 
-enum Hold {
+/// Why an upstream can't be tried now.
+enum Blocked {
     /// This call's own pause before a retry.
     Backoff(Instant),
-    Account(Instant),
-    Queue(BoxFuture<'static, (usize, Pass)>),
+    /// The wait that the vendor asked for.
+    RetryAfter(Instant),
+    Queued(BoxFuture<'static, Dequeued>),
     /// The breaker is open, or the provider rests.
-    Unwell,
-    Out,
+    Unhealthy,
+    Excluded,
 }
 
 impl Schedule {
-    /// The next step of a call that has no attempt in flight. `turn` is what it has just got from a queue.
-    pub fn next(&mut self, mut turn: Option<(usize, Pass)>) -> Next {
+    /// The next step of a call that has no attempt in flight.
+    pub fn next(&mut self, mut dequeued: Option<Dequeued>) -> Next {
+        let escalate = self.upstreams.iter().filter(|it| it.pool != Pool::Escalation).all(Upstream::is_unsuitable);
+        let pools: &[_] = if escalate { &[Pool::Escalation] } else { &[Pool::Primary, Pool::LastResort] };
         let mut wait = Wait::default();
-        // A weaker model is worse than a short pause or a queue, but better than a vendor's wait.
-        let mut soon = false;
-
-        let escalate = self.slots.iter().filter(|slot| slot.lane != Lane::Escalation).all(Slot::is_misfit);
-        let lanes: &[_] = if escalate { &[Lane::Escalation] } else { &[Lane::Usual, Lane::LastResort] };
         for no_other_choice in [false, true] {
-            for &lane in lanes {
-                if soon {
-                    break;
-                }
-                for index in self.in_turn(lane, turn.as_ref().map(|(index, _)| *index)) {
-                    let pass = turn.take_if(|(granted, _)| *granted == index).map(|(_, pass)| pass);
-                    match self.ask_leave(index, pass, no_other_choice) {
-                        Ok(leave) => return Next::Start(index, leave),
-                        Err(hold @ (Hold::Backoff(until) | Hold::Account(until))) => {
-                            soon |= matches!(hold, Hold::Backoff(_));
+            for &pool in pools {
+                let mut ready_soon = false;
+                for index in self.order(pool, dequeued.as_ref().map(|(index, _)| *index)) {
+                    let permit = dequeued.take_if(|(queued_at, _)| *queued_at == index).map(|(_, permit)| permit);
+                    match self.admit(index, permit, no_other_choice) {
+                        Ok(admission) => return Next::Start(index, admission),
+                        Err(blocked @ (Blocked::Backoff(until) | Blocked::RetryAfter(until))) => {
+                            ready_soon |= matches!(blocked, Blocked::Backoff(_));
                             wait.until = Some(wait.until.map_or(until, |earlier| earlier.min(until)));
                         }
-                        Err(Hold::Queue(place)) => {
-                            soon = true;
+                        Err(Blocked::Queued(place)) => {
+                            ready_soon = true;
                             wait.queues.push(place);
                             if self.sticky {
                                 break;
                             }
                         }
-                        Err(Hold::Unwell | Hold::Out) => {}
+                        Err(Blocked::Unhealthy | Blocked::Excluded) => {}
                     }
+                }
+                // A weaker model is worse than a backoff or a queue, but better than a vendor's wait.
+                if ready_soon {
+                    return Next::Wait(wait);
                 }
             }
         }
-        if soon || wait.until.is_some() { Next::Wait(wait) } else { Next::GiveUp }
+        if wait.until.is_some() { Next::Wait(wait) } else { Next::GiveUp }
     }
 
-    /// A slot that can start at once, to race the attempt in flight.
-    pub fn rival(&mut self) -> Option<(usize, Leave)> {
-        let mut idle = self.in_turn(Lane::Usual, None).into_iter();
-        idle.find_map(|index| Some((index, self.ask_leave(index, None, false).ok()?)))
+    /// An upstream that can start at once, to race the attempt in flight.
+    pub fn next_to_race(&mut self) -> Option<(usize, Admission)> {
+        let mut idle = self.order(Pool::Primary, None).into_iter();
+        idle.find_map(|index| Some((index, self.admit(index, None, false).ok()?)))
     }
 
-    /// Every slot gets a try before any gets another.
-    fn in_turn(&self, lane: Lane, first: Option<usize>) -> Vec<usize> {
-        let idle = |slot: &Slot| slot.lane == lane && !slot.flying && slot.has_tries_left();
-        let mut order: Vec<_> = (0..self.slots.len()).filter(|&index| idle(&self.slots[index])).collect();
-        order.sort_by_key(|&index| (Some(index) != first, self.slots[index].tries));
+    /// Takes note of a failed attempt, and excludes the upstreams that would fail in the same way.
+    pub fn fail(&mut self, index: usize, error: &Error) {
+        self.upstreams[index].fail_attempt(error.clone());
+        if error.code == ErrorCode::ContextLength
+            && let Some(too_few) = self.upstreams[index].candidate.context_tokens()
+        {
+            for upstream in &mut self.upstreams {
+                if upstream.candidate.context_tokens().is_some_and(|limit| limit <= too_few) {
+                    upstream.exclude(Error::new(error.code, format!("the prompt has more than {too_few} tokens")));
+                }
+            }
+        }
+    }
+
+    pub fn exclude_all(&mut self, reason: &Error) {
+        self.upstreams.iter_mut().for_each(|upstream| upstream.exclude(reason.clone()));
+    }
+
+    /// The idle upstreams of a pool. Each gets an attempt before any gets another.
+    fn order(&self, pool: Pool, first: Option<usize>) -> Vec<usize> {
+        let idle = |upstream: &Upstream| upstream.pool == pool && !upstream.in_flight && upstream.has_attempts_left();
+        let mut order: Vec<_> = (0..self.upstreams.len()).filter(|&index| idle(&self.upstreams[index])).collect();
+        order.sort_by_key(|&index| (Some(index) != first, self.upstreams[index].attempts));
         order
     }
 
-    fn ask_leave(&mut self, index: usize, pass: Option<Pass>, no_other_choice: bool) -> Result<Leave, Hold> {
-        let (slot, now) = (&mut self.slots[index], Instant::now());
-        let member = slot.candidate.target.member.clone();
+    fn admit(&mut self, index: usize, permit: Option<RatePermit>, no_other_choice: bool) -> Result<Admission, Blocked> {
+        let now = Instant::now();
+        let upstream = &mut self.upstreams[index];
+        let member = upstream.candidate.member().clone();
         let too_late = |time: Instant| self.deadline.is_some_and(|deadline| time >= deadline);
-        let give_up = |slot: &mut Slot, code, why: &str, wait: Duration| {
-            slot.rule_out(Error::new(code, format!("{} {why}", member.name)).with_retry_after(wait));
-            Hold::Out
+        let exclude = |upstream: &mut Upstream, code, why: &str, wait: Duration| {
+            upstream.exclude(Error::new(code, format!("{} {why}", member.name)).with_retry_after(wait));
+            Err(Blocked::Excluded)
         };
 
-        let backoff = slot.not_before.filter(|&time| time > now);
+        let backoff = upstream.backoff_until.filter(|&time| time > now);
         if let Some(free) = member.account.free_at(now) {
-            let (wait, until) = (free - now, backoff.map_or(free, |backoff| backoff.max(free)));
+            let wait = free - now;
+            let until = backoff.map_or(free, |backoff| backoff.max(free));
             if wait.as_secs_f64() > member.settings.max_wait || too_late(until) {
                 let why = format!("was told to wait, and has {:.1} s to go", wait.as_secs_f64());
-                return Err(give_up(slot, ErrorCode::RateLimit, &why, wait));
+                return exclude(upstream, ErrorCode::RateLimit, &why, wait);
             }
-            return Err(Hold::Account(until));
+            return Err(Blocked::RetryAfter(until));
         }
         if let Some(until) = backoff {
-            slot.out = too_late(until);
-            return Err(if slot.out { Hold::Out } else { Hold::Backoff(until) });
+            upstream.excluded = too_late(until);
+            return Err(if upstream.excluded { Blocked::Excluded } else { Blocked::Backoff(until) });
         }
-        if !self.guarded {
-            return Ok(Leave::default());
+        if !self.is_job {
+            return Ok(Admission::default());
         }
-        if !no_other_choice && member.rests.cause(Some(slot.candidate.model_key()), now).is_some() {
-            return Err(Hold::Unwell);
+        if !no_other_choice && member.rests.is_resting(Some(upstream.candidate.model_key()), now) {
+            return Err(Blocked::Unhealthy);
         }
-        let ticket = member.breaker.admit(no_other_choice, now).map_err(|wait| match no_other_choice {
-            true => give_up(slot, ErrorCode::Unavailable, "has failed too often, so its breaker is open", wait),
-            false => Hold::Unwell,
-        })?;
-        let Some(limiter) = &member.limiter else { return Ok(Leave { ticket: Some(ticket), pass: None }) };
-        match pass.or_else(|| limiter.try_pass(self.tokens)) {
-            Some(pass) => Ok(Leave { ticket: Some(ticket), pass: Some(pass) }),
-            None => Err(match limiter.queue(self.tokens) {
-                Some(place) => Hold::Queue(place.map(move |pass| (index, pass)).boxed()),
-                None => give_up(slot, ErrorCode::RateLimit, "is at its limit, and its queue is full", QUEUE_FULL_WAIT),
-            }),
+        let breaker_permit = match member.breaker.admit(no_other_choice, now) {
+            Ok(permit) => Some(permit),
+            Err(wait) if no_other_choice => {
+                return exclude(upstream, ErrorCode::Unavailable, "has failed too often, so its breaker is open", wait);
+            }
+            Err(_) => return Err(Blocked::Unhealthy),
+        };
+        let Some(limiter) = &member.limiter else { return Ok(Admission { breaker_permit, rate_permit: None }) };
+        if let Some(permit) = permit.or_else(|| limiter.try_acquire(self.tokens)) {
+            return Ok(Admission { breaker_permit, rate_permit: Some(permit) });
+        }
+        match limiter.queue(self.tokens) {
+            Some(place) => Err(Blocked::Queued(place.map(move |permit| (index, permit)).boxed())),
+            None => exclude(upstream, ErrorCode::RateLimit, "is at its limit, and its queue is full", QUEUE_FULL_WAIT),
         }
     }
 }
 
-/// What a caller that finds the queue full is told to wait.
-const QUEUE_FULL_WAIT: Duration = Duration::from_secs(1);
+impl Wait {
+    /// Waits until an upstream may be ready.
+    pub async fn end(self) -> Option<Dequeued> {
+        let any_queue =
+            async { if self.queues.is_empty() { pending().await } else { select_all(self.queues).await.0 } };
+        tokio::select! {
+            biased;
+            dequeued = any_queue => Some(dequeued),
+            () = until(self.until) => None,
+        }
+    }
+}
+
+/// Sleeps until a time, or for ever if there is none.
+pub(super) async fn until(time: Option<Instant>) {
+    match time {
+        Some(time) => sleep_until(time).await,
+        None => pending().await,
+    }
+}

@@ -18,7 +18,7 @@ pub(crate) const PRIVACY_FIRST: &str = "privacy_first";
 #[serde(default, deny_unknown_fields)]
 pub struct Routing {
     /// The providers by name, disabled ones included.
-    pub providers: Vec<(String, Settings)>,
+    pub providers: Vec<(String, ProviderRouting)>,
     /// The routes by name. A `*` in a name matches any text.
     pub routes: Vec<(String, RouteConfig)>,
 }
@@ -26,7 +26,7 @@ pub struct Routing {
 /// How the router treats one provider, on every route.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct ProviderRouting {
     /// Whether it is used. Routes may still name one that is not.
     pub enabled: bool,
     /// Its place on routes that list no providers. Lower goes first, and none goes last.
@@ -51,7 +51,7 @@ pub struct Settings {
     pub rate: RateConfig,
 }
 
-impl Default for Settings {
+impl Default for ProviderRouting {
     fn default() -> Self {
         Self {
             enabled: true,
@@ -154,12 +154,12 @@ impl Default for RouteConfig {
 }
 
 impl Routing {
-    pub(crate) fn settings(&self, provider: &str) -> Option<&Settings> {
+    pub(crate) fn settings(&self, provider: &str) -> Option<&ProviderRouting> {
         self.providers.iter().find(|(name, _)| name == provider).map(|(_, settings)| settings)
     }
 
     /// The targets that a route's strategy chooses among.
-    pub(crate) fn usual_targets<'a>(&'a self, route: &'a RouteConfig) -> Vec<&'a str> {
+    pub(crate) fn primary_targets<'a>(&'a self, route: &'a RouteConfig) -> Vec<&'a str> {
         let mut targets = match &route.providers {
             Some(listed) => listed.iter().map(String::as_str).collect(),
             None => self.by_priority(),

@@ -70,7 +70,7 @@ impl Routing {
         match resolve(&self.routes, model) {
             Named::Route(route) => {
                 let others = route.last_resort.iter().chain(&route.escalate_to).map(String::as_str);
-                self.usual_targets(route).into_iter().chain(others).collect()
+                self.primary_targets(route).into_iter().chain(others).collect()
             }
             Named::Provider(..) => Vec::from_iter(model),
             Named::EveryProvider => self.by_priority(),
@@ -106,7 +106,8 @@ mod tests {
             (0..random.usize(..7)).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
         };
         for _ in 0..20_000 {
-            let (pattern, name) = (text(&['a', '.', 'é', '*']), text(&['a', '.', 'é']));
+            let pattern = text(&['a', '.', 'é', '*']);
+            let name = text(&['a', '.', 'é']);
             let expected = pattern.contains('*') && by_backtracking(pattern.as_bytes(), name.as_bytes());
             assert_eq!(matches(&pattern, &name), expected, "{pattern} on {name}");
         }

@@ -4,8 +4,18 @@ use std::{fmt, ops::RangeInclusive};
 
 use regex::Regex;
 
-use super::{PRIVACY_FIRST, RouteConfig, Routing, Settings, split};
-use crate::strategy;
+use super::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST, ProviderRouting, RouteConfig, Routing, split};
+
+const STRATEGIES: [&str; 8] = [
+    FALLBACK,
+    "weighted",
+    "cost_balanced",
+    "high_accuracy",
+    "high_throughput",
+    LATENCY_SENSITIVE,
+    "capability_tier",
+    PRIVACY_FIRST,
+];
 
 /// Up to a day, which is past any use and far from overflowing a clock.
 const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
@@ -25,13 +35,13 @@ pub struct RoutingProblem {
 #[error("{}", .0.iter().map(RoutingProblem::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct RoutingProblems(pub Vec<RoutingProblem>);
 
-/// The problems under one key.
-struct Under<'a> {
+/// The problems section one key.
+struct Section<'a> {
     path: String,
     problems: &'a mut Vec<RoutingProblem>,
 }
 
-impl Under<'_> {
+impl Section<'_> {
     fn require(&mut self, holds: bool, key: &str, message: impl fmt::Display) {
         if !holds {
             let path = if key.is_empty() { self.path.clone() } else { format!("{}.{key}", self.path) };
@@ -40,8 +50,11 @@ impl Under<'_> {
     }
 
     fn within(&mut self, key: &str, value: f64, range: RangeInclusive<f64>) {
-        let (least, most) = (range.start(), range.end());
-        self.require(range.contains(&value), key, format_args!("must be from {least} to {most}, not {value}"));
+        self.require(
+            range.contains(&value),
+            key,
+            format_args!("must be from {} to {}, not {value}", range.start(), range.end()),
+        );
     }
 
     fn name<T>(&mut self, name: &str, earlier: &[(String, T)]) {
@@ -55,27 +68,27 @@ impl Routing {
     pub fn problems(&self, own_strategies: &[&str]) -> Vec<RoutingProblem> {
         let mut problems = Vec::new();
         for (index, (name, settings)) in self.providers.iter().enumerate() {
-            let mut under = Under { path: format!("providers.{name}"), problems: &mut problems };
-            under.name(name, &self.providers[..index]);
-            under.require(!name.contains('/'), "", "a provider's name can't hold a slash, which begins the model");
-            check_settings(settings, &mut under);
+            let mut section = Section { path: format!("providers.{name}"), problems: &mut problems };
+            section.name(name, &self.providers[..index]);
+            section.require(!name.contains('/'), "", "a provider's name can't hold a slash, which begins the model");
+            check_settings(settings, &mut section);
         }
-        let strategies: Vec<_> = strategy::NAMES.iter().chain(own_strategies).copied().collect();
+        let strategies: Vec<_> = STRATEGIES.iter().chain(own_strategies).copied().collect();
         for (index, (name, route)) in self.routes.iter().enumerate() {
-            let mut under = Under { path: format!("routes.{name}"), problems: &mut problems };
-            under.name(name, &self.routes[..index]);
+            let mut section = Section { path: format!("routes.{name}"), problems: &mut problems };
+            section.name(name, &self.routes[..index]);
             let unknown = format_args!("`{}` is none of {}", route.strategy, strategies.join(", "));
-            under.require(strategies.contains(&route.strategy.as_str()), "strategy", unknown);
-            under.within("race_after", route.race_after.unwrap_or_default(), SECONDS);
-            self.check_targets(route, &mut under);
-            self.check_privacy(route, &mut under);
+            section.require(strategies.contains(&route.strategy.as_str()), "strategy", unknown);
+            section.within("race_after", route.race_after.unwrap_or_default(), SECONDS);
+            self.check_targets(route, &mut section);
+            self.check_privacy(route, &mut section);
         }
         problems
     }
 
-    fn check_targets(&self, route: &RouteConfig, under: &mut Under<'_>) {
+    fn check_targets(&self, route: &RouteConfig, section: &mut Section<'_>) {
         let empty = route.providers.as_ref().is_some_and(Vec::is_empty);
-        under.require(!empty, "providers", "is empty; leave it out to use every provider");
+        section.require(!empty, "providers", "is empty; leave it out to use every provider");
         let lists = [
             ("providers", route.providers.as_deref().unwrap_or_default()),
             ("last_resort", route.last_resort.as_slice()),
@@ -84,13 +97,13 @@ impl Routing {
         let mut seen = Vec::new();
         for (key, target) in lists.into_iter().flat_map(|(key, list)| list.iter().map(move |target| (key, target))) {
             let provider = split(target).0;
-            under.require(self.settings(provider).is_some(), key, format_args!("no provider is named `{provider}`"));
-            under.require(!seen.contains(&target), key, format_args!("the route names `{target}` twice"));
+            section.require(self.settings(provider).is_some(), key, format_args!("no provider is named `{provider}`"));
+            section.require(!seen.contains(&target), key, format_args!("the route names `{target}` twice"));
             seen.push(target);
         }
     }
 
-    fn check_privacy(&self, route: &RouteConfig, under: &mut Under<'_>) {
+    fn check_privacy(&self, route: &RouteConfig, section: &mut Section<'_>) {
         if route.strategy != PRIVACY_FIRST {
             let unset = [
                 ("escalate_to", route.escalate_to.is_empty()),
@@ -98,29 +111,29 @@ impl Routing {
                 ("redact", route.redact.is_empty()),
             ];
             for (key, unset) in unset {
-                under.require(unset, key, "is only for the strategy privacy_first");
+                section.require(unset, key, "is only for the strategy privacy_first");
             }
             return;
         }
-        under.require(!self.usual_targets(route).is_empty(), "providers", "none of them has `local: true`");
+        section.require(!self.primary_targets(route).is_empty(), "providers", "none of them has `local: true`");
         let last_resort = route.last_resort.as_deref().and_then(|target| self.settings(split(target).0));
-        under.require(last_resort.is_none_or(|settings| settings.local), "last_resort", "must have `local: true`");
+        section.require(last_resort.is_none_or(|settings| settings.local), "last_resort", "must have `local: true`");
         for error in route.redact.iter().filter_map(|pattern| Regex::new(pattern).err()) {
-            under.require(false, "redact", error);
+            section.require(false, "redact", error);
         }
     }
 }
 
-fn check_settings(settings: &Settings, under: &mut Under<'_>) {
-    let Settings { breaker, rate, .. } = settings;
-    under.within("weight", settings.weight, 0.0..=1e9);
-    under.within("max_retries", settings.max_retries.into(), 0.0..=100.0);
-    under.within("backoff", settings.backoff, SECONDS);
-    under.within("max_wait", settings.max_wait, SECONDS);
-    under.within("breaker.failure_rate", breaker.failure_rate, 0.0..=1.0);
-    under.within("breaker.window", breaker.window, 0.001..=*SECONDS.end());
-    under.within("breaker.rest", breaker.rest, SECONDS);
-    under.within("breaker.long_rest", breaker.long_rest, SECONDS);
+fn check_settings(settings: &ProviderRouting, section: &mut Section<'_>) {
+    let ProviderRouting { breaker, rate, .. } = settings;
+    section.within("weight", settings.weight, 0.0..=1e9);
+    section.within("max_retries", settings.max_retries.into(), 0.0..=100.0);
+    section.within("backoff", settings.backoff, SECONDS);
+    section.within("max_wait", settings.max_wait, SECONDS);
+    section.within("breaker.failure_rate", breaker.failure_rate, 0.0..=1.0);
+    section.within("breaker.window", breaker.window, 0.001..=*SECONDS.end());
+    section.within("breaker.rest", breaker.rest, SECONDS);
+    section.within("breaker.long_rest", breaker.long_rest, SECONDS);
     let counts = [
         ("breaker.min_failures", Some(breaker.min_failures.into())),
         ("rate.requests_per_minute", rate.requests_per_minute.map(u64::from)),
@@ -128,6 +141,6 @@ fn check_settings(settings: &Settings, under: &mut Under<'_>) {
         ("rate.concurrent", rate.concurrent.map(u64::from)),
     ];
     for (key, count) in counts {
-        under.require(count != Some(0), key, "must be at least 1");
+        section.require(count != Some(0), key, "must be at least 1");
     }
 }

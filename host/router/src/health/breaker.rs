@@ -13,7 +13,7 @@ use crate::{BreakerConfig, lock};
 /// The window slides in this many steps.
 const BUCKETS: u32 = 10;
 /// The least time between probes by calls that have nowhere else to go.
-const EARLY_PROBE_GAP: Duration = Duration::from_secs(1);
+const MIN_PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Whether a provider is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +49,8 @@ pub(crate) struct Breaker {
 struct Circuit {
     open_since: Option<Instant>,
     probing: bool,
-    /// Counts openings and closings, so that an attempt from before one has no say after it.
-    era: u64,
+    /// Counts openings and closings, so that the outcome of an attempt from before one is ignored.
+    generation: u64,
     buckets: VecDeque<Bucket>,
 }
 
@@ -61,17 +61,18 @@ struct Bucket {
     failed: i64,
 }
 
-/// One attempt's say in the breaker. Dropped with no verdict, it counts for nothing.
-pub(crate) struct Ticket {
+/// Admits one attempt. Dropping it records the outcome, if the attempt had one.
+pub(crate) struct BreakerPermit {
     breaker: Arc<Breaker>,
-    era: u64,
+    generation: u64,
     probe: bool,
     failed: Option<bool>,
 }
 
 impl Breaker {
     pub fn new(provider: String, config: BreakerConfig) -> Self {
-        let [rest, window] = [config.rest, config.window].map(Duration::from_secs_f64);
+        let rest = Duration::from_secs_f64(config.rest);
+        let window = Duration::from_secs_f64(config.window);
         Self { provider, config, rest, window, circuit: Mutex::default() }
     }
 
@@ -84,17 +85,21 @@ impl Breaker {
     }
 
     /// Lets an attempt through, or says how soon a call with no other choice might be.
-    pub fn admit(self: &Arc<Self>, no_other_choice: bool, now: Instant) -> Result<Ticket, Duration> {
+    pub fn admit(self: &Arc<Self>, no_other_choice: bool, now: Instant) -> Result<BreakerPermit, Duration> {
         let mut circuit = lock(&self.circuit);
-        let gap = self.rest.min(EARLY_PROBE_GAP);
+        let min_rest = self.rest.min(MIN_PROBE_INTERVAL);
+        let rest = if no_other_choice { min_rest } else { self.rest };
         match circuit.open_since {
             None => self.bucket(&mut circuit, now).started += 1,
-            Some(since) if circuit.probing || now < since + if no_other_choice { gap } else { self.rest } => {
-                return Err(gap);
-            }
+            Some(since) if circuit.probing || now < since + rest => return Err(min_rest),
             Some(_) => circuit.probing = true,
         }
-        Ok(Ticket { breaker: self.clone(), era: circuit.era, probe: circuit.probing, failed: None })
+        Ok(BreakerPermit {
+            breaker: self.clone(),
+            generation: circuit.generation,
+            probe: circuit.probing,
+            failed: None,
+        })
     }
 
     fn bucket<'a>(&self, circuit: &'a mut Circuit, now: Instant) -> &'a mut Bucket {
@@ -117,18 +122,19 @@ impl Breaker {
 
 impl Circuit {
     fn switch(&mut self, open_since: Option<Instant>) {
-        *self = Self { open_since, era: self.era + 1, ..Self::default() };
+        *self = Self { open_since, generation: self.generation + 1, ..Self::default() };
     }
 }
 
-impl Ticket {
+impl BreakerPermit {
     /// The provider has begun to answer. A probe needn't keep other calls away until it has finished.
-    pub fn answered(&mut self) {
+    pub fn succeed(&mut self) {
         self.failed = Some(false);
         if self.probe {
             let mut circuit = lock(&self.breaker.circuit);
             circuit.switch(None);
-            (self.era, self.probe) = (circuit.era, false);
+            self.generation = circuit.generation;
+            self.probe = false;
             tracing::info!(provider = self.breaker.provider, "the breaker closed");
         }
     }
@@ -138,12 +144,13 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for BreakerPermit {
     fn drop(&mut self) {
-        let (breaker, now) = (&self.breaker, Instant::now());
+        let breaker = &self.breaker;
+        let now = Instant::now();
         let mut circuit = lock(&breaker.circuit);
         match self.failed {
-            _ if circuit.era != self.era => {}
+            _ if circuit.generation != self.generation => {}
             None if self.probe => circuit.probing = false,
             Some(_) if self.probe => circuit.switch(Some(now)),
             None => breaker.bucket(&mut circuit, now).started -= 1,

@@ -36,9 +36,10 @@ struct Load {
     tokens: u128,
 }
 
-/// Leave to make one attempt, which counts as open until this is dropped.
-pub(crate) struct Pass {
+/// Admits one attempt, which counts as open until this is dropped.
+pub(crate) struct RatePermit {
     limiter: Arc<Limiter>,
+    /// The number of its charge, counted from the first that was ever logged.
     charge: u64,
 }
 
@@ -51,27 +52,30 @@ impl Limiter {
         })
     }
 
-    /// A pass, if there is room and nobody is waiting for it.
-    pub fn try_pass(self: &Arc<Self>, tokens: u64) -> Option<Pass> {
-        (self.places.available_permits() == self.config.queue as usize).then(|| self.take(tokens).ok())?
+    /// A permit, if there is room and nobody is waiting for it.
+    pub fn try_acquire(self: &Arc<Self>, tokens: u64) -> Option<RatePermit> {
+        let nobody_waits = self.places.available_permits() == self.config.queue as usize;
+        if nobody_waits { self.take(tokens).ok() } else { None }
     }
 
     /// Joins the queue, unless it is full. Dropping the future leaves it.
-    pub fn queue(self: &Arc<Self>, tokens: u64) -> Option<impl Future<Output = Pass> + use<>> {
-        let (limiter, place) = (self.clone(), self.places.clone().try_acquire_owned().ok()?);
+    pub fn queue(self: &Arc<Self>, tokens: u64) -> Option<impl Future<Output = RatePermit> + use<>> {
+        let limiter = self.clone();
+        let place = self.places.clone().try_acquire_owned().ok()?;
         Some(async move {
             let _held = (place, limiter.head.acquire().await);
             loop {
                 match limiter.take(tokens) {
-                    Ok(pass) => return pass,
-                    Err(next_expiry) => timeout_at(next_expiry, limiter.freed.notified()).await.ok(),
-                };
+                    Ok(permit) => return permit,
+                    Err(next_expiry) => _ = timeout_at(next_expiry, limiter.freed.notified()).await,
+                }
             }
         })
     }
 
-    fn take(self: &Arc<Self>, tokens: u64) -> Result<Pass, Instant> {
-        let (config, now) = (&self.config, Instant::now());
+    fn take(self: &Arc<Self>, tokens: u64) -> Result<RatePermit, Instant> {
+        let config = &self.config;
+        let now = Instant::now();
         let mut load = lock(&self.load);
         while let Some((_, tokens)) = load.charges.pop_front_if(|(time, _)| now >= *time + MINUTE) {
             load.tokens -= u128::from(tokens);
@@ -91,7 +95,7 @@ impl Limiter {
             load.charges.push_back((now, tokens));
             load.tokens += u128::from(tokens);
         }
-        Ok(Pass { limiter: self.clone(), charge })
+        Ok(RatePermit { limiter: self.clone(), charge })
     }
 }
 
@@ -99,7 +103,7 @@ fn counts_minutes(config: &RateConfig) -> bool {
     config.requests_per_minute.is_some() || config.tokens_per_minute.is_some()
 }
 
-impl Pass {
+impl RatePermit {
     /// Puts the real number of tokens in place of the guess.
     pub fn settle(&self, tokens: u64) {
         let load = &mut *lock(&self.limiter.load);
@@ -111,7 +115,7 @@ impl Pass {
     }
 }
 
-impl Drop for Pass {
+impl Drop for RatePermit {
     fn drop(&mut self) {
         lock(&self.limiter.load).open -= 1;
         self.limiter.freed.notify_one();

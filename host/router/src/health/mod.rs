@@ -9,19 +9,19 @@ use std::{sync::Arc, time::Duration};
 
 pub(crate) use account::Account;
 pub use breaker::BreakerState;
-pub(crate) use breaker::{Breaker, Ticket};
-pub(crate) use limiter::{Limiter, Pass};
+pub(crate) use breaker::{Breaker, BreakerPermit};
+pub(crate) use limiter::{Limiter, RatePermit};
 use rests::Rests;
 use tokio::time::Instant;
 use tolmach_core::{ErrorCode, Provider};
 
-use crate::Settings;
+use crate::ProviderRouting;
 
 /// A provider, its settings and its state.
 pub(crate) struct Member {
     pub name: String,
     pub provider: Arc<dyn Provider>,
-    pub settings: Settings,
+    pub settings: ProviderRouting,
     pub account: Arc<Account>,
     pub breaker: Arc<Breaker>,
     pub rests: Rests,
@@ -41,7 +41,7 @@ pub struct ProviderStatus {
 }
 
 impl Member {
-    pub fn new(name: String, provider: Arc<dyn Provider>, settings: Settings, account: Arc<Account>) -> Self {
+    pub fn new(name: String, provider: Arc<dyn Provider>, settings: ProviderRouting, account: Arc<Account>) -> Self {
         let breaker = Arc::new(Breaker::new(name.clone(), settings.breaker));
         let rests = Rests::new(Duration::from_secs_f64(settings.breaker.long_rest));
         Self { name, provider, account, breaker, rests, limiter: Limiter::new(settings.rate), settings }
@@ -49,7 +49,7 @@ impl Member {
 
     pub fn status(&self) -> ProviderStatus {
         let now = Instant::now();
-        let breaker = if self.rests.cause(None, now).is_some() { BreakerState::Open } else { self.breaker.state(now) };
+        let breaker = if self.rests.is_resting(None, now) { BreakerState::Open } else { self.breaker.state(now) };
         ProviderStatus { name: self.name.clone(), breaker, wait: self.account.free_at(now).map(|free| free - now) }
     }
 
@@ -64,15 +64,15 @@ impl Member {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
     /// Worth another try, and counts toward the breaker.
-    Passing,
+    Transient,
     /// Worth another try once the account has waited.
     RateLimit,
     /// Needs a person to mend it, so the provider or its model takes a long rest.
-    Lasting,
+    Persistent,
     /// The adapter misbehaved and would again. It counts toward the breaker.
     Adapter,
     /// Another model may fit the request.
-    Misfit,
+    Unsuitable,
     /// It would fail anywhere.
     Caller,
 }
@@ -81,10 +81,10 @@ impl Fault {
     pub fn of(code: ErrorCode) -> Self {
         use ErrorCode::*;
         match code {
-            Unavailable | Timeout | BadResponse => Self::Passing,
+            Unavailable | Timeout | BadResponse => Self::Transient,
             RateLimit => Self::RateLimit,
-            Auth | Quota | ModelNotFound => Self::Lasting,
-            ContextLength | Unsupported => Self::Misfit,
+            Auth | Quota | ModelNotFound => Self::Persistent,
+            ContextLength | Unsupported => Self::Unsuitable,
             InvalidRequest | ContentFilter | InvalidConfig | ProviderNotFound | Cancelled => Self::Caller,
             _ => Self::Adapter,
         }

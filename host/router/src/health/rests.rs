@@ -18,7 +18,7 @@ pub(crate) struct Rests {
 
 #[derive(Default)]
 struct Until {
-    provider: Option<(Instant, ErrorCode)>,
+    provider: Option<Instant>,
     models: BTreeMap<String, Instant>,
 }
 
@@ -27,17 +27,16 @@ impl Rests {
         Self { length, until: Mutex::default() }
     }
 
-    /// Why the provider is resting, or this model of it.
-    pub fn cause(&self, model: Option<&str>, now: Instant) -> Option<ErrorCode> {
+    /// Whether the provider is resting, or this model of it.
+    pub fn is_resting(&self, model: Option<&str>, now: Instant) -> bool {
         let until = lock(&self.until);
-        let of_model = model.and_then(|model| until.models.get(model)).map(|&end| (end, ErrorCode::ModelNotFound));
-        until.provider.into_iter().chain(of_model).find(|&(end, _)| end > now).map(|(_, code)| code)
+        until.provider.iter().chain(model.and_then(|model| until.models.get(model))).any(|&end| end > now)
     }
 
     pub fn begin(&self, code: ErrorCode, model: &str, now: Instant) {
         let mut until = lock(&self.until);
         if code != ErrorCode::ModelNotFound {
-            until.provider = Some((now + self.length, code));
+            until.provider = Some(now + self.length);
             return;
         }
         until.models.retain(|_, end| *end > now);

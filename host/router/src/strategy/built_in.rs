@@ -7,18 +7,6 @@ use std::sync::Arc;
 use tolmach_core::{Job, Usage};
 
 use super::{Candidate, Choice, Strategy};
-use crate::config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST};
-
-pub(crate) const NAMES: [&str; 8] = [
-    FALLBACK,
-    "weighted",
-    "cost_balanced",
-    "high_accuracy",
-    "high_throughput",
-    LATENCY_SENSITIVE,
-    "capability_tier",
-    PRIVACY_FIRST,
-];
 
 /// `high_throughput` spreads one call in this many, to notice a provider that has become faster.
 const EXPLORE_ONE_IN: u32 = 20;
@@ -28,7 +16,7 @@ const TYPICAL_TOKENS: (u64, u64) = (3000, 1000);
 /// What a classifier says that a job demands of a model, beyond what the job shows by itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tier {
-    /// The worst [`rank`](crate::Settings::rank) that will do. A provider with no rank then won't.
+    /// The worst [`rank`](crate::ProviderRouting::rank) that will do. A provider with no rank then won't.
     pub rank: Option<u32>,
     /// [Capabilities](tolmach_core::capability) that the model must not be known to lack.
     pub capabilities: Vec<String>,

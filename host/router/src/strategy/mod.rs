@@ -5,11 +5,16 @@ mod built_in;
 use std::{sync::Arc, time::Duration};
 
 pub use built_in::Tier;
-pub(crate) use built_in::{Classifier, NAMES, named};
+pub(crate) use built_in::{Classifier, named};
 use sha2::{Digest, Sha256};
-use tolmach_core::{Job, JobKind, ModelFacts, Profile};
+use tolmach_core::{Attempt, Error, Job, JobKind, ModelFacts, Profile, Result};
 
-use crate::{Settings, route::Target};
+use crate::{
+    ProviderRouting,
+    config::{ASKED_NAME, split},
+    health::Member,
+    target::Target,
+};
 
 /// Puts a route's targets in order for one call. The router sees to capabilities, retries, breakers and limits.
 ///
@@ -68,6 +73,16 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// A target as a candidate for a call that asked for the model `name`.
+    pub(crate) fn new(target: &Arc<Target>, job: JobKind, name: Option<&str>) -> Result<Self> {
+        let asked = match split(&target.label).1 {
+            Some(ASKED_NAME) => name,
+            model => model,
+        };
+        let profile = target.member.provider.profile(asked)?;
+        Ok(Self { target: target.clone(), asked: asked.map(str::to_owned), profile, job })
+    }
+
     /// The provider's name.
     pub fn provider(&self) -> &str {
         &self.target.member.name
@@ -81,7 +96,7 @@ impl Candidate {
     }
 
     /// The provider's settings.
-    pub fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &ProviderRouting {
         &self.target.member.settings
     }
 
@@ -98,6 +113,26 @@ impl Candidate {
     /// A moving average of its time to first content on this route, in which a failure counts as slow.
     pub fn latency(&self) -> Option<Duration> {
         self.target.latency()
+    }
+
+    pub(crate) fn member(&self) -> &Arc<Member> {
+        &self.target.member
+    }
+
+    /// `PROVIDER` or `PROVIDER/MODEL`.
+    pub(crate) fn label(&self) -> String {
+        self.asked.as_ref().map_or_else(|| self.provider().to_owned(), |model| format!("{}/{model}", self.provider()))
+    }
+
+    /// The report of an attempt here, without its time and usage.
+    pub(crate) fn report(&self, error: Option<&Error>) -> Attempt {
+        Attempt {
+            provider: self.provider().to_owned(),
+            model: self.model().map(str::to_owned),
+            code: error.map(|error| error.code),
+            message: error.map(|error| error.message.clone()),
+            ..Attempt::default()
+        }
     }
 
     /// What stands for the model in a provider's rests.

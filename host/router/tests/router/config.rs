@@ -8,7 +8,11 @@ use crate::fake::*;
 #[test]
 fn every_problem_is_listed() {
     let route = |value| from_value::<RouteConfig>(value).unwrap();
-    let a = Fake::new("a").set(|s| (s.weight, s.breaker.rest, s.rate.concurrent) = (f64::NAN, -1.0, Some(0)));
+    let a = Fake::new("a").set(|s| {
+        s.weight = f64::NAN;
+        s.breaker.rest = -1.0;
+        s.rate.concurrent = Some(0);
+    });
     let routes = [
         ("one", route(json!({"strategy": "fastest", "providers": ["a", "a", "nope/m"], "escalate_to": ["a/m"]}))),
         ("two", route(json!({"strategy": "privacy_first", "last_resort": "a", "redact": ["("]}))),

@@ -12,7 +12,7 @@ use tolmach_core::{
     Answer, Attempt, CallOptions, Error, ErrorCode, Event, EventStream, FnProvider, Job, ModelFacts, Profile, Provider,
     Request, Result, Usage, text_events,
 };
-use tolmach_router::{RouteConfig, Router, RouterBuilder, Routing, Settings};
+use tolmach_router::{ProviderRouting, RouteConfig, Router, RouterBuilder, Routing};
 
 /// Batches, each after a pause in seconds.
 pub type Script = Vec<(f64, Vec<Event>)>;
@@ -46,7 +46,7 @@ pub fn usage(input: u64, output: u64) -> Event {
 #[derive(Clone)]
 pub struct Fake {
     pub profile: Profile,
-    pub settings: Settings,
+    pub settings: ProviderRouting,
     state: Arc<Mutex<State>>,
     /// Each open stream holds a clone.
     streams: Arc<()>,
@@ -62,10 +62,10 @@ impl Fake {
     pub fn new(name: &str) -> Self {
         let state = State { scripts: VecDeque::new(), afterwards: answers_after(0.0), calls: Vec::new() };
         let profile = Profile { default_model: Some("m".into()), ..Profile::named(name) };
-        Self { profile, settings: Settings::default(), state: Arc::new(state.into()), streams: Arc::default() }
+        Self { profile, settings: ProviderRouting::default(), state: Arc::new(state.into()), streams: Arc::default() }
     }
 
-    pub fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+    pub fn set(mut self, change: impl FnOnce(&mut ProviderRouting)) -> Self {
         change(&mut self.settings);
         self
     }

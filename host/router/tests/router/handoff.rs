@@ -83,7 +83,8 @@ fn any_conversation_ends_up_paired_and_stays_so() {
 
 #[tokio::test(start_paused = true)]
 async fn each_attempt_gets_the_same_conversation_and_the_caller_one_warning() {
-    let (a, b) = (Fake::new("a").then(fails(ErrorCode::Timeout)), Fake::new("b"));
+    let a = Fake::new("a").then(fails(ErrorCode::Timeout));
+    let b = Fake::new("b");
     let answer = fallback(&[&a, &b]).generate(Request::new(conversation("U:t A:c1 U:t"))).answer().await.unwrap();
     let [Job::Text(request)] = &b.jobs()[..] else { panic!("one request") };
     assert_eq!((notation(&request.messages), a.jobs()), ("U:t A:c1 U:x1 U:t".into(), b.jobs()));

@@ -14,7 +14,9 @@ use crate::fake::*;
 
 #[tokio::test(start_paused = true)]
 async fn calls_profiles_and_reachability_agree_on_what_a_name_means() {
-    let (a, b, off) = (Fake::new("a"), Fake::new("b"), Fake::new("off").set(|s| s.enabled = false));
+    let a = Fake::new("a");
+    let b = Fake::new("b");
+    let off = Fake::new("off").set(|s| s.enabled = false);
     let to = |target| RouteConfig::new("fallback", ["off", target]);
     let routes = [
         ("claude-*", to("a/*")),
@@ -23,7 +25,8 @@ async fn calls_profiles_and_reachability_agree_on_what_a_name_means() {
         ("b", to("a")),
         ("default", to("b/d")),
     ];
-    let (router, routing) = (builder(&[&a, &b, &off], &routes).build().unwrap(), routing(&[&a, &b, &off], &routes));
+    let router = builder(&[&a, &b, &off], &routes).build().unwrap();
+    let routing = routing(&[&a, &b, &off], &routes);
     let cases = [
         (None, "b", "d"),
         (Some(""), "b", "d"),

@@ -10,17 +10,22 @@ use tolmach_router::RouteConfig;
 use crate::fake::*;
 
 fn local(name: &str) -> Fake {
-    Fake::new(name).set(|s| (s.local, s.max_retries) = (true, 0))
+    Fake::new(name).set(|s| {
+        s.local = true;
+        s.max_retries = 0;
+    })
 }
 
 fn private() -> RouteConfig {
-    let (escalate_to, redact) = (vec!["cloud".into()], vec!["(?i)project falcon".into()]);
+    let escalate_to = vec!["cloud".into()];
+    let redact = vec!["(?i)project falcon".into()];
     RouteConfig { strategy: "privacy_first".into(), escalate_to, redact, ..RouteConfig::default() }
 }
 
 /// What the cloud gets of a job that the local model can't take.
 async fn escalated(job: Job, route: RouteConfig) -> Vec<Job> {
-    let (home, cloud) = (local("home").always(fails(ContextLength)), Fake::new("cloud"));
+    let home = local("home").always(fails(ContextLength));
+    let cloud = Fake::new("cloud");
     routed(&[&home, &cloud], route).call(job.clone(), CallOptions::default()).answer().await.ok();
     assert_eq!(home.jobs(), [job]);
     cloud.jobs()
@@ -29,7 +34,8 @@ async fn escalated(job: Job, route: RouteConfig) -> Vec<Job> {
 #[tokio::test(start_paused = true)]
 async fn only_a_misfit_escalates_and_only_to_those_named() {
     for &code in ErrorCode::ALL {
-        let (stranger, cloud) = (Fake::new("stranger"), Fake::new("cloud"));
+        let stranger = Fake::new("stranger");
+        let cloud = Fake::new("cloud");
         let result = ask(&routed(&[&stranger, &cloud, &local("home").always(fails(code))], private())).await;
         let escalates = matches!(code, ContextLength | Unsupported);
         assert_eq!((stranger.calls(), cloud.calls()), (0, escalates.into()), "{code}");
@@ -39,7 +45,9 @@ async fn only_a_misfit_escalates_and_only_to_those_named() {
 
 #[tokio::test(start_paused = true)]
 async fn nothing_leaves_while_a_local_model_that_might_fit_is_down_or_slow() {
-    let (small, large, cloud) = (local("small").always(fails(ContextLength)), local("large"), Fake::new("cloud"));
+    let small = local("small").always(fails(ContextLength));
+    let large = local("large");
+    let cloud = Fake::new("cloud");
     let router = routed(&[&small, &large, &cloud], RouteConfig { race_after: Some(1.0), ..private() });
     large.then(answers_after(99.0)).always(fails(Unavailable));
     for _ in 0..30 {
@@ -84,7 +92,8 @@ async fn every_corner_of_a_request_is_redacted_and_json_stays_json() {
     request.messages[0].extra.insert("cloud/name".into(), json!(secret).into());
     request.extra.insert("cloud".into(), json!({"user": secret}).into());
     request.tools.push(Tool::function("mail", secret, json!({"default": secret})));
-    (request.prefill, request.stop) = (Some(secret.into()), vec![secret.into()]);
+    request.prefill = Some(secret.into());
+    request.stop = vec![secret.into()];
 
     let [Job::Text(sent)] = &escalated(Job::Text(request), private()).await[..] else { panic!("one request") };
     assert!(!format!("{sent:?}").contains("corp.example"), "{sent:?}");

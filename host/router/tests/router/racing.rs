@@ -13,7 +13,8 @@ fn taking(name: &str, time: f64) -> Fake {
 #[tokio::test(start_paused = true)]
 async fn content_before_the_threshold_means_no_race() {
     let whole = text_events("a", "ok");
-    let (a, b) = (Fake::new("a").then(vec![(1.9, whole[..3].to_vec()), (60.0, whole[3..].to_vec())]), Fake::new("b"));
+    let a = Fake::new("a").then(vec![(1.9, whole[..3].to_vec()), (60.0, whole[3..].to_vec())]);
+    let b = Fake::new("b");
     assert_eq!(trail(&ask(&by("latency_sensitive", &[&a, &b])).await), "a:ok");
     assert_eq!(b.calls(), 0);
 }
@@ -21,7 +22,9 @@ async fn content_before_the_threshold_means_no_race() {
 #[tokio::test(start_paused = true)]
 async fn the_first_to_give_content_wins_and_the_loser_is_dropped_at_once() {
     let slow = Fake::new("slow").then(vec![(0.0, vec![usage(7, 0)]), (9.0, text_events("slow", "late"))]);
-    let (quick, spare, start) = (taking("quick", 1.0), Fake::new("spare"), Instant::now());
+    let quick = taking("quick", 1.0);
+    let spare = Fake::new("spare");
+    let start = Instant::now();
     let mut events = call(&by("latency_sensitive", &[&slow, &quick, &spare]), CallOptions::default());
     events.next().await.unwrap();
     assert_eq!((slow.open_streams(), start.elapsed(), quick.times(start)), (0, seconds(3.0), vec![2.0]));

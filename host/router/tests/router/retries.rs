@@ -35,7 +35,8 @@ async fn every_job_falls_back_whole() {
         Job::Image(ImageRequest::new("A cat")),
         Job::Embedding(EmbeddingRequest::new(["Hi"])),
     ];
-    let (a, b) = (Fake::new("a").always(fails(Timeout)), Fake::new("b").set(|s| s.max_retries = 0));
+    let a = Fake::new("a").always(fails(Timeout));
+    let b = Fake::new("b").set(|s| s.max_retries = 0);
     let router = fallback(&[&a, &b]);
     for job in &jobs {
         assert_eq!(trail(&router.call(job.clone(), CallOptions::default()).answer().await), "a:timeout b:ok");
@@ -74,7 +75,8 @@ async fn nothing_is_retried_after_content_or_an_accepted_job() {
     let accepted = [vec![(0.0, vec![Event::Accepted { job_id: "7".into() }])], fails(Unavailable)].concat();
     let in_one_batch = vec![(0.0, is_cut().into_iter().flat_map(|(_, batch)| batch).collect())];
     for script in [is_cut(), in_one_batch, accepted] {
-        let (a, b) = (Fake::new("a").then(script), Fake::new("b"));
+        let a = Fake::new("a").then(script);
+        let b = Fake::new("b");
         assert_eq!(trail(&ask(&fallback(&[&a, &b])).await), "a:unavailable");
         assert_eq!((a.calls(), b.calls()), (1, 0));
     }
@@ -91,7 +93,8 @@ async fn what_is_held_back_is_bounded() {
 #[tokio::test(start_paused = true)]
 async fn retry_after_is_obeyed_on_any_passing_failure() {
     for code in [RateLimit, Unavailable] {
-        let (a, start) = (Fake::new("a").then(asks_to_wait(code, 20.0)), Instant::now());
+        let a = Fake::new("a").then(asks_to_wait(code, 20.0));
+        let start = Instant::now();
         let router = fallback(&[&a]);
         let (first, second) = tokio::join!(ask(&router), ask(&router));
         assert!(first.is_ok() && second.is_ok());
@@ -102,9 +105,11 @@ async fn retry_after_is_obeyed_on_any_passing_failure() {
 #[tokio::test(start_paused = true)]
 async fn an_account_shares_its_wait_while_traffic_goes_elsewhere() {
     let of_account = |name| Fake::new(name).set(|s| s.account = Some("one".into()));
-    let (a, twin, other) =
-        (of_account("a").then(asks_to_wait(RateLimit, 20.0)), of_account("twin"), Fake::new("other"));
-    let (router, start) = (fallback(&[&a, &twin, &other]), Instant::now());
+    let a = of_account("a").then(asks_to_wait(RateLimit, 20.0));
+    let twin = of_account("twin");
+    let other = Fake::new("other");
+    let router = fallback(&[&a, &twin, &other]);
+    let start = Instant::now();
     assert_eq!(trail(&ask(&router).await), "a:rate-limit other:ok");
     assert_eq!(trail(&ask(&router).await), "other:ok");
     assert_eq!((start.elapsed(), router.status()[1].wait), (seconds(0.0), Some(seconds(20.0))));
@@ -116,7 +121,8 @@ async fn an_account_shares_its_wait_while_traffic_goes_elsewhere() {
 
 #[tokio::test(start_paused = true)]
 async fn a_wait_that_is_too_long_is_handed_to_the_caller() {
-    let (a, start) = (Fake::new("a").then(asks_to_wait(RateLimit, 600.0)), Instant::now());
+    let a = Fake::new("a").then(asks_to_wait(RateLimit, 600.0));
+    let start = Instant::now();
     let router = fallback(&[&a]);
     for _ in 0..2 {
         let error = ask(&router).await.unwrap_err();
@@ -140,7 +146,9 @@ async fn an_absurd_wait_lasts_an_hour() {
 async fn cancellation_and_deadlines_end_a_call_and_keep_its_usage() {
     let stalls = vec![(0.0, vec![usage(12, 0)]), (999.0, text_events("a", "late"))];
     for (script, code) in [(stalls.clone(), Cancelled), (stalls, Timeout), (asks_to_wait(RateLimit, 9.0), Cancelled)] {
-        let (a, b, token) = (Fake::new("a").then(script.clone()), Fake::new("b"), CancellationToken::new());
+        let a = Fake::new("a").then(script.clone());
+        let b = Fake::new("b");
+        let token = CancellationToken::new();
         let options = match code {
             Timeout => CallOptions { deadline: Some(Instant::now() + seconds(1.0)), ..CallOptions::default() },
             _ => CallOptions { cancel: Some(token.clone()), ..CallOptions::default() },
@@ -170,7 +178,8 @@ async fn dropping_the_stream_drops_the_providers() {
 #[tokio::test(start_paused = true)]
 async fn when_all_fail_the_error_says_why_each_did() {
     let blind = Fake::new("blind").facts(|facts| facts.capabilities = Some(Vec::new()));
-    let (a, b) = (Fake::new("a").always(fails(Auth)), Fake::new("b").always(fails(Timeout)));
+    let a = Fake::new("a").always(fails(Auth));
+    let b = Fake::new("b").always(fails(Timeout));
     let request = Request { tools: vec![Tool::function("t", "", serde_json::json!({}))], ..Request::prompt("Hi") };
     let result = fallback(&[&blind, &a, &b]).generate(request).answer().await;
     assert_eq!(trail(&result), "blind:unsupported a:auth b:timeout b:timeout b:timeout");
@@ -199,8 +208,10 @@ async fn the_cost_covers_every_attempt_and_a_providers_own_account_is_kept() {
 #[tokio::test(start_paused = true)]
 async fn a_prompt_goes_only_where_it_may_fit() {
     let sized = |name, tokens| Fake::new(name).facts(|facts| facts.context_tokens = Some(tokens));
-    let (tiny, small, same, large) =
-        (sized("tiny", 10), sized("small", 1000), sized("same", 1000), sized("large", 2000));
+    let tiny = sized("tiny", 10);
+    let small = sized("small", 1000);
+    let same = sized("same", 1000);
+    let large = sized("large", 2000);
     let router = fallback(&[&tiny, &small, &same, &large]);
     let of_tokens = |tokens: usize| router.generate(Request::prompt("word".repeat(tokens))).answer();
 
@@ -215,7 +226,8 @@ async fn a_prompt_goes_only_where_it_may_fit() {
 
 #[tokio::test(start_paused = true)]
 async fn the_last_resort_answers_only_when_the_others_cannot() {
-    let (a, weak) = (Fake::new("a").then(fails(Timeout)), Fake::new("weak"));
+    let a = Fake::new("a").then(fails(Timeout));
+    let weak = Fake::new("weak");
     let route = RouteConfig { last_resort: Some("weak/mini".into()), ..RouteConfig::new("fallback", ["a"]) };
     let router = routed(&[&a, &weak], route);
     assert_eq!(trail(&ask(&router).await), "a:timeout a:ok");

@@ -20,7 +20,9 @@ async fn homes(router: &Router) -> Vec<String> {
 
 #[tokio::test(start_paused = true)]
 async fn replicas_agree_and_weights_hold() {
-    let (a, b, c) = (Fake::new("a").set(|s| s.weight = 4.0), Fake::new("b"), Fake::new("c"));
+    let a = Fake::new("a").set(|s| s.weight = 4.0);
+    let b = Fake::new("b");
+    let c = Fake::new("c");
     let first = homes(&by("weighted", &[&a, &b, &c])).await;
     for strategy in ["weighted", "high_throughput", "cost_balanced"] {
         assert_eq!(homes(&by(strategy, &[&c, &b, &a])).await, first);
@@ -32,7 +34,9 @@ async fn replicas_agree_and_weights_hold() {
 
 #[tokio::test(start_paused = true)]
 async fn only_the_sessions_of_a_failed_provider_move_and_they_stay_for_an_hour() {
-    let (a, b, c) = (Fake::new("a"), Fake::new("b"), Fake::new("c"));
+    let a = Fake::new("a");
+    let b = Fake::new("b");
+    let c = Fake::new("c");
     let router = by("weighted", &[&a, &b, &c]);
     let before = homes(&router).await;
     b.always(fails(ErrorCode::Unavailable));

@@ -26,7 +26,9 @@ async fn ask_often(router: &Router) {
 
 #[tokio::test(start_paused = true)]
 async fn fallback_goes_as_listed_or_else_by_priority() {
-    let (a, b, c) = (down("a"), down("b").set(|s| s.priority = Some(2)), down("c").set(|s| s.priority = Some(1)));
+    let a = down("a");
+    let b = down("b").set(|s| s.priority = Some(2));
+    let c = down("c").set(|s| s.priority = Some(1));
     let router = builder(&[&a, &b, &c], &[("listed", RouteConfig::new("fallback", ["b", "a", "c"]))]).build().unwrap();
     assert_eq!(order(&router, Request::default()).await, "c b a");
     assert_eq!(order(&router, Request::default().model("listed")).await, "b a c");
@@ -44,12 +46,14 @@ async fn weighted_shares_by_weight_and_keeps_weight_zero_in_reserve() {
 
 #[tokio::test(start_paused = true)]
 async fn cost_balanced_prices_the_request_and_shares_among_equals() {
-    let (reader, writer) = (priced(down("reader"), 1.0, 20.0), priced(down("writer"), 5.0, 5.0));
+    let reader = priced(down("reader"), 1.0, 20.0);
+    let writer = priced(down("writer"), 5.0, 5.0);
     let router = by("cost_balanced", &[&down("unpriced"), &reader, &writer]);
     assert_eq!(order(&router, Request::prompt("Write a poem")).await, "writer reader unpriced");
     assert_eq!(order(&router, Request::prompt("long".repeat(50_000))).await, "reader writer unpriced");
 
-    let (a, b) = (priced(Fake::new("a"), 1.0, 1.0), priced(Fake::new("b"), 1.0, 1.0));
+    let a = priced(Fake::new("a"), 1.0, 1.0);
+    let b = priced(Fake::new("b"), 1.0, 1.0);
     ask_often(&by("cost_balanced", &[&a, &b])).await;
     assert!((440..560).contains(&a.calls()), "{}", a.calls());
 }
@@ -62,7 +66,8 @@ async fn high_accuracy_goes_by_rank() {
 
 #[tokio::test(start_paused = true)]
 async fn high_throughput_follows_the_lowest_latency_as_it_changes() {
-    let (a, b) = (Fake::new("a").always(answers_after(2.0)), Fake::new("b").always(answers_after(1.0)));
+    let a = Fake::new("a").always(answers_after(2.0));
+    let b = Fake::new("b").always(answers_after(1.0));
     let router = by("high_throughput", &[&a, &b, &down("broken")]);
     ask_often(&router).await;
     assert!(b.calls() > 940, "{}", b.calls());

@@ -10,7 +10,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tolmach::{
     Answer, CallOptions, ErrorCode, Event, EventOrder, EventStream, Job, Profile, Provider, Request, Result, Router,
-    router::{RouteConfig, Routing, Settings},
+    router::{ProviderRouting, RouteConfig, Routing},
 };
 use tolmach_mock::{MockVendor, Received, Reply, Turn};
 
@@ -94,7 +94,9 @@ impl Provider for Watch {
 async fn check(router: &Router, call: u64) -> Option<bool> {
     let events: Vec<_> = router.generate(Request::prompt(format!("#{call}#"))).collect().await;
     assert!(events.last().unwrap().is_terminal());
-    let (mut order, mut answer, mut result) = (EventOrder::default(), Answer::default(), Ok(()));
+    let mut order = EventOrder::default();
+    let mut answer = Answer::default();
+    let mut result = Ok(());
     for event in events {
         order.check(&event).unwrap();
         result = answer.push(event);
@@ -110,7 +112,7 @@ async fn check(router: &Router, call: u64) -> Option<bool> {
 #[tokio::test]
 async fn calls_survive_resets_rate_limits_errors_stalls_and_cuts() {
     let dealer = Arc::new(Dealer::default());
-    let settings = Settings { backoff: 0.02, ..Settings::default() };
+    let settings = ProviderRouting { backoff: 0.02, ..ProviderRouting::default() };
     let mut router = Router::builder(Routing {
         providers: WIRES.map(|wire| (wire.into(), settings.clone())).into(),
         routes: vec![("default".into(), RouteConfig::new("weighted", WIRES))],
@@ -135,9 +137,12 @@ async fn calls_survive_resets_rate_limits_errors_stalls_and_cuts() {
     let outcomes: Vec<_> = calls.buffer_unordered(AT_ONCE).map(|outcome| outcome.unwrap()).collect().await;
 
     let dealt = dealer.0.lock().unwrap();
-    let (attempts, faults) = (dealt.values().flatten().count(), dealt.values().flatten().flatten().count());
+    let attempts = dealt.values().flatten().count();
+    let faults = dealt.values().flatten().flatten().count();
     let count = |wanted| outcomes.iter().filter(|(_, outcome)| *outcome == wanted).count();
-    let (answered, failed, cut) = (count(Some(true)), count(Some(false)), count(None));
+    let answered = count(Some(true));
+    let failed = count(Some(false));
+    let cut = count(None);
     println!("{faults} of {attempts} attempts had a fault; {answered} calls answered, {cut} were cut, {failed} failed");
     for (call, _) in outcomes.iter().filter(|(_, outcome)| outcome.is_none()) {
         assert!(dealt[call].contains(&Some(Fault::CutAfterContent)), "call {call} broke off unprovoked");

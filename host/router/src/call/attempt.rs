@@ -1,0 +1,117 @@
+//! One attempt, and what its outcome says of the provider's health.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode};
+
+use super::{
+    operation::{Operation, Response},
+    schedule::Admission,
+    upstream::{Pool, Upstream},
+};
+use crate::{health::Fault, sessions::Move, strategy::Candidate};
+
+/// The least that a failure counts as in a target's latency, or one that fails at once would seem the fastest.
+const MIN_FAILURE_LATENCY: Duration = Duration::from_secs(10);
+
+/// An attempt that has not ended. Its report is an [`Attempt`].
+pub(super) struct OpenAttempt<R> {
+    /// The index of its upstream.
+    pub upstream: usize,
+    pub candidate: Candidate,
+    pub pool: Pool,
+    pub began: Instant,
+    pub response: R,
+    /// Where the call's session goes if this attempt fails in mid-answer.
+    pub move_on_failure: Option<Move>,
+    deadline: Option<Instant>,
+    /// Which attempt at its upstream it is, from 1.
+    number: u32,
+    admission: Admission,
+}
+
+impl<R: Response> OpenAttempt<R> {
+    pub fn start(
+        index: usize,
+        upstream: &Upstream,
+        admission: Admission,
+        operation: impl Operation<Response = R>,
+        options: &CallOptions,
+    ) -> Self {
+        Self {
+            upstream: index,
+            candidate: upstream.candidate.clone(),
+            pool: upstream.pool,
+            began: Instant::now(),
+            response: operation.send(&upstream.candidate, options.clone()),
+            move_on_failure: None,
+            deadline: options.deadline,
+            number: upstream.attempts,
+            admission,
+        }
+    }
+
+    /// The provider has begun to answer.
+    pub fn answered(&mut self) {
+        if let Some(permit) = &mut self.admission.breaker_permit {
+            permit.succeed();
+            self.candidate.target.record_latency(self.began.elapsed());
+            self.candidate.member().rests.end(self.candidate.model_key());
+        }
+    }
+
+    /// Ends the attempt and adds it to `reports`. If the provider gave `own_reports`, they are added instead.
+    pub fn end(&mut self, error: Option<&Error>, own_reports: Vec<Attempt>, reports: &mut Vec<Attempt>) {
+        if let Some(error) = error {
+            self.record_failure(error);
+        }
+        if own_reports.is_empty() {
+            reports.push(self.report(error));
+        }
+        reports.extend(own_reports);
+        let usage = reports.last().map(|report| report.usage).unwrap_or_default();
+        if let (Some(permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
+            permit.settle(input.saturating_add(usage.output_tokens.unwrap_or(0)));
+        }
+        self.admission.breaker_permit = None;
+    }
+
+    pub fn report(&self, error: Option<&Error>) -> Attempt {
+        let usage = self.response.usage();
+        let cost_usd = usage.cost_usd.or_else(|| self.candidate.facts()?.prices?.cost(&usage));
+        Attempt { elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
+    }
+
+    fn record_failure(&mut self, error: &Error) {
+        let now = Instant::now();
+        let member = self.candidate.member();
+        let fault = Fault::of(error.code);
+        tracing::debug!(provider = member.name, code = %error.code, "an attempt failed");
+        let wait = match fault {
+            Fault::RateLimit => Some(error.retry_after.unwrap_or_else(|| member.backoff(self.number))),
+            Fault::Transient | Fault::Persistent => error.retry_after,
+            Fault::Adapter | Fault::Unsuitable | Fault::Caller => None,
+        };
+        if let Some(wait) = wait {
+            member.account.wait(wait, now);
+        }
+        let Some(permit) = &mut self.admission.breaker_permit else { return };
+        if error.code == ErrorCode::Timeout && self.deadline.is_some_and(|deadline| now >= deadline) {
+            // The caller's own deadline says nothing of the provider.
+            return;
+        }
+        match fault {
+            Fault::Transient | Fault::Adapter => {
+                permit.fail();
+                self.candidate.target.record_latency((now - self.began).max(MIN_FAILURE_LATENCY));
+            }
+            Fault::Persistent => member.rests.begin(error.code, self.candidate.model_key(), now),
+            Fault::RateLimit => {}
+            Fault::Unsuitable | Fault::Caller => return,
+        }
+        if let Some(session_move) = self.move_on_failure.take() {
+            session_move.apply();
+        }
+    }
+}
