@@ -1,6 +1,6 @@
 //! A provider, tools and rules, ready to run tasks.
 
-use std::{io, sync::Arc};
+use std::{error::Error, io, sync::Arc};
 
 use async_trait::async_trait;
 use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
@@ -34,8 +34,12 @@ pub enum AgentSetupError {
     Model(#[from] tolmach_core::Error),
     #[error("the tool `{tool}` {problem}")]
     Tool { tool: String, problem: String },
+    #[error("the tool `{tool}` has a bad schema")]
+    Schema { tool: String, source: Box<dyn Error + Send + Sync> },
     #[error("the MCP server `{server}` could not be started (a bare command is looked up in the PATH of its `env`)")]
     Spawn { server: String, source: io::Error },
+    #[error("the MCP server `{server}` did not start{}{stderr}", if stderr.is_empty() { "" } else { "; it said: " })]
+    Handshake { server: String, stderr: String, source: Box<dyn Error + Send + Sync> },
     #[error("the MCP server `{server}` {problem}")]
     Server { server: String, problem: String },
 }

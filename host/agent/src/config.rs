@@ -132,22 +132,27 @@ impl AgentConfig {
             ("parallel_tools", self.parallel_tools == 0),
         ];
         let mut problems = Vec::new();
-        let mut reject =
-            |wrong: bool, key: String, message: &str| problems.extend(wrong.then(|| (key, message.into())));
-        for (key, zero) in zeros {
-            reject(zero, key.into(), "must be at least 1");
+        let mut reject = |key: String, message: &str| problems.push((key, message.to_owned()));
+        for (key, _) in zeros.into_iter().filter(|&(_, is_zero)| is_zero) {
+            reject(key.into(), "must be at least 1");
         }
         for (index, phase) in self.phases.iter().enumerate() {
-            reject(phase.max_steps == Some(0), format!("phases[{index}].max_steps"), "must be at least 1");
-            let message = "needs `instructions`, unless it is named planning, gathering or synthesis";
-            reject(phase.instructions().is_none(), format!("phases[{index}]"), message);
+            if phase.max_steps == Some(0) {
+                reject(format!("phases[{index}].max_steps"), "must be at least 1");
+            }
+            if phase.instructions().is_none() {
+                reject(
+                    format!("phases[{index}]"),
+                    "needs `instructions`, unless it is named planning, gathering or synthesis",
+                );
+            }
         }
-        for name in self.mcp_servers.keys() {
-            // Otherwise what `allow` says of one server's tools could match another's.
-            let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            let message =
+        // Otherwise what `allow` says of one server's tools could match another's.
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        for name in self.mcp_servers.keys().filter(|name| !name.split('_').all(is_word)) {
+            let rule =
                 format!("a name is letters, digits and `-`, with single `_` between: `{SERVER_SEPARATOR}` ends it");
-            reject(!name.split('_').all(is_word), format!("mcp_servers.{name}"), &message);
+            reject(format!("mcp_servers.{name}"), &rule);
         }
         problems
     }

@@ -37,10 +37,10 @@ pub(crate) fn instructions<'a>(tools: impl Iterator<Item = &'a Function>) -> Str
 
 /// Reads a reply, or says what is wrong with it. `stopped` tells that [`STOP`] may have taken its last brace.
 pub(crate) fn parse(text: &str, stopped: bool) -> Result<Reply<'_>, &'static str> {
-    let (action, answer) = (split_at_label(text, ACTION), split_at_label(text, FINAL));
+    let answer = split_at_label(text, FINAL);
     // Whatever follows an action was written without its result.
-    let action =
-        action.filter(|(before, _)| answer.is_none_or(|(before_answer, _)| before.len() < before_answer.len()));
+    let action = split_at_label(text, ACTION)
+        .filter(|(before, _)| answer.is_none_or(|(before_answer, _)| before.len() < before_answer.len()));
     let Some((thought, rest)) = action else {
         return answer
             .map(|(_, answer)| Reply::Final(answer.trim()))

@@ -23,7 +23,7 @@ impl<'a> Run<'a> {
                     self.emit(AgentEvent::ToolInterrupted(call.clone())).await;
                     self.observe(index, call.failure(INTERRUPTED)).await?;
                 }
-                CallState::Waiting => match self.unless_interrupted(self.clear(&call)).await? {
+                CallState::Waiting => match self.unless_interrupted(self.authorise(&call)).await? {
                     Ok(checked) => approved.push((index, checked)),
                     Err(why) => self.observe(index, call.failure(why)).await?,
                 },
@@ -40,7 +40,7 @@ impl<'a> Run<'a> {
     }
 
     /// The call, if it may run, or else what to tell the model.
-    async fn clear(&self, call: &ToolCall) -> Result<Checked<'a>, String> {
+    async fn authorise(&self, call: &ToolCall) -> Result<Checked<'a>, String> {
         let agent = self.agent;
         if !self.may_use_tools() {
             return Err("No tools can be used now. Answer without them.".into());
@@ -55,12 +55,15 @@ impl<'a> Run<'a> {
 
     async fn run_tools(&mut self, approved: Vec<(usize, Checked<'a>)>) -> Result<(), Stop> {
         let config = &self.agent.config;
-        let (mut waiting, mut running) = (approved.into_iter(), FuturesUnordered::new());
+        let mut waiting = approved.into_iter();
+        let mut running = FuturesUnordered::new();
         loop {
             let starting: Vec<_> = waiting.by_ref().take(config.parallel_tools - running.len()).collect();
             if !starting.is_empty() {
                 self.check_interruption()?;
-                starting.iter().for_each(|&(index, _)| self.state.calls[index] = CallState::Running);
+                for &(index, _) in &starting {
+                    self.state.calls[index] = CallState::Running;
+                }
                 self.save().await?;
             }
             for (index, checked) in starting {

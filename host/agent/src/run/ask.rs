@@ -11,19 +11,19 @@ const MAX_RESTARTS: u32 = 3;
 const MAX_SUMMARIES: u32 = 3;
 
 /// Why a model gave no reply.
-pub(super) enum Trouble {
+pub(super) enum AskError {
     Provider(Error),
     Stop(Stop),
 }
 
-impl From<Stop> for Trouble {
+impl From<Stop> for AskError {
     fn from(stop: Stop) -> Self {
         Self::Stop(stop)
     }
 }
 
 /// Whether the call, or any attempt of it, failed in this way.
-pub(super) fn met(error: &Error, code: ErrorCode) -> bool {
+pub(super) fn failed_with(error: &Error, code: ErrorCode) -> bool {
     error.code == code || error.attempts.iter().any(|attempt| attempt.code == Some(code))
 }
 
@@ -43,15 +43,15 @@ impl Run<'_> {
         let model = of_phase.or(self.state.model.as_ref()).or(config.model.as_ref()).cloned();
         let outage = match self.think_with(model.as_deref()).await {
             Ok(reply) => return Ok(reply),
-            Err(Trouble::Stop(stop)) => return Err(stop),
-            Err(Trouble::Provider(error)) if is_outage(&error) => error,
-            Err(Trouble::Provider(error)) => return Err(Stop::Failed(error)),
+            Err(AskError::Stop(stop)) => return Err(stop),
+            Err(AskError::Provider(error)) if is_outage(&error) => error,
+            Err(AskError::Provider(error)) => return Err(Stop::Failed(error)),
         };
         let Some(safe_mode) = &config.safe_mode else { return Err(Stop::Paused(outage)) };
         self.emit(AgentEvent::SafeMode(outage.clone())).await;
-        self.think_with(Some(safe_mode)).await.map_err(|trouble| match trouble {
-            Trouble::Stop(stop) => stop,
-            Trouble::Provider(error) => {
+        self.think_with(Some(safe_mode)).await.map_err(|other| match other {
+            AskError::Stop(stop) => stop,
+            AskError::Provider(error) => {
                 let mut both = outage;
                 both.message = format!("{}; and in safe mode, {error}", both.message);
                 both.attempts.extend_from_slice(&error.attempts);
@@ -61,14 +61,14 @@ impl Run<'_> {
     }
 
     /// Asks one route, in whatever form and at whatever length it can take.
-    async fn think_with(&mut self, model: Option<&str>) -> Result<(Answer, Form), Trouble> {
-        let profile = self.agent.provider.profile(model).map_err(Trouble::Provider)?;
+    async fn think_with(&mut self, model: Option<&str>) -> Result<(Answer, Form), AskError> {
+        let profile = self.agent.provider.profile(model).map_err(AskError::Provider)?;
         let context = self.agent.config.context_tokens.or_else(|| profile.facts(None)?.context_tokens);
         let mut summaries = 0;
         loop {
             let (request, form) = self.request(model, &profile);
             let guess = request.rough_tokens();
-            if summaries == 0 && context.is_some_and(|context| self.nears(context, guess)) {
+            if summaries == 0 && context.is_some_and(|context| self.should_summarise(context, guess)) {
                 summaries += 1;
                 self.summarise(model, context).await?;
                 continue;
@@ -78,26 +78,32 @@ impl Run<'_> {
                     self.undercount = answer.usage.input_tokens.map_or(0, |counted| counted.saturating_sub(guess));
                     return Ok((answer, form));
                 }
-                Err(Trouble::Provider(error))
-                    if met(&error, ErrorCode::ContextLength) && summaries < MAX_SUMMARIES && self.can_summarise() =>
+                Err(AskError::Provider(error))
+                    if failed_with(&error, ErrorCode::ContextLength)
+                        && summaries < MAX_SUMMARIES
+                        && self.can_summarise() =>
                 {
                     summaries += 1;
                     self.summarise(model, context).await?;
                 }
-                Err(Trouble::Provider(error)) if form == Form::Native && met(&error, ErrorCode::Unsupported) => {
+                Err(AskError::Provider(error))
+                    if form == Form::Native && failed_with(&error, ErrorCode::Unsupported) =>
+                {
                     self.text_only.insert(model.map(str::to_owned));
                 }
-                Err(trouble) => return Err(trouble),
+                Err(other) => return Err(other),
             }
         }
     }
 
-    /// Gets a whole reply. Nothing has been done on the strength of one that broke off, so it is asked for again.
-    pub(super) async fn ask(&mut self, mut request: Request, shown: bool) -> Result<Answer, Trouble> {
+    /// Gets a whole reply. One that breaks off has had no effect yet, so it is asked for again.
+    pub(super) async fn ask(&mut self, mut request: Request, shown: bool) -> Result<Answer, AskError> {
         request.extra.clone_from(&self.agent.extra);
         let mut restarts = 0;
         loop {
-            let (mut answer, mut began, mut result) = (Answer::default(), false, Ok(()));
+            let mut answer = Answer::default();
+            let mut began = false;
+            let mut result = Ok(());
             let mut events = self.agent.provider.call(Job::Text(request.clone()), self.options.clone());
             while let Some(event) = events.next().await {
                 began |= event.is_content();
@@ -110,7 +116,7 @@ impl Run<'_> {
             let Err(error) = result else { return Ok(answer) };
             self.check_interruption()?;
             if !(began && is_outage(&error) && restarts < MAX_RESTARTS) {
-                return Err(Trouble::Provider(error));
+                return Err(AskError::Provider(error));
             }
             restarts += 1;
             self.emit(AgentEvent::Restarted(error)).await;
@@ -118,7 +124,8 @@ impl Run<'_> {
     }
 
     fn count(&mut self, request: &Request, answer: &Answer, error: Option<&Error>) {
-        let (totals, usage) = (&mut self.state.totals, answer.usage);
+        let totals = &mut self.state.totals;
+        let usage = answer.usage;
         let code = error.map(|error| error.code);
         let unlisted = [Attempt { code, usage, cost_usd: usage.cost_usd, ..Attempt::default() }];
         let listed = error.map_or(&answer.attempts, |error| &error.attempts);

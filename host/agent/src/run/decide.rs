@@ -19,14 +19,14 @@ enum Meaning {
 impl Run<'_> {
     pub(super) async fn decide(&mut self, mut answer: Answer, form: Form) -> Result<(), Stop> {
         if answer.finish.reason == FinishReason::ContentFilter {
-            return Err(Stop::Failed(Error::new(
-                ErrorCode::ContentFilter,
-                format!("the model refused. {}", answer.text()),
-            )));
+            let message = format!("the model refused. {}", answer.text());
+            return Err(Stop::Failed(Error::new(ErrorCode::ContentFilter, message)));
         }
-        let (meaning, is_last_phase) = (self.interpret(&mut answer, form), self.next_phase().is_none());
-        let (state, mut correction) = (&mut self.state, None);
-        (state.steps, state.phase_steps) = (state.steps + 1, state.phase_steps.map(|steps| steps + 1));
+        let meaning = self.interpret(&mut answer, form);
+        let is_last_phase = self.next_phase().is_none();
+        let state = &mut self.state;
+        state.steps += 1;
+        state.phase_steps = state.phase_steps.map(|steps| steps + 1);
         state.corrections = if matches!(meaning, Meaning::Unusable(_)) { state.corrections + 1 } else { 0 };
         state.calls = answer.message.tool_calls().map(|_| CallState::Waiting).collect();
         // Vendors refuse a turn with nothing in it.
@@ -34,6 +34,7 @@ impl Run<'_> {
         if !answer.message.parts.iter().all(|part| is_empty(part) || matches!(part.body, Body::Reasoning(_))) {
             state.history.messages.push(answer.message.clone());
         }
+        let mut correction = None;
         match meaning {
             Meaning::GoOn => {}
             Meaning::Answer(text) if is_last_phase => state.answer = Some(text),
@@ -48,7 +49,8 @@ impl Run<'_> {
 
         let Some(why) = correction else { return Ok(()) };
         if self.state.corrections > MAX_CORRECTIONS {
-            let (count, why) = (std::mem::take(&mut self.state.corrections), why.lines().next().unwrap_or_default());
+            let count = std::mem::take(&mut self.state.corrections);
+            let why = why.lines().next().unwrap_or_default();
             let message = format!("{count} replies in a row could not be used. Of the last: {why}");
             return Err(Stop::Failed(Error::new(ErrorCode::BadResponse, message)));
         }
@@ -58,7 +60,8 @@ impl Run<'_> {
 
     /// Turns an action in text form into a call.
     fn interpret(&self, answer: &mut Answer, form: Form) -> Meaning {
-        let (text, finish) = (answer.text(), answer.finish.reason);
+        let text = answer.text();
+        let finish = answer.finish.reason;
         if answer.message.tool_calls().next().is_some() || finish == FinishReason::Paused {
             return Meaning::GoOn;
         }

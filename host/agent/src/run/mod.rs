@@ -1,4 +1,4 @@
-//! The loop. Each change to the state is saved before anything is done on the strength of it.
+//! The loop. Each change to the state is saved before anything that depends on it is done.
 
 mod act;
 mod ask;
@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
         if self.state.steps >= config.max_steps {
             return Err(Stop::StepLimit);
         }
-        if config.max_tokens.is_some_and(|most| self.state.totals.tokens_spent() >= most) {
+        if config.max_tokens.is_some_and(|limit| self.state.totals.tokens_spent() >= limit) {
             return Err(Stop::TokenLimit);
         }
         Ok(())

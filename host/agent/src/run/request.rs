@@ -14,7 +14,8 @@ pub(super) enum Form {
 
 impl Run<'_> {
     pub(super) fn request(&self, model: Option<&str>, profile: &Profile) -> (Request, Form) {
-        let (tools, history) = (&self.agent.tools, self.state.messages());
+        let tools = &self.agent.tools;
+        let history = self.state.messages();
         let mut request = Request { model: model.map(str::to_owned), ..Request::default() };
         let mut instructions: Vec<_> = self.agent.config.instructions.iter().cloned().collect();
         let native =

@@ -25,11 +25,12 @@ struct Claim {
 
 /// Why a state file can't be used.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {problem}", path.display())]
+#[error("can't use the state file {}", path.display())]
 pub struct StateError {
     /// The file.
     pub path: PathBuf,
     /// What is wrong.
+    #[source]
     pub problem: io::Error,
 }
 
@@ -68,7 +69,8 @@ impl StateFile {
 
     /// Replaces the file in one step, and returns when that would survive a loss of power.
     pub(crate) async fn save(&self, state: &State) -> io::Result<()> {
-        let (claim, json) = (self.0.clone(), serde_json::to_vec(state)?);
+        let claim = self.0.clone();
+        let json = serde_json::to_vec(state)?;
         let write = move || {
             let folder = claim.path.parent().unwrap_or(&claim.path);
             let mut file = NamedTempFile::new_in(folder)?;

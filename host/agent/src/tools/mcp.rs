@@ -18,7 +18,7 @@ use tokio::{
 };
 use tolmach_core::{Media, ToolOutput};
 
-use super::{MAX_NAME, Reply, Toolbox, failure, suits_a_name};
+use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, suits_a_name};
 use crate::{AgentSetupError, McpServer};
 
 /// Stands between a server's name and its tool's.
@@ -26,7 +26,7 @@ pub(crate) const SERVER_SEPARATOR: &str = "__";
 /// Long enough for a launcher that first downloads the server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How much of what a server prints is kept, to explain a failure to start.
-const LAST_WORDS: usize = 1024;
+const MAX_STDERR_BYTES: usize = 1024;
 
 /// A running MCP server. Dropping it stops the server, and its tools then fail.
 #[must_use = "dropping it stops the server"]
@@ -42,38 +42,44 @@ impl McpConnection {
 impl Toolbox {
     /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
     pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
-        let refuse = |problem: String| AgentSetupError::Server { server: name.to_owned(), problem };
         let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
         let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
-        let last_words = tokio::spawn(log(name.to_owned(), stderr));
+        let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
 
         let handshake = async {
-            let service = ().serve(process).await.map_err(|error| error.to_string())?;
-            let tools = service.list_all_tools().await.map_err(|error| error.to_string())?;
+            let service = ().serve(process).await?;
+            let tools = service.list_all_tools().await?;
             Ok((service, tools))
         };
         let (service, mut tools) = match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
             Ok(started) => started,
-            Err::<_, String>(error) => {
-                let said = timeout(Duration::from_secs(1), last_words).await.ok().and_then(Result::ok);
-                let said = said.filter(|said| !said.is_empty()).map(|said| format!("; it said: {said}"));
-                return Err(refuse(format!("did not start: {error}{}", said.unwrap_or_default())));
+            Err(source) => {
+                let stderr = timeout(Duration::from_secs(1), stderr_tail).await.ok().and_then(Result::ok);
+                return Err(AgentSetupError::Handshake {
+                    server: name.into(),
+                    stderr: stderr.unwrap_or_default(),
+                    source,
+                });
             }
         };
 
         if let Some(wanted) = &server.tools {
             if let Some(missing) = wanted.iter().find(|wanted| tools.iter().all(|tool| tool.name != **wanted)) {
-                return Err(refuse(format!("has no tool `{missing}`")));
+                return Err(AgentSetupError::Server {
+                    server: name.into(),
+                    problem: format!("has no tool `{missing}`"),
+                });
             }
             tools.retain(|tool| wanted.iter().any(|wanted| tool.name == *wanted));
         }
         for tool in tools {
             let full_name = format!("{name}{SERVER_SEPARATOR}{}", tool.name);
-            let full_name = full_name.chars().map(|c| if suits_a_name(c) { c } else { '_' }).take(MAX_NAME).collect();
+            let full_name =
+                full_name.chars().map(|c| if suits_a_name(c) { c } else { '_' }).take(MAX_NAME_BYTES).collect();
             let peer = service.peer().clone();
             let handler = move |arguments| {
-                let (peer, call) =
-                    (peer.clone(), CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments));
+                let peer = peer.clone();
+                let call = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
                 async move { reply(peer.call_tool(call).await.map_err(failure)?) }.boxed()
             };
             let schema = Value::Object((*tool.input_schema).clone());
@@ -97,11 +103,12 @@ fn command(server: &McpServer) -> Command {
 /// Keeps what a server prints off the terminal, and gives the end of it.
 async fn log(server: String, stderr: Option<ChildStderr>) -> String {
     let Some(mut stderr) = stderr else { return String::new() };
-    let (mut buffer, mut end) = (vec![0; 4096], Vec::new());
+    let mut buffer = vec![0; 4096];
+    let mut end = Vec::new();
     while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
         tracing::debug!(server, output = ?String::from_utf8_lossy(&buffer[..length]));
         end.extend_from_slice(&buffer[..length]);
-        end.drain(..end.len().saturating_sub(LAST_WORDS));
+        end.drain(..end.len().saturating_sub(MAX_STDERR_BYTES));
     }
     String::from_utf8_lossy(&end).trim().to_owned()
 }

@@ -17,7 +17,7 @@ use tolmach_core::{Function, ToolCall, ToolOutput, ToolResult};
 use crate::{AgentConfig, AgentSetupError};
 
 /// The longest name that every vendor takes.
-const MAX_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 /// How many of the faults in a call's arguments the model is told.
 const MAX_FAULTS: usize = 5;
 
@@ -60,7 +60,10 @@ impl Toolbox {
         F: Future<Output = Result<R, E>> + Send,
     {
         // Not every vendor follows references.
-        let settings = SchemaSettings::default().with(|it| (it.inline_subschemas, it.meta_schema) = (true, None));
+        let settings = SchemaSettings::default().with(|it| {
+            it.inline_subschemas = true;
+            it.meta_schema = None;
+        });
         let schema = settings.into_generator().into_root_schema_for::<A>().to_value();
         let function = Arc::new(function);
         let handler = move |arguments: Arguments| {
@@ -115,8 +118,8 @@ impl Toolbox {
         handler: Handler,
     ) -> Result<(), AgentSetupError> {
         let refuse = |problem: String| AgentSetupError::Tool { tool: name.clone(), problem };
-        if name.is_empty() || name.len() > MAX_NAME || !name.chars().all(suits_a_name) {
-            return Err(refuse(format!("needs a name of at most {MAX_NAME} letters, digits, `_` and `-`")));
+        if name.is_empty() || name.len() > MAX_NAME_BYTES || !name.chars().all(suits_a_name) {
+            return Err(refuse(format!("needs a name of at most {MAX_NAME_BYTES} letters, digits, `_` and `-`")));
         }
         if self.0.contains_key(&name) {
             return Err(refuse("is there twice".into()));
@@ -124,8 +127,10 @@ impl Toolbox {
         if schema.get("type").is_some_and(|kind| kind != "object") {
             return Err(refuse("must take an object".into()));
         }
-        let validator =
-            jsonschema::validator_for(&schema).map_err(|error| refuse(format!("has a bad schema: {error}")))?;
+        // The lighter `boon` refuses a pattern with a lookahead, as Zod writes for an email address, and with it the tool.
+        // This validator limits backtracking, and without its default features it fetches no `$ref`.
+        let validator = jsonschema::validator_for(&schema)
+            .map_err(|error| AgentSetupError::Schema { tool: name.clone(), source: error.into() })?;
         let definition = Function { name: name.clone(), description, parameters: schema.into(), strict: None };
         self.0.insert(name, Entry { definition, validator, handler });
         Ok(())

@@ -8,11 +8,14 @@ const MAX_PIECES: usize = 256;
 
 /// The start of the output, and a note of how much is missing.
 pub(super) fn limit(output: Vec<ToolOutput>, max_text_bytes: usize) -> Vec<ToolOutput> {
-    let (mut text_room, mut media_room, mut left_out) = (max_text_bytes, MAX_MEDIA_BYTES, 0);
+    let mut text_room = max_text_bytes;
+    let mut media_room = MAX_MEDIA_BYTES;
+    let mut left_out = 0;
     let mut kept = Vec::new();
     for piece in output {
         if kept.len() == MAX_PIECES {
-            (text_room, media_room) = (0, 0);
+            text_room = 0;
+            media_room = 0;
         }
         match piece {
             ToolOutput::Text(mut text) => {

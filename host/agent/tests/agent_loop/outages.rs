@@ -32,7 +32,8 @@ async fn a_run_sticks_to_one_provider() {
 #[tokio::test(start_paused = true)]
 async fn a_reply_that_breaks_off_is_discarded_and_the_run_stays_with_the_next_provider() {
     let cut = ending(notes("half"), fails(ErrorCode::Unavailable).remove(0));
-    let (a, b) = (Model::replying([notes("1"), cut, notes("never")]), Model::replying([notes("2"), says("ok")]));
+    let a = Model::replying([notes("1"), cut, notes("never")]);
+    let b = Model::replying([notes("2"), says("ok")]);
     let notebook = Notebook::default();
     let outcome = run(&notebook.agent(&router("fallback", &a, &b, &down()), trusting())).await;
     assert_eq!((outcome.stop, outcome.state.steps), (Stop::Answered("ok".into()), 3));
@@ -47,7 +48,8 @@ async fn restarts_are_bounded() {
 
 #[tokio::test(start_paused = true)]
 async fn a_run_goes_on_in_text_form_at_a_provider_with_no_tools() {
-    let (a, b) = (Model::replying([notes("1")]), Model::scripted(without_tools(), [says("Final Answer: ok")]));
+    let a = Model::replying([notes("1")]);
+    let b = Model::scripted(without_tools(), [says("Final Answer: ok")]);
     let outcome = run(&Notebook::default().agent(&router("fallback", &a, &b, &down()), trusting())).await;
     assert_eq!(outcome.stop, Stop::Answered("ok".into()));
     assert_eq!(b.requests()[0].messages[2].text(), "Action: note\nAction Input: {\"text\":\"1\"}");
@@ -72,7 +74,8 @@ async fn safe_mode_takes_over_and_when_it_fails_too_the_run_pauses() {
 
 #[tokio::test(start_paused = true)]
 async fn a_refused_request_is_no_outage() {
-    let (a, spare) = (Model::replying([fails(ErrorCode::InvalidRequest)]), down());
+    let a = Model::replying([fails(ErrorCode::InvalidRequest)]);
+    let spare = down();
     let config = AgentConfig { safe_mode: Some("spare".into()), ..trusting() };
     let outcome = run(&Notebook::default().agent(&router("fallback", &a, &down(), &spare), config)).await;
     assert_eq!((outcome.stop.as_str(), spare.requests().len()), ("failed", 0));

@@ -1,6 +1,6 @@
 //! The state file.
 
-use std::fs;
+use std::{error::Error as _, fs};
 
 use futures_util::StreamExt;
 use tolmach_agent::{AgentEvent, State, StateFile, Stop};
@@ -29,7 +29,8 @@ async fn version_1_resumes_and_only_the_waiting_tool_runs() {
     let (file, state) = StateFile::open(&path).unwrap();
     assert_eq!(serde_json::to_string(&state).unwrap(), VERSION_1);
 
-    let (model, notebook) = (Model::replying([says("ok")]), Notebook::default());
+    let model = Model::replying([says("ok")]);
+    let notebook = Notebook::default();
     let agent = notebook.agent(&model.provider, trusting());
     let (_, events) = outcome(agent.run(state, Some(file), CallOptions::default()).collect().await);
     assert!(matches!(&events[0], AgentEvent::ToolInterrupted(call) if call.id == "c1"));
@@ -53,8 +54,10 @@ async fn a_run_that_is_dropped_after_any_event_finishes_with_no_tool_run_twice()
         }
     });
     for events_read in 1.. {
-        let (folder, notebook) = (tempfile::tempdir().unwrap(), Notebook::default());
-        let (path, agent) = (folder.path().join("run.json"), notebook.agent(&model.provider, trusting()));
+        let folder = tempfile::tempdir().unwrap();
+        let notebook = Notebook::default();
+        let path = folder.path().join("run.json");
+        let agent = notebook.agent(&model.provider, trusting());
         let first = agent.run(State::new("Do it"), Some(StateFile::create(&path).unwrap()), CallOptions::default());
         if first.take(events_read).count().await < events_read {
             return assert!(events_read > 20);
@@ -85,7 +88,14 @@ fn a_file_is_never_shared_overwritten_or_misread() {
     assert!(refusal(r#"{"version":2}"#).contains("has version 2"));
     assert!(refusal(VERSION_1).contains("unfinished run"));
     let _claimed = StateFile::open(&path).unwrap();
-    assert!(StateFile::open(&path).unwrap_err().to_string().ends_with("another process is working on this run"));
+    assert!(
+        StateFile::open(&path)
+            .unwrap_err()
+            .source()
+            .unwrap()
+            .to_string()
+            .ends_with("another process is working on this run")
+    );
 }
 
 #[tokio::test]

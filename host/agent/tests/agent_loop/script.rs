@@ -124,7 +124,8 @@ impl Notebook {
     }
 
     pub fn agent(&self, provider: &Arc<dyn Provider>, config: AgentConfig) -> Agent {
-        let (mut tools, lines) = (Toolbox::default(), self.0.clone());
+        let mut tools = Toolbox::default();
+        let lines = self.0.clone();
         let note = move |Note { text }| {
             lines.lock().unwrap().push(text.clone());
             async move { Ok::<_, Infallible>(text) }

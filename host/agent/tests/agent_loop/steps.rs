@@ -46,7 +46,9 @@ async fn the_limit_on_tokens_holds_where_the_vendor_gives_no_count() {
 
 #[tokio::test(start_paused = true)]
 async fn an_interrupt_does_not_wait_for_a_tool() {
-    let (agent, cancel, start) = (agent(&endless(), trusting()), CancellationToken::new(), Instant::now());
+    let agent = agent(&endless(), trusting());
+    let cancel = CancellationToken::new();
+    let start = Instant::now();
     let options = CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() };
     let interrupt = async {
         tokio::time::sleep(Duration::from_secs(15)).await;

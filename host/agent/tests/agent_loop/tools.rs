@@ -1,10 +1,10 @@
 //! Checking, approving and running tools.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, error::Error, fs, sync::OnceLock};
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use tolmach_agent::{AgentConfig, McpServer, Stop, Toolbox};
+use tolmach_agent::{Agent, AgentConfig, McpServer, Stop, Toolbox};
 use tolmach_core::{ToolCall, ToolKind};
 
 use crate::script::*;
@@ -23,8 +23,8 @@ async fn whatever_becomes_of_a_call_goes_back_as_its_result() {
         ("crash", "{}", true, "The tool crashed."),
         ("nap", r#"{"seconds":999}"#, true, "The tool timed out after 120 s."),
     ];
-    let (model, notebook) =
-        (Model::replying([calls(&cases.map(|case| (case.0, case.1))), says("ok")]), Notebook::default());
+    let model = Model::replying([calls(&cases.map(|case| (case.0, case.1))), says("ok")]);
+    let notebook = Notebook::default();
     assert_eq!(run(&notebook.agent(&model.provider, trusting())).await.stop, Stop::Answered("ok".into()));
     let results = model.last_results();
     assert_eq!((results.len(), notebook.lines().len()), (cases.len(), 2));
@@ -46,7 +46,8 @@ async fn a_functions_schema_comes_from_its_type() {
 #[tokio::test(start_paused = true)]
 async fn calls_run_in_parallel_up_to_a_limit() {
     for (parallel_tools, seconds) in [(8, 10), (2, 20), (1, 40)] {
-        let (model, start) = (Model::replying([calls(&[("nap", r#"{"seconds":10}"#); 4]), says("ok")]), Instant::now());
+        let model = Model::replying([calls(&[("nap", r#"{"seconds":10}"#); 4]), says("ok")]);
+        let start = Instant::now();
         run(&agent(&model, AgentConfig { parallel_tools, ..trusting() })).await;
         assert_eq!(start.elapsed().as_secs(), seconds);
     }
@@ -71,7 +72,8 @@ async fn only_what_is_allowed_or_approved_runs() {
     let config = AgentConfig { allow: vec!["na*".into(), "not".into()], ..AgentConfig::default() };
     let failures = |model: &Model| model.last_results().iter().map(|result| result.1).collect::<Vec<_>>();
 
-    let (model, notebook) = (script(), Notebook::default());
+    let model = script();
+    let notebook = Notebook::default();
     run(&notebook.agent(&model.provider, config.clone())).await;
     assert_eq!((failures(&model), notebook.lines()), (vec![true, true, false], vec![]));
 
@@ -106,4 +108,35 @@ async fn a_server_that_does_not_start_is_explained() {
         error.starts_with("the MCP server `odd` did not start") && error.ends_with("home is unset, token is t"),
         "{error}"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pattern_may_look_ahead_but_not_backtrack_for_ever() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Word {
+        #[schemars(regex(pattern = r"^(?!\.)(?:(?=a)a+)+$"))]
+        word: String,
+    }
+    let mut tools = Toolbox::default();
+    tools.function("say", "Says a word", async |it: Word| Ok::<_, Infallible>(it.word)).unwrap();
+    let words = ["aa".into(), ".a".into(), "a".repeat(64) + "!"].map(|word| json!({"word": word}).to_string());
+    let model = Model::replying([calls(&words.each_ref().map(|word| ("say", word.as_str()))), says("ok")]);
+    run(&Agent::new(model.provider.clone(), tools, trusting()).unwrap()).await;
+    assert_eq!(model.last_results().iter().map(|result| result.1).collect::<Vec<_>>(), [false, true, true]);
+}
+
+#[test]
+fn a_schema_cannot_refer_to_a_file() {
+    static URL: OnceLock<String> = OnceLock::new();
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    #[schemars(extend("$ref" = URL.get()))]
+    struct Elsewhere {}
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("schema.json");
+    fs::write(&path, "{}").unwrap();
+    URL.set(format!("file://{}", path.display())).unwrap();
+    let error = Toolbox::default().function("f", "", async |_: Elsewhere| Ok::<_, Infallible>(())).unwrap_err();
+    assert_eq!(error.to_string(), "the tool `f` has a bad schema");
+    assert!(error.source().unwrap().to_string().contains("schema.json"));
 }
