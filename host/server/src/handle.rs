@@ -16,9 +16,9 @@ use crate::{
     ResponseBody, access,
     endpoint::{Endpoint, MODEL_PREFIX},
     observe::Record,
-    relay::Relay,
     request, response,
     server::{Generation, Shared},
+    writer::ResponseWriter,
 };
 
 const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
@@ -31,11 +31,11 @@ enum Work {
     Started(EventStream, Reply),
 }
 
-/// Answers a request. `crowded` says that its connection is past the limit.
+/// Answers a request.
 pub async fn respond<B>(
     shared: Arc<Shared>,
     request: Request<B>,
-    crowded: bool,
+    over_connection_limit: bool,
 ) -> Result<Response<ResponseBody>, Infallible>
 where
     B: Body<Data: Send> + Send,
@@ -47,13 +47,13 @@ where
         return Ok(response);
     }
     let mut record = Record::open(shared, endpoint, &head.headers);
-    let work = match admit(&current, &head, crowded, &mut record) {
+    let work = match admit(&current, &head, over_connection_limit, &mut record) {
         Ok(()) => start(&current, head, body, &mut record).await,
         Err(failure) => Err(failure),
     };
     Ok(match work {
         Ok(Work::Started(events, reply)) => {
-            Relay::new(events, reply, record, current.config.ping_interval).respond().await
+            ResponseWriter::new(events, reply, record, current.config.ping_interval).respond().await
         }
         Ok(Work::Done(body)) => response::recorded(&mut record, 200, response::JSON, body),
         Err(failure) => response::failed(&mut record, &failure),
@@ -73,7 +73,7 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
     }
 }
 
-fn admit(current: &Generation, head: &Parts, crowded: bool, record: &mut Record) -> Result<(), Failure> {
+fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record: &mut Record) -> Result<(), Failure> {
     record.key = access::admit(head, &current.config)?.map(Into::into);
     if record.endpoint == Endpoint::Unknown {
         return Err(unknown_path());
@@ -81,8 +81,9 @@ fn admit(current: &Generation, head: &Parts, crowded: bool, record: &mut Record)
     if head.method != record.endpoint.method() {
         return Err(Failure::new(405, "method_not_allowed", format!("this path takes {}", record.endpoint.method())));
     }
-    if crowded || !record.take_place(current.config.max_requests.get()) {
-        let message = format!("the server is at its limit of {}", if crowded { "connections" } else { "requests" });
+    if over_connection_limit || !record.count_in_flight(current.config.max_requests.get()) {
+        let limit = if over_connection_limit { "connections" } else { "requests" };
+        let message = format!("the server is at its limit of {limit}");
         return Err(Failure::new(503, "overloaded", message).retry_after(Duration::from_secs(1)));
     }
     Ok(())
@@ -90,12 +91,14 @@ fn admit(current: &Generation, head: &Parts, crowded: bool, record: &mut Record)
 
 /// Reads the request and begins its work. The head and the body are freed by the time that it returns.
 async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut Record) -> Result<Work, Failure> {
-    let (provider, dialect) = (&*current.backend.provider, record.dialect);
+    let provider = &*current.backend.provider;
+    let dialect = record.dialect;
     let failure = |error: Error| dialect.failure(&error);
     if record.endpoint == Endpoint::Models {
         return models(provider, dialect, head.uri.path()).await.map(Work::Done).map_err(failure);
     }
-    let (headers, stamp) = (&head.headers, record.stamp);
+    let headers = &head.headers;
+    let stamp = record.stamp;
     let body = request::body(body, headers, &current.config).await?;
     let profile = |model: Option<&str>| provider.profile(model);
     let context = || Context { stamp, profile: &profile };
@@ -134,10 +137,10 @@ async fn models(provider: &dyn Provider, dialect: Dialect, path: &str) -> Result
         return Ok(dialect.models_body(&models));
     };
     let id = percent_decode_str(id).decode_utf8_lossy();
-    let model = models.iter().find(|model| model.id == id);
-    model
-        .map(|model| dialect.model_body(model))
-        .ok_or_else(|| Error::new(ErrorCode::ModelNotFound, "no such model is listed"))
+    match models.iter().find(|model| model.id == id) {
+        Some(model) => Ok(dialect.model_body(model)),
+        None => Err(Error::new(ErrorCode::ModelNotFound, "no such model is listed")),
+    }
 }
 
 /// Agents count tokens to decide when to shorten a conversation, and a guess serves them better than an error.

@@ -24,10 +24,10 @@ mod handle;
 mod key;
 mod listen;
 mod observe;
-mod relay;
 mod request;
 mod response;
 mod server;
+mod writer;
 
 pub use backend::{Backend, Breaker};
 pub use config::ServerConfig;

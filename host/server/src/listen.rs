@@ -16,13 +16,16 @@ use tolmach_core::CancellationToken;
 use crate::{Server, handle};
 
 /// The most bytes in a request's line and headers.
-const MAX_HEAD: usize = 32 << 10;
+const MAX_HEAD_BYTES: usize = 32 << 10;
 
 /// The most that a connection buffers each way. A client that has this much unread stops its provider being read.
-const MAX_BUFFER: usize = 64 << 10;
+const MAX_BUFFER_BYTES: usize = 64 << 10;
 
-/// How many connections past the limit are told so, and how long each gets to ask. Further ones are closed.
-const REFUSING: (usize, Duration) = (512, Duration::from_secs(2));
+/// How many connections past the limit get a 503. Further ones are closed.
+const MAX_REFUSED_CONNECTIONS: usize = 512;
+
+/// How long such a connection has to send its request's head.
+const REFUSED_HEADER_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How long input is still read and dropped after the last response. Closing on a client that is in mid-upload would
 /// reset the connection, and it would never see why it was refused.
@@ -64,7 +67,9 @@ impl Listener {
     /// Serves until `shutdown` completes. It then closes the port, and waits for open requests to finish, for at most
     /// [`shutdown_timeout`](crate::ServerConfig::shutdown_timeout). Dropping the future cuts every connection.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
-        let (closing, mut connections, mut shutdown) = (CancellationToken::new(), JoinSet::new(), pin!(shutdown));
+        let closing = CancellationToken::new();
+        let mut connections = JoinSet::new();
+        let mut shutdown = pin!(shutdown);
         loop {
             tokio::select! {
                 biased;
@@ -84,8 +89,8 @@ impl Listener {
         self.server.drain();
         drop(self.socket);
         closing.cancel();
-        let patience = self.server.0.current.load().config.shutdown_timeout;
-        if timeout(patience, async { while connections.join_next().await.is_some() {} }).await.is_err() {
+        let shutdown_timeout = self.server.0.current.load().config.shutdown_timeout;
+        if timeout(shutdown_timeout, async { while connections.join_next().await.is_some() {} }).await.is_err() {
             tracing::warn!("cutting the requests that did not finish in time");
         }
         connections.shutdown().await;
@@ -95,17 +100,17 @@ impl Listener {
         let shared = self.server.0.clone();
         let current = shared.current.load();
         let limit = current.config.max_connections.get() as usize;
-        if connections.len() >= limit.saturating_add(REFUSING.0) || stream.set_nodelay(true).is_err() {
+        if connections.len() >= limit.saturating_add(MAX_REFUSED_CONNECTIONS) || stream.set_nodelay(true).is_err() {
             return;
         }
-        let crowded = connections.len() >= limit;
+        let over_limit = connections.len() >= limit;
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new())
-            .header_read_timeout(if crowded { REFUSING.1 } else { current.config.header_timeout })
-            .keep_alive(!crowded)
-            .max_header_size(MAX_HEAD)
-            .max_buf_size(MAX_BUFFER);
-        let service = service_fn(move |request| handle::respond(shared.clone(), request, crowded));
+            .header_read_timeout(if over_limit { REFUSED_HEADER_TIMEOUT } else { current.config.header_timeout })
+            .keep_alive(!over_limit)
+            .max_header_size(MAX_HEAD_BYTES)
+            .max_buf_size(MAX_BUFFER_BYTES);
+        let service = service_fn(move |request| handle::respond(shared.clone(), request, over_limit));
         // A token of its own, so that connections on different threads share no lock.
         let closing = closing.child_token();
         let least_busy = self.runtimes.iter().min_by_key(|runtime| runtime.metrics().num_alive_tasks());

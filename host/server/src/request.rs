@@ -19,11 +19,10 @@ use crate::ServerConfig;
 const SESSION_HEADERS: [&str; 5] =
     ["x-session-id", "x-session-affinity", "x-claude-code-session-id", "session-id", "session_id"];
 
-/// The most fields in a form.
-const MAX_FIELDS: usize = 256;
+const MAX_FORM_FIELDS: usize = 256;
 
 /// A declared length is only a claim, so no more than this is set aside for it until that much has come.
-const MAX_RESERVED: u64 = 1 << 20;
+const MAX_RESERVED_BYTES: u64 = 1 << 20;
 
 /// Reads a whole body, within the limits on its size and time.
 pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -> Result<Bytes, Failure> {
@@ -37,7 +36,8 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
         return Err(too_large());
     }
     let read = async {
-        let (mut body, mut bytes) = (pin!(body), Vec::with_capacity(declared.min(MAX_RESERVED) as usize));
+        let mut body = pin!(body);
+        let mut bytes = Vec::with_capacity(declared.min(MAX_RESERVED_BYTES) as usize);
         while let Some(frame) = poll_fn(|context| body.as_mut().poll_frame(context)).await {
             let frame = frame.map_err(|_| invalid("the body is broken or was cut short"))?;
             match frame.into_data() {
@@ -69,8 +69,8 @@ pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Fa
     let broken = |_| invalid("the multipart body is broken or was cut short");
     let mut fields = Vec::new();
     while let Some(part) = parts.next_field().await.map_err(broken)? {
-        if fields.len() == MAX_FIELDS {
-            return Err(invalid(&format!("the form has more than {MAX_FIELDS} fields")));
+        if fields.len() == MAX_FORM_FIELDS {
+            return Err(invalid(&format!("the form has more than {MAX_FORM_FIELDS} fields")));
         }
         fields.push(FormField {
             name: part.name().unwrap_or_default().into(),

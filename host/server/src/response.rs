@@ -12,19 +12,19 @@ use http_body::{Body, Frame, SizeHint};
 use tolmach_core::{Answer, Error};
 use tolmach_dialect::{Dialect, Failure};
 
-use crate::{observe::Record, relay::Relay};
+use crate::{observe::Record, writer::ResponseWriter};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 /// The body of a response. Dropping it cancels the call behind it.
 pub struct ResponseBody {
     written: Bytes,
-    rest: Option<Box<Relay>>,
+    rest: Option<Box<ResponseWriter>>,
 }
 
 impl ResponseBody {
     /// What has been written, and what gives the rest.
-    pub(crate) fn new(written: impl Into<Bytes>, rest: Option<Box<Relay>>) -> Self {
+    pub(crate) fn new(written: impl Into<Bytes>, rest: Option<Box<ResponseWriter>>) -> Self {
         Self { written: written.into(), rest }
     }
 }
@@ -38,10 +38,10 @@ impl Body for ResponseBody {
         if !self.written.is_empty() {
             return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.written)))));
         }
-        let Some(relay) = &mut self.rest else { return Poll::Ready(None) };
+        let Some(writer) = &mut self.rest else { return Poll::Ready(None) };
         let mut out = Vec::new();
-        let result = std::task::ready!(relay.poll_write(context, &mut out));
-        if relay.is_ended() {
+        let result = std::task::ready!(writer.poll_write(context, &mut out));
+        if writer.is_ended() {
             self.rest = None;
         }
         Poll::Ready(Some(result.map(|()| Frame::data(out.into()))))

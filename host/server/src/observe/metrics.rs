@@ -119,7 +119,9 @@ impl Metrics {
             None => series.successes.inc(),
             Some(code) => self.attempts.get_or_create(&labels(name, Some(("outcome", code.as_str())))).inc(),
         };
-        first_content.inspect(|time| series.first_token.observe(time.as_secs_f64()));
+        if let Some(time) = first_content {
+            series.first_token.observe(time.as_secs_f64());
+        }
         let used = &attempt.usage;
         let counts = [
             used.input_tokens,
@@ -129,7 +131,9 @@ impl Metrics {
             used.reasoning_tokens,
         ];
         for (counter, count) in series.tokens.iter().zip(counts) {
-            count.map(|count| counter.inc_by(count));
+            if let Some(count) = count {
+                counter.inc_by(count);
+            }
         }
         if let Some(report) = &attempt.sandbox {
             series.fuel.inc_by(report.fuel);

@@ -16,9 +16,9 @@ use crate::{endpoint::Endpoint, request, server::Shared};
 const CLIENT_LEFT: u16 = 499;
 
 /// The most bytes of a name that a client or a vendor chose.
-const MAX_NAME: usize = 128;
+const MAX_NAME_BYTES: usize = 128;
 
-/// One request's place among those under way, and what is known of it. However it ends, it is counted and logged.
+/// What is known of one request. However it ends, it is counted and logged.
 pub struct Record {
     pub id: String,
     pub stamp: Stamp,
@@ -34,7 +34,7 @@ pub struct Record {
     model: Option<String>,
     began: Instant,
     first_content: Option<Duration>,
-    has_place: bool,
+    is_in_flight: bool,
     is_closed: bool,
 }
 
@@ -54,14 +54,14 @@ impl Record {
             model: None,
             began: Instant::now(),
             first_content: None,
-            has_place: false,
+            is_in_flight: false,
             is_closed: false,
         }
     }
 
     /// Counts the request among those under way, and gives whether they are within the limit.
-    pub fn take_place(&mut self, limit: u32) -> bool {
-        self.has_place = true;
+    pub fn count_in_flight(&mut self, limit: u32) -> bool {
+        self.is_in_flight = true;
         self.shared.metrics.in_flight.inc() < limit.into()
     }
 
@@ -80,7 +80,8 @@ impl Record {
         if mem::replace(&mut self.is_closed, true) {
             return;
         }
-        let (answer, error) = (reply.map(Reply::answer), reply.and_then(Reply::error));
+        let answer = reply.map(Reply::answer);
+        let error = reply.and_then(Reply::error);
         let is_finished = self.status.is_some() && reply.is_none_or(Reply::is_ended);
         let outcome = error.map(|error| self.dialect.failure(error).code).or(self.outcome);
         let outcome = outcome.unwrap_or(if is_finished { "ok" } else { "client_left" });
@@ -94,7 +95,7 @@ impl Record {
         let usage = answer.map_or_else(Usage::default, |answer| answer.usage);
 
         let metrics = &self.shared.metrics;
-        if self.has_place {
+        if self.is_in_flight {
             metrics.in_flight.dec();
         }
         metrics.request(self.endpoint.label(), status, outcome, elapsed);
@@ -144,5 +145,5 @@ impl Drop for Record {
 }
 
 fn shortened(name: &str) -> &str {
-    &name[..name.floor_char_boundary(MAX_NAME)]
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

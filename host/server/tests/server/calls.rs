@@ -24,7 +24,8 @@ async fn each_error_has_its_dialects_status_and_shape() {
     ] {
         let running = failing(Error::new(code, "no"));
         for stream in [false, true] {
-            let (chat, messages) = (running.post(CHAT, hi(stream)).await, running.post(MESSAGES, hi(stream)).await);
+            let chat = running.post(CHAT, hi(stream)).await;
+            let messages = running.post(MESSAGES, hi(stream)).await;
             assert_eq!((chat.status().as_u16(), parsed(&chat)["error"]["code"].as_str().unwrap()), openai);
             assert_eq!((messages.status().as_u16(), parsed(&messages)["error"]["type"].as_str().unwrap()), anthropic);
             assert_eq!(parsed(&messages)["request_id"], messages.headers()["request-id"].to_str().unwrap());

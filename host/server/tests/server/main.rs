@@ -88,14 +88,16 @@ fn serve(backend: Backend, section: Value) -> Running {
 fn serve_over(runtimes: Vec<Handle>, backend: Backend, section: Value) -> Running {
     let server = Server::new(backend, config(section));
     let listener = server.listen(([127, 0, 0, 1], 0).into()).unwrap().spread_over(runtimes);
-    let (address, (stop, stopped)) = (listener.address(), oneshot::channel());
+    let address = listener.address();
+    let (stop, stopped) = oneshot::channel();
     Running { server, address, stop, task: tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) })) }
 }
 
 impl Running {
     /// Sends a request on a connection of its own, which closes when the response is dropped.
     fn send(&self, request: Builder, body: impl Into<Bytes>) -> JoinHandle<Response<Incoming>> {
-        let (address, mut request) = (self.address, request.body(Full::new(body.into())).unwrap());
+        let address = self.address;
+        let mut request = request.body(Full::new(body.into())).unwrap();
         request.headers_mut().entry("host").or_insert(address.to_string().parse().unwrap());
         tokio::spawn(soon(async move {
             let socket = TokioIo::new(TcpStream::connect(address).await.unwrap());

@@ -1,4 +1,4 @@
-//! From a provider's events to a client.
+//! Writes a provider's events as the body of a response.
 //!
 //! The connection's own task polls the provider, with no channel between. So a slow client slows the vendor, and a
 //! client that leaves drops the call.
@@ -21,7 +21,7 @@ use crate::{ResponseBody, observe::Record, response};
 /// About what one event takes on the wire.
 const EVENT_BYTES: usize = 256;
 
-pub struct Relay {
+pub struct ResponseWriter {
     events: EventStream,
     reply: Reply,
     record: Record,
@@ -35,7 +35,7 @@ struct Pings {
     has_written: bool,
 }
 
-impl Relay {
+impl ResponseWriter {
     pub fn new(events: EventStream, reply: Reply, record: Record, interval: Duration) -> Box<Self> {
         let pings = reply.can_ping().then(|| Pings { tick: Box::pin(sleep(interval)), interval, has_written: false });
         Box::new(Self { events, reply, record, pings })
@@ -71,7 +71,9 @@ impl Relay {
                 self.record.note_content();
             }
             if self.is_ended() || (self.reply.is_ready() && !out.is_empty()) {
-                self.pings.iter_mut().for_each(|pings| pings.has_written = true);
+                if let Some(pings) = &mut self.pings {
+                    pings.has_written = true;
+                }
                 return Poll::Ready(written);
             }
         }
@@ -91,7 +93,7 @@ impl Relay {
     }
 }
 
-impl Drop for Relay {
+impl Drop for ResponseWriter {
     fn drop(&mut self) {
         self.record.close(Some(&self.reply));
     }
