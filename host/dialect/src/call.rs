@@ -6,7 +6,7 @@ use tolmach_core::{Custom, Extra, Job, Json, Profile, Result, Warning};
 
 use crate::{
     Reply,
-    read::{Fields, brief, short_name},
+    read::{Fields, brief, check_name_length},
     reply::{Form, Turn},
 };
 
@@ -63,7 +63,7 @@ impl Target {
     /// `wire` is the kind of the adapter that speaks as the client does.
     pub fn new(context: &Context, wire: &'static str, model: Option<String>) -> Result<Self> {
         let model = model.filter(|model| !model.is_empty());
-        model.as_deref().map(|model| short_name(model, "model")).transpose()?;
+        check_name_length(model.as_deref().unwrap_or_default(), "model")?;
         let profile = (context.profile)(model.as_deref())?;
         Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new() })
     }

@@ -9,6 +9,9 @@ use crate::{
     write::{self, Entries, Record, record},
 };
 
+/// The one code for every way in which an adapter misbehaves. The message says which.
+const ADAPTER_FAILED: &str = "adapter_failed";
+
 /// An error as a client sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -86,7 +89,7 @@ impl Dialect {
             ErrorCode::Cancelled => (503, "cancelled"),
             ErrorCode::Timeout => (504, "timeout"),
             ErrorCode::BadResponse => (502, "bad_response"),
-            _ => (502, "adapter_failed"),
+            _ => (502, ADAPTER_FAILED),
         };
         let message = match error.code {
             // Coding agents look for these words, and then shorten the conversation.
@@ -94,28 +97,25 @@ impl Dialect {
                 format!("prompt is too long: {}", error.message)
             }
             ErrorCode::Auth => format!("the gateway's key for the provider was refused, not yours: {}", error.message),
-            _ if code == "adapter_failed" => error.to_string(),
+            _ if code == ADAPTER_FAILED => error.to_string(),
             _ => error.message.clone(),
         };
-        let passing = matches!(
+        let transient = matches!(
             error.code,
             ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
         );
         // Where the router has tried again already, a client's retries would multiply its own.
-        let should_retry = passing && (error.retry_after.is_some() || error.attempts.len() <= 1);
+        let should_retry = transient && (error.retry_after.is_some() || error.attempts.len() <= 1);
         Failure { status, code, message, retry_after: error.retry_after, should_retry }
     }
 
     /// The JSON body of an error response.
     pub fn error_body(self, failure: &Failure, request_id: &str) -> Vec<u8> {
-        let mut out = Vec::new();
         match self {
-            Self::OpenAi => write::json(&mut out, &record! { "error": failure.for_openai() }),
+            Self::OpenAi => write::to_vec(&record! { "error": failure.for_openai() }),
             Self::Anthropic => {
-                let body = record! { "type": "error", "error": failure.for_anthropic(), "request_id": request_id };
-                write::json(&mut out, &body);
+                write::to_vec(&record! { "type": "error", "error": failure.for_anthropic(), "request_id": request_id })
             }
         }
-        out
     }
 }

@@ -5,12 +5,13 @@ use tolmach_core::Answer;
 use crate::Failure;
 
 /// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
-const WARNING_HEADERS: (usize, usize) = (8, 200);
+const MAX_WARNING_HEADERS: usize = 8;
+const MAX_WARNING_CHARS: usize = 200;
 
 /// The values of `x-tolmach-warning`: what is known by now not to be done as asked.
 pub fn warning_headers(answer: &Answer) -> impl Iterator<Item = String> {
-    answer.warnings.iter().take(WARNING_HEADERS.0).map(|warning| {
-        let text = warning.code.chars().chain(": ".chars()).chain(warning.message.chars()).take(WARNING_HEADERS.1);
+    answer.warnings.iter().take(MAX_WARNING_HEADERS).map(|warning| {
+        let text = warning.code.chars().chain(": ".chars()).chain(warning.message.chars()).take(MAX_WARNING_CHARS);
         let text: String = text.map(|letter| if matches!(letter, ' '..='~') { letter } else { '?' }).collect();
         text.trim().into()
     })

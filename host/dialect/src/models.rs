@@ -12,15 +12,15 @@ impl Dialect {
     /// The JSON body of `GET /v1/models`: every model, on one page.
     pub fn models_body(self, models: &[Model]) -> Vec<u8> {
         let data: Vec<_> = models.iter().map(|model| self.model(model)).collect();
-        let (first, last) = (models.first().map(|model| &model.id), models.last().map(|model| &model.id));
-        let mut out = Vec::new();
         match self {
-            Self::OpenAi => write::json(&mut out, &record! { "object": "list", "data": data }),
-            Self::Anthropic => {
-                write::json(&mut out, &record! { "data": data, "has_more": false, "first_id": first, "last_id": last });
-            }
+            Self::OpenAi => write::to_vec(&record! { "object": "list", "data": data }),
+            Self::Anthropic => write::to_vec(&record! {
+                "data": data,
+                "has_more": false,
+                "first_id": models.first().map(|model| &model.id),
+                "last_id": models.last().map(|model| &model.id),
+            }),
         }
-        out
     }
 
     /// The JSON body of `GET /v1/models/{id}`.

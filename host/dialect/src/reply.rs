@@ -5,8 +5,8 @@ use std::mem;
 use tolmach_core::{Answer, BlockEnd, Error, ErrorCode, Event, Extra, Part, Result, Warning};
 
 use crate::{
-    Stamp,
-    write::{self, Entries, Record},
+    Dialect, Stamp,
+    write::{self, Entries, Record, record},
 };
 
 /// Turns the events of one call into the body of its response.
@@ -61,8 +61,12 @@ pub(crate) trait Wire: Send {
 
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()>;
 
-    /// Writes an error event, or gives the error back if the wire has none.
-    fn fail(&mut self, turn: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()>;
+    /// Writes an error event, or gives the error back if the wire has none. By default it is OpenAI's, whose SDKs
+    /// raise on any event that has an `error`.
+    fn fail(&mut self, turn: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
+        write::data(out, &record! { "error": Dialect::OpenAi.failure(error).for_openai() });
+        Ok(())
+    }
 
     /// What says "still here" and nothing else; absent if the wire has no such thing.
     fn ping(&self) -> Option<&'static [u8]> {
@@ -177,11 +181,15 @@ impl Reply {
             Event::Bytes { bytes, .. } if wire.bytes(bytes, out) => Ok(()),
             Event::BlockStart { .. } => {
                 let index = turn.parts().len();
-                turn.answer.push(event).map(|()| wire.start(turn, index, upcoming, out))
+                turn.answer.push(event)?;
+                wire.start(turn, index, upcoming, out);
+                Ok(())
             }
             Event::BlockEnd(end) => {
                 let index = end.index as usize;
-                turn.answer.push(event).map(|()| wire.end(turn, index, out))
+                turn.answer.push(event)?;
+                wire.end(turn, index, out);
+                Ok(())
             }
             Event::Done(_) => turn.answer.push(event).and_then(|()| wire.done(turn, out)),
             _ => turn.answer.push(event),

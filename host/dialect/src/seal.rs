@@ -15,8 +15,8 @@ const PREFIX: &str = "tolmach1_";
 /// Stands between a call's own id and its seal.
 const IN_ID: &str = "__tolmach1_";
 
-/// How far behind a part its seal may come. Parts that streamed side by side can lie between them.
-pub const REACH: usize = 256;
+/// How many parts behind its own a seal may come. Parts that streamed side by side can lie between them.
+pub const MAX_DISTANCE: usize = 256;
 
 /// One part of a turn: enough to find it again, and its replay.
 #[derive(Serialize, Deserialize)]
@@ -85,7 +85,7 @@ pub fn beside(part: &Part) -> Option<String> {
 
 /// Takes in a reasoning block whose signature may have come from [`of_part`].
 pub fn restore(parts: &mut Vec<Part>, reasoning: String, signature: &str) {
-    let mut recent = parts.iter_mut().rev().take(REACH).filter(|part| part.replay.is_none());
+    let mut recent = parts.iter_mut().rev().take(MAX_DISTANCE).filter(|part| part.replay.is_none());
     match open(signature).pop() {
         Some(Mark::Reasoning(_, replay)) => {
             parts.push(Part { replay: Some(replay), ..Body::Reasoning(reasoning).into() })

@@ -93,6 +93,10 @@ pub fn json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     serde_json::to_writer(out, value).expect("records serialise, and a Vec takes every byte");
 }
 
+pub fn to_vec(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("records serialise")
+}
+
 /// Serialises a value now, so that it can stand in a list with values of other types.
 pub fn raw(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("records serialise")

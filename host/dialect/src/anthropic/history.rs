@@ -68,7 +68,8 @@ fn push(parts: &mut Vec<Part>, mut block: Fields, target: &mut Target) -> Result
             parts.push(finish(call.into(), block, target)?);
         }
         "tool_result" => {
-            let (call_id, is_error) = (block.need("tool_use_id")?, block.take("is_error")?.unwrap_or(false));
+            let call_id = block.need("tool_use_id")?;
+            let is_error = block.take("is_error")?.unwrap_or(false);
             let content = block.take::<Content>("content")?;
             let content = content.map(|content| content.try_map(Part::from, |block| plain(block, target)));
             let result = ToolResult { call_id, name: String::new(), output: Vec::new(), is_error };

@@ -39,11 +39,6 @@ pub fn count_tokens(body: &[u8], headers: Headers, context: &Context) -> Result<
 
 /// The JSON body that answers [`count_tokens`].
 pub fn count_body(count: TokenCount, warnings: &[Warning]) -> Vec<u8> {
-    let mut out = Vec::new();
     let estimated = count.estimated.then_some(true);
-    write::json(
-        &mut out,
-        &record! { "input_tokens": count.tokens, "estimated"?: estimated, "warnings"?: any(warnings) },
-    );
-    out
+    write::to_vec(&record! { "input_tokens": count.tokens, "estimated"?: estimated, "warnings"?: any(warnings) })
 }

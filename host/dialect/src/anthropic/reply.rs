@@ -72,11 +72,8 @@ impl Wire for Stream {
     }
 
     fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
-        let (Some(part), Some((index, _))) =
-            (turn.parts().get(index), self.blocks.get_mut(index).and_then(Option::take))
-        else {
-            return;
-        };
+        let Some(part) = turn.parts().get(index) else { return };
+        let Some((index, _)) = self.blocks.get_mut(index).and_then(Option::take) else { return };
         let mut delta = |delta| write::event(out, "content_block_delta", record! { "index": index, "delta": delta });
         for citation in part.citations.iter().filter_map(citation) {
             delta(raw(&record! { "type": "citations_delta", "citation": citation }));

@@ -1,12 +1,12 @@
 //! The settings and tools of a request.
 
-use tolmach_core::{Function, Request, ResponseFormat, Result, Schema, Tool, ToolChoice, ToolKind};
+use tolmach_core::{Request, ResponseFormat, Result, Schema, Tool, ToolChoice, ToolKind};
 
 use super::{Headers, WIRE, history};
 use crate::{
     Context,
     call::Target,
-    read::{self, Fields, Text, TextOr, cache_hint, invalid, keep, no_parameters, object, required},
+    read::{self, Fields, Text, TextOr, cache_hint, invalid, keep, object, required},
 };
 
 object! {
@@ -64,12 +64,7 @@ fn tool(mut fields: Fields, target: &mut Target) -> Result<Tool> {
     if fields.take::<Text>("type")?.is_some_and(|kind| &*kind != "custom") {
         return Ok(ToolKind::Custom(target.custom("tool", fields.whole_json()?)).into());
     }
-    let function = Function {
-        name: fields.need("name")?,
-        description: fields.take("description")?,
-        parameters: fields.take_json("input_schema")?.unwrap_or_else(no_parameters),
-        strict: fields.take("strict")?,
-    };
+    let function = read::function(&mut fields, "input_schema")?;
     let cache = cache_hint(fields.take("cache_control")?)?;
     Ok(Tool { kind: ToolKind::Function(function), cache, extra: target.forward("tools[].", &fields)? })
 }

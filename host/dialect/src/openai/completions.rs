@@ -1,6 +1,6 @@
 //! `POST /v1/completions`.
 
-use tolmach_core::{Body, Error, Event, Job, Message, Part, Request, Result, capability::RAW_PROMPT};
+use tolmach_core::{Body, Event, Job, Message, Part, Request, Result, capability::RAW_PROMPT};
 
 use super::{
     chunks::{Chunks, Envelope, finish_reason},
@@ -102,10 +102,6 @@ impl Wire for Stream {
         let finish_reason = finish(turn);
         self.chunks.finish(turn, record! { "text": "", "finish_reason": finish_reason }, out);
         Ok(())
-    }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        super::fail(error, out)
     }
 }
 

@@ -72,10 +72,6 @@ impl Wire for Events {
         }
         Ok(())
     }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        super::fail(error, out)
-    }
 }
 
 /// One picture at least.

@@ -16,22 +16,13 @@ pub use embeddings::embeddings;
 pub use images::images;
 pub use responses::responses;
 pub use speech::speech;
-use tolmach_core::{Body, Error, Part, Result, Usage};
+use tolmach_core::{Body, Part, Usage};
 pub use transcription::{FormField, transcription};
 
-use crate::{
-    Dialect,
-    write::{self, Entries, Record, record},
-};
+use crate::write::{Entries, Record, record};
 
 /// The kind of the adapter that speaks Chat Completions and the endpoints for other media.
 const WIRE: &str = "openai";
-
-/// Ends a stream with an error. The SDKs raise on any event that has an `error`.
-fn fail(error: &Error, out: &mut Vec<u8>) -> Result<()> {
-    write::data(out, &record! { "error": Dialect::OpenAi.failure(error).for_openai() });
-    Ok(())
-}
 
 /// The counts under the names that all but the oldest endpoints use. They come whole or not at all.
 fn token_counts(usage: &Usage) -> Option<Record<impl Entries + use<>>> {
@@ -57,7 +48,8 @@ fn url_citations(parts: &[Part]) -> Vec<Record<impl Entries>> {
         let start = end;
         end += text.chars().count();
         citations.extend(part.citations.iter().filter_map(|citation| {
-            let (url, title) = (citation.url.as_ref()?, citation.title.as_deref().unwrap_or_default());
+            let url = citation.url.as_ref()?;
+            let title = citation.title.as_deref().unwrap_or_default();
             Some(record! { "url": url, "title": title, "start_index": start, "end_index": end })
         }));
     }

@@ -1,22 +1,12 @@
 //! Parts of a request that several endpoints share.
 
-use tolmach_core::{Function, Media, MediaSource, ResponseFormat, Result, Schema, ToolChoice};
+use tolmach_core::{Media, MediaSource, ResponseFormat, Result, Schema, ToolChoice};
 
 use crate::{
     call::Target,
-    read::{Fields, Text, TextOr, invalid, keep, media, no_parameters, required, unsupported},
+    read::{Fields, Text, TextOr, invalid, keep, media, required, unsupported},
     write::record,
 };
-
-/// Reads a function's definition.
-pub fn function(fields: &mut Fields) -> Result<Function> {
-    Ok(Function {
-        name: fields.need("name")?,
-        description: fields.take("description")?,
-        parameters: fields.take_json("parameters")?.unwrap_or_else(no_parameters),
-        strict: fields.take("strict")?,
-    })
-}
 
 /// Reads `tool_choice`. Chat Completions nests the function's name, and Responses doesn't.
 pub fn tool_choice(choice: TextOr<Fields>, target: &Target) -> Result<ToolChoice> {

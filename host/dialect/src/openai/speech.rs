@@ -95,10 +95,6 @@ impl Wire for Events {
         write::data(out, &record! { "type": "speech.audio.done", "usage"?: usage, "warnings"?: turn.warnings() });
         Ok(())
     }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        super::fail(error, out)
-    }
 }
 
 fn has_audio(turn: &Turn) -> Result<()> {

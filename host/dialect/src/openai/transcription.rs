@@ -1,10 +1,10 @@
 //! `POST /v1/audio/transcriptions`.
 
-use std::{collections::BTreeMap, fmt::Write};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use serde_json::{Value, value::RawValue};
-use tolmach_core::{Error, Job, Media, Result, Segment, TranscriptionRequest};
+use tolmach_core::{Job, Media, Result, Segment, TranscriptionRequest};
 
 use super::{WIRE, token_counts};
 use crate::{
@@ -87,7 +87,9 @@ fn as_json(settings: Vec<FormField>) -> Result<Box<RawValue>> {
                 Value::Array(items) => items.push(text.into()),
                 other => *other = vec![text].into(),
             },
-            None => drop(object.insert(name, text.into())),
+            None => {
+                object.insert(name, text.into());
+            }
         }
     }
     Ok(raw(&object))
@@ -141,8 +143,7 @@ fn subtitles(turn: &Turn, header: &str, mark: char, out: &mut Vec<u8>) -> Result
     for (number, segment) in (1..).zip(segments) {
         // A blank line or an arrow in the words would start another cue.
         let words = segment.text.split_whitespace().collect::<Vec<_>>().join(" ").replace("-->", "→");
-        let _ =
-            write!(text, "{number}\n{} --> {}\n{words}\n\n", time(segment.start_seconds), time(segment.end_seconds));
+        text += &format!("{number}\n{} --> {}\n{words}\n\n", time(segment.start_seconds), time(segment.end_seconds));
     }
     out.extend_from_slice(text.as_bytes());
     Ok(())
@@ -158,9 +159,5 @@ impl Wire for Events {
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         write::data(out, &record! { "type": "transcript.text.done", ..summary(turn) });
         Ok(())
-    }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        super::fail(error, out)
     }
 }

@@ -20,7 +20,8 @@ pub fn keep(value: &(impl Serialize + ?Sized)) -> Result<Json> {
 }
 
 pub fn check(text: &str) -> Result<()> {
-    let (mut depth, mut values) = (0_usize, 0_usize);
+    let mut depth = 0_usize;
+    let mut values = 0_usize;
     let mut bytes = text.as_bytes().iter();
     while let Some(byte) = bytes.next() {
         match byte {
@@ -29,7 +30,10 @@ pub fn check(text: &str) -> Result<()> {
                     bytes.next();
                 }
             }
-            b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
+            b'{' | b'[' => {
+                depth += 1;
+                values += 1;
+            }
             b'}' | b']' => depth = depth.saturating_sub(1),
             b',' => values += 1,
             _ => continue,

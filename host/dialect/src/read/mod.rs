@@ -12,7 +12,7 @@ pub(crate) use fields::object;
 pub use limits::{MAX_DEPTH, MAX_VALUES, keep};
 use serde::Deserialize;
 pub use text::{Text, TextOr};
-use tolmach_core::{Body, CacheHint, Error, ErrorCode, Json, Part, Result, ToolOutput, ToolResult};
+use tolmach_core::{Body, CacheHint, Error, ErrorCode, Function, Part, Result, ToolOutput, ToolResult};
 
 /// Reads a request's body.
 pub fn body<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
@@ -39,9 +39,9 @@ pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
 }
 
 /// Bounds a name that will be repeated, such as in each chunk of a stream.
-pub fn short_name<'a>(text: &'a str, name: &str) -> Result<&'a str> {
-    const MAX: usize = 1024;
-    if text.len() <= MAX { Ok(text) } else { Err(invalid(format_args!("`{name}` is over {MAX} bytes"))) }
+pub fn check_name_length(text: &str, name: &str) -> Result<()> {
+    const MAX_BYTES: usize = 1024;
+    if text.len() <= MAX_BYTES { Ok(()) } else { Err(invalid(format_args!("`{name}` is over {MAX_BYTES} bytes"))) }
 }
 
 /// Says which item of a list an error is about.
@@ -52,17 +52,24 @@ pub fn within(list: &str, number: usize, mut error: Error) -> Error {
 
 /// Shortens a text that may quote a client's input, which has any length.
 pub fn brief(text: &str) -> Cow<'_, str> {
-    const KEPT: usize = 150;
-    if text.len() <= 2 * KEPT {
+    const KEPT_BYTES: usize = 150;
+    if text.len() <= 2 * KEPT_BYTES {
         return text.into();
     }
-    let (head, tail) = (text.floor_char_boundary(KEPT), text.ceil_char_boundary(text.len() - KEPT));
+    let head = text.floor_char_boundary(KEPT_BYTES);
+    let tail = text.ceil_char_boundary(text.len() - KEPT_BYTES);
     format!("{}…{}", &text[..head], &text[tail..]).into()
 }
 
-/// The schema of a function that takes no arguments.
-pub fn no_parameters() -> Json {
-    serde_json::json!({"type": "object", "properties": {}}).into()
+/// Reads a function's definition, whose schema is in the field `schema_field`. With none, it takes no arguments.
+pub fn function(fields: &mut Fields, schema_field: &str) -> Result<Function> {
+    let no_parameters = || serde_json::json!({"type": "object", "properties": {}}).into();
+    Ok(Function {
+        name: fields.need("name")?,
+        description: fields.take("description")?,
+        parameters: fields.take_json(schema_field)?.unwrap_or_else(no_parameters),
+        strict: fields.take("strict")?,
+    })
 }
 
 /// A tool's result, with content that was read as a message's. A cache hint on any of it covers the whole.

@@ -56,7 +56,9 @@ fn started() -> Event {
 }
 
 fn usage() -> Event {
-    let (input_tokens, output_tokens, cache_read_tokens) = (Some(10), Some(5), Some(4));
+    let input_tokens = Some(10);
+    let output_tokens = Some(5);
+    let cache_read_tokens = Some(4);
     Event::Usage(Box::new(Usage { input_tokens, output_tokens, cache_read_tokens, ..Usage::default() }))
 }
 

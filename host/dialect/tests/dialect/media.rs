@@ -39,7 +39,8 @@ fn vectors_come_as_floats_or_base64() {
 #[test]
 fn speech_is_bytes_of_an_audio_type_or_events() {
     for (given, sent) in [("audio/mpeg", "audio/mpeg"), ("text/html", "application/octet-stream")] {
-        let (mut call, mut out) = (read(speech, json!({"input": "Hi"})), Vec::new());
+        let mut call = read(speech, json!({"input": "Hi"}));
+        let mut out = Vec::new();
         call.reply.write(media(given), &mut out).unwrap();
         assert_eq!((call.reply.content_type(), &out[..], call.reply.can_ping()), (sent, &b"abc"[..], false));
     }

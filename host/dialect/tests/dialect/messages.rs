@@ -64,7 +64,8 @@ fn a_paused_turn_goes_back_as_a_message() {
 #[test]
 fn thinking_reaches_every_wire_and_its_own_exactly() {
     let body = hi(json!({"thinking": {"type": "enabled", "budget_tokens": 1024}, "output_config": {"effort": "low"}}));
-    let (foreign, native) = (read(messages, &body), read_for("anthropic", messages, &body).unwrap());
+    let foreign = read(messages, &body);
+    let native = read_for("anthropic", messages, &body).unwrap();
     for call in [&foreign, &native] {
         assert_eq!(
             (request(call).reasoning_budget, request(call).reasoning_effort.as_deref()),
@@ -107,7 +108,9 @@ fn a_whole_answer_counts_the_cache_apart_and_tells_of_broken_arguments() {
 fn a_stream_has_named_events_in_order() {
     let parts = [signed(Body::Reasoning("?".into()), "sig"), Body::Custom(search()).into()];
     let events = streamed(read(messages, hi(json!({"stream": true}))), events(&parts, FinishReason::Paused));
-    let (start, delta, stop) = ("content_block_start", "content_block_delta", "content_block_stop");
+    let start = "content_block_start";
+    let delta = "content_block_delta";
+    let stop = "content_block_stop";
     assert_eq!(
         types(&events),
         ["message_start", start, delta, delta, stop, start, stop, "message_delta", "message_stop"]

@@ -104,7 +104,7 @@ fn tool(mut definition: Definition, free_form: &mut FreeForm, target: &mut Targe
         return Ok(Tool { cache, ..ToolKind::Custom(custom).into() });
     }
     let mut function = required(definition.function, "tools[].function")?;
-    let kind = ToolKind::Function(settings::function(&mut function)?);
+    let kind = ToolKind::Function(read::function(&mut function, "parameters")?);
     target.discard("tools[].function.", &function);
     Ok(Tool { kind, cache, extra: target.forward("tools[].", &definition.rest)? })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
-use tolmach_core::{Body, Error, Event, Media, MediaSource, Part, Result};
+use tolmach_core::{Body, Event, Media, MediaSource, Part, Result};
 
 use super::signed;
 use crate::{
@@ -34,7 +34,8 @@ pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) {
         Some(record! { "id": id, ..invocation(is_free, Some(&call.name), text) })
     });
     let calls = any(calls.collect::<Vec<_>>());
-    let (text, reasoning) = (turn.answer.text(), turn.answer.message.reasoning());
+    let text = turn.answer.text();
+    let reasoning = turn.answer.message.reasoning();
     let message = record! {
         "role": "assistant",
         "content": Some(&text).filter(|text| !text.is_empty() || calls.is_none()),
@@ -111,7 +112,8 @@ impl Wire for Stream {
             Some(Block::NewReasoning) => {
                 let gap = if self.has_reasoned { "\n\n" } else { "" };
                 self.reasoning(&format!("{gap}{text}"), out);
-                (self.blocks[index], self.has_reasoned) = (Block::Reasoning, true);
+                self.blocks[index] = Block::Reasoning;
+                self.has_reasoned = true;
             }
             Some(Block::Call { number, is_free }) => {
                 self.call(record! { "index": number, ..invocation(*is_free, None, text) }, out);
@@ -135,10 +137,6 @@ impl Wire for Stream {
         let choice = record! { "delta": known_last(turn.parts(), true), "finish_reason": finish_reason };
         self.chunks.finish(turn, choice, out);
         Ok(())
-    }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        openai::fail(error, out)
     }
 }
 

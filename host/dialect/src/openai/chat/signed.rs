@@ -41,7 +41,8 @@ pub fn rebuild(marks: Vec<Mark>, reasoning: Option<String>, content: Vec<Part>, 
     if !marks.iter().any(|mark| matches!(mark, Mark::Reasoning(..))) {
         parts.extend(reasoning.filter(|text| !text.is_empty()).map(|text| Body::Reasoning(text).into()));
     }
-    let (mut content, mut calls) = (VecDeque::from(content), VecDeque::from(calls));
+    let mut content = VecDeque::from(content);
+    let mut calls = VecDeque::from(calls);
     let mut used = 0;
     for mark in marks {
         match mark {
@@ -55,7 +56,7 @@ pub fn rebuild(marks: Vec<Mark>, reasoning: Option<String>, content: Vec<Part>, 
             Mark::Call(id, replay) => {
                 // The client may have added or removed calls.
                 let is_marked = |part: &Part| matches!(&part.body, Body::ToolCall(call) if call.id == id);
-                if let Some(place) = calls.iter().take(seal::REACH).position(is_marked) {
+                if let Some(place) = calls.iter().take(seal::MAX_DISTANCE).position(is_marked) {
                     parts.extend(calls.drain(..place));
                     parts.extend(calls.pop_front().map(|part| Part { replay, ..part }));
                 }

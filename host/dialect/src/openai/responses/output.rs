@@ -156,7 +156,8 @@ fn is_shown(part: &Part) -> bool {
 
 /// The dialect requires the details, so an unknown one reads 0.
 fn usage(usage: &Usage) -> Option<impl Serialize> {
-    let (read, written) = (usage.cache_read_tokens.unwrap_or(0), usage.cache_write_tokens.unwrap_or(0));
+    let read = usage.cache_read_tokens.unwrap_or(0);
+    let written = usage.cache_write_tokens.unwrap_or(0);
     Some(record! {
         ..token_counts(usage)?,
         "input_tokens_details": record! { "cached_tokens": read, "cache_write_tokens": written },

@@ -103,12 +103,8 @@ impl Wire for Stream {
         let Some(Some(item)) = self.items.get_mut(index) else { return };
         if item.deltas == Deltas::NewSummary {
             item.deltas = Deltas::Summary;
-            self.events.within(
-                item,
-                "response.reasoning_summary_part.added",
-                record! { "part": summary_text("") },
-                out,
-            );
+            let part = record! { "part": summary_text("") };
+            self.events.within(item, "response.reasoning_summary_part.added", part, out);
         }
         let name = match item.deltas {
             Deltas::Text => "response.output_text.delta",
@@ -121,10 +117,8 @@ impl Wire for Stream {
     }
 
     fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
-        let (Some(part), Some(item)) = (turn.parts().get(index), self.items.get_mut(index).and_then(Option::take))
-        else {
-            return;
-        };
+        let Some(part) = turn.parts().get(index) else { return };
+        let Some(item) = self.items.get_mut(index).and_then(Option::take) else { return };
         let events = &mut self.events;
         match (&part.body, item.deltas) {
             (Body::Text(text), _) => {
@@ -133,12 +127,8 @@ impl Wire for Stream {
             }
             (Body::Reasoning(text), Deltas::Summary) => {
                 events.within(&item, "response.reasoning_summary_text.done", record! { "text": text }, out);
-                events.within(
-                    &item,
-                    "response.reasoning_summary_part.done",
-                    record! { "part": summary_text(text) },
-                    out,
-                );
+                let part = record! { "part": summary_text(text) };
+                events.within(&item, "response.reasoning_summary_part.done", part, out);
             }
             (Body::ToolCall(call), Deltas::Arguments) => {
                 let arguments = call_arguments(&call.arguments);

@@ -8,8 +8,7 @@ use tolmach_core::{Function, Result, Tool, ToolKind};
 
 use crate::{
     call::Target,
-    openai::settings,
-    read::{Fields, Text, short_name},
+    read::{self, Fields, Text, check_name_length},
 };
 
 /// The tools that the model knows by another name or form than the client does, by the model's name.
@@ -24,11 +23,12 @@ pub struct Alias {
 }
 
 pub fn read(definitions: Vec<Fields>, target: &mut Target) -> Result<(Vec<Tool>, Aliases)> {
-    let (mut tools, mut aliases) = (Vec::new(), Aliases::new());
+    let mut tools = Vec::new();
+    let mut aliases = Aliases::new();
     for mut fields in definitions {
         if !target.is_native() && fields.peek::<Text>("type")?.as_deref() == Some("namespace") {
             let namespace: String = fields.need("name")?;
-            short_name(&namespace, "tools[].name")?;
+            check_name_length(&namespace, "tools[].name")?;
             for member in fields.need::<Vec<Fields>>("tools")? {
                 tools.push(tool(member, Some(&namespace), &mut aliases, target)?);
             }
@@ -65,7 +65,7 @@ pub fn unwrap(arguments: &str) -> String {
 
 fn tool(mut fields: Fields, namespace: Option<&str>, aliases: &mut Aliases, target: &mut Target) -> Result<Tool> {
     let (mut function, free_form) = match &*fields.need::<Text>("type")? {
-        "function" => (settings::function(&mut fields)?, false),
+        "function" => (read::function(&mut fields, "parameters")?, false),
         "custom" if !target.is_native() => (free_form(&mut fields, target)?, true),
         _ => return Ok(ToolKind::Custom(target.custom("tool", fields.whole_json()?)).into()),
     };
