@@ -42,7 +42,12 @@ pub fn own_cache(folder: &std::path::Path) {
 pub fn builder() -> HostBuilder {
     let network = NetworkOptions { proxies: Proxies::None, ..NetworkOptions::default() };
     let builder = Host::builder().sandbox(|options| options.cache = Some(cache_folder())).network(network);
-    builder.hub(|hub| (hub.offline, hub.cache, hub.token, hub.token_file) = (true, Some(nowhere()), None, None))
+    builder.hub(|hub| {
+        hub.offline = true;
+        hub.cache = Some(nowhere());
+        hub.token = None;
+        hub.token_file = None;
+    })
 }
 
 /// A configuration from YAML text or a JSON value. Whatever is wrong with it shows when a host is built.

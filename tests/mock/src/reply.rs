@@ -126,7 +126,8 @@ impl Reply {
         };
         let frames = stream::iter(self.body).flatten().map(|chunk| chunk.map(Frame::data));
         let mut response = Response::new(StreamBody::new(frames.boxed()));
-        (*response.status_mut(), *response.headers_mut()) = (status, self.headers);
+        *response.status_mut() = status;
+        *response.headers_mut() = self.headers;
         Ok(response)
     }
 }

@@ -84,7 +84,9 @@ impl Turn {
             let piece = |piece: &str| json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]});
             let mut deltas: Vec<_> = self.pieces(&arguments.to_string()).map(piece).collect();
             let first = &mut deltas[0]["tool_calls"][0];
-            (first["id"], first["type"], first["function"]["name"]) = (json!(id), json!("function"), json!(name));
+            first["id"] = json!(id);
+            first["type"] = json!("function");
+            first["function"]["name"] = json!(name);
             deltas
         });
         let deltas = thought.chain(self.pieces(&self.text).map(|text| json!({"content": text}))).chain(calls);

@@ -150,8 +150,12 @@ async fn accept(listener: TcpListener, acceptor: Option<TlsAcceptor>, state: Arc
     let mut connections = JoinSet::new();
     while let Ok((socket, _)) = listener.accept().await {
         while connections.try_join_next().is_some() {}
-        let (acceptor, state) = (acceptor.clone(), state.clone());
-        state.connections.send_modify(|now| (now.accepted, now.open) = (now.accepted + 1, now.open + 1));
+        let acceptor = acceptor.clone();
+        let state = state.clone();
+        state.connections.send_modify(|now| {
+            now.accepted += 1;
+            now.open += 1;
+        });
         connections.spawn(async move {
             socket.set_nodelay(true).ok();
             match acceptor {

@@ -15,7 +15,8 @@ providers:
 
 #[tokio::test]
 async fn a_script_in_the_configuration_plays_turn_by_turn() {
-    let (host, mut request) = (host(SCRIPTED, "").await, Request::prompt("Weather?"));
+    let host = host(SCRIPTED, "").await;
+    let mut request = Request::prompt("Weather?");
     let first = host.generate(request.clone()).answer().await.unwrap().message;
     let call = first.tool_calls().next().unwrap().clone();
     assert_eq!((&*first.reasoning(), &*call.arguments), ("Look it up.", r#"{"city":"Oslo"}"#));

@@ -91,7 +91,8 @@ async fn every_ordered_pair_of_wires_hands_over_tools_and_reasoning() {
             let answer = host.generate(request).answer().await.unwrap_or_else(|error| panic!("{pair}: {error}"));
             assert_eq!((answer.text().as_str(), answer.attempts.len()), ("Take a coat.", 2), "{pair}");
             let [at_home, abroad] = [first, second].map(|vendor| vendor.received().pop().unwrap().json());
-            let (mut calls, mut results) = (Vec::new(), Vec::new());
+            let mut calls = Vec::new();
+            let mut results = Vec::new();
             ids(&abroad, &mut calls, &mut results);
             assert!(calls.len() == 2 && calls[0] != calls[1] && calls == results, "{pair}: {abroad}");
             assert!(calls.iter().all(|id| takes_id(to, id)), "{pair}: {calls:?}");

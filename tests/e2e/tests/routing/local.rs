@@ -33,7 +33,8 @@ impl Place {
         static COMPILED: OnceCell<()> = OnceCell::const_new();
         let compile = async || drop(builder().models_on_demand().build(config("providers: {local: {}}", "")).await);
         COMPILED.get_or_init(compile).await;
-        let (files, is_up) = (TinyModel::saying("Paris.").to_folder("BF16", 1), Arc::new(AtomicBool::new(true)));
+        let files = TinyModel::saying("Paris.").to_folder("BF16", 1);
+        let is_up = Arc::new(AtomicBool::new(true));
         let up = is_up.clone();
         let hub = MockVendor::start(
             move |it| if up.load(Ordering::SeqCst) { hub::reply(&files, it) } else { Reply::reset() },
@@ -46,7 +47,9 @@ impl Place {
     fn builder(&self) -> HostBuilder {
         let builder = builder().sandbox(|options| options.cache = Some(self.folder.path().into()));
         builder.hub(|it| {
-            (it.offline, it.endpoint, it.cache) = (false, self.hub.url(), Some(self.folder.path().join("hf")))
+            it.offline = false;
+            it.endpoint = self.hub.url();
+            it.cache = Some(self.folder.path().join("hf"));
         })
     }
 
@@ -101,7 +104,8 @@ async fn a_last_resort_gets_its_model_early_and_answers_when_all_else_is_down() 
 
 #[tokio::test]
 async fn privacy_first_stays_here_until_the_prompt_does_not_fit() {
-    let (place, vendor) = (Place::new().await, MockVendor::start(|_| openai::streamed(&["Far away."])));
+    let place = Place::new().await;
+    let vendor = MockVendor::start(|_| openai::streamed(&["Far away."]));
     let local =
         json!({"default_model": place.file("a.gguf", &TinyModel::saying("Here.")), "options": {"context_tokens": 100}});
     let text = json!({
@@ -185,7 +189,8 @@ async fn g44_a_long_generation_shares_its_thread_queues_its_like_and_can_be_canc
     };
 
     // Reading this prompt would take many minutes, and writing the next answer longer.
-    let (first, second) = (CancellationToken::new(), CancellationToken::new());
+    let first = CancellationToken::new();
+    let second = CancellationToken::new();
     let mut reading = start("la ".repeat(100_000), &first);
     assert!(matches!(reading.next().await, Some(Event::Progress(_))));
     let reading = tokio::spawn(reading.answer());

@@ -54,11 +54,12 @@ fn the_usual_variables_give_the_region_and_the_key() {
 }
 
 /// Leads every origin to the mock.
-struct Relay(SocketAddr);
+struct ToMock(SocketAddr);
 
-impl StandIn for Relay {
+impl StandIn for ToMock {
     fn connect(&self, _: &Origin) -> DuplexStream {
-        let ((near, mut far), mock) = (duplex(1 << 16), self.0);
+        let (near, mut far) = duplex(1 << 16);
+        let mock = self.0;
         tokio::spawn(async move { copy_bidirectional(&mut far, &mut TcpStream::connect(mock).await?).await });
         near
     }
@@ -67,7 +68,7 @@ impl StandIn for Relay {
 #[tokio::test]
 async fn models_are_listed_by_the_regions_other_service_with_a_signature_for_that_region() {
     let vendor = MockVendor::start(|_| Reply::json(200, json!({"modelSummaries": [{"modelId": "acme.one"}]})));
-    let stand_in = Some(Arc::new(Relay(vendor.address())) as _);
+    let stand_in = Some(Arc::new(ToMock(vendor.address())) as _);
     let network = NetworkOptions { stand_in, proxies: Proxies::None, ..NetworkOptions::default() };
     let text = "providers: { p: { type: bedrock-iam, base_url: '${URL}', api_key: 'id:${KEY}' } }";
     let config = config(text, "https://bedrock-runtime.eu-north-1.aws.example");

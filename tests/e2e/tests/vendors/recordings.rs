@@ -72,7 +72,8 @@ async fn run(provider: &dyn Provider, case: &Value) -> tolmach::Result<Value> {
 }
 
 fn sources(answer: &Answer) -> (Vec<Vec<u8>>, Vec<String>) {
-    let (mut bytes, mut urls) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut urls = Vec::new();
     for media in answer.message.media() {
         match &media.source {
             MediaSource::Bytes(content) => bytes.push(content.to_vec()),
