@@ -93,7 +93,7 @@ impl Config {
             let settings = provider.routing();
             #[cfg(feature = "local")]
             let settings =
-                tolmach_router::Settings { local: settings.local || self.is_local(name, provider), ..settings };
+                tolmach_router::ProviderRouting { local: settings.local || self.is_local(name, provider), ..settings };
             (name.clone(), settings)
         };
         Routing {

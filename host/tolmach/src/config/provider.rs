@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tolmach_core::{JobKind, ModelFacts};
 use tolmach_policy::{Allow, Auth, BaseUrl, Secret};
-use tolmach_router::Settings;
+use tolmach_router::ProviderRouting;
 use tolmach_sandbox::{
     Defaults, Limits, Timeouts,
     egress::{KeyFile, KeySource},
@@ -71,7 +71,7 @@ pub struct ProviderConfig {
     pub files: BTreeMap<String, PathBuf>,
     /// How the router treats it. In a file these keys stand beside the others.
     #[serde(rename = "..")]
-    pub routing: Settings,
+    pub routing: ProviderRouting,
 }
 
 impl ProviderConfig {
@@ -98,14 +98,14 @@ impl ProviderConfig {
     }
 
     /// Its settings for the router. Providers with one key at one origin are one account.
-    pub(crate) fn routing(&self) -> Settings {
+    pub(crate) fn routing(&self) -> ProviderRouting {
         let from_key = || {
             let file = || self.api_key_file.as_ref().map(|path| path.as_os_str().as_encoded_bytes());
             let key = self.api_key.as_ref().map(|key| key.expose().as_bytes()).or_else(file)?;
             let origin = self.base_url.as_ref().map(|base_url| base_url.origin().to_string()).unwrap_or_default();
             Some(format!("{origin} {}", hex::encode(Sha256::digest(key))))
         };
-        Settings { account: self.routing.account.clone().or_else(from_key), ..self.routing.clone() }
+        ProviderRouting { account: self.routing.account.clone().or_else(from_key), ..self.routing.clone() }
     }
 
     pub(crate) fn tokenizer_file(&self) -> Option<&Path> {

@@ -6,7 +6,7 @@ use etcetera::BaseStrategy;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
 use tolmach_core::{ErrorCode, Provider, Registry};
-use tolmach_router::{RouterBuilder, Routing, Settings};
+use tolmach_router::{ProviderRouting, RouterBuilder, Routing};
 use tolmach_sandbox::{
     Adapter, LoadError, SandboxOptions,
     egress::{KeyFile, KeySource, Network, NetworkOptions},
@@ -225,7 +225,7 @@ impl HostBuilder {
         let wrong =
             written.map(|(name, _)| name).filter(|name| config.source.has_problem(&format!("providers.{name}")));
         let others = self.providers.keys().chain(wrong).filter(|name| !config.providers.contains_key(*name));
-        routing.providers.extend(others.map(|name| (name.clone(), Settings::default())));
+        routing.providers.extend(others.map(|name| (name.clone(), ProviderRouting::default())));
         routing
     }
 }
