@@ -6,7 +6,8 @@ use std::sync::{
 };
 
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount, async_trait,
+    CallOptions, Error, ErrorCode, EventStream, Job, Message, Model, Profile, Provider, Request, Result, TokenCount,
+    ToolCall, async_trait,
 };
 use tolmach_router::{RouteConfig, Router, Routing};
 
@@ -107,7 +108,10 @@ impl Provider for Lister {
     }
 
     async fn count_tokens(&self, request: Request, _: CallOptions) -> Result<TokenCount> {
-        self.answer(TokenCount { tokens: request.model.unwrap().len() as u64, estimated: false })
+        self.answer(TokenCount {
+            tokens: (request.model.unwrap().len() + request.messages.len()) as u64,
+            estimated: false,
+        })
     }
 }
 
@@ -133,4 +137,12 @@ async fn a_count_is_retried_and_another_providers_is_an_estimate() {
     let count = |model| router.count_tokens(Request::default().model(model), CallOptions::default());
     assert_eq!(count("flaky/four").await.unwrap(), TokenCount { tokens: 4, estimated: false });
     assert_eq!(count("both").await.unwrap(), TokenCount { tokens: 2, estimated: true });
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_count_is_of_the_repaired_history() {
+    let router = builder(&[], &[]).provider("p", Lister::failing(0)).build().unwrap();
+    let unanswered = Message::assistant(ToolCall { id: "1".into(), name: "f".into(), arguments: "{}".into() });
+    let count = router.count_tokens(Request::new([unanswered]).model("p/m"), CallOptions::default()).await.unwrap();
+    assert_eq!(count.tokens, 3, "one for the model's name, and one each for the call and its result");
 }
