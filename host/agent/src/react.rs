@@ -86,12 +86,13 @@ pub(crate) fn render(message: &Message) -> String {
         Body::ToolResult(result) => {
             let output = result.output.iter().map(|output| match output {
                 ToolOutput::Text(text) => text.as_str(),
-                ToolOutput::Media(_) | ToolOutput::Custom(_) => "[Media was left out.]",
+                _ => "[Media was left out.]",
             });
             let failed = if result.is_error { "Error: " } else { "" };
             Some(format!("Observation: {failed}{}", output.collect::<Vec<_>>().join("\n")))
         }
         Body::Media(_) | Body::Reasoning(_) | Body::Custom(_) => None,
+        _ => Some("[Something that is not text was left out.]".into()),
     });
     pieces.collect::<Vec<_>>().join("\n")
 }

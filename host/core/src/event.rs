@@ -135,6 +135,7 @@ pub struct Progress {
 /// What a block holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum BlockKind {
     /// Text.
     Text,
@@ -246,6 +247,7 @@ impl From<FinishReason> for Finish {
 /// Why an answer ended, in the same words for every vendor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FinishReason {
     /// The model had finished, or wrote a stop sequence.
     #[default]

@@ -9,6 +9,7 @@ use crate::{Extra, Media, Request};
 /// A kind of work. Grants are given for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum JobKind {
     /// Chat and text completion.
     Text,
@@ -54,6 +55,7 @@ impl fmt::Display for JobKind {
 /// A request whose answer is a stream of events.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Job {
     /// Chat or text completion.
     Text(Request),

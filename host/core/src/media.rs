@@ -25,6 +25,7 @@ pub struct Media {
 /// Where the content of a [`Media`] is.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MediaSource {
     /// Here. It serialises as base64.
     Bytes(#[serde(with = "base64_text")] Bytes),

@@ -105,6 +105,7 @@ pub struct Part {
 /// What a [`Part`] holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Body {
     /// Text.
     Text(String),

@@ -30,6 +30,7 @@ enum Block {
 /// The rule that a stream broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
 pub enum OrderError {
     #[error("an event followed the terminal one")]
     AfterTerminal,

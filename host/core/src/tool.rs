@@ -19,6 +19,7 @@ pub struct Tool {
 /// Who runs a [`Tool`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ToolKind {
     /// The vendor. The kind is `ADAPTER-KIND/tool`, and the data is the definition on that vendor's wire.
     Custom(Custom),
@@ -58,6 +59,7 @@ impl From<ToolKind> for Tool {
 /// Whether the model must call a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ToolChoice {
     /// It decides.
     Auto,
@@ -112,6 +114,7 @@ pub struct ToolResult {
 /// A piece of a [`ToolResult`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ToolOutput {
     /// Text.
     Text(String),

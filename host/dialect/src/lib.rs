@@ -45,6 +45,7 @@ pub use reply::Reply;
 
 /// A family of endpoints that share a shape for errors and for lists of models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dialect {
     /// OpenAI's.
     OpenAi,

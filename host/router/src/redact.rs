@@ -1,5 +1,8 @@
 //! What `privacy_first` takes out of a job before it leaves the operator's machines.
 
+// A new kind in the data model then fails the lint here, and not a call.
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use std::{
     collections::HashMap,
     sync::{Arc, OnceLock},
@@ -70,8 +73,11 @@ impl Redactor for Patterns {
             let all = BUILT_IN.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
             all.map(|(name, pattern)| (name, Regex::new(pattern).expect("patterns are checked at load"))).collect()
         });
-        let mut redaction = Redaction { patterns, numbers: HashMap::new(), saw_media: false };
+        let mut redaction = Redaction { patterns, numbers: HashMap::new(), saw_media: false, saw_unknown: false };
         redaction.job(job);
+        if redaction.saw_unknown {
+            return Err(Error::new(ErrorCode::Unsupported, "the request has a kind of content that can't be redacted"));
+        }
         if redaction.saw_media && !self.allow_media {
             let message = "media can't be redacted, and the route doesn't set `escalate_media`";
             return Err(Error::new(ErrorCode::Unsupported, message));
@@ -85,6 +91,8 @@ struct Redaction<'a> {
     patterns: &'a [(&'static str, Regex)],
     numbers: HashMap<String, usize>,
     saw_media: bool,
+    /// Whether the data model has a kind that is not handled here. The job must then not leave.
+    saw_unknown: bool,
 }
 
 impl Redaction<'_> {
@@ -102,6 +110,7 @@ impl Redaction<'_> {
                 self.text(&mut request.prompt);
                 request.inputs.iter_mut().for_each(|media| self.media(media));
             }
+            _ => self.saw_unknown = true,
         }
     }
 
@@ -120,15 +129,18 @@ impl Redaction<'_> {
                     self.json(&mut function.parameters);
                 }
                 ToolKind::Custom(custom) => self.json(&mut custom.data),
+                _ => self.saw_unknown = true,
             }
         }
-        match &mut request.response_format {
-            Some(ResponseFormat::JsonSchema(schema)) => {
+        let Some(format) = &mut request.response_format else { return };
+        match format {
+            ResponseFormat::JsonObject => {}
+            ResponseFormat::JsonSchema(schema) => {
                 self.texts(&mut schema.description);
                 self.json(&mut schema.schema);
             }
-            Some(ResponseFormat::Custom(custom)) => self.json(&mut custom.data),
-            Some(ResponseFormat::JsonObject) | None => {}
+            ResponseFormat::Custom(custom) => self.json(&mut custom.data),
+            _ => self.saw_unknown = true,
         }
     }
 
@@ -152,10 +164,12 @@ impl Redaction<'_> {
                     ToolOutput::Text(text) => self.text(text),
                     ToolOutput::Media(media) => self.media(media),
                     ToolOutput::Custom(_) => return false,
+                    _ => self.saw_unknown = true,
                 }
                 true
             }),
             Body::Reasoning(_) | Body::Custom(_) => return false,
+            _ => self.saw_unknown = true,
         }
         true
     }
@@ -164,8 +178,10 @@ impl Redaction<'_> {
         self.saw_media = true;
         self.texts(&mut media.name);
         media.extra.clear();
-        if let MediaSource::Custom(custom) = &mut media.source {
-            self.json(&mut custom.data);
+        match &mut media.source {
+            MediaSource::Bytes(_) | MediaSource::Url(_) => {}
+            MediaSource::Custom(custom) => self.json(&mut custom.data),
+            _ => self.saw_unknown = true,
         }
     }
 

@@ -73,7 +73,7 @@ fn push(parts: &mut Vec<Part>, mut block: Fields, target: &mut Target) -> Result
             let content = block.take::<Content>("content")?;
             let content = content.map(|content| content.try_map(Part::from, |block| plain(block, target)));
             let result = ToolResult { call_id, name: String::new(), output: Vec::new(), is_error };
-            parts.push(finish(tool_result(result, content.transpose()?.unwrap_or_default()), block, target)?);
+            parts.push(finish(tool_result(result, content.transpose()?.unwrap_or_default())?, block, target)?);
         }
         _ => parts.push(plain(block, target)?),
     }

@@ -164,7 +164,7 @@ fn citation(citation: &Citation) -> Option<Box<RawValue>> {
 fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
     turn.leave_out(|part| match &part.body {
         Body::Custom(custom) => custom.kind == BLOCK,
-        body => !matches!(body, Body::Media(_)),
+        body => matches!(body, Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_)),
     });
     let finish = &turn.answer.finish;
     let reason = match (finish.reason, finish.vendor.as_deref()) {
@@ -176,7 +176,7 @@ fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
         (FinishReason::ToolCalls, _) => "tool_use",
         (FinishReason::ContentFilter, _) => "refusal",
         (FinishReason::Paused, _) => "pause_turn",
-        (FinishReason::Other, _) => {
+        _ => {
             turn.unusual_finish();
             "end_turn"
         }

@@ -89,7 +89,7 @@ pub fn finish_reason(turn: &mut Turn) -> &'static str {
         FinishReason::Length => "length",
         FinishReason::ToolCalls => "tool_calls",
         FinishReason::ContentFilter => "content_filter",
-        FinishReason::Paused | FinishReason::Other => {
+        _ => {
             turn.unusual_finish();
             "stop"
         }

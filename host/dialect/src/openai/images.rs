@@ -2,7 +2,7 @@
 
 use tolmach_core::{Error, ErrorCode, FinishReason, ImageRequest, Job, Media, MediaSource, Result};
 
-use super::{WIRE, token_counts};
+use super::{WIRE, has_bytes_or_url, token_counts};
 use crate::{
     Call, Context,
     call::Target,
@@ -76,6 +76,9 @@ impl Wire for Events {
 
 /// One picture at least.
 fn pictures(turn: &Turn) -> Result<Vec<&Media>> {
+    if !turn.answer.message.media().all(has_bytes_or_url) {
+        return Err(unusable("the provider gave a picture with neither bytes nor a URL"));
+    }
     let pictures = write::any(turn.answer.message.media().collect::<Vec<_>>());
     pictures.ok_or_else(|| match turn.answer.finish.reason {
         FinishReason::ContentFilter => Error::new(ErrorCode::ContentFilter, "the provider refused to draw this"),
@@ -87,7 +90,7 @@ fn content(picture: &Media) -> Record<impl Entries> {
     let (bytes, url) = match &picture.source {
         MediaSource::Bytes(bytes) => (Some(Base64(bytes)), None),
         MediaSource::Url(url) => (None, Some(url)),
-        MediaSource::Custom(_) => (None, None),
+        _ => (None, None),
     };
     record! { "b64_json"?: bytes, "url"?: url }
 }

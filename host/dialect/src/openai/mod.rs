@@ -16,7 +16,7 @@ pub use embeddings::embeddings;
 pub use images::images;
 pub use responses::responses;
 pub use speech::speech;
-use tolmach_core::{Body, Part, Usage};
+use tolmach_core::{Body, Media, MediaSource, Part, Usage};
 pub use transcription::{FormField, transcription};
 
 use crate::write::{Entries, Record, record};
@@ -31,6 +31,11 @@ fn token_counts(usage: &Usage) -> Option<Record<impl Entries + use<>>> {
         "output_tokens": usage.output_tokens?,
         "total_tokens": usage.total_tokens()?,
     })
+}
+
+/// The dialect has no other way to show media.
+fn has_bytes_or_url(media: &Media) -> bool {
+    matches!(media.source, MediaSource::Bytes(_) | MediaSource::Url(_))
 }
 
 /// Clients parse a call's arguments as JSON, and some vendors send none for a tool that takes none.

@@ -73,15 +73,15 @@ pub fn function(fields: &mut Fields, schema_field: &str) -> Result<Function> {
 }
 
 /// A tool's result, with content that was read as a message's. A cache hint on any of it covers the whole.
-pub fn tool_result(result: ToolResult, content: Vec<Part>) -> Part {
+pub fn tool_result(result: ToolResult, content: Vec<Part>) -> Result<Part> {
     let cache = content.iter().find_map(|part| part.cache);
-    let output = content.into_iter().filter_map(|part| match part.body {
-        Body::Text(text) => Some(ToolOutput::Text(text)),
-        Body::Media(media) => Some(ToolOutput::Media(*media)),
-        Body::Custom(custom) => Some(ToolOutput::Custom(custom)),
-        Body::Reasoning(_) | Body::ToolCall(_) | Body::ToolResult(_) => None,
+    let output = content.into_iter().map(|part| match part.body {
+        Body::Text(text) => Ok(ToolOutput::Text(text)),
+        Body::Media(media) => Ok(ToolOutput::Media(*media)),
+        Body::Custom(custom) => Ok(ToolOutput::Custom(custom)),
+        _ => Err(unsupported("a tool's result can't hold this kind of content")),
     });
-    Part { cache, ..ToolResult { output: output.collect(), ..result }.into() }
+    Ok(Part { cache, ..ToolResult { output: output.collect::<Result<_>>()?, ..result }.into() })
 }
 
 /// Anthropic's `cache_control`, which Chat Completions clients have borrowed.

@@ -56,10 +56,9 @@ fn started() -> Event {
 }
 
 fn usage() -> Event {
-    let input_tokens = Some(10);
-    let output_tokens = Some(5);
-    let cache_read_tokens = Some(4);
-    Event::Usage(Box::new(Usage { input_tokens, output_tokens, cache_read_tokens, ..Usage::default() }))
+    let usage =
+        Usage { input_tokens: Some(10), output_tokens: Some(5), cache_read_tokens: Some(4), ..Usage::default() };
+    Event::Usage(Box::new(usage))
 }
 
 fn signed(body: impl Into<Body>, data: &str) -> Part {

@@ -73,7 +73,7 @@ fn message(mut turn: Turn, target: &mut Target) -> Result<Message> {
             let name = turn.rest.take("name")?.unwrap_or_default();
             let result = ToolResult { call_id, name, output: Vec::new(), is_error: false };
             target.discard("messages[].", &turn.rest);
-            return Ok(Message::user(tool_result(result, content.unwrap_or_default())));
+            return Ok(Message::user(tool_result(result, content.unwrap_or_default())?));
         }
         other => return Err(invalid(format_args!("`{other}` is not a role: use system, user, assistant or tool"))),
     };

@@ -173,13 +173,13 @@ fn image_url(part: &Part) -> Option<String> {
     match source {
         MediaSource::Bytes(bytes) => Some(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes))),
         MediaSource::Url(url) => Some(url.clone()),
-        MediaSource::Custom(_) => None,
+        _ => None,
     }
 }
 
 fn image(part: &Part) -> Option<&Media> {
     let Body::Media(media) = &part.body else { return None };
-    media.media_type.starts_with("image/").then_some(media)
+    (media.media_type.starts_with("image/") && openai::has_bytes_or_url(media)).then_some(media)
 }
 
 fn is_shown(part: &Part) -> bool {

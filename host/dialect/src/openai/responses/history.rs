@@ -108,7 +108,7 @@ fn result(item: &mut Fields, target: &mut Target) -> Result<Part> {
     item.skip(&["name", "namespace"]);
     let result =
         ToolResult { call_id: item.need("call_id")?, name: String::new(), output: Vec::new(), is_error: false };
-    Ok(tool_result(result, content(item.need("output")?, target)?))
+    tool_result(result, content(item.need("output")?, target)?)
 }
 
 fn content(content: TextOr<Vec<Fields>>, target: &mut Target) -> Result<Vec<Part>> {

@@ -62,7 +62,7 @@ impl Output {
             FinishReason::Stop | FinishReason::ToolCalls => None,
             FinishReason::Length => Some("max_output_tokens"),
             FinishReason::ContentFilter => Some("content_filter"),
-            FinishReason::Paused | FinishReason::Other => Some(finish.vendor.as_deref().unwrap_or("other")),
+            _ => Some(finish.vendor.as_deref().unwrap_or("other")),
         };
         let status = if reason.is_some() { "incomplete" } else { "completed" };
         let items = (0..turn.parts().len()).flat_map(|index| [self.item(turn, index, true), seal_item(turn, index)]);
@@ -110,7 +110,7 @@ impl Output {
                 raw(&record! { ..head("image_generation_call"), "result": complete.then_some(Base64(bytes)) })
             }
             Body::Custom(custom) => raw(&custom.data),
-            Body::ToolResult(_) => return None,
+            _ => return None,
         })
     }
 }
@@ -150,7 +150,7 @@ fn is_shown(part: &Part) -> bool {
         Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_) => true,
         Body::Media(media) => media.media_type.starts_with("image/") && matches!(media.source, MediaSource::Bytes(_)),
         Body::Custom(custom) => custom.kind == ITEM,
-        Body::ToolResult(_) => false,
+        _ => false,
     }
 }
 
