@@ -99,5 +99,6 @@ fn media(media: &Media) -> Value {
         }
         MediaSource::Url(url) => json!({"type": media.media_type, "url": url}),
         MediaSource::Custom(custom) => json!({"type": media.media_type, "custom": custom}),
+        other => json!({"type": media.media_type, "source": other}),
     }
 }

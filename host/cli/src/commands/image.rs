@@ -104,6 +104,7 @@ impl Image {
                     Output::new().line(url).flush().await?;
                 }
                 MediaSource::Custom(custom) => Output::new().json(custom)?.flush().await?,
+                other => Output::new().json(other)?.flush().await?,
             }
         }
         Ok(())

@@ -56,6 +56,7 @@ impl Work {
             JobKind::Embedding => Self::Job(Job::Embedding(
                 taking!(fields => EmbeddingRequest { model, inputs, dimensions, purpose, extra }),
             )),
+            _ => return Err(format!("the job `{job}` can't be tested")),
         };
         match (fields.left.keys().next(), fields.known.join(", ")) {
             (Some(key), known) if known.is_empty() => Err(format!("unknown key `{key}`; the job `{job}` has none")),

@@ -45,11 +45,11 @@ pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) ->
     match answer.finish.reason {
         FinishReason::Length => terminal::tell("warning", "the answer was cut short by a limit on tokens"),
         FinishReason::ContentFilter => terminal::tell("warning", "the model refused, or a filter cut the answer short"),
-        FinishReason::Paused | FinishReason::Other => {
+        FinishReason::Stop | FinishReason::ToolCalls => {}
+        _ => {
             let word = answer.finish.vendor.as_deref().unwrap_or("no reason given");
             terminal::tell("warning", format_args!("the answer may be incomplete ({word})"));
         }
-        FinishReason::Stop | FinishReason::ToolCalls => {}
     }
     Ok(())
 }
