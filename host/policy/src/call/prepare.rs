@@ -42,16 +42,19 @@ fn check(job: &Job) -> Result<(), &'static str> {
         Job::Text(request) => [request.temperature, request.top_p],
         Job::Speech(request) => [request.speed, None],
         Job::Transcription(_) | Job::Image(_) | Job::Embedding(_) => [None; 2],
+        _ => return Err("this kind of job is not supported"),
     };
     if numbers.into_iter().flatten().all(f64::is_finite) { Ok(()) } else { Err("a setting is not a finite number") }
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 fn input_bytes(job: &Job) -> u64 {
     let text = |text: &str| text.len() as u64;
     let media = |media: &Media| match &media.source {
         MediaSource::Bytes(bytes) => bytes.len() as u64,
         MediaSource::Url(url) => text(url),
         MediaSource::Custom(custom) => text(custom.data.as_str()),
+        _ => unreachable!("every source of media has a size"),
     };
     match job {
         Job::Text(request) => {
@@ -64,6 +67,7 @@ fn input_bytes(job: &Job) -> u64 {
                         outputs.map(|output| if let ToolOutput::Media(inner) = output { media(inner) } else { 0 }).sum()
                     }
                     Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_) => 0,
+                    _ => unreachable!("every kind of part has a size"),
                 };
                 ITEM_BYTES + other + part.replay.as_ref().map_or(0, |replay| text(&replay.data))
             });
@@ -73,6 +77,7 @@ fn input_bytes(job: &Job) -> u64 {
         Job::Transcription(request) => media(&request.audio),
         Job::Image(request) => text(&request.prompt) + request.inputs.iter().map(media).sum::<u64>(),
         Job::Embedding(request) => request.inputs.iter().map(|input| ITEM_BYTES + text(input)).sum(),
+        _ => unreachable!("`check` refuses other jobs"),
     }
 }
 
@@ -103,6 +108,7 @@ fn keep_own_extras(job: &mut Job, profile: &Profile) {
         Job::Transcription(request) => keep(&mut request.audio.extra),
         Job::Image(request) => request.inputs.iter_mut().for_each(|media| keep(&mut media.extra)),
         Job::Speech(_) | Job::Embedding(_) => {}
+        _ => unreachable!("`check` refuses other jobs"),
     }
 }
 

@@ -139,6 +139,7 @@ impl<'a> Relay<'a> {
             }
             Job::Image(request) => open(guest, instance, &exports.image, (config, request.into())).await,
             Job::Embedding(request) => open(guest, instance, &exports.embedding, (config, request.into())).await,
+            _ => unreachable!("admission refuses other jobs"),
         }?;
         Ok((next, answer, issuer))
     }

@@ -87,6 +87,7 @@ impl Exports {
             JobKind::Embedding => self.embedding.is_some(),
             JobKind::Models => self.models.is_some(),
             JobKind::Tokens => self.tokens.is_some(),
+            _ => false,
         }
     }
 }

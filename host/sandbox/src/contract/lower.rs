@@ -1,5 +1,8 @@
 //! The data model, as an adapter receives it. Text is moved, not copied.
 
+// A new kind in the data model then fails the lint here, and not a call.
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use tolmach_core as model;
 
 use super::wit::{self, content, requests};
@@ -28,6 +31,7 @@ impl From<model::Media> for content::Media {
             model::MediaSource::Bytes(bytes) => content::MediaSource::Bytes(bytes.into()),
             model::MediaSource::Url(url) => content::MediaSource::Url(url),
             model::MediaSource::Custom(custom) => content::MediaSource::Custom(custom.into()),
+            _ => unreachable!("every `MediaSource` has a form in the contract"),
         };
         Self { media_type: media.media_type, source, name: media.name, extra: extra(media.extra) }
     }
@@ -39,6 +43,7 @@ impl From<model::ToolOutput> for content::ToolOutput {
             model::ToolOutput::Text(text) => Self::Text(text),
             model::ToolOutput::Media(media) => Self::Media(media.into()),
             model::ToolOutput::Custom(custom) => Self::Custom(custom.into()),
+            _ => unreachable!("every `ToolOutput` has a form in the contract"),
         }
     }
 }
@@ -56,6 +61,7 @@ impl From<model::Body> for content::Body {
                 Self::ToolResult(content::ToolResult { call_id, name, output: each(output), is_error })
             }
             model::Body::Custom(custom) => Self::Custom(custom.into()),
+            _ => unreachable!("every `Body` has a form in the contract"),
         }
     }
 }
@@ -101,6 +107,7 @@ impl From<model::Tool> for requests::Tool {
                 })
             }
             model::ToolKind::Custom(custom) => requests::ToolKind::Custom(custom.into()),
+            _ => unreachable!("every `ToolKind` has a form in the contract"),
         };
         Self { kind, cache: cache(tool.cache), extra: extra(tool.extra) }
     }
@@ -114,6 +121,7 @@ impl From<model::ToolChoice> for requests::ToolChoice {
             model::ToolChoice::Required => Self::Required,
             model::ToolChoice::Named(name) => Self::Named(name),
             model::ToolChoice::Custom(custom) => Self::Custom(custom.into()),
+            _ => unreachable!("every `ToolChoice` has a form in the contract"),
         }
     }
 }
@@ -126,6 +134,7 @@ impl From<model::ResponseFormat> for requests::ResponseFormat {
                 Self::JsonSchema(requests::Schema { name, description, schema: schema.into(), strict })
             }
             model::ResponseFormat::Custom(custom) => Self::Custom(custom.into()),
+            _ => unreachable!("every `ResponseFormat` has a form in the contract"),
         }
     }
 }

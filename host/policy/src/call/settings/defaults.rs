@@ -40,7 +40,7 @@ impl Defaults {
             }
             Job::Speech(request) => fill(&mut request.voice, &self.voice),
             Job::Embedding(request) => fill(&mut request.dimensions, &self.dimensions),
-            Job::Transcription(_) | Job::Image(_) => {}
+            _ => {}
         }
     }
 }
