@@ -37,10 +37,10 @@ pub(crate) fn instructions<'a>(tools: impl Iterator<Item = &'a Function>) -> Str
 
 /// Reads a reply, or says what is wrong with it. `stopped` tells that [`STOP`] may have taken its last brace.
 pub(crate) fn parse(text: &str, stopped: bool) -> Result<Reply<'_>, &'static str> {
-    let (action, answer) = (split_at_label(text, ACTION), split_at_label(text, FINAL));
+    let answer = split_at_label(text, FINAL);
     // Whatever follows an action was written without its result.
-    let action =
-        action.filter(|(before, _)| answer.is_none_or(|(before_answer, _)| before.len() < before_answer.len()));
+    let action = split_at_label(text, ACTION)
+        .filter(|(before, _)| answer.is_none_or(|(before_answer, _)| before.len() < before_answer.len()));
     let Some((thought, rest)) = action else {
         return answer
             .map(|(_, answer)| Reply::Final(answer.trim()))
@@ -86,12 +86,13 @@ pub(crate) fn render(message: &Message) -> String {
         Body::ToolResult(result) => {
             let output = result.output.iter().map(|output| match output {
                 ToolOutput::Text(text) => text.as_str(),
-                ToolOutput::Media(_) | ToolOutput::Custom(_) => "[Media was left out.]",
+                _ => "[Media was left out.]",
             });
             let failed = if result.is_error { "Error: " } else { "" };
             Some(format!("Observation: {failed}{}", output.collect::<Vec<_>>().join("\n")))
         }
         Body::Media(_) | Body::Reasoning(_) | Body::Custom(_) => None,
+        _ => Some("[Something that is not text was left out.]".into()),
     });
     pieces.collect::<Vec<_>>().join("\n")
 }

@@ -1,5 +1,8 @@
 //! What `privacy_first` takes out of a job before it leaves the operator's machines.
 
+// A new kind in the data model then fails the lint here, and not a call.
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use std::{
     collections::HashMap,
     sync::{Arc, OnceLock},
@@ -14,7 +17,7 @@ use tolmach_core::{
 use crate::RouteConfig;
 
 /// What is always redacted, by the name of its placeholder. Word boundaries are ASCII, since many scripts use no spaces.
-const USUAL: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 5] = [
     (
         "KEY",
         concat!(
@@ -47,7 +50,7 @@ impl<F: Fn(&mut Job) -> Result<()> + Send + Sync> Redactor for F {
 
 /// The built-in redactor. It drops what it can't read, such as vendors' own fields, and refuses media.
 pub(crate) struct Patterns {
-    embedders: Option<Arc<dyn Redactor>>,
+    custom: Option<Arc<dyn Redactor>>,
     of_route: Vec<String>,
     allow_media: bool,
     /// Compiled at the first escalation, which most processes never make.
@@ -55,24 +58,27 @@ pub(crate) struct Patterns {
 }
 
 impl Patterns {
-    pub fn new(route: &RouteConfig, embedders: Option<Arc<dyn Redactor>>) -> Self {
-        Self { embedders, of_route: route.redact.clone(), allow_media: route.escalate_media, compiled: OnceLock::new() }
+    pub fn new(route: &RouteConfig, custom: Option<Arc<dyn Redactor>>) -> Self {
+        Self { custom, of_route: route.redact.clone(), allow_media: route.escalate_media, compiled: OnceLock::new() }
     }
 }
 
 impl Redactor for Patterns {
     fn redact(&self, job: &mut Job) -> Result<()> {
-        if let Some(redactor) = &self.embedders {
+        if let Some(redactor) = &self.custom {
             redactor.redact(job)?;
         }
         let patterns = self.compiled.get_or_init(|| {
-            // The usual ones go first, or a name inside an address would keep the rest of it from matching.
-            let all = USUAL.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
+            // The built-in ones go first, or a name inside an address would keep the rest of it from matching.
+            let all = BUILT_IN.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
             all.map(|(name, pattern)| (name, Regex::new(pattern).expect("patterns are checked at load"))).collect()
         });
-        let mut pass = Pass { patterns, numbers: HashMap::new(), saw_media: false };
-        pass.job(job);
-        if pass.saw_media && !self.allow_media {
+        let mut redaction = Redaction { patterns, numbers: HashMap::new(), saw_media: false, saw_unknown: false };
+        redaction.job(job);
+        if redaction.saw_unknown {
+            return Err(Error::new(ErrorCode::Unsupported, "the request has a kind of content that can't be redacted"));
+        }
+        if redaction.saw_media && !self.allow_media {
             let message = "media can't be redacted, and the route doesn't set `escalate_media`";
             return Err(Error::new(ErrorCode::Unsupported, message));
         }
@@ -81,13 +87,15 @@ impl Redactor for Patterns {
 }
 
 /// The redaction of one job. Equal values get the same placeholder, so the model can still tell them apart.
-struct Pass<'a> {
+struct Redaction<'a> {
     patterns: &'a [(&'static str, Regex)],
     numbers: HashMap<String, usize>,
     saw_media: bool,
+    /// Whether the data model has a kind that is not handled here. The job must then not leave.
+    saw_unknown: bool,
 }
 
-impl Pass<'_> {
+impl Redaction<'_> {
     fn job(&mut self, job: &mut Job) {
         job.extra_mut().clear();
         match job {
@@ -102,6 +110,7 @@ impl Pass<'_> {
                 self.text(&mut request.prompt);
                 request.inputs.iter_mut().for_each(|media| self.media(media));
             }
+            _ => self.saw_unknown = true,
         }
     }
 
@@ -120,21 +129,26 @@ impl Pass<'_> {
                     self.json(&mut function.parameters);
                 }
                 ToolKind::Custom(custom) => self.json(&mut custom.data),
+                _ => self.saw_unknown = true,
             }
         }
-        match &mut request.response_format {
-            Some(ResponseFormat::JsonSchema(schema)) => {
+        let Some(format) = &mut request.response_format else { return };
+        match format {
+            ResponseFormat::JsonObject => {}
+            ResponseFormat::JsonSchema(schema) => {
                 self.texts(&mut schema.description);
                 self.json(&mut schema.schema);
             }
-            Some(ResponseFormat::Custom(custom)) => self.json(&mut custom.data),
-            Some(ResponseFormat::JsonObject) | None => {}
+            ResponseFormat::Custom(custom) => self.json(&mut custom.data),
+            _ => self.saw_unknown = true,
         }
     }
 
     /// Says whether the part may stay.
     fn part(&mut self, part: &mut Part) -> bool {
-        (part.citations, part.replay, part.extra) = Default::default();
+        part.citations.clear();
+        part.replay = None;
+        part.extra.clear();
         match &mut part.body {
             Body::Text(text) => self.text(text),
             Body::Media(media) => self.media(media),
@@ -150,10 +164,12 @@ impl Pass<'_> {
                     ToolOutput::Text(text) => self.text(text),
                     ToolOutput::Media(media) => self.media(media),
                     ToolOutput::Custom(_) => return false,
+                    _ => self.saw_unknown = true,
                 }
                 true
             }),
             Body::Reasoning(_) | Body::Custom(_) => return false,
+            _ => self.saw_unknown = true,
         }
         true
     }
@@ -162,14 +178,19 @@ impl Pass<'_> {
         self.saw_media = true;
         self.texts(&mut media.name);
         media.extra.clear();
-        if let MediaSource::Custom(custom) = &mut media.source {
-            self.json(&mut custom.data);
+        match &mut media.source {
+            MediaSource::Bytes(_) | MediaSource::Url(_) => {}
+            MediaSource::Custom(custom) => self.json(&mut custom.data),
+            _ => self.saw_unknown = true,
         }
     }
 
     /// Works on the decoded strings, since escapes would hide matches and a bare placeholder is not JSON.
     fn json(&mut self, json: &mut Json) {
-        let Ok(original) = json.parse::<Value>() else { return *json = Value::Null.into() };
+        let Ok(original) = json.parse::<Value>() else {
+            *json = Value::Null.into();
+            return;
+        };
         let redacted = self.value(original.clone());
         if redacted != original {
             *json = redacted.into();

@@ -72,11 +72,8 @@ impl Wire for Stream {
     }
 
     fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
-        let (Some(part), Some((index, _))) =
-            (turn.parts().get(index), self.blocks.get_mut(index).and_then(Option::take))
-        else {
-            return;
-        };
+        let Some(part) = turn.parts().get(index) else { return };
+        let Some((index, _)) = self.blocks.get_mut(index).and_then(Option::take) else { return };
         let mut delta = |delta| write::event(out, "content_block_delta", record! { "index": index, "delta": delta });
         for citation in part.citations.iter().filter_map(citation) {
             delta(raw(&record! { "type": "citations_delta", "citation": citation }));
@@ -167,7 +164,7 @@ fn citation(citation: &Citation) -> Option<Box<RawValue>> {
 fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
     turn.leave_out(|part| match &part.body {
         Body::Custom(custom) => custom.kind == BLOCK,
-        body => !matches!(body, Body::Media(_)),
+        body => matches!(body, Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_)),
     });
     let finish = &turn.answer.finish;
     let reason = match (finish.reason, finish.vendor.as_deref()) {
@@ -179,7 +176,7 @@ fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
         (FinishReason::ToolCalls, _) => "tool_use",
         (FinishReason::ContentFilter, _) => "refusal",
         (FinishReason::Paused, _) => "pause_turn",
-        (FinishReason::Other, _) => {
+        _ => {
             turn.unusual_finish();
             "end_turn"
         }

@@ -6,7 +6,7 @@ use etcetera::BaseStrategy;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
 use tolmach_core::{Provider, Registry};
-use tolmach_router::{RouterBuilder, Routing, Settings};
+use tolmach_router::{ProviderRouting, RouterBuilder, Routing};
 use tolmach_sandbox::{
     Adapter, LoadError, SandboxOptions,
     egress::{KeyFile, KeySource, Network, NetworkOptions},
@@ -231,7 +231,7 @@ impl HostBuilder {
         let wrong = written.filter(|name| config.source.has_problem(&format!("providers.{name}")));
         let others = self.providers.keys().map(String::as_str).chain(wrong);
         let others = others.filter(|name| !config.providers.contains_key(*name));
-        routing.providers.extend(others.map(|name| (name.into(), Settings::default())));
+        routing.providers.extend(others.map(|name| (name.into(), ProviderRouting::default())));
         routing
     }
 }
