@@ -38,6 +38,7 @@ pub struct SigV4 {
     /// The signing name, such as `bedrock`.
     pub service: String,
     /// Taken from a host like `SERVICE.REGION.amazonaws.com` if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<String>,
 }
 
@@ -74,7 +75,10 @@ impl Serialize for Auth {
         match self.clone() {
             Self::None => return serializer.serialize_str("none"),
             Self::Bearer => return serializer.serialize_str("bearer"),
-            Self::Header { name, prefix } => (form.header, form.prefix) = (Some(name.to_string()), Some(prefix)),
+            Self::Header { name, prefix } => {
+                form.header = Some(name.to_string());
+                form.prefix = Some(prefix).filter(|prefix| !prefix.is_empty());
+            }
             Self::Query(name) => form.query = Some(name),
             Self::SigV4(scope) => form.sigv4 = Some(scope),
         }
@@ -93,9 +97,13 @@ struct EitherForm;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LongForm {
+    #[serde(skip_serializing_if = "Option::is_none")]
     header: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     prefix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     query: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     sigv4: Option<SigV4>,
 }
 

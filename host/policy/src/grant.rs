@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use http::{HeaderName, request::Parts};
+use serde::{Deserialize, Serialize};
 use tolmach_core::JobKind;
 
 use crate::{
@@ -16,7 +17,8 @@ const MAX_TARGET: usize = 16 * 1024;
 pub type Allow = BTreeMap<JobKind, Vec<AllowRule>>;
 
 /// What the operator allows one provider's adapter. The default is no network.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct GrantSettings {
     /// What the routes that are paths stand under. Without it they allow nothing.
     pub base_url: Option<BaseUrl>,

@@ -3,6 +3,7 @@
 use std::{fmt, net::IpAddr, str::FromStr};
 
 use http::uri::{Authority, Uri};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use url::{Host, Url};
 
 use crate::{InvalidGrant, query};
@@ -119,6 +120,7 @@ impl OriginPattern {
 }
 
 /// A provider's `base_url`. It displays as the adapter gets it: with no query, and no slash at the end.
+/// It is serialised whole, as the text that it parses from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BaseUrl {
     pub(crate) origin: Origin,
@@ -166,5 +168,17 @@ impl FromStr for BaseUrl {
 impl fmt::Display for BaseUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}", self.origin, self.path)
+    }
+}
+
+impl Serialize for BaseUrl {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.with_query())
+    }
+}
+
+impl<'de> Deserialize<'de> for BaseUrl {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
     }
 }

@@ -4,13 +4,18 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use memchr::memmem::Finder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Deserializer, de::Error};
 
 /// Shorter keys are placeholders, such as `ollama`. Searching for them would alter honest answers.
 const MIN_SEARCHED: usize = 16;
 const LONGEST: usize = 16 * 1024;
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// A key. It can't be displayed or serialised, and its `Debug` form hides it.
+/// A key. It can be deserialised, but not displayed or serialised, and its `Debug` form hides it.
+///
+/// ```compile_fail,E0277
+/// serde_json::to_string(&tolmach_policy::Secret::new("sk-123").unwrap());
+/// ```
 #[derive(Clone)]
 pub struct Secret(Arc<Spellings>);
 
@@ -93,6 +98,12 @@ impl FromStr for Secret {
 
     fn from_str(text: &str) -> Result<Self, InvalidSecret> {
         Self::new(text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
     }
 }
 

@@ -2,29 +2,29 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Longer than any call, and short enough to add to any instant.
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// How long one call may take. In a configuration each is in seconds, with a fraction if need be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Timeouts {
     /// For each connection, with its look-up and handshake: 30 s by default.
-    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub connect: Option<Duration>,
     /// Until the first content, and for a silence while the model reasons: 300 s by default.
-    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub first_token: Option<Duration>,
     /// For any other silence: 60 s by default.
-    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub idle: Option<Duration>,
     /// For a short reply, such as a model list or an error: 30 s by default.
-    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub read: Option<Duration>,
     /// For the whole call, even while nobody reads its events: an hour by default.
-    #[serde(deserialize_with = "seconds", serialize_with = "in_seconds", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub total: Option<Duration>,
 }
 
@@ -47,7 +47,12 @@ impl Timeouts {
 
     /// Reads one timeout as a configuration gives it, for `deserialize_with`.
     pub fn deserialize_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-        seconds(deserializer)
+        seconds::deserialize(deserializer)
+    }
+
+    /// Writes one timeout as a configuration gives it, for `serialize_with`.
+    pub fn serialize_seconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+        seconds::serialize(time, serializer)
     }
 
     /// These timeouts, with those that are not set taken from `other`.
@@ -64,7 +69,7 @@ impl Timeouts {
 
     /// The same with the defaults filled in.
     pub fn waits(&self) -> Waits {
-        let or = |time: Option<Duration>, seconds| time.unwrap_or(Duration::from_secs(seconds)).min(LONGEST);
+        let or = |time: Option<Duration>, seconds| time.unwrap_or(Duration::from_secs(seconds)).min(MAX_TIMEOUT);
         Waits {
             connect: or(self.connect, 30),
             first_token: or(self.first_token, 300),
@@ -75,11 +80,21 @@ impl Timeouts {
     }
 }
 
-fn in_seconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
-    time.map(|time| time.as_secs_f64()).serialize(serializer)
-}
+mod seconds {
+    use std::time::Duration;
 
-fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    let time = Duration::try_from_secs_f64(f64::deserialize(deserializer)?).ok().filter(|time| !time.is_zero());
-    time.map(Some).ok_or_else(|| D::Error::custom("a timeout is a number of seconds above 0"))
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+    /// `Duration::MAX` would round up to a number that can't be read back.
+    pub fn serialize<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.min(super::MAX_TIMEOUT).as_secs_f64()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+        let Some(seconds) = Option::<f64>::deserialize(deserializer)? else { return Ok(None) };
+        match Duration::try_from_secs_f64(seconds) {
+            Ok(time) if !time.is_zero() => Ok(Some(time)),
+            _ => Err(D::Error::custom("a timeout is a number of seconds above 0")),
+        }
+    }
 }
