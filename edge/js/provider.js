@@ -92,7 +92,7 @@ async function open(load, transport, signal) {
       json = await work(calls);
     } catch (cause) {
       signal?.throwIfAborted();
-      throw new TolmachError(transport.lastWords ?? { code: "adapter-crashed", message: "the adapter crashed" }, { cause });
+      throw new TolmachError(transport.abortReason ?? { code: "adapter-crashed", message: "the adapter crashed" }, { cause });
     }
     signal?.throwIfAborted();
     return JSON.parse(json);

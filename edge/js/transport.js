@@ -19,21 +19,21 @@
 /** @typedef {{ arrivals: AsyncGenerator<Arrival>, arrived?: Arrival, closer: AbortController }} Exchange */
 
 /** A longer timer would fire at once. */
-const MAX_TIMER = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** How long an adapter that never waits may keep the thread, in milliseconds. */
-const TURN = 50;
+const MAX_BUSY_MS = 50;
 
 /** One call's exchanges. Each is read one chunk ahead, so a slow reader slows the vendor. */
 export class Transport {
   /** @type {ErrorDetails | undefined} Why the guard stopped the adapter. */
-  lastWords;
+  abortReason;
   /** @type {Map<number, Exchange>} */
   #exchanges = new Map();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #total;
   #wake = () => {};
-  #rested = performance.now();
+  #lastYield = performance.now();
   #fetch;
   #signal;
 
@@ -56,7 +56,7 @@ export class Transport {
 
   /** Lets timers and events run, which an adapter that only computes would hold up, an abort among them. */
   async shareThread() {
-    if (performance.now() - this.#rested > TURN) await this.#wait(new Uint32Array(), 0n);
+    if (performance.now() - this.#lastYield > MAX_BUSY_MS) await this.#wait(new Uint32Array(), 0n);
   }
 
   imports() {
@@ -65,8 +65,8 @@ export class Transport {
       take: this.#take.bind(this),
       close: this.#close.bind(this),
       wait: this.#wait.bind(this),
-      lastWords: (/** @type {ErrorDetails["code"]} */ code, /** @type {string} */ message) => {
-        this.lastWords = { code, message };
+      reportAbort: (/** @type {ErrorDetails["code"]} */ code, /** @type {string} */ message) => {
+        this.abortReason = { code, message };
       },
     };
   }
@@ -82,7 +82,7 @@ export class Transport {
     this.#exchanges.set(number, exchange);
     this.#readAhead(exchange);
     // The guard keeps the deadlines, but only runs while someone reads the events.
-    this.#total ??= setTimeout(this.closeAll, Math.min(Number(request.totalMs) + 1, MAX_TIMER));
+    this.#total ??= setTimeout(this.closeAll, Math.min(Number(request.totalMs) + 1, MAX_TIMER_MS));
   }
 
   /** @param {Exchange} exchange */
@@ -118,10 +118,10 @@ export class Transport {
       let timer;
       await new Promise((resolve) => {
         this.#wake = () => resolve(undefined);
-        timer = setTimeout(resolve, Math.min(Number(ms), MAX_TIMER));
+        timer = setTimeout(resolve, Math.min(Number(ms), MAX_TIMER_MS));
       });
       clearTimeout(timer);
-      this.#rested = performance.now();
+      this.#lastYield = performance.now();
     }
     return !this.#signal?.aborted;
   }

@@ -5,14 +5,12 @@ use std::{
     time::Duration,
 };
 
-use tolmach_core::{Event, JobKind, Request, Result, Usage};
-use tolmach_policy::{Budget, CallPhase, Issuer, MAX_EMPTY_IN_A_ROW, fit_history};
+use tolmach_core::{Error, ErrorCode, Event, Job, JobKind, Request, Result};
+use tolmach_policy::{BatchOutcome, Budget, CallPhase, EventChecker, Issuer, Lifter, lower, wit::text};
 
 use crate::{
-    Provider,
-    bindings::tolmach::{adapter::text, edge::control},
-    contract::{Lifted, Lifter, violation},
-    provider::{begin, explained, pause},
+    bindings::tolmach::edge::control,
+    provider::{Provider, begin, explained, pause},
 };
 
 /// The batches of one answer. None is empty, and the last ends with the one terminal event.
@@ -26,27 +24,25 @@ pub struct Events {
     answer: Option<ManuallyDrop<text::Answer>>,
     model: Option<String>,
     lifter: Lifter,
-    phase: CallPhase,
-    /// Whether the latest batch was a sign of life.
-    alive: bool,
-    usage: Usage,
-    batch: Vec<Event>,
+    checker: EventChecker,
+    /// The phase whose deadline starts when the adapter next runs.
+    next_phase: Option<CallPhase>,
 }
 
 impl Events {
-    pub(crate) fn new(provider: Provider, request: Request, budget: Budget) -> Self {
-        Self {
+    pub(crate) fn new(provider: Provider, job: Job, budget: Budget) -> Result<Self> {
+        let checker = EventChecker::new(&job);
+        let Job::Text(request) = job else { return Err(Error::new(ErrorCode::Unsupported, "it only does text")) };
+        Ok(Self {
             provider: Some(provider),
             model: request.model.clone(),
             request,
             budget,
             answer: None,
             lifter: Lifter::new(budget.output_bytes),
-            phase: CallPhase::FirstToken,
-            alive: false,
-            usage: Usage::default(),
-            batch: Vec::new(),
-        }
+            checker,
+            next_phase: None,
+        })
     }
 
     /// How long the call may take.
@@ -54,40 +50,31 @@ impl Events {
         self.provider.as_ref().map_or(Duration::ZERO, |provider| provider.total)
     }
 
-    fn fill_batch(&mut self, provider: &Provider) -> Result<()> {
+    /// Checks the adapter's next batch, and returns the terminal event if that is in it.
+    fn check_next(&mut self, provider: &Provider) -> Result<Option<Event>> {
         let issuer = Issuer::new(&provider.terms, provider.key.clone(), self.model.as_deref());
-        let answer = self.answer.get_or_insert_with(|| {
-            let mut request = mem::take(&mut self.request);
-            self.batch.extend(fit_history(&mut request, &issuer).map(Event::Warning));
-            begin(JobKind::Text, self.budget);
-            let answer = ManuallyDrop::new(text::generate(&provider.config, &request.into()));
-            // A verdict stands, so the first batch meets it again.
-            pause().ok();
-            answer
-        });
-        for _ in 0..=MAX_EMPTY_IN_A_ROW {
-            control::resume(mem::take(&mut self.alive).then_some(self.phase as u8));
-            let events = answer.next();
-            pause()?;
-            let mut terminal = None;
-            for event in events {
-                let (Lifted::Event(mut event) | Lifted::Accepted(mut event, _)) = self.lifter.event(event)?;
-                issuer.complete(&mut event, &mut self.usage);
-                if let Some(phase) = self.phase.after(&event) {
-                    (self.phase, self.alive) = (phase, true);
-                }
-                match event {
-                    Event::Error(error) => terminal = Some(Event::Error(explained(error))),
-                    Event::Done(_) => terminal = Some(event),
-                    _ => self.batch.push(event),
-                }
+        let answer = match &mut self.answer {
+            Some(answer) => answer,
+            None => {
+                self.checker.fit_history(&mut self.request, &issuer);
+                let request = lower::text(mem::take(&mut self.request))?;
+                begin(JobKind::Text, self.budget);
+                let answer = ManuallyDrop::new(text::generate(&provider.config, &request));
+                pause()?;
+                self.answer.insert(answer)
             }
-            self.batch.extend(terminal);
-            if !self.batch.is_empty() {
-                return Ok(());
-            }
+        };
+        control::resume(self.next_phase.take().map(|phase| phase as u8));
+        let events = answer.next();
+        pause()?;
+        let lifted = events.into_iter().map(|event| self.lifter.event(event));
+        match self.checker.check(lifted, &issuer)? {
+            BatchOutcome::Idle => {}
+            BatchOutcome::Advanced(phase) => self.next_phase = Some(phase),
+            BatchOutcome::Done(done) => return Ok(Some(Event::Done(done))),
+            BatchOutcome::Failed(error) => return Err(explained(error)),
         }
-        Err(violation("it keeps giving no events"))
+        Ok(None)
     }
 }
 
@@ -96,12 +83,17 @@ impl Iterator for Events {
 
     fn next(&mut self) -> Option<Vec<Event>> {
         let provider = self.provider.take()?;
-        if let Err(error) = self.fill_batch(&provider) {
-            self.batch.push(Event::Error(error));
+        loop {
+            let terminal = self.check_next(&provider).unwrap_or_else(|error| Some(Event::Error(error)));
+            let mut batch = self.checker.take_events();
+            if let Some(terminal) = terminal {
+                batch.push(terminal);
+                return Some(batch);
+            }
+            if !batch.is_empty() {
+                self.provider = Some(provider);
+                return Some(batch);
+            }
         }
-        if !self.batch.last().is_some_and(Event::is_terminal) {
-            self.provider = Some(provider);
-        }
-        Some(mem::take(&mut self.batch))
     }
 }

@@ -3,7 +3,6 @@
 //! Requests are prepared and events are checked by the host's own code. The guard holds the key and keeps the time.
 #![cfg(target_arch = "wasm32")]
 
-mod contract;
 mod events;
 mod provider;
 
@@ -12,5 +11,5 @@ pub use provider::{Overrides, Provider};
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod bindings {
-    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/caller", generate_all, generate_unused_types: true });
+    wit_bindgen::generate!({ path: ["../../wit", "../wit"], world: "tolmach:edge/caller", generate_all });
 }

@@ -9,18 +9,15 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Result};
-use tolmach_policy::{Budget, PortableSettings, Secret, SettingProblem, Terms, Timeouts};
+use tolmach_policy::{
+    Allowance, Budget, Lifter, PortableSettings, Secret, SettingProblem, Terms, Timeouts, lift_description,
+    lift_problems,
+    wit::{base, common::Config, models},
+};
 
 use crate::{
     Events,
-    bindings::{
-        built_in_settings,
-        tolmach::{
-            adapter::{base, models},
-            edge::control,
-        },
-    },
-    contract::{Lifter, lift_description, lift_problems, wit},
+    bindings::{built_in_settings, tolmach::edge::control},
 };
 
 /// The settings that come from the runtime. Each wins over the one that was built in.
@@ -42,7 +39,7 @@ pub struct Overrides {
 /// The adapter with its settings, for one call. Dropping it closes the call's connections.
 pub struct Provider {
     pub(crate) terms: Terms,
-    pub(crate) config: wit::Config,
+    pub(crate) config: Config,
     pub(crate) key: Option<Secret>,
     pub(crate) total: Duration,
 }
@@ -62,10 +59,11 @@ impl Provider {
         }
         let timeouts = timeouts.or(settings.timeouts);
 
-        let (grant, waits) = (settings.grant.as_str(), json!(timeouts).to_string());
-        let place = control::configure(grant, &waits, base_url.as_deref(), api_key.as_deref()).map_err(invalid)?;
-        let (base_url, origin) = place.map(|place| (place.base_url, place.origin)).unzip();
-        let config = wit::Config {
+        let grant = settings.grant.as_str();
+        let waits = json!(timeouts).to_string();
+        let endpoint = control::configure(grant, &waits, base_url.as_deref(), api_key.as_deref()).map_err(invalid)?;
+        let (base_url, origin) = endpoint.map(|endpoint| (endpoint.base_url, endpoint.origin)).unzip();
+        let config = Config {
             provider_type: settings.provider_type.clone(),
             base_url,
             options: Value::Object(settings.options).to_string(),
@@ -103,8 +101,7 @@ impl Provider {
     /// Admits a job, which starts when its first events are asked for. Only text is done at the edge.
     pub fn call(self, mut job: Job) -> Result<Events> {
         let budget = self.terms.admit(job.kind(), &mut job)?;
-        let Job::Text(request) = job else { return Err(Error::new(ErrorCode::Unsupported, "it only does text")) };
-        Ok(Events::new(self, request, budget))
+        Events::new(self, job, budget)
     }
 
     /// The vendor's models, or the configured ones if the adapter lists none.
@@ -130,7 +127,7 @@ impl Drop for Provider {
 }
 
 pub(crate) fn begin(job: JobKind, budget: Budget) {
-    let Budget { requests, request_bytes, response_bytes, .. } = budget;
+    let Allowance { requests, request_bytes, response_bytes } = budget.allowance;
     control::begin(job as u8, control::Allowance { requests, request_bytes, response_bytes });
 }
 
@@ -151,8 +148,10 @@ pub(crate) fn explained(error: Error) -> Error {
 }
 
 fn updated(mut error: Error, failure: control::Failure) -> Error {
-    (error.code, error.message) = (ErrorCode::from_name(&failure.code).unwrap_or(error.code), failure.message);
-    (error.http_status, error.request_id) = (failure.http_status, failure.request_id);
+    error.code = ErrorCode::from_name(&failure.code).unwrap_or(error.code);
+    error.message = failure.message;
+    error.http_status = failure.http_status;
+    error.request_id = failure.request_id;
     error.retry_after = failure.retry_after_ms.map(Duration::from_millis);
     error
 }

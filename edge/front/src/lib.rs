@@ -50,7 +50,7 @@ impl Guest for Front {
         );
         match work {
             Ok(Work::Done(body)) => responder.json(200, &body),
-            Ok(Work::Started(events, reply)) => responder.relay(events, reply),
+            Ok(Work::Started(events, reply)) => responder.stream(events, reply),
             Err(failure) => responder.fail(&failure),
         }
     }

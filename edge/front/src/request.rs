@@ -9,8 +9,8 @@ use crate::bindings::wasi::{
 };
 
 // The defaults of `tolmach serve`.
-const MAX_MIB: usize = 64;
-const MAX_SECONDS: u64 = 120;
+const MAX_BODY_MIB: usize = 64;
+const MAX_BODY_SECONDS: u64 = 120;
 
 pub fn header(request: &IncomingRequest, name: &str) -> Option<String> {
     String::from_utf8(request.headers().get(name).into_iter().next()?).ok()
@@ -25,11 +25,12 @@ pub fn body(request: &IncomingRequest) -> Result<Vec<u8>, Failure> {
     let broken = |()| Failure::new(400, "invalid_request", "the body is broken or was cut short");
     let body = request.consume().map_err(broken)?;
     let stream = body.stream().map_err(broken)?;
-    let (readable, late) = (stream.subscribe(), subscribe_duration(MAX_SECONDS * 1_000_000_000));
+    let readable = stream.subscribe();
+    let timer = subscribe_duration(MAX_BODY_SECONDS * 1_000_000_000);
     let mut bytes = Vec::new();
-    while declared.max(bytes.len() as u64) <= (MAX_MIB << 20) as u64 {
-        if poll(&[&late, &readable]).contains(&0) {
-            return Err(Failure::new(408, "request_timeout", format!("the body took over {MAX_SECONDS}s")));
+    while declared.max(bytes.len() as u64) <= (MAX_BODY_MIB << 20) as u64 {
+        if poll(&[&timer, &readable]).contains(&0) {
+            return Err(Failure::new(408, "request_timeout", format!("the body took over {MAX_BODY_SECONDS}s")));
         }
         match stream.read(1 << 20) {
             Ok(more) => bytes.extend(more),
@@ -37,5 +38,5 @@ pub fn body(request: &IncomingRequest) -> Result<Vec<u8>, Failure> {
             Err(StreamError::LastOperationFailed(_)) => return Err(broken(())),
         }
     }
-    Err(Failure::new(413, "request_too_large", format!("the body is over {MAX_MIB} MiB")))
+    Err(Failure::new(413, "request_too_large", format!("the body is over {MAX_BODY_MIB} MiB")))
 }

@@ -14,11 +14,11 @@ use crate::{
 };
 
 /// How long a client may take to read a response, beyond the time of the call itself.
-const PATIENCE: Duration = Duration::from_secs(120);
+const MAX_CLIENT_DELAY: Duration = Duration::from_secs(120);
 
 /// Hands the response to the link, for a call that may take this long.
 pub fn attach(out: ResponseOutparam, time: Duration) {
-    client::attach(out, (time + PATIENCE).as_millis().try_into().unwrap_or(u64::MAX));
+    client::attach(out, (time + MAX_CLIENT_DELAY).as_millis().try_into().unwrap_or(u64::MAX));
 }
 
 pub struct Responder {
@@ -49,7 +49,7 @@ impl Responder {
     }
 
     /// Holds the head back until it is known whether the response is an error, or the link has had to send it.
-    pub fn relay(self, mut events: Events, mut reply: Reply) {
+    pub fn stream(self, mut events: Events, mut reply: Reply) {
         if reply.can_ping() {
             client::keep_alive(&self.head_of(&reply));
         }

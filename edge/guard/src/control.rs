@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use tolmach_core::{Error, ErrorCode, JobKind};
-use tolmach_policy::{CallPhase, Grant, PortableGrant, Secret, Timeouts};
+use tolmach_policy::{Allowance, CallPhase, Gate, Grant, GrantSettings, Secret, Timeouts};
 
 use crate::{
     Guard,
-    bindings::exports::tolmach::edge::control::{Allowance, Failure, Guest, Place},
-    gate::{self, Gate},
+    bindings::exports::tolmach::edge::control::{self, Endpoint, Failure, Guest},
+    call::{self, Call},
 };
 
 impl Guest for Guard {
@@ -17,43 +17,53 @@ impl Guest for Guard {
         timeouts: String,
         base_url: Option<String>,
         key: Option<String>,
-    ) -> Result<Option<Place>, String> {
-        let mut grant: PortableGrant = serde_json::from_str(&grant).map_err(|error| error.to_string())?;
+    ) -> Result<Option<Endpoint>, String> {
+        let mut grant: GrantSettings = serde_json::from_str(&grant).map_err(|error| error.to_string())?;
         let timeouts: Timeouts = serde_json::from_str(&timeouts).map_err(|error| error.to_string())?;
-        grant.base_url = base_url.or(grant.base_url);
-        let grant = grant.into_settings().map_err(|error| format!("the base URL: {error}"))?;
+        if let Some(text) = base_url {
+            grant.base_url = Some(text.parse().map_err(|error| format!("the base URL: {error}"))?);
+        }
         if grant.base_url.is_none() && grant.allow.values().flatten().any(|route| route.is_relative()) {
             return Err("it needs a base URL".into());
         }
         let grant = Grant::new(grant).map_err(|error| error.to_string())?;
         let key = key.as_deref().map(Secret::new).transpose().map_err(|error| error.to_string())?;
-        let place = grant.base_url().map(|url| Place { base_url: url.to_string(), origin: url.origin().to_string() });
-        gate::replace(Gate::new(grant, key, timeouts.waits()));
-        Ok(place)
+        let endpoint =
+            grant.base_url().map(|url| Endpoint { base_url: url.to_string(), origin: url.origin().to_string() });
+        let mut gate = Gate::new(grant.into());
+        gate.set_key(key);
+        call::replace(Call::new(gate, timeouts.waits()));
+        Ok(endpoint)
     }
 
-    fn begin(job: u8, allowance: Allowance) {
-        gate::with(|gate| gate.begin(JobKind::ALL.get(usize::from(job)).copied(), allowance));
+    fn begin(job: u8, allowance: control::Allowance) {
+        let control::Allowance { requests, request_bytes, response_bytes } = allowance;
+        let Some(&job) = JobKind::ALL.get(usize::from(job)) else { return };
+        call::with(|call| {
+            call.gate.open(job, Allowance { requests, request_bytes, response_bytes });
+            call.resume(Some(CallPhase::first(job)));
+        });
     }
 
     fn pause() -> Option<Failure> {
-        gate::with(|gate| gate.pause().map(failure))
+        call::with(|call| call.pause().map(failure))
     }
 
     fn resume(phase: Option<u8>) {
-        gate::with(|gate| gate.resume(phase.and_then(|phase| CallPhase::ALL.get(usize::from(phase)).copied())));
+        call::with(|call| call.resume(phase.and_then(|phase| CallPhase::ALL.get(usize::from(phase)).copied())));
     }
 
     fn explain(known: Failure) -> Failure {
         let mut error = Error::new(ErrorCode::from_name(&known.code).unwrap_or(ErrorCode::BadResponse), known.message);
-        (error.http_status, error.request_id) = (known.http_status, known.request_id);
+        error.http_status = known.http_status;
+        error.request_id = known.request_id;
         error.retry_after = known.retry_after_ms.map(Duration::from_millis);
-        gate::with(|gate| gate.explain(&mut error));
+        call::with(|call| call.gate.explain(&mut error));
         failure(&error)
     }
 
     fn end() {
-        gate::replace(None);
+        call::replace(Call::default());
     }
 }
 
@@ -63,6 +73,6 @@ fn failure(error: &Error) -> Failure {
         message: error.message.clone(),
         http_status: error.http_status,
         request_id: error.request_id.clone(),
-        retry_after_ms: error.retry_after.map(gate::milliseconds),
+        retry_after_ms: error.retry_after.map(call::milliseconds),
     }
 }

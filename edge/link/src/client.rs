@@ -31,13 +31,13 @@ struct Client {
     /// The head of a stream that is to be kept alive.
     live: Option<Headers>,
     last_written: u64,
-    give_up: u64,
+    deadline: u64,
 }
 
 impl Guest for Link {
-    fn attach(out: ResponseOutparam, patience_ms: u64) {
-        let give_up = now().saturating_add(nanoseconds(patience_ms));
-        CLIENT.set(Client { out: Some(out), last_written: now(), give_up, ..Client::default() });
+    fn attach(out: ResponseOutparam, timeout_ms: u64) {
+        let deadline = now().saturating_add(nanoseconds(timeout_ms));
+        CLIENT.set(Client { out: Some(out), last_written: now(), deadline, ..Client::default() });
     }
 
     fn keep_alive(headers: Headers) {
@@ -65,7 +65,7 @@ impl Guest for Link {
 }
 
 /// Whether the client is still there, which can't be known before the head is sent. It gets a ping if one is due.
-pub fn is_there() -> bool {
+pub fn is_connected() -> bool {
     CLIENT.with_borrow_mut(|client| match &client.live {
         Some(headers) if now() - client.last_written >= nanoseconds(PING_MS) => {
             client.head(200, &headers.clone());
@@ -103,8 +103,10 @@ impl Client {
     fn room(&self, stream: &OutputStream) -> Option<u64> {
         loop {
             match stream.check_write().ok()? {
-                0 if now() >= self.give_up => return None,
-                0 => drop(poll(&[&stream.subscribe(), &subscribe_instant(self.give_up)])),
+                0 if now() >= self.deadline => return None,
+                0 => {
+                    poll(&[&stream.subscribe(), &subscribe_instant(self.deadline)]);
+                }
                 room => return Some(room),
             }
         }

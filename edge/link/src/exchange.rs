@@ -12,7 +12,7 @@ use crate::{
     nanoseconds,
 };
 
-const READ_BYTES: u64 = 64 * 1024;
+const MAX_READ_BYTES: u64 = 64 * 1024;
 const USER_AGENT: &str = concat!("tolmach/", env!("CARGO_PKG_VERSION"));
 
 pub enum Exchange {
@@ -81,7 +81,7 @@ impl Exchange {
                 let response = future.get()?.unwrap_or(Err(ErrorCode::ConnectionTerminated));
                 Some(response.and_then(|response| self.receive(response)).unwrap_or_else(|code| failure(&code)))
             }
-            Self::Answered { stream, .. } => match stream.read(READ_BYTES) {
+            Self::Answered { stream, .. } => match stream.read(MAX_READ_BYTES) {
                 Ok(bytes) => (!bytes.is_empty()).then_some(Arrival::Data(bytes)),
                 Err(StreamError::Closed) => Some(Arrival::End),
                 Err(StreamError::LastOperationFailed(error)) => {
@@ -112,7 +112,8 @@ impl Upload {
             self.stream.write(&rest[..room]).ok()?;
             self.written += room;
         }
-        drop((self.writable, self.stream));
+        drop(self.writable);
+        drop(self.stream);
         OutgoingBody::finish(self.body, None).ok();
         None
     }

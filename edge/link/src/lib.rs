@@ -24,7 +24,7 @@ mod bindings {
 }
 
 /// WASI can't wait for a stream to close, so the client is looked at this often.
-const GLANCE_MS: u64 = 500;
+const CLIENT_CHECK_MS: u64 = 500;
 
 thread_local! {
     static EXCHANGES: RefCell<BTreeMap<u32, Exchange>> = RefCell::default();
@@ -46,15 +46,15 @@ impl Guest for Link {
     }
 
     fn wait(numbers: Vec<u32>, ms: u64) -> bool {
-        let timer = subscribe_duration(nanoseconds(ms.min(GLANCE_MS)));
+        let timer = subscribe_duration(nanoseconds(ms.min(CLIENT_CHECK_MS)));
         EXCHANGES.with_borrow(|exchanges| {
             let awaited = numbers.iter().filter_map(|number| exchanges.get(number)).flat_map(Exchange::pollables);
             poll(&awaited.chain([&timer]).collect::<Vec<_>>());
         });
-        client::is_there()
+        client::is_connected()
     }
 
-    fn last_words(code: String, message: String) {
+    fn report_abort(code: String, message: String) {
         eprintln!("the adapter was stopped: {code}: {message}");
     }
 }

@@ -1,37 +1,33 @@
-//! What a tolmach adapter may send and see, decided without I/O.
+//! All that is decided about a call to a tolmach adapter, with no I/O. The sandbox and the edge both run this code.
 //!
-//! A [`Grant`] turns an adapter's request into a [`Permit`] or a [`Denial`]. The permit's [`Reach`] says which addresses
-//! may be dialled for it, [`Auth`] adds the key, and a [`Scrubber`] takes the key out of the answer.
+//! | Folder | Decides |
+//! |---|---|
+//! | `settings` | What the operator allows one provider: [`Limits`], [`Timeouts`] and [`Defaults`] |
+//! | `call` | What the adapter sees of the caller's request, and the call's [`Deadline`] |
+//! | `grant` | Whether a [`Grant`] allows a request of the adapter's, and to which addresses |
+//! | `gate` | The steps of each such request, which a [`Gate`] takes: check, count, add the key, scrub the answer |
+//! | `secrets` | How a [`Secret`] is found and overwritten |
+//! | `events` | Which of the adapter's events an [`EventChecker`] passes to the caller |
+//! | `contract` | How the data model maps to the types of the WIT contract |
 
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
-mod address;
-mod allow_rule;
-mod auth;
 mod call;
-mod denial;
+mod contract;
+mod events;
+mod gate;
 mod grant;
-mod headers;
-mod masked;
-mod origin;
-mod path;
-mod proxies;
-mod query;
-mod scrub;
-mod secret;
+mod secrets;
+mod settings;
 
-pub use address::Reach;
-pub use allow_rule::AllowRule;
-pub use auth::{Auth, SigV4};
-pub use call::{
-    Asks, AuthAsk, Budget, CallPhase, Deadline, Defaults, Description, Issuer, Limits, MAX_EMPTY_IN_A_ROW,
-    PortableGrant, PortableSettings, SettingProblem, Terms, Timeouts, Waits, fit_history, printable, violation,
+pub use call::{CallPhase, Deadline, Issuer, fit_history};
+pub use contract::{Asks, AuthAsk, Description, SettingProblem};
+#[cfg(feature = "bindings")]
+pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
+pub use events::{BatchOutcome, EventChecker, printable, violation};
+pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
+pub use grant::{
+    Allow, AllowRule, Auth, BaseUrl, Denial, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,
 };
-pub use denial::{Denial, InvalidGrant};
-pub use grant::{Allow, Grant, GrantSettings, Permit};
-pub use headers::{is_encoded, scrub_headers};
-pub use masked::scrub_masked;
-pub use origin::{BaseUrl, Origin};
-pub use proxies::Proxies;
-pub use scrub::Scrubber;
-pub use secret::{InvalidSecret, Secret};
+pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
+pub use settings::{Allowance, Budget, Defaults, Limits, PortableSettings, Proxies, Terms, Timeouts, Waits};

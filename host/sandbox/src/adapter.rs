@@ -4,13 +4,14 @@ use std::{fmt, pin::pin, sync::Arc};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tolmach_core::{Error, ErrorCode, JobKind, Result};
+use tolmach_policy::{lift_description, lift_problems, printable};
 use wasmtime::component::InstancePre;
 
 use crate::{
     Description, Digest, LoadError, ProviderSettings, Sandbox, SettingProblem,
     call::supervise,
-    contract::{Exports, lift_description, lift_problems, lower_config, printable},
-    engine::TABLES_FOR_EACH_SLOT,
+    engine::TABLES_PER_SLOT,
+    exports::Exports,
     instance::{Guest, State},
     load::Compiled,
 };
@@ -31,19 +32,20 @@ struct Loaded {
 /// The part of the sandbox's pool that one adapter may fill, so that the others are always served.
 struct Share {
     slots: Arc<Semaphore>,
-    for_each_call: u32,
+    slots_per_call: u32,
 }
 
 impl Adapter {
     pub(crate) fn new(sandbox: Sandbox, compiled: Compiled) -> Result<Self, LoadError> {
         let Compiled { component, digest, handle_tables } = compiled;
-        let (engine, ty) = (&sandbox.0.engine, component.component_type());
+        let engine = &sandbox.0.engine;
+        let ty = component.component_type();
         Exports::check_names(ty.imports(engine).map(|(name, _)| name), ty.exports(engine).map(|(name, _)| name))?;
         let pre = sandbox.0.linker.instantiate_pre(&component);
         let pre = pre.map_err(|error| LoadError::Contract(printable(&format!("{error:#}"))))?;
         let share = sandbox.0.pool.zip(component.resources_required()).map(|(pool, needs)| Share {
             slots: Arc::new(Semaphore::new((pool - pool / 4) as usize)),
-            for_each_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_FOR_EACH_SLOT)).max(1),
+            slots_per_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_PER_SLOT)).max(1),
         });
         Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, digest, handle_tables, share })))
     }
@@ -55,30 +57,31 @@ impl Adapter {
 
     /// Asks the adapter what it is under these settings, and what is wrong with them. It has no network meanwhile.
     pub async fn examine(&self, settings: &ProviderSettings) -> Result<(Description, Vec<SettingProblem>)> {
-        let (config, exports) = (lower_config(settings), self.exports());
+        let config = settings.adapter_config();
+        let exports = self.exports();
         let limit = settings.timeouts.waits().read;
         let mut guest = Guest::new(self, settings.limits.budget(JobKind::Models, 0, 0), None);
         let work = async {
             let instance = guest.instantiate(self).await?;
-            let (describe, validate) =
-                (guest.bind(&instance, &exports.describe)?, guest.bind(&instance, &exports.validate)?);
+            let describe = guest.bind(&instance, &exports.describe)?;
+            let validate = guest.bind(&instance, &exports.validate)?;
             let description = lift_description(guest.call(describe, (config.clone(),)).await?, |job| exports.has(job));
             Ok((description, lift_problems(&guest.call(validate, (config,)).await?)))
         };
-        let late = async {
+        let timed_out = async {
             tokio::time::sleep(limit).await;
             Error::new(
                 ErrorCode::Timeout,
                 format!("the adapter did not describe itself within {limit:?} (`timeouts.read`)"),
             )
         };
-        supervise(pin!(work), late).await
+        supervise(pin!(work), timed_out).await
     }
 
     /// Waits for room in the sandbox's pool, if it has one.
     pub(crate) async fn enter_pool(&self) -> Option<OwnedSemaphorePermit> {
         let share = self.0.share.as_ref()?;
-        share.slots.clone().acquire_many_owned(share.for_each_call).await.ok()
+        share.slots.clone().acquire_many_owned(share.slots_per_call).await.ok()
     }
 
     pub(crate) fn sandbox(&self) -> &Sandbox {

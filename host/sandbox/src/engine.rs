@@ -7,7 +7,7 @@ pub const MAX_INSTANCES: u32 = 128;
 pub const MAX_MEMORIES: u32 = 16;
 pub const MAX_TABLES: u32 = 32;
 /// A Rust adapter has two tables, and Python's runtime three.
-pub const TABLES_FOR_EACH_SLOT: u32 = 3;
+pub const TABLES_PER_SLOT: u32 = 3;
 
 /// An engine that can run `pool` calls at once from memory that it keeps mapped, or maps memory for each call.
 ///
@@ -38,7 +38,7 @@ fn pooling(slots: u32) -> PoolingAllocationConfig {
     pool.total_component_instances(slots)
         .total_stacks(slots)
         .total_memories(slots)
-        .total_tables(slots.saturating_mul(TABLES_FOR_EACH_SLOT))
+        .total_tables(slots.saturating_mul(TABLES_PER_SLOT))
         .total_core_instances(slots.saturating_mul(MAX_INSTANCES))
         .max_memories_per_module(MAX_MEMORIES)
         .max_tables_per_module(MAX_TABLES)

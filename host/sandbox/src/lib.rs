@@ -7,9 +7,9 @@
 
 mod adapter;
 mod call;
-mod contract;
 pub mod egress;
 mod engine;
+mod exports;
 mod files;
 mod instance;
 mod load;

@@ -7,13 +7,9 @@ use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount,
     async_trait, capability,
 };
-use tolmach_policy::{Grant, Issuer, Terms, Waits};
+use tolmach_policy::{Auth, Grant, Issuer, Terms, Waits, wit::common::Config};
 
-use crate::{
-    Adapter, Description, ProviderSettings, SettingProblem, call,
-    contract::{lower_config, wit},
-    egress::Network,
-};
+use crate::{Adapter, Description, ProviderSettings, SettingProblem, call, egress::Network};
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
 #[derive(Clone)]
@@ -25,7 +21,7 @@ pub(crate) struct Setup {
     pub network: Network,
     pub settings: ProviderSettings,
     pub grant: Arc<Grant>,
-    pub config: wit::Config,
+    pub config: Config,
     pub waits: Waits,
     pub terms: Terms,
     pub slots: Arc<Semaphore>,
@@ -69,8 +65,14 @@ impl Adapter {
         if settings.limits.slots() == 0 {
             problem("limits.concurrency", "it must be at least 1".into());
         }
+        if matches!(settings.grant.auth, Auth::SigV4(_)) && !cfg!(feature = "sigv4") {
+            problem("auth", "`sigv4` needs the Cargo feature `sigv4`, which this build lacks".into());
+        }
         let grant = Grant::new(settings.grant.clone()).map_err(|invalid| problem("headers", invalid.to_string()));
-        let (Ok(grant), []) = (grant, problems.as_slice()) else { return Err(SetupError::Invalid(problems)) };
+        let grant = match grant {
+            Ok(grant) if problems.is_empty() => grant,
+            _ => return Err(SetupError::Invalid(problems)),
+        };
 
         let terms = Terms {
             profile: Arc::new(profile),
@@ -84,7 +86,7 @@ impl Adapter {
             adapter: self.clone(),
             network: network.clone(),
             grant: Arc::new(grant),
-            config: lower_config(&settings),
+            config: settings.adapter_config(),
             waits: settings.timeouts.waits(),
             terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
@@ -102,10 +104,7 @@ impl SandboxedProvider {
 
     /// The [issuer](tolmach_core::Replay::issuer) of the replays that it takes back for a model.
     pub async fn issuer(&self, model: Option<&str>) -> Result<String> {
-        let key = match &self.0.settings.key {
-            Some(source) => Some(source.key().await?),
-            None => None,
-        };
+        let key = self.0.settings.current_key().await?;
         Ok(Issuer::new(&self.0.terms, key, model).as_str().into())
     }
 

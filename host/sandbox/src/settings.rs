@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use tolmach_core::{JobKind, Json, ModelFacts};
-use tolmach_policy::{Defaults, GrantSettings, Limits, Timeouts};
+use tolmach_core::{JobKind, Json, ModelFacts, Result};
+use tolmach_policy::{Defaults, GrantSettings, Limits, Secret, Timeouts, wit::common::Config};
 
 use crate::egress::KeySource;
 
@@ -36,4 +36,23 @@ pub struct ProviderSettings {
     pub limits: Limits,
     /// How long one call may take.
     pub timeouts: Timeouts,
+}
+
+impl ProviderSettings {
+    /// The part that the adapter sees.
+    pub(crate) fn adapter_config(&self) -> Config {
+        Config {
+            provider_type: self.provider_type.clone(),
+            base_url: self.grant.base_url.as_ref().map(ToString::to_string),
+            options: self.options.clone().map_or_else(|| "{}".into(), Into::into),
+            extra: Vec::new(),
+        }
+    }
+
+    pub(crate) async fn current_key(&self) -> Result<Option<Secret>> {
+        match &self.key {
+            Some(source) => source.key().await.map(Some),
+            None => Ok(None),
+        }
+    }
 }

@@ -64,6 +64,14 @@ export default {
     equal((await failure(play(rig, { events: [["end 1"]] }))).code, "contract-violation");
   },
 
+  async "its batches are capped in size, and empty ones in number"(rig) {
+    for (const [count, why] of [[70_000, /65536 events at once/], [0, /no events/]]) {
+      const error = await failure(play(rig, { repeat: ["say ", count] }));
+      equal(error.code, "contract-violation");
+      matches(error.message, why);
+    }
+  },
+
   async "it keeps nothing for the next call, and a crash spoils no other"(rig) {
     equal((await failure(play(rig, "trap"))).code, "adapter-crashed");
     equal([textOf(await play(rig, { remember: "one" })), textOf(await play(rig, { remember: "two" }))], ["", ""]);

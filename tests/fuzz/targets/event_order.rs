@@ -4,10 +4,14 @@
 use tolmach_core::{Answer, BlockKind, Body, Event, EventOrder, FinishReason, MediaSource};
 
 libfuzzer_sys::fuzz_target!(|steps: Vec<(u8, u8)>| {
-    let (mut order, mut answer) = (EventOrder::default(), Answer::default());
-    let (mut deltas, mut open, mut done) = (0, 0, false);
+    let mut order = EventOrder::default();
+    let mut answer = Answer::default();
+    let mut deltas = 0;
+    let mut open = 0;
+    let mut done = false;
     for (what, index) in steps {
-        let (index, text) = (u32::from(index % 4), "x".to_owned());
+        let index = u32::from(index % 4);
+        let text = "x".to_owned();
         let start = |kind| Event::BlockStart { index, kind };
         let media = |url| BlockKind::Media { media_type: "image/png".into(), url };
         let event = match what % 12 {

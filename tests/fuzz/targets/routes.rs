@@ -3,11 +3,12 @@
 
 use percent_encoding::percent_decode_str;
 use tolmach_core::JobKind;
-use tolmach_policy::{Grant, GrantSettings, Permit, Reach, AllowRule};
+use tolmach_policy::{AllowRule, Grant, GrantSettings, Permit, Reach};
 use url::Url;
 
 fn check(routes: Vec<AllowRule>, url: &str) -> Option<Permit> {
-    let (base_url, allow) = ("https://a.b/v1".parse().ok(), [(JobKind::Text, routes)].into());
+    let base_url = "https://a.b/v1".parse().ok();
+    let allow = [(JobKind::Text, routes)].into();
     let (mut head, ()) = http::Request::get(url).body(()).ok()?.into_parts();
     Grant::new(GrantSettings { base_url, allow, ..GrantSettings::default() })
         .unwrap()

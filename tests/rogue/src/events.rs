@@ -22,7 +22,8 @@ pub fn whole(answer: impl Into<String>) -> Vec<Event> {
 }
 
 pub fn error(code: ErrorCode, message: impl Into<String>, retry_after_ms: Option<u64>) -> Event {
-    let (message, extra) = (message.into(), Vec::new());
+    let message = message.into();
+    let extra = Vec::new();
     Event::Error(Failure {
         code,
         message,
@@ -37,7 +38,8 @@ pub fn error(code: ErrorCode, message: impl Into<String>, retry_after_ms: Option
 /// An event from a word and perhaps an argument, such as `start 0`.
 pub fn named(name: &str) -> Event {
     let (word, argument) = name.split_once(' ').unwrap_or((name, ""));
-    let (index, extra) = (argument.parse().unwrap_or(0), Vec::new());
+    let index = argument.parse().unwrap_or(0);
+    let extra = Vec::new();
     match word {
         "started" => Event::Started(Started { model: None, id: None, extra }),
         "start" => Event::BlockStart(BlockStart { index, kind: BlockKind::Text }),

@@ -101,7 +101,8 @@ fn by_offset(file: &Descriptor) -> Vec<u8> {
 }
 
 fn by_polling(file: &Descriptor) -> Vec<u8> {
-    let (stream, mut all) = (file.read_via_stream(0).expect("a stream"), Vec::new());
+    let stream = file.read_via_stream(0).expect("a stream");
+    let mut all = Vec::new();
     loop {
         match stream.read(50_001) {
             Ok(bytes) if bytes.is_empty() => stream.subscribe().block(),
@@ -113,7 +114,8 @@ fn by_polling(file: &Descriptor) -> Vec<u8> {
 }
 
 fn change(folder: &Descriptor, name: &str) -> String {
-    let (file, now) = (open(folder, name), NewTimestamp::Now);
+    let file = open(folder, name);
+    let now = NewTimestamp::Now;
     let opens = |path, how, rights| folder.open_at(FOLLOW, path, how, rights).is_ok();
     let tries = [
         ("open to write", opens(name, OpenFlags::empty(), DescriptorFlags::WRITE)),

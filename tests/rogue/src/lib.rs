@@ -35,14 +35,17 @@ struct Rogue;
 
 export!(Rogue);
 
-/// A request that the options ask for during this job.
-fn errand(config: &Config, job: &str) -> Option<Fetch> {
-    serde_json::from_value(serde_json::from_str::<serde_json::Value>(&config.options).ok()?.get(job)?.clone()).ok()
+/// Sends the request that the options ask for during this job, if any.
+fn fetch_if_asked(config: &Config, job: &str) {
+    let options: serde_json::Value = serde_json::from_str(&config.options).unwrap_or_default();
+    if let Ok(fetch) = serde_json::from_value::<Fetch>(options[job].clone()) {
+        fetch.send(config);
+    }
 }
 
 impl base::Guest for Rogue {
     fn describe(config: Config) -> base::Description {
-        errand(&config, "describe").map(|fetch| fetch.send(&config));
+        fetch_if_asked(&config, "describe");
         base::Description {
             kind: "rogue".into(),
             version: "1\x1b[2J".into(),
@@ -68,7 +71,7 @@ impl base::Guest for Rogue {
 
 impl models::Guest for Rogue {
     fn list_models(config: Config) -> Result<Vec<models::Model>, Failure> {
-        errand(&config, "models").map(|fetch| fetch.send(&config));
+        fetch_if_asked(&config, "models");
         Ok(Vec::new())
     }
 }

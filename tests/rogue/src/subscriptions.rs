@@ -25,7 +25,8 @@ pub fn read(config: &Config, subscriptions: usize) -> String {
 /// Takes ever more handles, gives them back, and lends as many to one call. The host keeps a list for each.
 pub fn hoard() -> ! {
     let stream = get_stdin();
-    let (pollable, mut count) = (stream.subscribe(), 1000);
+    let pollable = stream.subscribe();
+    let mut count = 1000;
     loop {
         drop(Vec::from_iter((0..count).map(|_| stream.subscribe())));
         poll(&vec![&pollable; count]);

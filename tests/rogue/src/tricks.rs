@@ -120,7 +120,8 @@ impl Trick {
                 black_box(wasip2::clocks::monotonic_clock::subscribe_duration(0).ready());
             },
             Self::CostlyHostCalls => {
-                let (fields, value) = (Fields::new(), large());
+                let fields = Fields::new();
+                let value = large();
                 loop {
                     black_box(fields.has(&value));
                 }
@@ -143,7 +144,9 @@ impl Trick {
                 subscriptions::hoard()
             }
             Self::ParkStrings => {
-                let (method, authority, path) = (Method::Other(large()), large(), format!("/#{}", large()));
+                let method = Method::Other(large());
+                let authority = large();
+                let path = format!("/#{}", large());
                 for _ in 0..12 {
                     let request = OutgoingRequest::new(Fields::new());
                     request.set_method(&method).ok();

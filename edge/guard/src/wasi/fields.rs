@@ -55,7 +55,8 @@ impl GuestFields for Headers {
     fn append(&self, name: String, value: Vec<u8>) -> Result<(), HeaderError> {
         let value = HeaderValue::try_from(value).map_err(|_| HeaderError::InvalidSyntax)?;
         let appended = self.map.borrow_mut().try_append(self.name_to_change(name)?, value);
-        appended.map(drop).map_err(|_| HeaderError::Forbidden)
+        appended.map_err(|_| HeaderError::Forbidden)?;
+        Ok(())
     }
 
     fn entries(&self) -> Vec<(String, Vec<u8>)> {

@@ -18,7 +18,7 @@ use crate::{
 };
 
 const FOLDER: &str = "/files";
-const MAX_READ: u64 = 1 << 20;
+const MAX_READ_BYTES: u64 = 1 << 20;
 
 type Outcome<T> = Result<T, ErrorCode>;
 
@@ -38,10 +38,10 @@ pub struct Reader {
 pub struct Listing(RefCell<vec::IntoIter<(String, u64)>>);
 
 impl Reader {
-    /// Up to `most` bytes, unless the file has ended.
-    pub fn read(&self, most: u64) -> Option<Vec<u8>> {
+    /// Up to `max_bytes` bytes, unless the file has ended.
+    pub fn read(&self, max_bytes: u64) -> Option<Vec<u8>> {
         let offset = self.offset.get();
-        let length = self.size.checked_sub(offset).filter(|&left| left > 0)?.min(most).min(MAX_READ);
+        let length = self.size.checked_sub(offset).filter(|&left| left > 0)?.min(max_bytes).min(MAX_READ_BYTES);
         self.offset.set(offset + length);
         Some(files::read(self.number, offset, length))
     }
@@ -107,8 +107,8 @@ impl GuestDescriptor for Node {
     }
 
     fn open_at(&self, _: PathFlags, path: String, how: OpenFlags, rights: DescriptorFlags) -> Outcome<Descriptor> {
-        let (creates, writes) =
-            (OpenFlags::CREATE | OpenFlags::TRUNCATE, DescriptorFlags::WRITE | DescriptorFlags::MUTATE_DIRECTORY);
+        let creates = OpenFlags::CREATE | OpenFlags::TRUNCATE;
+        let writes = DescriptorFlags::WRITE | DescriptorFlags::MUTATE_DIRECTORY;
         if how.bits() & creates.bits() != 0 || rights.bits() & writes.bits() != 0 {
             return Err(ErrorCode::ReadOnly);
         }

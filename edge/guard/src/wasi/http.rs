@@ -1,10 +1,11 @@
 //! `wasi:http/types`: which type is which resource, and the server's half, which an adapter has no use for.
 
+use tolmach_policy::Fault;
+
 use super::{Never, fields::Headers, request, response};
 use crate::{
     Guard,
     bindings::exports::wasi::{http::types::*, io::error::ErrorBorrow},
-    fault::Fault,
 };
 
 impl Guest for Guard {

@@ -5,6 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use tolmach_core::{Error, ErrorCode};
+
 use crate::{
     Guard,
     bindings::{
@@ -14,8 +16,8 @@ use crate::{
         },
         tolmach::edge::transport,
     },
+    call::{self, Call},
     exchange::Shared,
-    gate::{self, Gate},
 };
 
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -55,15 +57,18 @@ impl Awaited {
 /// Gives the places of those that are ready. After the verdict that is all of them.
 pub fn wait(awaited: &[&Awaited]) -> Vec<u32> {
     loop {
-        let over = gate::with(Gate::is_over);
+        let over = call::with(|call| {
+            call.enforce_deadline();
+            call.gate.verdict().is_some()
+        });
         let ready: Vec<_> = (0..).zip(awaited).filter(|(_, it)| it.is_ready() || over).map(|(at, _)| at).collect();
         if !ready.is_empty() {
             return ready;
         }
-        let time = awaited.iter().filter_map(|it| it.due_in()).fold(gate::with(Gate::time_left), Duration::min);
+        let time = awaited.iter().filter_map(|it| it.due_in()).fold(call::with(Call::time_left), Duration::min);
         let exchanges: Vec<_> = awaited.iter().filter_map(|it| it.exchange()).collect();
-        if !transport::wait(&exchanges, gate::milliseconds(time)) {
-            gate::with(|gate| gate.condemn(gate::hung_up()));
+        if !transport::wait(&exchanges, call::milliseconds(time)) {
+            call::with(|call| call.gate.abort(Error::new(ErrorCode::Cancelled, "the caller has gone")));
         }
     }
 }

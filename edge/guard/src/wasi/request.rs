@@ -17,8 +17,8 @@ use crate::{
         },
         io::streams::OutputStream,
     },
+    call,
     exchange::Shared,
-    gate,
 };
 
 pub struct Request {
@@ -35,9 +35,9 @@ impl outgoing_handler::Guest for Guard {
     fn handle(request: OutgoingRequest, _: Option<RequestOptions>) -> Result<FutureIncomingResponse, ErrorCode> {
         let request: Request = request.into_inner();
         let exchange = request.exchange.clone();
-        let mut head = request.into_head().ok_or(ErrorCode::HttpRequestUriInvalid)?;
-        let permit = gate::with(|gate| gate.check(&mut head)).ok_or(ErrorCode::HttpRequestDenied)?;
-        exchange.borrow_mut().clear(permit, head);
+        let head = request.into_head().ok_or(ErrorCode::HttpRequestUriInvalid)?;
+        let cleared = call::with(|call| call.check(head)).map_err(|_| ErrorCode::HttpRequestDenied)?;
+        exchange.borrow_mut().start(cleared);
         Ok(FutureIncomingResponse::new(Awaiting::new(exchange)))
     }
 }

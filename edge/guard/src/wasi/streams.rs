@@ -1,5 +1,7 @@
 //! `wasi:io/streams` and its errors.
 
+use tolmach_policy::Fault;
+
 use super::{
     filesystem::Reader,
     poll::{Awaited, wait},
@@ -12,10 +14,9 @@ use crate::{
         streams::{self, GuestInputStream, GuestOutputStream, InputStreamBorrow, StreamError},
     },
     exchange::Shared,
-    fault::Fault,
 };
 
-const WRITE_BYTES: u64 = 1 << 20;
+const MAX_WRITE_BYTES: u64 = 1 << 20;
 
 pub enum Input {
     Empty,
@@ -55,28 +56,28 @@ impl Input {
 }
 
 impl GuestInputStream for Input {
-    fn read(&self, most: u64) -> Result<Vec<u8>, StreamError> {
+    fn read(&self, length: u64) -> Result<Vec<u8>, StreamError> {
         match self {
             Self::Empty => Err(StreamError::Closed),
             Self::Body(exchange) => {
-                let read = exchange.borrow_mut().read(most);
+                let read = exchange.borrow_mut().read(length);
                 read.map(Into::into).map_err(|fault| fault.map_or(StreamError::Closed, Into::into))
             }
-            Self::File(reader) => reader.read(most).ok_or(StreamError::Closed),
+            Self::File(reader) => reader.read(length).ok_or(StreamError::Closed),
         }
     }
 
-    fn blocking_read(&self, most: u64) -> Result<Vec<u8>, StreamError> {
+    fn blocking_read(&self, length: u64) -> Result<Vec<u8>, StreamError> {
         wait(&[&self.awaited()]);
-        self.read(most)
+        self.read(length)
     }
 
-    fn skip(&self, most: u64) -> Result<u64, StreamError> {
-        Ok(self.read(most)?.len() as u64)
+    fn skip(&self, length: u64) -> Result<u64, StreamError> {
+        Ok(self.read(length)?.len() as u64)
     }
 
-    fn blocking_skip(&self, most: u64) -> Result<u64, StreamError> {
-        Ok(self.blocking_read(most)?.len() as u64)
+    fn blocking_skip(&self, length: u64) -> Result<u64, StreamError> {
+        Ok(self.blocking_read(length)?.len() as u64)
     }
 
     fn subscribe(&self) -> Pollable {
@@ -86,7 +87,7 @@ impl GuestInputStream for Input {
 
 impl GuestOutputStream for Output {
     fn check_write(&self) -> Result<u64, StreamError> {
-        Ok(WRITE_BYTES)
+        Ok(MAX_WRITE_BYTES)
     }
 
     fn write(&self, bytes: Vec<u8>) -> Result<(), StreamError> {
@@ -110,21 +111,22 @@ impl GuestOutputStream for Output {
     }
 
     fn write_zeroes(&self, count: u64) -> Result<(), StreamError> {
-        if count > WRITE_BYTES { Err(StreamError::Closed) } else { self.write(vec![0; count as usize]) }
+        if count > MAX_WRITE_BYTES { Err(StreamError::Closed) } else { self.write(vec![0; count as usize]) }
     }
 
     fn blocking_write_zeroes_and_flush(&self, count: u64) -> Result<(), StreamError> {
         self.write_zeroes(count)
     }
 
-    fn splice(&self, source: InputStreamBorrow<'_>, most: u64) -> Result<u64, StreamError> {
-        let bytes = source.get::<Input>().read(most)?;
+    fn splice(&self, source: InputStreamBorrow<'_>, length: u64) -> Result<u64, StreamError> {
+        let bytes = source.get::<Input>().read(length)?;
         let count = bytes.len() as u64;
-        self.write(bytes).map(|()| count)
+        self.write(bytes)?;
+        Ok(count)
     }
 
-    fn blocking_splice(&self, source: InputStreamBorrow<'_>, most: u64) -> Result<u64, StreamError> {
+    fn blocking_splice(&self, source: InputStreamBorrow<'_>, length: u64) -> Result<u64, StreamError> {
         wait(&[&source.get::<Input>().awaited()]);
-        self.splice(source, most)
+        self.splice(source, length)
     }
 }

@@ -6,9 +6,6 @@ use tolmach_core::{BlockKind, Error, ErrorCode, Event, JobKind};
 
 use crate::Waits;
 
-/// An adapter may give an empty batch for each of a vendor's pings, but not without end.
-pub const MAX_EMPTY_IN_A_ROW: u32 = 10_000;
-
 /// What the call is waiting for, which decides how long it may.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CallPhase {
@@ -59,7 +56,8 @@ pub struct Deadline {
 impl Deadline {
     /// That of a call which has been in a phase `since` one moment, and last `heard` from its vendor at another.
     pub fn next(waits: Waits, phase: CallPhase, since: Duration, heard: Duration) -> Self {
-        let (Waits { first_token, idle, read, total, .. }, heard) = (waits, heard.max(since));
+        let Waits { first_token, idle, read, total, .. } = waits;
+        let heard = heard.max(since);
         let whole = (Duration::ZERO, total, "the call did not end within", "total");
         let current = match phase {
             CallPhase::Reply => (since, read, "the reply did not arrive within", "read"),

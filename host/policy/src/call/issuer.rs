@@ -33,14 +33,18 @@ impl<'a> Issuer<'a> {
 
     /// Adds to an adapter's event what only the host knows: who answers, who issued a replay, and the `usage` so far.
     #[inline]
-    pub fn complete(&self, event: &mut Event, usage: &mut Usage) {
+    pub(crate) fn complete(&self, event: &mut Event, usage: &mut Usage) {
         match event {
             Event::Started(started) => {
                 started.provider.clone_from(&self.terms.profile.name);
                 started.model =
                     started.model.take().filter(|model| !model.is_empty()).or_else(|| self.model.map(Into::into));
             }
-            Event::BlockEnd(end) => end.replay.iter_mut().for_each(|replay| replay.issuer = self.as_str().into()),
+            Event::BlockEnd(end) => {
+                if let Some(replay) = &mut end.replay {
+                    replay.issuer = self.as_str().into();
+                }
+            }
             Event::Usage(counts) => {
                 *usage = counts.or(*usage);
                 **counts = *usage;

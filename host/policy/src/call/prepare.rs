@@ -78,7 +78,8 @@ fn input_bytes(job: &Job) -> u64 {
 
 /// Another vendor's settings must not reach this one. The caller keys them by type, and adapters by their kind.
 fn keep_own_extras(job: &mut Job, profile: &Profile) {
-    let (provider_type, kind) = (profile.provider_type.as_str(), profile.kind.as_str());
+    let provider_type = profile.provider_type.as_str();
+    let kind = profile.kind.as_str();
     let keep = |extra: &mut Extra, namespaces: &[&str]| {
         extra.retain(|key, _| {
             key.split('/').next().is_some_and(|space| space == "tolmach" || namespaces.contains(&space))
@@ -129,7 +130,9 @@ fn name_results(request: &mut Request) {
     let mut names = HashMap::new();
     for part in request.messages.iter_mut().flat_map(|message| &mut message.parts) {
         match &mut part.body {
-            Body::ToolCall(call) => drop(names.insert(call.id.as_str(), call.name.as_str())),
+            Body::ToolCall(call) => {
+                names.insert(call.id.as_str(), call.name.as_str());
+            }
             Body::ToolResult(result) if result.name.is_empty() => {
                 result.name = names.get(result.call_id.as_str()).copied().unwrap_or_default().into();
             }

@@ -61,7 +61,8 @@ proptest! {
     fn g20_ipv4_inside_ipv6_gains_nothing(address in any_v4()) {
         let bits = u128::from(u32::from(address));
         for wrapped in [0xffff << 32 | bits, 0x64_ff9b << 96 | bits, 0x2002 << 112 | bits << 80] {
-            let (outer, inner) = (allowed(Ipv6Addr::from(wrapped)), allowed(address));
+let outer = allowed(Ipv6Addr::from(wrapped));
+let inner = allowed(address);
             prop_assert!(outer.into_iter().zip(inner).all(|(outer, inner)| !outer || inner), "{wrapped:x}");
         }
     }

@@ -1,6 +1,8 @@
 //! The policy, as tables of cases and as seeded properties.
 
 mod addresses;
+mod events;
+mod gate;
 mod json;
 mod routes;
 mod scrubbing;

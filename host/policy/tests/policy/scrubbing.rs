@@ -25,12 +25,13 @@ proptest! {
     #[test]
     fn g30_any_cutting_gives_what_replacing_in_the_whole_text_gives((key, chunks) in key_and_chunks()) {
         let mut scrubber = Scrubber::new(key.parse().unwrap());
-        let (mut given, mut passed) = (0, Vec::new());
+let mut given = 0;
+let mut passed = Vec::new();
         for chunk in &chunks {
             given += chunk.len();
             passed.extend(scrubber.push(Bytes::from(chunk.clone())));
-            let most_held = if chunk.ends_with('\n') { 0 } else { key.len() - 1 };
-            prop_assert!(given - passed.len() <= most_held);
+            let max_held = if chunk.ends_with('\n') { 0 } else { key.len() - 1 };
+            prop_assert!(given - passed.len() <= max_held);
         }
         passed.extend(scrubber.finish());
         prop_assert_eq!(String::from_utf8(passed).unwrap(), chunks.concat().replace(&key, &"*".repeat(key.len())));

@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep_until};
 use tolmach_core::Error;
 use tolmach_policy::{CallPhase, Deadline, Waits};
 
-use crate::egress::Gate;
+use crate::egress::GatedClient;
 
 /// No timer is touched for each token: the watchdog wakes now and then, and looks at what has happened.
 pub struct Clock {
@@ -26,12 +26,13 @@ impl Clock {
     }
 
     /// Waits until a deadline has passed.
-    pub async fn expired(&self, gate: &Gate) -> Error {
+    pub async fn expired(&self, client: &GatedClient) -> Error {
         loop {
             let (phase, since) = *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-            let heard = gate.last_heard().unwrap_or(since);
+            let heard = client.last_heard().unwrap_or(since);
             let deadline = Deadline::next(self.waits, phase, since - self.started, heard - self.started);
-            let (due, now) = (self.started + deadline.at, Instant::now());
+            let due = self.started + deadline.at;
+            let now = Instant::now();
             if due <= now {
                 return deadline.error();
             }

@@ -1,6 +1,6 @@
 //! One call, from the caller's request to its terminal event.
 //!
-//! `tolmach-contract` decides what the adapter gets to see, a [`session`] holds the slot, the key and the deadlines, and
+//! `tolmach-policy` decides what the adapter gets to see, a [`session`] holds the slot, the key and the deadlines, and
 //! [`streamed`] or [`single`] talks to the instance.
 
 mod clock;

@@ -11,7 +11,7 @@ use wasmtime::component::Instance;
 
 use super::clock::Clock;
 use crate::{
-    egress::{Allowance, Gate},
+    egress::GatedClient,
     instance::{self, Guest},
     provider::Setup,
 };
@@ -19,16 +19,16 @@ use crate::{
 pub struct Session<'a> {
     pub setup: &'a Setup,
     pub model: Option<String>,
-    pub gate: Arc<Gate>,
+    pub client: Arc<GatedClient>,
     pub clock: Clock,
     pub budget: Budget,
     options: CallOptions,
 }
 
-/// An instance and the room that it takes. Fields drop in order, so the room is free only when the instance is gone.
-pub struct Seat {
+/// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
+pub struct Worker {
     pub guest: Guest,
-    slots: [Option<OwnedSemaphorePermit>; 2],
+    permits: [Option<OwnedSemaphorePermit>; 2],
 }
 
 impl<'a> Session<'a> {
@@ -38,59 +38,58 @@ impl<'a> Session<'a> {
         model: Option<String>,
         budget: Budget,
         options: CallOptions,
-    ) -> (Self, Seat) {
-        let Budget { requests, request_bytes, response_bytes, .. } = budget;
-        let allowance =
-            Allowance { requests, request_bytes, response_bytes, connect: setup.waits.connect, read: setup.waits.read };
-        let gate = Gate::new(setup.network.clone(), setup.grant.clone(), job, allowance, options.capture.clone());
+    ) -> (Self, Worker) {
+        let client = GatedClient::new(
+            setup.network.clone(),
+            setup.grant.clone(),
+            job,
+            budget.allowance,
+            setup.waits,
+            options.capture.clone(),
+        );
         let clock = Clock::start(setup.waits, CallPhase::first(job));
-        let seat = Seat { guest: Guest::new(&setup.adapter, budget, Some(gate.clone())), slots: [None, None] };
-        (Self { setup, model, gate, clock, budget, options }, seat)
+        let worker = Worker { guest: Guest::new(&setup.adapter, budget, Some(client.clone())), permits: [None, None] };
+        (Self { setup, model, client, clock, budget, options }, worker)
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
-    pub async fn begin(&self, seat: &mut Seat) -> Result<(Instance, Option<Secret>)> {
+    pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
-        seat.slots = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
-        let key = match &settings.key {
-            Some(source) => Some(source.key().await?),
-            None => None,
-        };
-        if let Some(key) = &key {
-            self.gate.set_key(key.clone());
-        }
-        seat.guest.grant(&settings.files);
-        Ok((seat.guest.instantiate(adapter).await?, key))
+        worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
+        let key = settings.current_key().await?;
+        self.client.set_key(key.clone());
+        worker.guest.grant(&settings.files);
+        Ok((worker.guest.instantiate(adapter).await?, key))
     }
 
     /// Waits for whatever ends the call from outside.
     pub async fn interruption(&self) -> Error {
         tokio::select! {
             biased;
-            fault = self.gate.condemned() => fault.into(),
+            error = self.client.wait_for_verdict() => error,
             error = self.options.interrupted() => error,
-            error = self.clock.expired(&self.gate) => error,
+            error = self.clock.expired(&self.client) => error,
         }
     }
 
     /// Ends the call: closes its connections, frees its slot, and lets the host's own knowledge overrule the adapter.
-    pub fn close<T>(&self, seat: Seat, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
-        let verdict = self.gate.verdict().map(Error::from);
-        self.gate.close(outcome.is_ok() && verdict.is_none());
+    pub fn close<T>(&self, worker: Worker, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
+        let verdict = self.client.verdict();
+        self.client.close(outcome.is_ok() && verdict.is_none());
         let report = SandboxReport {
-            requests: self.gate.requests(),
+            requests: self.client.requests(),
             denials: verdict
                 .iter()
                 .filter(|error| error.code == ErrorCode::Denied)
                 .map(|error| error.message.clone())
                 .collect(),
-            ..seat.guest.into_report()
+            ..worker.guest.into_report()
         };
         let outcome = verdict.map_or(outcome, Err);
         let code = outcome.as_ref().err().map(|error| error.code);
+        let SandboxReport { fuel, peak_memory, requests, .. } = report;
+        let denials = report.denials.len();
         // Messages stay out of the log, since an adapter can put a prompt in one.
-        let (fuel, peak_memory, requests, denials) =
-            (report.fuel, report.peak_memory, report.requests, report.denials.len());
         tracing::debug!(code = code.map(ErrorCode::as_str), fuel, peak_memory, requests, denials, "the call ended");
         if denials > 0 {
             tracing::warn!(provider = self.setup.terms.profile.name, "an adapter tried something outside its grant");

@@ -3,23 +3,20 @@
 use std::pin::pin;
 
 use tolmach_core::{CallOptions, Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
-use tolmach_policy::{Issuer, fit_history};
+use tolmach_policy::{Issuer, Lifter, fit_history, lower, violation, wit::common::Failure};
 use tracing::Instrument;
 
 use super::session::{Session, span, supervise};
-use crate::{
-    contract::{Lifter, violation, wit},
-    provider::Setup,
-};
+use crate::provider::Setup;
 
 pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
     const JOB: JobKind = JobKind::Models;
     setup.terms.profile.admit(JOB, &[], None)?;
-    let (session, mut seat) = Session::open(setup, JOB, None, setup.settings.limits.budget(JOB, 0, 0), options);
+    let (session, mut worker) = Session::open(setup, JOB, None, setup.settings.limits.budget(JOB, 0, 0), options);
     let work = async {
-        let (instance, _) = session.begin(&mut seat).await?;
-        let function = seat.guest.bind(&instance, exported(&setup.adapter.exports().models)?)?;
-        let listed = seat.guest.call(function, (setup.config.clone(),)).await?;
+        let (instance, _) = session.begin(&mut worker).await?;
+        let function = worker.guest.bind(&instance, exported(&setup.adapter.exports().models)?)?;
+        let listed = worker.guest.call(function, (setup.config.clone(),)).await?;
         let mut lifter = Lifter::new(session.budget.output_bytes);
         let listed = listed.map_err(|failure| failed(&session, failure))?;
         listed
@@ -29,25 +26,25 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
     };
     let span = span(setup, JOB);
     let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
-    span.in_scope(|| session.close(seat, outcome, Usage::default())).map(|(models, _)| models)
+    span.in_scope(|| session.close(worker, outcome, Usage::default())).map(|(models, _)| models)
 }
 
 pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions) -> Result<TokenCount> {
     const JOB: JobKind = JobKind::Tokens;
     let mut job = Job::Text(request);
     let budget = setup.terms.admit(JOB, &mut job)?;
-    let (session, mut seat) = Session::open(setup, JOB, job.model().map(Into::into), budget, options);
+    let (session, mut worker) = Session::open(setup, JOB, job.model().map(Into::into), budget, options);
     let work = async {
-        let (instance, key) = session.begin(&mut seat).await?;
+        let (instance, key) = session.begin(&mut worker).await?;
         let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
         fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
-        let function = seat.guest.bind(&instance, exported(&setup.adapter.exports().tokens)?)?;
-        let counted = seat.guest.call(function, (setup.config.clone(), request.into())).await?;
+        let function = worker.guest.bind(&instance, exported(&setup.adapter.exports().tokens)?)?;
+        let counted = worker.guest.call(function, (setup.config.clone(), lower::text(request)?)).await?;
         counted.map_err(|failure| failed(&session, failure))
     };
     let span = span(setup, JOB);
     let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
-    let (tokens, _) = span.in_scope(|| session.close(seat, outcome, Usage::default()))?;
+    let (tokens, _) = span.in_scope(|| session.close(worker, outcome, Usage::default()))?;
     Ok(TokenCount { tokens: Lifter::tokens(tokens), estimated: false })
 }
 
@@ -55,8 +52,8 @@ pub fn exported<T>(export: &Option<T>) -> Result<&T> {
     export.as_ref().ok_or_else(|| violation("it claims a job that it does not export"))
 }
 
-fn failed(session: &Session, failure: wit::Failure) -> Error {
+fn failed(session: &Session, failure: Failure) -> Error {
     let mut error = Lifter::new(session.budget.output_bytes).failure(failure);
-    session.gate.explain(&mut error);
+    session.client.explain(&mut error);
     error
 }

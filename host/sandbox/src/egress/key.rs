@@ -7,7 +7,7 @@ use tolmach_core::{Error, ErrorCode, Result, async_trait};
 use tolmach_policy::Secret;
 
 /// More than any key, and little enough that a wrong path costs nothing.
-const MAX_READ: u64 = 64 * 1024;
+const MAX_FILE_BYTES: u64 = 64 * 1024;
 
 /// A store of one provider's key. It is asked once for each call, within the call's deadlines.
 #[async_trait]
@@ -39,7 +39,7 @@ impl KeySource for KeyFile {
         let failed =
             |why: String| Error::new(ErrorCode::InvalidConfig, format!("key file {}: {why}", self.0.display()));
         let mut text = String::new();
-        let read = async { File::open(&self.0).await?.take(MAX_READ).read_to_string(&mut text).await };
+        let read = async { File::open(&self.0).await?.take(MAX_FILE_BYTES).read_to_string(&mut text).await };
         read.await.map_err(|error| failed(error.to_string()))?;
         Secret::new(&text).map_err(|error| failed(error.to_string()))
     }

@@ -7,28 +7,22 @@ use aws_sigv4::{
     http_request::{SignableBody, SignableRequest, SigningSettings, sign},
     sign::v4::SigningParams,
 };
-use http::{HeaderMap, HeaderValue, Method};
+use http::HeaderValue;
 use sha2::{Digest, Sha256};
-use tolmach_policy::{Permit, Secret, SigV4};
+use tolmach_policy::{Fault, Outgoing};
 
-use crate::egress::{Fault, upload::Upload};
+use super::network::Upload;
 
-/// Adds a signature for the request as it will be sent.
-pub fn sign_v4(
-    scope: &SigV4,
-    key: &Secret,
-    method: &Method,
-    permit: &Permit,
-    headers: &mut HeaderMap,
-    body: &Upload,
-) -> Result<(), Fault> {
+/// Adds a signature for the request as it will be sent, if it needs one.
+pub fn sign_v4(request: &mut Outgoing, body: &Upload) -> Result<(), Fault> {
+    let Outgoing { permit, method, headers, signing: Some((scope, key)), .. } = request else { return Ok(()) };
     let mut parts = key.expose().splitn(3, ':');
-    let (Some(id), Some(secret), token) = (parts.next(), parts.next(), parts.next()) else {
+    let Some((id, secret)) = parts.next().zip(parts.next()) else {
         return Err(Fault::Signing(
             "the key must be ACCESS_KEY_ID:SECRET_ACCESS_KEY, with :SESSION_TOKEN if there is one",
         ));
     };
-    let token = token.filter(|token| !token.is_empty()).map(Into::into);
+    let token = parts.next().filter(|token| !token.is_empty()).map(Into::into);
     let identity = Credentials::new(id, secret, token, None, "tolmach").into();
     let region = scope.region.as_deref().or_else(|| region_of(permit.origin.host()));
     let parameters = SigningParams::builder()

@@ -9,14 +9,14 @@ use tolmach_core::async_trait;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
 /// Large enough that changing threads for each read costs little beside the copy.
-const MAX_READ: u64 = 1 << 20;
+const MAX_READ_BYTES: u64 = 1 << 20;
 /// What a stream that is polled holds in the host. An adapter can keep hundreds.
-const READ_AHEAD: u64 = 64 << 10;
+const READ_AHEAD_BYTES: u64 = 64 << 10;
 
-/// Up to `most` bytes, and none only at the end. Calls share the file, so its cursor is never used.
-pub async fn read_at(file: Arc<File>, offset: u64, most: u64) -> io::Result<Vec<u8>> {
+/// Up to `length` bytes, and none only at the end. Calls share the file, so its cursor is never used.
+pub async fn read_at(file: Arc<File>, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     let read = move || {
-        let mut bytes = vec![0; most.min(MAX_READ) as usize];
+        let mut bytes = vec![0; length.min(MAX_READ_BYTES) as usize];
         #[cfg(unix)]
         let count = std::os::unix::fs::FileExt::read_at(&*file, &mut bytes, offset)?;
         #[cfg(windows)]
@@ -46,7 +46,7 @@ impl Reader {
         Self { file, offset, ahead: Ok(Bytes::new()), fetching: None }
     }
 
-    fn is_dry(&self) -> bool {
+    fn needs_fetch(&self) -> bool {
         self.ahead.as_ref().is_ok_and(Bytes::is_empty)
     }
 
@@ -63,7 +63,7 @@ impl Reader {
     }
 
     fn fetch(&mut self) -> &mut JoinHandle<io::Result<Vec<u8>>> {
-        self.fetching.get_or_insert_with(|| tokio::spawn(read_at(self.file.clone(), self.offset, READ_AHEAD)))
+        self.fetching.get_or_insert_with(|| tokio::spawn(read_at(self.file.clone(), self.offset, READ_AHEAD_BYTES)))
     }
 }
 
@@ -71,7 +71,7 @@ impl Reader {
 impl InputStream for Reader {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
         // An adapter may call this in a loop without ever waiting.
-        if self.is_dry()
+        if self.needs_fetch()
             && let Some(outcome) = self.fetch().now_or_never()
         {
             self.fetched(outcome.unwrap_or_else(|error| Err(error.into())));
@@ -84,8 +84,8 @@ impl InputStream for Reader {
     }
 
     async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
-        if self.is_dry() && self.fetching.is_none() {
-            let outcome = read_at(self.file.clone(), self.offset, READ_AHEAD.max(size as u64)).await;
+        if self.needs_fetch() && self.fetching.is_none() {
+            let outcome = read_at(self.file.clone(), self.offset, READ_AHEAD_BYTES.max(size as u64)).await;
             self.fetched(outcome);
         }
         self.ready().await;
@@ -103,7 +103,7 @@ impl InputStream for Reader {
 #[async_trait]
 impl Pollable for Reader {
     async fn ready(&mut self) {
-        if self.is_dry() {
+        if self.needs_fetch() {
             let outcome = self.fetch().await;
             self.fetched(outcome.unwrap_or_else(|error| Err(error.into())));
         }

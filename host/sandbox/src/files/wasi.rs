@@ -75,7 +75,7 @@ impl Node {
 }
 
 impl FilesView<'_> {
-    fn hand_out<Kept: Send + 'static, Named: 'static>(&mut self, value: Kept) -> FsResult<Resource<Named>> {
+    fn insert<Kept: Send + 'static, Named: 'static>(&mut self, value: Kept) -> FsResult<Resource<Named>> {
         Ok(Resource::new_own(self.table.push(value)?.rep()))
     }
 
@@ -155,7 +155,7 @@ impl types::HostDescriptor for FilesView<'_> {
         }
         match self.find(&folder, &path)? {
             Node::File(..) if how.contains(OpenFlags::DIRECTORY) => Err(ErrorCode::NotDirectory.into()),
-            node => self.hand_out(node),
+            node => self.insert(node),
         }
     }
 
@@ -167,13 +167,13 @@ impl types::HostDescriptor for FilesView<'_> {
 
     fn read_via_stream(&mut self, handle: Handle, offset: u64) -> FsResult<Resource<DynInputStream>> {
         let stream: DynInputStream = Box::new(Reader::new(self.node(&handle)?.file()?, offset));
-        self.hand_out(stream)
+        self.insert(stream)
     }
 
     async fn read_directory(&mut self, folder: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
         self.find(&folder, ".")?;
         let names: Vec<_> = self.files.iter().map(|(name, _)| name.clone()).collect();
-        self.hand_out::<Listing, _>(names.into_iter())
+        self.insert::<Listing, _>(names.into_iter())
     }
 
     async fn readlink_at(&mut self, folder: Handle, path: String) -> FsResult<String> {

@@ -23,7 +23,7 @@ const TICK: Duration = Duration::from_millis(4);
 
 thread_local! {
     static JUST_RESUMED: Cell<bool> = const { Cell::new(false) };
-    static GAVE_WAY: Cell<bool> = const { Cell::new(false) };
+    static YIELDED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Notes that the task of a call has been given the thread.
@@ -38,7 +38,7 @@ pub fn share_the_thread<T>(store: &mut Store<T>) {
         if JUST_RESUMED.replace(false) {
             return Ok(UpdateDeadline::Continue(1));
         }
-        GAVE_WAY.set(true);
+        YIELDED.set(true);
         Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
     });
 }
@@ -48,10 +48,10 @@ pub fn spawn(call: impl Future<Output = ()> + Send + 'static, busy_runtime: Opti
     let mut call = Box::pin(call);
     tokio::spawn(async move {
         let moves_to = poll_fn(|context| {
-            GAVE_WAY.set(false);
+            YIELDED.set(false);
             match (call.as_mut().poll(context), &busy_runtime) {
                 (Poll::Ready(()), _) => Poll::Ready(None),
-                (Poll::Pending, Some(runtime)) if GAVE_WAY.get() => Poll::Ready(Some(runtime)),
+                (Poll::Pending, Some(runtime)) if YIELDED.get() => Poll::Ready(Some(runtime)),
                 (Poll::Pending, _) => Poll::Pending,
             }
         });
@@ -68,29 +68,32 @@ pub struct Ticker {
 }
 
 /// Keeps the ticker going.
-pub struct Ticking(Arc<AtomicUsize>);
+pub struct TickerGuard(Arc<AtomicUsize>);
 
 impl Ticker {
     pub fn start(engine: &Engine) -> io::Result<Self> {
         let instances = Arc::<AtomicUsize>::default();
-        let (engine, counted) = (engine.weak(), Arc::downgrade(&instances));
+        let engine = engine.weak();
+        let counted = Arc::downgrade(&instances);
         let thread = thread::Builder::new().name("tolmach-ticker".into()).spawn(move || {
             while let Some(instances) = counted.upgrade().map(|count| count.load(Ordering::Relaxed)) {
                 if instances == 0 {
                     thread::park();
                 }
                 thread::sleep(TICK);
-                engine.upgrade().inspect(Engine::increment_epoch);
+                if let Some(engine) = engine.upgrade() {
+                    engine.increment_epoch();
+                }
             }
         })?;
         Ok(Self { instances, thread: thread.thread().clone() })
     }
 
-    pub fn ticking(&self) -> Ticking {
+    pub fn keep_running(&self) -> TickerGuard {
         if self.instances.fetch_add(1, Ordering::Relaxed) == 0 {
             self.thread.unpark();
         }
-        Ticking(self.instances.clone())
+        TickerGuard(self.instances.clone())
     }
 }
 
@@ -102,7 +105,7 @@ impl Drop for Ticker {
     }
 }
 
-impl Drop for Ticking {
+impl Drop for TickerGuard {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }

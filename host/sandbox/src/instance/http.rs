@@ -5,6 +5,7 @@ use std::{future::ready, sync::Arc};
 use http::{HeaderName, Request, Response};
 use http_body_util::BodyExt;
 use tolmach_core::ErrorCode;
+use tolmach_policy::Fault;
 use wasmtime::{
     StoreContextMut,
     component::{ComponentType, Lift, Linker, Resource},
@@ -18,21 +19,23 @@ use wasmtime_wasi_http::{
 };
 
 use super::State;
-use crate::egress::{Fault, Gate};
+use crate::egress::GatedClient;
 
 /// The version under which wasmtime defines the interface.
 const TYPES: &str = "wasi:http/types@0.2.12";
-const MAX_FIELD: usize = 32 * 1024;
-const UPLOAD_CHUNK: usize = 256 * 1024;
+const MAX_FIELD_BYTES: usize = 32 * 1024;
+const UPLOAD_CHUNK_BYTES: usize = 256 * 1024;
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
-pub struct Hooks(pub Option<Arc<Gate>>);
+pub struct Hooks(pub Option<Arc<GatedClient>>);
 
 /// A call's future may be dropped at any point, with no chance to close the gate itself.
 impl Drop for Hooks {
     fn drop(&mut self) {
-        self.0.iter().for_each(|gate| gate.close(false));
+        if let Some(client) = &self.0 {
+            client.close(false);
+        }
     }
 }
 
@@ -44,16 +47,16 @@ impl WasiHttpHooks for Hooks {
         _: Option<RequestOptions>,
         _: Pending<()>,
     ) -> Pending<(Response<WasiBody>, Pending<()>)> {
-        let Some(gate) = self.0.clone() else { return Box::new(ready(Err(Error::HttpRequestDenied))) };
+        let Some(client) = self.0.clone() else { return Box::new(ready(Err(Error::HttpRequestDenied))) };
         let (head, body) = request.into_parts();
-        let cleared = gate.check(head);
+        let cleared = client.check(head);
         Box::new(async move {
-            let response = gate.send(cleared.map_err(for_guest)?, body).await.map_err(for_guest)?;
+            let response = client.send(cleared.map_err(for_guest)?, body).await.map_err(for_guest)?;
             Ok((response.map(|body| body.map_err(for_guest).boxed_unsync()), Box::new(ready(Ok(()))) as Pending<()>))
         })
     }
 
-    /// The gate sets it, from the grant.
+    /// The client sets it, from the grant.
     fn set_host_header(&mut self) -> bool {
         false
     }
@@ -68,7 +71,7 @@ impl WasiHttpHooks for Hooks {
     }
 
     fn p2_outgoing_body_chunk_size(&mut self) -> usize {
-        UPLOAD_CHUNK
+        UPLOAD_CHUNK_BYTES
     }
 }
 
@@ -105,7 +108,11 @@ fn cap_setter<T: ComponentType + Lift + 'static>(
     set: Setter<T>,
 ) -> wasmtime::Result<()> {
     let capped = move |mut store: StoreContextMut<'_, State>, (request, value): (Resource<HostOutgoingRequest>, T)| {
-        Ok((if length(&value) > MAX_FIELD { Err(()) } else { set(&mut store.data_mut().http(), request, value)? },))
+        Ok((if length(&value) > MAX_FIELD_BYTES {
+            Err(())
+        } else {
+            set(&mut store.data_mut().http(), request, value)?
+        },))
     };
     linker.allow_shadowing(true).instance(TYPES)?.func_wrap(&format!("[method]outgoing-request.set-{field}"), capped)
 }

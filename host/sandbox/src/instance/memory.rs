@@ -5,7 +5,7 @@ use wasmtime::ResourceLimiter;
 use crate::engine::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLES};
 
 pub struct MemoryCap {
-    most: u64,
+    max_bytes: u64,
     used: u64,
 }
 
@@ -15,8 +15,8 @@ pub struct MemoryCap {
 pub struct MemoryExceeded;
 
 impl MemoryCap {
-    pub fn new(most: u64) -> Self {
-        Self { most, used: 0 }
+    pub fn new(max_bytes: u64) -> Self {
+        Self { max_bytes, used: 0 }
     }
 
     /// Memories and tables never shrink.
@@ -26,7 +26,7 @@ impl MemoryCap {
 
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> wasmtime::Result<bool> {
         let used = self.used.saturating_add(desired.saturating_sub(current).saturating_mul(unit) as u64);
-        if used > self.most {
+        if used > self.max_bytes {
             return Err(MemoryExceeded.into());
         }
         let fits = maximum.is_none_or(|maximum| desired <= maximum);

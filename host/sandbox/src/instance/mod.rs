@@ -13,21 +13,17 @@ use std::sync::Arc;
 pub use fairness::{Ticker, resumed, spawn};
 pub use state::{State, linker};
 use tolmach_core::{Result, SandboxReport};
-use tolmach_policy::Budget;
+use tolmach_policy::{Budget, violation};
 use wasmtime::{
     Store,
     component::{ComponentNamedList, Instance, Lift, Lower, TypedFunc},
 };
 
-use self::fairness::Ticking;
-use crate::{
-    Adapter,
-    contract::{Export, violation},
-    egress::Gate,
-};
+use self::fairness::TickerGuard;
+use crate::{Adapter, egress::GatedClient, exports::Export};
 
 /// The most that one result, or the arguments of one host call, may make the host copy.
-const MAX_CROSSING: usize = 64 << 20;
+const MAX_TRANSFER_BYTES: usize = 64 << 20;
 /// JavaScript's `fetch` keeps one for each read. A table of handles never shrinks, so an adapter's tables divide these.
 const MAX_HANDLES: usize = 1 << 18;
 
@@ -36,21 +32,21 @@ pub struct Guest {
     budget: Budget,
     /// All the fuel that it has been given.
     fuel: u64,
-    _ticking: Ticking,
+    _ticker: TickerGuard,
 }
 
 impl Guest {
-    /// A store with no instance yet. Without a gate, the adapter has no network.
-    pub fn new(adapter: &Adapter, budget: Budget, gate: Option<Arc<Gate>>) -> Self {
+    /// A store with no instance yet. Without a client, the adapter has no network.
+    pub fn new(adapter: &Adapter, budget: Budget, client: Option<Arc<GatedClient>>) -> Self {
         let shared = &adapter.sandbox().0;
-        let mut store = Store::new(&shared.engine, State::new(budget.memory, gate));
+        let mut store = Store::new(&shared.engine, State::new(budget.memory, client));
         store.limiter(|state| &mut state.memory);
         // It fails only on an engine without fuel, and a store with none can run nothing.
         store.set_fuel(budget.fuel).ok();
-        store.set_hostcall_fuel(MAX_CROSSING);
+        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
         store.set_max_component_handles(MAX_HANDLES / adapter.handle_tables());
         fairness::share_the_thread(&mut store);
-        Self { store, budget, fuel: budget.fuel, _ticking: shared.ticker.ticking() }
+        Self { store, budget, fuel: budget.fuel, _ticker: shared.ticker.keep_running() }
     }
 
     pub fn grant(&mut self, files: &crate::Files) {

@@ -17,7 +17,7 @@ use wasmtime_wasi::{
 };
 
 /// Enough for a panic's message or the end of a stack trace.
-const KEPT: usize = 4096;
+const MAX_TAIL_BYTES: usize = 4096;
 
 /// Standard output and standard error together.
 #[derive(Clone, Default)]
@@ -35,8 +35,8 @@ impl OutputTail {
 
     fn push(&self, bytes: &[u8]) {
         let mut tail = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        tail.extend(bytes.rchunks(KEPT).next().unwrap_or_default());
-        let excess = tail.len().saturating_sub(KEPT);
+        tail.extend(bytes.rchunks(MAX_TAIL_BYTES).next().unwrap_or_default());
+        let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
         tail.drain(..excess);
     }
 }

@@ -16,13 +16,13 @@ use super::{
     subscriptions::{self, Subscriptions},
 };
 use crate::{
-    egress::Gate,
+    egress::GatedClient,
     files::{self, Files, FilesView},
 };
 
 /// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
 const MAX_RESOURCES: usize = 512;
-const MAX_HEADERS: usize = 32 * 1024;
+const MAX_HEADER_BYTES: usize = 32 * 1024;
 const MAX_RANDOM_BYTES: u64 = 64 * 1024;
 
 pub struct State {
@@ -38,7 +38,7 @@ pub struct State {
 }
 
 impl State {
-    pub(super) fn new(memory: u64, gate: Option<Arc<Gate>>) -> Self {
+    pub(super) fn new(memory: u64, client: Option<Arc<GatedClient>>) -> Self {
         let output = OutputTail::default();
         let wasi = WasiCtx::builder()
             .allow_tcp(false)
@@ -51,9 +51,17 @@ impl State {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
         let mut http = WasiHttpCtx::new();
-        http.set_field_size_limit(MAX_HEADERS);
-        let (files, subscriptions) = Default::default();
-        Self { table, subscriptions, wasi, http, hooks: Hooks(gate), files, memory: MemoryCap::new(memory), output }
+        http.set_field_size_limit(MAX_HEADER_BYTES);
+        Self {
+            table,
+            subscriptions: Subscriptions::default(),
+            wasi,
+            http,
+            hooks: Hooks(client),
+            files: Files::default(),
+            memory: MemoryCap::new(memory),
+            output,
+        }
     }
 
     pub fn files(&mut self) -> FilesView<'_> {

@@ -1,12 +1,11 @@
 //! Why an instance stopped.
 
 use tolmach_core::{Error, ErrorCode};
-use tolmach_policy::Budget;
+use tolmach_policy::{Budget, printable, violation};
 use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
-use super::{MAX_CROSSING, memory::MemoryExceeded};
-use crate::contract::{printable, violation};
+use super::{MAX_TRANSFER_BYTES, memory::MemoryExceeded};
 
 pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     let cause = error.root_cause().to_string();
@@ -26,7 +25,7 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     } else if let Some(trap) = error.downcast_ref::<Trap>() {
         (ErrorCode::AdapterCrashed, format!("the adapter crashed: {trap}"))
     } else if cause.contains("too much data") {
-        return violation(format_args!("it passed more than {} MiB at once", MAX_CROSSING >> 20));
+        return violation(format_args!("it passed more than {} MiB at once", MAX_TRANSFER_BYTES >> 20));
     } else {
         return violation(printable(&cause));
     };

@@ -1,9 +1,10 @@
 //! Why an adapter doesn't load.
 
 use tolmach_core::{Error, ErrorCode};
+use tolmach_policy::printable;
 
 use super::{Digest, MAX_COMPONENT};
-use crate::{CONTRACT_VERSION, contract::printable};
+use crate::CONTRACT_VERSION;
 
 /// Why an adapter doesn't load. Whatever it takes from the component is shortened and escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -10,9 +10,10 @@ use std::{
 };
 
 use tokio::{io::AsyncWriteExt, join, process::Command, time::timeout};
+use tolmach_policy::printable;
 
 use super::{Artifact, LoadError};
-use crate::{contract::printable, engine::engine};
+use crate::engine::engine;
 
 const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
 const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
@@ -62,11 +63,13 @@ impl CompileHelper {
             .await
             .map_err(|_| LoadError::TooCostly(format!("it takes longer than {:?}", self.time)))?;
         let output = output.map_err(broken)?;
-        let said = || printable(String::from_utf8_lossy(&output.stderr).trim());
+        let stderr = || printable(String::from_utf8_lossy(&output.stderr).trim());
         match output.status.code() {
             Some(0) => Ok(Artifact(output.stdout)),
-            Some(code) if code == i32::from(REFUSED) => Err(LoadError::Invalid(said())),
-            Some(code) if code != PANICKED => Err(LoadError::Engine(format!("the compile helper failed: {}", said()))),
+            Some(code) if code == i32::from(REFUSED) => Err(LoadError::Invalid(stderr())),
+            Some(code) if code != PANICKED => {
+                Err(LoadError::Engine(format!("the compile helper failed: {}", stderr())))
+            }
             _ => Err(LoadError::TooCostly(format!(
                 "it needs more than {} MiB, or crashes the compiler",
                 self.memory_mib
@@ -107,9 +110,9 @@ fn limit_self() -> anyhow::Result<()> {
         (Resource::Cpu, number(SECONDS_VARIABLE)?),
         (Resource::Core, 0),
     ];
-    for (resource, most) in limits {
-        let most = Some(getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })?;
+    for (resource, limit) in limits {
+        let limit = Some(getrlimit(resource).current.map_or(limit, |inherited| inherited.min(limit)));
+        setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
     }
     Ok(())
 }

@@ -48,7 +48,9 @@ impl Loader {
         if bytes.len() > MAX_COMPONENT {
             return Err(LoadError::TooLarge);
         }
-        let (engine, cache, source) = (self.engine.clone(), self.cache.clone(), bytes.clone());
+        let engine = self.engine.clone();
+        let cache = self.cache.clone();
+        let source = bytes.clone();
         let (digest, handle_tables, cached) = off_thread(move || {
             let digest = Digest::of(&source);
             if let Some(pinned) = pin.filter(|pinned| *pinned != digest) {
@@ -66,8 +68,9 @@ impl Loader {
     }
 
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {
-        let _turn = self.compiling.acquire().await;
-        let (engine, cache) = (self.engine.clone(), self.cache.clone());
+        let _permit = self.compiling.acquire().await;
+        let engine = self.engine.clone();
+        let cache = self.cache.clone();
         let from_helper = match &self.helper {
             Some(helper) => Some(helper.compile(&bytes).await?),
             None => None,

@@ -6,7 +6,7 @@ use super::LoadError;
 use crate::engine::MAX_INSTANCES;
 
 /// Several times the largest function of the JavaScript and Python runtimes, and their number.
-const MAX_FUNCTION: usize = 1 << 20;
+const MAX_FUNCTION_BYTES: usize = 1 << 20;
 const MAX_FUNCTIONS: usize = 200_000;
 const MAX_LOCALS: u32 = 10_000;
 /// Nested instances are expanded when compiling, so a few bytes could double the work again and again.
@@ -27,13 +27,16 @@ pub fn check(bytes: &[u8]) -> Result<usize, LoadError> {
 }
 
 fn measure(bytes: &[u8]) -> Result<usize, LoadError> {
-    let at_most = |count: u64, most: u64, what: &str| match count <= most {
+    let at_most = |count: u64, max: u64, what: &str| match count <= max {
         true => Ok(()),
-        false => Err(LoadError::TooCostly(format!("it has more than {most} {what}"))),
+        false => Err(LoadError::TooCostly(format!("it has more than {max} {what}"))),
     };
-    let (mut functions, mut modules, mut expansion) = (0, 0, 1_u64);
+    let mut functions = 0;
+    let mut modules = 0;
+    let mut expansion = 1_u64;
     // Toolchains add inner components that only rename exports. Those define no function, so they hold no handle.
-    let (mut instances, mut is_composed) = (1_usize, false);
+    let mut instances = 1_usize;
+    let mut is_composed = false;
     // For each component that is being read, how many components it instantiates.
     let mut nested = Vec::<u64>::new();
     for payload in Parser::new(0).parse_all(bytes) {
@@ -62,7 +65,7 @@ fn measure(bytes: &[u8]) -> Result<usize, LoadError> {
             Payload::CodeSectionEntry(body) => {
                 functions += 1;
                 at_most(functions, MAX_FUNCTIONS as u64, "functions")?;
-                at_most(body.as_bytes().len() as u64, MAX_FUNCTION as u64, "bytes in one function")?;
+                at_most(body.as_bytes().len() as u64, MAX_FUNCTION_BYTES as u64, "bytes in one function")?;
                 let locals = body.get_locals_reader().map_err(LoadError::invalid)?.into_iter();
                 let locals = locals.map(|group| group.map(|(count, _)| u64::from(count))).sum::<Result<u64, _>>();
                 at_most(locals.map_err(LoadError::invalid)?, MAX_LOCALS.into(), "locals in one function")?;

@@ -45,10 +45,12 @@ async fn a_connection_is_kept_when_its_body_ends_after_the_answer() {
 #[tokio::test]
 async fn a_connection_that_the_vendor_has_closed_is_replaced() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (front, closing) = (listener.local_addr().unwrap(), Arc::new(Notify::new()));
+    let front = listener.local_addr().unwrap();
+    let closing = Arc::new(Notify::new());
     let rig =
         Rig::with(ok, |settings, _| settings.grant.base_url = Some(format!("http://{front}").parse().unwrap())).await;
-    let (back, close) = (rig.vendor.address(), closing.clone());
+    let back = rig.vendor.address();
+    let close = closing.clone();
     tokio::spawn(async move {
         while let Ok((mut client, _)) = listener.accept().await {
             let mut vendor = TcpStream::connect(back).await.unwrap();
@@ -97,11 +99,13 @@ async fn dropping_a_stream_resets_it_on_http2() {
 
 #[tokio::test]
 async fn https_is_tunnelled_through_the_proxy() {
-    let (vendor, proxy) =
-        (MockVendor::start_tls(&["vendor.test"], with_ping(ok)), TcpListener::bind("127.0.0.1:0").await.unwrap());
-    let (address, url) = (vendor.address(), format!("http://user:word@{}", proxy.local_addr().unwrap()));
+    let vendor = MockVendor::start_tls(&["vendor.test"], with_ping(ok));
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = vendor.address();
+    let url = format!("http://user:word@{}", proxy.local_addr().unwrap());
     let tunnel = tokio::spawn(async move {
-        let (mut client, mut head) = (BufReader::new(proxy.accept().await.unwrap().0), String::new());
+        let mut client = BufReader::new(proxy.accept().await.unwrap().0);
+        let mut head = String::new();
         while client.read_line(&mut head).await.unwrap() > 2 {}
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
         let mut vendor = TcpStream::connect(address).await.unwrap();

@@ -17,7 +17,8 @@ struct Shelf {
 
 impl Shelf {
     fn new() -> Self {
-        let (folder, mut content) = (tempfile::tempdir().unwrap(), vec![0; 3_000_001]);
+        let folder = tempfile::tempdir().unwrap();
+        let mut content = vec![0; 3_000_001];
         fastrand::Rng::with_seed(39).fill(&mut content);
         let shelf = Self { folder, content };
         for name in ["blobs", "snapshot"] {

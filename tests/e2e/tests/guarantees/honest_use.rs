@@ -33,7 +33,8 @@ fn assert_linear(usual: (Answer, Heap), tenfold: (Answer, Heap)) {
         let report = answer.attempts[0].sandbox.clone().unwrap();
         [report.fuel, report.peak_memory, heap.peak as u64, heap.total as u64]
     };
-    let (usual, tenfold) = (figures(usual), figures(tenfold));
+    let usual = figures(usual);
+    let tenfold = figures(tenfold);
     println!("fuel, adapter's memory, host's peak, host's total: {usual:?}, then {tenfold:?}");
     assert!(tenfold[0] <= 11 * usual[0] && usual.iter().zip(tenfold).all(|(usual, tenfold)| tenfold <= 20 * usual));
 }

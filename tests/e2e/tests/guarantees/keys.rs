@@ -93,7 +93,8 @@ async fn g29_a_key_reaches_only_its_own_keyed_routes() {
 
 #[tokio::test]
 async fn g29_providers_that_share_a_connection_keep_their_keys_apart() {
-    let (vendor, network) = (MockVendor::start(ok), network());
+    let vendor = MockVendor::start(ok);
+    let network = network();
     let keys = ["first-key-0123456789", "second-key-0123456789"];
     for key in keys {
         let mut settings = settings(&vendor.url());
@@ -194,7 +195,8 @@ async fn g30_a_placeholder_key_alters_nothing() {
 
 #[tokio::test]
 async fn g31_no_part_of_a_masked_key_reaches_the_caller() {
-    let (start, end) = (&CANARY_KEY[..12], &CANARY_KEY[CANARY_KEY.len() - 4..]);
+    let start = &CANARY_KEY[..12];
+    let end = &CANARY_KEY[CANARY_KEY.len() - 4..];
     let masks = [
         format!("{start}********{end}"),
         format!("****{end}"),
@@ -259,8 +261,9 @@ async fn g33_no_error_capture_or_setting_shows_the_key() {
 
 #[tokio::test]
 async fn g34_the_host_signs_for_aws() {
-    let (id, secret, token) =
-        ("AKIDEXAMPLE0123456789", "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY", "session-token-0123456789");
+    let id = "AKIDEXAMPLE0123456789";
+    let secret = "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY";
+    let token = "session-token-0123456789";
     let rig = Rig::with(mirror(200), |settings, _| {
         set_key(settings, &format!("{id}:{secret}:{token}"));
         settings.grant.auth = Auth::SigV4(SigV4 { service: "bedrock".into(), region: Some("eu-west-1".into()) });

@@ -58,7 +58,8 @@ async fn g01_what_is_not_a_component_is_named() {
 #[tokio::test]
 async fn g02_native_code_comes_only_from_the_hosts_own_cache() {
     let folder = tempfile::tempdir().unwrap();
-    let (cache, component) = (folder.path().join("cache"), Handmade::default());
+    let cache = folder.path().join("cache");
+    let component = Handmade::default();
     load_cached(&cache, &component).await;
     let entry = only_entry(&cache);
     let compiled = fs::read(&entry).unwrap();
@@ -109,7 +110,8 @@ async fn a_cache_that_cannot_be_written_is_done_without() {
 
 #[tokio::test]
 async fn g03_a_wrong_digest_is_refused_before_parsing() {
-    let (sandbox, bytes) = (Sandbox::new(SandboxOptions::default()).unwrap(), Handmade::default().build());
+    let sandbox = Sandbox::new(SandboxOptions::default()).unwrap();
+    let bytes = Handmade::default().build();
     let pinned = Digest::of(&bytes);
     let refused = sandbox.load("not even wasm", Some(pinned)).await.unwrap_err();
     assert_eq!(refused, LoadError::WrongDigest { pinned, actual: Digest::of(b"not even wasm") });

@@ -6,11 +6,11 @@ use bytes::Bytes;
 use serde_json::json;
 use tokio::{net::TcpListener, time::sleep};
 use tolmach::{
-    CallOptions, CancellationToken, ErrorCode, Job, JobKind, Provider, Proxies, Request,
-    sandbox::egress::{Allowance, Fault, Gate},
+    CallOptions, CancellationToken, ErrorCode, Job, JobKind, Provider, Proxies, Request, Timeouts,
+    sandbox::egress::GatedClient,
 };
 use tolmach_mock::{MockVendor, Received, Reply};
-use tolmach_policy::Grant;
+use tolmach_policy::{Allowance, Fault, Grant};
 
 use crate::{
     heap::{self, MIB},
@@ -21,7 +21,8 @@ use crate::{
 
 #[tokio::test]
 async fn g18_an_ungranted_origin_is_denied_before_any_look_up() {
-    let (rig, elsewhere) = (Rig::new(ok).await, MockVendor::start(ok));
+    let rig = Rig::new(ok).await;
+    let elsewhere = MockVendor::start(ok);
     let port = rig.port();
     for url in [
         format!("http://other.test:{port}/v1/chat"),
@@ -203,13 +204,12 @@ async fn g24_a_cancelled_upload_never_arrives() {
 async fn g24_a_body_that_ends_after_its_call_is_not_sent() {
     let vendor = MockVendor::start(ok);
     let grant = Grant::new(settings(&vendor.url()).grant).unwrap();
-    let (bytes, time) = (1 << 20, Duration::from_secs(60));
-    let allowance = Allowance { requests: 1, request_bytes: bytes, response_bytes: bytes, connect: time, read: time };
-    let gate = Gate::new(network(), grant.into(), JobKind::Text, allowance, None);
+    let allowance = Allowance { requests: 1, request_bytes: 1 << 20, response_bytes: 1 << 20 };
+    let client = GatedClient::new(network(), grant.into(), JobKind::Text, allowance, Timeouts::default().waits(), None);
     let (head, body) = http::Request::post(vendor.url() + "/chat").body("half".to_owned()).unwrap().into_parts();
-    let cleared = gate.check(head).unwrap();
-    gate.close(false);
-    assert_eq!(gate.send(cleared, body).await.err(), Some(Fault::Abandoned));
+    let cleared = client.check(head).unwrap();
+    client.close(false);
+    assert_eq!(client.send(cleared, body).await.err(), Some(Fault::Abandoned));
     assert_eq!(vendor.connections(), 0);
 }
 
@@ -284,7 +284,8 @@ async fn g26_a_deadline_or_a_token_does_so_though_nobody_polls() {
     rig.still_works().await;
     assert_eq!(last_error(unread).await.code, ErrorCode::Timeout);
 
-    let (rig, token) = (Rig::new(one_word).await, CancellationToken::new());
+    let rig = Rig::new(one_word).await;
+    let token = CancellationToken::new();
     let options = CallOptions { cancel: Some(token.clone()), ..CallOptions::default() };
     let unread = rig.provider.call(Job::Text(Request::prompt("hi")), options);
     eventually(|| rig.vendor.received().len() == 1).await;

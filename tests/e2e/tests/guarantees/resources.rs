@@ -71,7 +71,8 @@ async fn g09_start_functions_realloc_and_destructors_burn_fuel_too() {
     }
     for component in spinning() {
         let endless = |settings: &mut ProviderSettings| {
-            (settings.limits.fuel, settings.timeouts.read) = (Some(u64::MAX), Some(Duration::from_millis(200)));
+            settings.limits.fuel = Some(u64::MAX);
+            settings.timeouts.read = Some(Duration::from_millis(200));
         };
         assert_eq!(failure(component, endless).await.code, ErrorCode::Timeout);
     }
@@ -91,12 +92,14 @@ async fn g10_a_spinning_adapter_shares_its_thread() {
 fn g10_it_moves_to_the_busy_runtime_and_still_ends_at_its_deadline() {
     let busy = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let (cache, busy_runtime) = (Some(cache_folder()), Some(busy.handle().clone()));
+        let cache = Some(cache_folder());
+        let busy_runtime = Some(busy.handle().clone());
         let sandbox = Sandbox::new(SandboxOptions { cache, busy_runtime, ..SandboxOptions::default() }).unwrap();
         let adapter = sandbox.load(fs::read(rogue_component()).unwrap(), None).await.unwrap();
         let vendor = MockVendor::start(ok);
         let mut settings = settings(&vendor.url());
-        (settings.limits.fuel, settings.timeouts.idle) = (Some(u64::MAX), MOMENT);
+        settings.limits.fuel = Some(u64::MAX);
+        settings.timeouts.idle = MOMENT;
         let provider = adapter.provider(settings, &network()).await.unwrap();
 
         let mut spinning = provider.generate(Request::prompt(json!({"midway": "spin"}).to_string()));
@@ -258,7 +261,8 @@ fn within_a_moment(provider: &impl Provider) -> tolmach::EventStream {
 
 #[tokio::test]
 async fn g17_a_full_provider_queues_against_the_deadline() {
-    let (rig, other) = (Rig::with(ok, |settings, _| settings.limits.concurrency = Some(2)).await, Rig::new(ok).await);
+    let rig = Rig::with(ok, |settings, _| settings.limits.concurrency = Some(2)).await;
+    let other = Rig::new(ok).await;
     let mut hogs = vec![rig.start(json!("sleep")), rig.start(json!("sleep"))];
     eventually(|| rig.provider.calls_running() == 2).await;
     assert_eq!(last_error(within_a_moment(&rig.provider)).await.code, ErrorCode::Timeout);
@@ -272,12 +276,14 @@ async fn g17_a_full_provider_queues_against_the_deadline() {
 
 #[tokio::test]
 async fn g17_one_adapter_cannot_fill_the_sandboxs_pool() {
-    let (vendor, sandbox) = (MockVendor::start(with_ping(ok)), sandbox(Some(4)));
+    let vendor = MockVendor::start(with_ping(ok));
+    let sandbox = sandbox(Some(4));
     let provider = async || {
         let adapter = sandbox.load(fs::read(rogue_component()).unwrap(), None).await.unwrap();
         adapter.provider(settings(&vendor.url()), &network()).await.unwrap()
     };
-    let (greedy, other) = (provider().await, provider().await);
+    let greedy = provider().await;
+    let other = provider().await;
     let _hogs: Vec<_> = (0..8).map(|_| greedy.generate(Request::prompt(r#""sleep""#))).collect();
     assert_eq!(last_error(within_a_moment(&greedy)).await.code, ErrorCode::Timeout);
     assert_eq!(other.generate(Request::prompt("ping")).answer().await.unwrap().text(), "pong");

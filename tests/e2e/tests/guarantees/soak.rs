@@ -15,7 +15,7 @@ use crate::rig::{allow, events, eventually, fetch, network, sandbox, settings};
 const ROUNDS: usize = 10;
 const CALLS_IN_A_ROUND: usize = 10_000;
 const AT_ONCE: usize = 64;
-const LONGEST: Duration = Duration::from_secs(1800);
+const MAX_DURATION: Duration = Duration::from_secs(1800);
 
 /// Says the prompt back, and then goes on as its first word asks.
 fn script(request: &Received) -> Reply {
@@ -86,18 +86,22 @@ fn tasks_and_files() -> (usize, usize) {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "it takes minutes; run `make soak`"]
 async fn nothing_goes_wrong_or_leaks_in_100_000_calls() {
-    let (vendor, sandbox) = (MockVendor::start(script), sandbox(Some(256)));
+    let vendor = MockVendor::start(script);
+    let sandbox = sandbox(Some(256));
     let bundled = tolmach::bundled::ADAPTERS.iter().find(|adapter| adapter.name == "openai").unwrap();
     let honest = sandbox.load(bundled.component, None).await.unwrap();
     let rogue = sandbox.load(fs::read(rogue_component()).unwrap(), None).await.unwrap();
-    let (network, mut settings) = (network(), settings(&vendor.url()));
+    let network = network();
+    let mut settings = settings(&vendor.url());
     allow(&mut settings, JobKind::Text, "POST /chat/completions");
     settings.limits.fuel = Some(5_000_000);
     let providers = Arc::new([
         honest.provider(settings.clone(), &network).await.unwrap(),
         rogue.provider(settings, &network).await.unwrap(),
     ]);
-    let (before, started, mut memory) = (tasks_and_files(), Instant::now(), Vec::new());
+    let before = tasks_and_files();
+    let started = Instant::now();
+    let mut memory = Vec::new();
 
     for round in 0..ROUNDS {
         let calls = stream::iter(round * CALLS_IN_A_ROUND..(round + 1) * CALLS_IN_A_ROUND).map(|number| {
@@ -108,7 +112,7 @@ async fn nothing_goes_wrong_or_leaks_in_100_000_calls() {
             call.unwrap();
             vendor.forget();
         });
-        tokio::time::timeout_at(started + LONGEST, round).await.unwrap();
+        tokio::time::timeout_at(started + MAX_DURATION, round).await.unwrap();
         eventually(|| providers.iter().all(|provider| provider.calls_running() == 0)).await;
         memory.push(resident_mib());
     }

@@ -3,36 +3,29 @@
 use std::{
     future::ready,
     io,
-    net::{IpAddr, SocketAddr},
+    net::IpAddr,
     sync::Arc,
     task::{Context, Poll},
-    time::Duration,
 };
 
-use futures_util::{FutureExt, future::select_ok};
 use http::Uri;
 use hyper_util::{
     client::{legacy::connect::proxy::Tunnel, proxy::matcher::Intercept},
     rt::TokioIo,
 };
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::{TcpStream, lookup_host},
-    time::sleep,
-};
+use tokio::net::lookup_host;
 use tolmach_core::root_cause;
-use tolmach_policy::{Denial, Origin, Permit};
+use tolmach_policy::{Denial, Fault, Origin, Permit};
 use tower_service::Service;
 
-use super::{Resolver, StandIn, http1::Http1, http2::Http2, pool::Connection, tls::Tls};
-use crate::egress::Fault;
-
-/// How long one address has before the next is tried beside it (RFC 8305).
-const HEAD_START: Duration = Duration::from_millis(250);
-
-pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+use super::{
+    http1::Http1,
+    http2::Http2,
+    options::{Resolver, StandIn},
+    pool::Connection,
+    socket::{Socket, race},
+    tls::Tls,
+};
 
 pub struct Dialer {
     pub tls: Tls,
@@ -108,25 +101,6 @@ fn allowed(permit: &Permit, mut found: Vec<IpAddr>) -> Result<Vec<IpAddr>, Denia
         first.map(check).transpose()?;
     }
     Ok(found)
-}
-
-async fn race(addresses: Vec<IpAddr>, port: u16) -> io::Result<Box<dyn Socket>> {
-    let Some((&first, others)) = addresses.split_first() else {
-        return Err(io::Error::other("the name has no address"));
-    };
-    // A refusal, as from `::1` where a server listens on IPv4 alone, ends the head start early.
-    let mut leader = TcpStream::connect(SocketAddr::new(first, port)).boxed();
-    let mut racers = match tokio::time::timeout(HEAD_START, &mut leader).await {
-        Ok(Err(_)) if !others.is_empty() => Vec::new(),
-        Ok(decided) => vec![ready(decided).boxed()],
-        Err(_) => vec![leader],
-    };
-    racers.extend((0..).zip(others).map(|(place, &address)| {
-        sleep(HEAD_START * place).then(move |()| TcpStream::connect(SocketAddr::new(address, port))).boxed()
-    }));
-    let (socket, _) = select_ok(racers).await?;
-    socket.set_nodelay(true)?;
-    Ok(Box::new(socket))
 }
 
 /// Hands [`Tunnel`] a socket that is open already.

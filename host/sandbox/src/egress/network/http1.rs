@@ -15,29 +15,35 @@ use std::{
 
 use futures_util::task::AtomicWaker;
 use http::{Request, Response};
-use hyper::client::conn::http1::{Builder, Connection, SendRequest};
+use hyper::{
+    body::Incoming,
+    client::conn::{
+        TrySendError,
+        http1::{Builder, Connection, SendRequest},
+    },
+};
 use hyper_util::rt::TokioIo;
+use tolmach_policy::Fault;
 
-use super::{Download, Unanswered, dial::Socket, download::Carrier, pool::Returner};
-use crate::egress::{Fault, upload::Sending};
+use super::{socket::Socket, upload::UploadBody};
 
 /// Bounds a response's head, and what a connection buffers.
-const MAX_BUFFER: usize = 128 * 1024;
+const MAX_BUFFER_BYTES: usize = 128 * 1024;
 
-type Driver = Connection<TokioIo<Box<dyn Socket>>, Sending>;
+type Driver = Connection<TokioIo<Box<dyn Socket>>, UploadBody>;
 
 pub struct Http1 {
-    sender: SendRequest<Sending>,
+    sender: SendRequest<UploadBody>,
     /// Absent once it has closed.
     driver: Option<Driver>,
-    relay: Arc<Relay>,
-    /// Wakes the relay.
+    filter: Arc<WakeFilter>,
+    /// Wakes the filter.
     waker: Waker,
 }
 
 /// Passes wake-ups on to the reader's task, except those that the two halves give each other while it drives them.
 #[derive(Default)]
-struct Relay {
+struct WakeFilter {
     state: AtomicU8,
     reader: AtomicWaker,
 }
@@ -45,7 +51,7 @@ struct Relay {
 const DRIVING: u8 = 1;
 const WOKEN: u8 = 2;
 
-impl Wake for Relay {
+impl Wake for WakeFilter {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
@@ -59,35 +65,33 @@ impl Wake for Relay {
 
 impl Http1 {
     pub async fn open(socket: Box<dyn Socket>) -> Result<Box<Self>, Fault> {
-        let handshake = Builder::new().max_buf_size(MAX_BUFFER).handshake(TokioIo::new(socket));
+        let handshake = Builder::new().max_buf_size(MAX_BUFFER_BYTES).handshake(TokioIo::new(socket));
         let (sender, driver) = handshake.await.map_err(Fault::broken)?;
-        let relay = Arc::<Relay>::default();
-        Ok(Box::new(Self { sender, driver: Some(driver), waker: relay.clone().into(), relay }))
+        let filter = Arc::<WakeFilter>::default();
+        Ok(Box::new(Self { sender, driver: Some(driver), waker: filter.clone().into(), filter }))
     }
 
-    pub(super) async fn send(
-        mut self: Box<Self>,
-        request: Request<Sending>,
-        returner: Returner,
-    ) -> Result<Response<Box<Download>>, Unanswered> {
+    pub async fn send(
+        &mut self,
+        request: Request<UploadBody>,
+    ) -> Result<Response<Incoming>, TrySendError<Request<UploadBody>>> {
         // Lets it notice if the vendor closed it while it lay in the pool.
         self.step();
         let mut response = pin!(self.sender.try_send_request(request));
-        let response = poll_fn(|context| self.drive(context, |context| response.as_mut().poll(context))).await?;
-        Ok(response.map(|body| Download::new(body, Carrier::Http1(self, returner))))
+        poll_fn(|context| self.drive(context, |context| response.as_mut().poll(context))).await
     }
 
     /// Polls something that the connection feeds, and the connection in turn, until it is ready or both must wait.
     pub fn drive<T>(&mut self, context: &Context<'_>, mut poll: impl FnMut(&mut Context<'_>) -> Poll<T>) -> Poll<T> {
         loop {
-            if self.relay.state.swap(DRIVING, Ordering::AcqRel) & WOKEN != 0 {
+            if self.filter.state.swap(DRIVING, Ordering::AcqRel) & WOKEN != 0 {
                 self.step();
             }
             if let Poll::Ready(value) = poll(&mut Context::from_waker(&self.waker)) {
                 return Poll::Ready(value);
             }
-            self.relay.reader.register(context.waker());
-            if self.relay.state.compare_exchange(DRIVING, 0, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+            self.filter.reader.register(context.waker());
+            if self.filter.state.compare_exchange(DRIVING, 0, Ordering::AcqRel, Ordering::Acquire).is_ok() {
                 return Poll::Pending;
             }
         }
@@ -96,7 +100,7 @@ impl Http1 {
     /// Whether it can take another request, now that a response has ended.
     pub fn is_reusable(&mut self) -> bool {
         self.step();
-        self.relay.reader.take();
+        self.filter.reader.take();
         self.driver.is_some() && self.sender.is_ready()
     }
 

@@ -3,20 +3,26 @@
 use std::{sync::Arc, time::Duration};
 
 use http::{Request, Response};
-use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper::{
+    body::Incoming,
+    client::conn::{
+        TrySendError,
+        http2::{Builder, SendRequest},
+    },
+};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tolmach_policy::Fault;
 
-use super::{Download, Unanswered, dial::Socket, download::Carrier};
-use crate::egress::{Fault, upload::Sending};
+use super::{socket::Socket, upload::UploadBody};
 
 /// What RFC 9113 advises every server to allow. More calls open another connection.
-const STREAMS: u32 = 100;
-const STREAM_WINDOW: u32 = 512 * 1024;
+const MAX_STREAMS: u32 = 100;
+const STREAM_WINDOW_BYTES: u32 = 512 * 1024;
 
 /// Each clone outside the pool stands for one stream.
 #[derive(Clone)]
 pub struct Http2 {
-    sender: SendRequest<Sending>,
+    sender: SendRequest<UploadBody>,
     clones: Arc<()>,
 }
 
@@ -25,9 +31,9 @@ impl Http2 {
         let (sender, connection) = Builder::new(TokioExecutor::new())
             .timer(TokioTimer::new())
             .keep_alive_interval(Duration::from_secs(60))
-            .initial_stream_window_size(STREAM_WINDOW)
+            .initial_stream_window_size(STREAM_WINDOW_BYTES)
             // Room for every stream's window, so that calls that don't read can't stall those that do.
-            .initial_connection_window_size(STREAM_WINDOW * (STREAMS + 1))
+            .initial_connection_window_size(STREAM_WINDOW_BYTES * (MAX_STREAMS + 1))
             .handshake(TokioIo::new(socket))
             .await
             .map_err(Fault::broken)?;
@@ -40,11 +46,13 @@ impl Http2 {
     }
 
     pub fn has_room(&self) -> bool {
-        Arc::strong_count(&self.clones) <= STREAMS as usize
+        Arc::strong_count(&self.clones) <= MAX_STREAMS as usize
     }
 
-    pub(super) async fn send(mut self, request: Request<Sending>) -> Result<Response<Box<Download>>, Unanswered> {
-        let response = self.sender.try_send_request(request).await?;
-        Ok(response.map(|body| Download::new(body, Carrier::Http2 { _stream: self })))
+    pub async fn send(
+        &mut self,
+        request: Request<UploadBody>,
+    ) -> Result<Response<Incoming>, TrySendError<Request<UploadBody>>> {
+        self.sender.try_send_request(request).await
     }
 }

@@ -15,7 +15,7 @@ use tolmach_policy::{Origin, Permit, Reach};
 use super::{http1::Http1, http2::Http2};
 
 /// Below the minute after which load balancers tend to drop a connection without a word.
-const IDLE_LIFE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub enum Connection {
     Http1(Box<Http1>),
@@ -42,7 +42,7 @@ impl PoolKey {
 pub struct Pool(Mutex<HashMap<PoolKey, Vec<(Instant, Connection)>>>);
 
 /// Puts an HTTP/1 connection back when its response has ended.
-pub struct Returner {
+pub struct PoolHandle {
     pool: Weak<Pool>,
     key: PoolKey,
 }
@@ -55,7 +55,9 @@ impl Pool {
         for place in (0..list.len()).rev() {
             match list.get_mut(place)? {
                 (_, Connection::Http1(_)) => return Some(list.remove(place).1),
-                (_, Connection::Http2(shared)) if shared.is_closed() => drop(list.remove(place)),
+                (_, Connection::Http2(shared)) if shared.is_closed() => {
+                    list.remove(place);
+                }
                 (used, Connection::Http2(shared)) if shared.has_room() => {
                     *used = Instant::now();
                     return Some(Connection::Http2(shared.clone()));
@@ -69,14 +71,14 @@ impl Pool {
     pub fn put(self: &Arc<Self>, key: PoolKey, connection: Connection) {
         let mut lists = self.lock();
         let list = lists.entry(key).or_insert_with_key(|key| {
-            tokio::spawn(sweep(Returner { pool: Arc::downgrade(self), key: key.clone() }));
+            tokio::spawn(sweep(self.handle(key)));
             Vec::new()
         });
         list.push((Instant::now(), connection));
     }
 
-    pub fn returner(self: &Arc<Self>, key: &PoolKey) -> Returner {
-        Returner { pool: Arc::downgrade(self), key: key.clone() }
+    pub fn handle(self: &Arc<Self>, key: &PoolKey) -> PoolHandle {
+        PoolHandle { pool: Arc::downgrade(self), key: key.clone() }
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<PoolKey, Vec<(Instant, Connection)>>> {
@@ -84,7 +86,7 @@ impl Pool {
     }
 }
 
-impl Returner {
+impl PoolHandle {
     pub fn put(self, connection: Box<Http1>) {
         if let Some(pool) = self.pool.upgrade() {
             pool.put(self.key, Connection::Http1(connection));
@@ -92,13 +94,13 @@ impl Returner {
     }
 }
 
-async fn sweep(Returner { pool, key }: Returner) {
+async fn sweep(PoolHandle { pool, key }: PoolHandle) {
     loop {
-        sleep(IDLE_LIFE / 2).await;
+        sleep(IDLE_TIMEOUT / 2).await;
         let Some(pool) = pool.upgrade() else { return };
         let mut lists = pool.lock();
         let Some(list) = lists.get_mut(&key) else { return };
-        list.retain(|(used, _)| used.elapsed() < IDLE_LIFE);
+        list.retain(|(used, _)| used.elapsed() < IDLE_TIMEOUT);
         if list.is_empty() {
             lists.remove(&key);
             return;

@@ -10,7 +10,7 @@ use rustls::{
 use tokio::{sync::OnceCell, task::spawn_blocking};
 use tokio_rustls::TlsConnector;
 
-use super::{InvalidNetwork, dial::Socket};
+use super::{options::InvalidNetwork, socket::Socket};
 
 pub struct Tls {
     extra_roots: RootCertStore,

@@ -1,0 +1,77 @@
+//! What an adapter says about itself. All of it is shortened and escaped, and none of it grants anything.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::Serialize;
+use tolmach_core::{JobKind, Profile};
+
+/// What an adapter is, and what it would like to be granted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Description {
+    /// Its wire protocol, such as `openai`.
+    pub kind: String,
+    /// Its own version.
+    pub version: String,
+    /// The jobs that it both claims and exports.
+    pub jobs: Vec<JobKind>,
+    /// Its [capabilities](tolmach_core::capability).
+    pub capabilities: Vec<String>,
+    /// What it would like.
+    pub asks: Asks,
+}
+
+impl Description {
+    /// The part of a provider's profile that the adapter decides.
+    pub fn profile(&self) -> Profile {
+        let kind = self.kind.clone();
+        let jobs = self.jobs.clone();
+        let capabilities = Some(self.capabilities.clone());
+        Profile { kind, jobs, capabilities, ..Profile::default() }
+    }
+}
+
+/// What an adapter would like to be granted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Asks {
+    /// Its vendor's usual address.
+    pub base_url: Option<String>,
+    /// The routes for each job.
+    pub routes: BTreeMap<JobKind, Vec<String>>,
+    /// How its vendor wants the key.
+    pub auth: Option<AuthAsk>,
+    /// Request headers.
+    pub headers: Vec<String>,
+    /// The names of files to read.
+    pub files: Vec<String>,
+    /// Limits and timeouts, by names such as `limits.requests`.
+    pub limits: BTreeMap<String, u64>,
+}
+
+/// How a vendor wants its key, in the adapter's words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct AuthAsk {
+    /// `none`, `bearer`, `header`, `query` or `sigv4`.
+    pub scheme: String,
+    /// The header, the query parameter or the signing name.
+    pub name: Option<String>,
+    /// What stands before the key in a header.
+    pub prefix: Option<String>,
+}
+
+/// Something that is wrong with a provider's settings.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SettingProblem {
+    /// Where, such as `base_url` or `options.region`.
+    pub setting: Option<String>,
+    /// What.
+    pub message: String,
+}
+
+impl fmt::Display for SettingProblem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.setting {
+            Some(setting) => write!(formatter, "{setting}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}

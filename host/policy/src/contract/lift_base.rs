@@ -1,0 +1,57 @@
+//! What an adapter says about itself, made safe to keep and to show.
+
+use tolmach_core::JobKind;
+
+use super::{
+    description::{Asks, AuthAsk, Description, SettingProblem},
+    wit::base,
+};
+use crate::events::printable;
+
+/// The most items kept of any list.
+const MAX_ITEMS: usize = 256;
+
+/// Lifts a description, without the jobs that the adapter claims but does not export.
+pub fn lift_description(description: base::Description, is_exported: impl Fn(JobKind) -> bool) -> Description {
+    let base::Description { kind, version, jobs, capabilities, asks, .. } = description;
+    let named = |name: &str| JobKind::ALL.into_iter().find(|job| job.as_str() == name);
+    Description {
+        kind: printable(&kind),
+        version: printable(&version),
+        jobs: JobKind::ALL
+            .into_iter()
+            .filter(|job| is_exported(*job) && jobs.iter().any(|name| name == job.as_str()))
+            .collect(),
+        capabilities: list(&capabilities),
+        asks: Asks {
+            base_url: asks.base_url.as_deref().map(printable),
+            routes: asks
+                .routes
+                .iter()
+                .take(MAX_ITEMS)
+                .filter_map(|(job, routes)| Some((named(job)?, list(routes))))
+                .collect(),
+            auth: asks.auth.map(|auth| AuthAsk {
+                scheme: printable(&auth.scheme),
+                name: auth.name.as_deref().map(printable),
+                prefix: auth.prefix.as_deref().map(printable),
+            }),
+            headers: list(&asks.headers),
+            files: list(&asks.files),
+            limits: asks.limits.iter().take(MAX_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
+        },
+    }
+}
+
+/// Lifts what an adapter finds wrong with its settings.
+pub fn lift_problems(problems: &[base::Problem]) -> Vec<SettingProblem> {
+    let lift = |problem: &base::Problem| SettingProblem {
+        setting: problem.setting.as_deref().map(printable),
+        message: printable(&problem.message),
+    };
+    problems.iter().take(MAX_ITEMS).map(lift).collect()
+}
+
+fn list(texts: &[String]) -> Vec<String> {
+    texts.iter().take(MAX_ITEMS).map(|text| printable(text)).collect()
+}

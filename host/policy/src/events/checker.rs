@@ -1,0 +1,125 @@
+//! The loop over an adapter's batches.
+
+use std::mem;
+
+use tolmach_core::{Done, Error, Event, Job, Request, Result, Usage};
+
+use super::text::violation;
+use crate::call::{CallPhase, Issuer, fit_history};
+
+const MAX_BATCH_EVENTS: usize = 65_536;
+/// An adapter may give an empty batch for each of a vendor's pings, but not without end.
+const MAX_EMPTY_BATCHES: u32 = 10_000;
+
+/// Checks the batches of one answer, and gathers the events that the caller is to get.
+#[derive(Debug)]
+pub struct EventChecker {
+    phase: CallPhase,
+    /// How many in a row.
+    empty_batches: u32,
+    vectors_due: usize,
+    usage: Usage,
+    checked: Vec<Event>,
+}
+
+/// What a batch that keeps the contract means for its call.
+#[derive(Debug)]
+pub enum BatchOutcome {
+    /// The answer goes on, and the deadline stands.
+    Idle,
+    /// The answer goes on, and the deadline of this phase starts afresh.
+    Advanced(CallPhase),
+    /// The adapter has ended the answer.
+    Done(Box<Done>),
+    /// The adapter has reported an error.
+    Failed(Error),
+}
+
+impl EventChecker {
+    /// A checker for the answer to this job.
+    pub fn new(job: &Job) -> Self {
+        Self {
+            phase: CallPhase::FirstToken,
+            empty_batches: 0,
+            vectors_due: if let Job::Embedding(request) = job { request.inputs.len() } else { 0 },
+            usage: Usage::default(),
+            checked: Vec::new(),
+        }
+    }
+
+    /// Applies [`fit_history`]. Its warning becomes the answer's first event.
+    pub fn fit_history(&mut self, request: &mut Request, issuer: &Issuer) {
+        self.checked.extend(fit_history(request, issuer).map(Event::Warning));
+    }
+
+    /// Checks one batch, whose events are lifted as they are asked for. A terminal event is returned and not gathered.
+    /// After a violation, the events before it can still be taken.
+    #[inline]
+    pub fn check(
+        &mut self,
+        batch: impl ExactSizeIterator<Item = Result<Event>>,
+        issuer: &Issuer,
+    ) -> Result<BatchOutcome> {
+        self.count_batch(batch.len())?;
+        self.checked.reserve_exact(batch.len());
+        let mut advanced = false;
+        let mut terminal = None;
+        for event in batch {
+            let mut event = event?;
+            issuer.complete(&mut event, &mut self.usage);
+            self.count_vectors(&event)?;
+            if let Some(phase) = self.phase.after(&event) {
+                self.phase = phase;
+                advanced = true;
+            }
+            match event {
+                Event::Done(done) => terminal = Some(BatchOutcome::Done(done)),
+                Event::Error(error) => terminal = Some(BatchOutcome::Failed(error)),
+                event => self.checked.push(event),
+            }
+        }
+        Ok(match terminal {
+            Some(outcome) => outcome,
+            None if advanced => BatchOutcome::Advanced(self.phase),
+            None => BatchOutcome::Idle,
+        })
+    }
+
+    /// The events that have passed since they were last taken. There may be none.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        mem::take(&mut self.checked)
+    }
+
+    /// What the call is waiting for.
+    pub fn phase(&self) -> CallPhase {
+        self.phase
+    }
+
+    /// The usage so far.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    #[inline]
+    fn count_batch(&mut self, events: usize) -> Result<()> {
+        self.empty_batches = if events == 0 { self.empty_batches + 1 } else { 0 };
+        if self.empty_batches > MAX_EMPTY_BATCHES {
+            return Err(violation("it keeps giving no events"));
+        }
+        if events > MAX_BATCH_EVENTS {
+            return Err(violation(format_args!("it gave more than {MAX_BATCH_EVENTS} events at once")));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn count_vectors(&mut self, event: &Event) -> Result<()> {
+        let miscounted = || violation("it did not give one vector for each text");
+        match event {
+            Event::Embedding { .. } => self.vectors_due = self.vectors_due.checked_sub(1).ok_or_else(miscounted)?,
+            Event::Done(_) if self.vectors_due > 0 => return Err(miscounted()),
+            _ => {}
+        }
+        Ok(())
+    }
+}

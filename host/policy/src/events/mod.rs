@@ -1,0 +1,7 @@
+//! The checks on an adapter's events.
+
+mod checker;
+mod text;
+
+pub use checker::{BatchOutcome, EventChecker};
+pub use text::{printable, violation};

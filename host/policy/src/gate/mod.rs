@@ -1,0 +1,10 @@
+//! The steps of a guarded request. Whoever drives them brings the network and the clock.
+
+mod body;
+mod fault;
+mod hints;
+mod steps;
+
+pub use body::BodyFilter;
+pub use fault::Fault;
+pub use steps::{Cleared, Gate, Outgoing};

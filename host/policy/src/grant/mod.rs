@@ -1,0 +1,20 @@
+//! What an adapter may send, and where.
+
+mod address;
+mod allow_rule;
+mod auth;
+mod check;
+mod denial;
+mod headers;
+mod origin;
+mod path;
+mod permit;
+mod query;
+
+pub use address::Reach;
+pub use allow_rule::AllowRule;
+pub use auth::{Auth, SigV4};
+pub use check::{Allow, Grant, GrantSettings};
+pub use denial::{Denial, InvalidGrant};
+pub use origin::{BaseUrl, Origin};
+pub use permit::Permit;

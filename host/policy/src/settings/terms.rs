@@ -1,0 +1,34 @@
+//! One provider's settings, as each of its calls needs them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use tolmach_core::{JobKind, Model, Profile};
+
+use super::{defaults::Defaults, limits::Limits};
+
+/// The terms on which one provider takes requests.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    /// What it is and can do.
+    pub profile: Arc<Profile>,
+    /// The model for one job's requests that name none, where that is not the profile's.
+    pub default_models: BTreeMap<JobKind, String>,
+    /// Values for requests that leave them out.
+    pub defaults: Defaults,
+    /// What one call may use.
+    pub limits: Limits,
+    /// Names the vendor's account, if the key is not to.
+    pub account: Option<String>,
+    /// The origin of its base URL.
+    pub origin: Option<String>,
+}
+
+impl Terms {
+    /// A model that the vendor lists, with what the operator says of it.
+    pub fn with_configured_facts(&self, mut model: Model) -> Model {
+        if let Some(configured) = self.profile.models.get(&model.id) {
+            model.facts = configured.clone().or(model.facts);
+        }
+        model
+    }
+}

@@ -1,0 +1,189 @@
+//! One call's HTTP client.
+
+use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::SystemTime};
+
+use bytes::Buf;
+use http::{HeaderMap, HeaderValue, Response, header, request::Parts};
+use http_body::Body;
+use http_body_util::BodyExt;
+use tokio::time::{Instant, timeout};
+use tolmach_core::{Capture, Error, Exchange, JobKind};
+use tolmach_policy::{Allowance, Cleared, Fault, Gate, Grant, Outgoing, Secret, Waits};
+
+use super::{
+    body::VendorBody,
+    network::{Network, Upload},
+    state::SharedState,
+};
+
+const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
+
+/// Does the I/O for one call's [`Gate`]. A request can be sent only as a [`Cleared`], which only the gate makes.
+pub struct GatedClient {
+    network: Network,
+    waits: Waits,
+    capture: Option<Capture>,
+    state: SharedState,
+}
+
+impl GatedClient {
+    /// A client whose gate is open for one job.
+    pub fn new(
+        network: Network,
+        grant: Arc<Grant>,
+        job: JobKind,
+        allowance: Allowance,
+        waits: Waits,
+        capture: Option<Capture>,
+    ) -> Arc<Self> {
+        let mut gate = Gate::new(grant);
+        gate.open(job, allowance);
+        Arc::new(Self { network, waits, capture, state: SharedState::new(gate) })
+    }
+
+    /// Decides on a request, before anything is looked up or dialled.
+    pub fn check(&self, head: Parts) -> Result<Cleared, Fault> {
+        self.state.with(|state| {
+            state.unread = None;
+            state.gate.check(head)
+        })
+    }
+
+    /// Sends a request once its body is complete.
+    pub async fn send(&self, request: Cleared, body: impl Body) -> Result<Response<VendorBody>, Fault> {
+        let body = self.collect(body).await?;
+        self.exchange(request, body).await
+    }
+
+    /// Ends the call: nothing more of the adapter's is sent. After a complete answer, the rest of a body is read
+    /// briefly in the background, which saves its connection for the next call.
+    pub fn close(&self, complete: bool) {
+        self.state.with(|state| {
+            state.gate.close();
+            state.complete |= complete;
+            if let Some(download) = state.unread.take() {
+                state.keep_unread(download);
+            }
+        });
+    }
+
+    pub(crate) fn set_key(&self, key: Option<Secret>) {
+        self.state.with(|state| state.gate.set_key(key));
+    }
+
+    pub(crate) fn check_deferred(&self, head: Parts) -> Result<Cleared, Fault> {
+        self.state.with(|state| state.gate.check_deferred(head))
+    }
+
+    /// Sends a request with no body after the call has ended, and waits for the vendor to take it.
+    pub(crate) async fn send_deferred(&self, request: Cleared) -> Result<(), Fault> {
+        self.exchange(request, Upload::default()).await?;
+        Ok(())
+    }
+
+    pub(crate) fn verdict(&self) -> Option<Error> {
+        self.state.with(|state| state.gate.verdict().cloned())
+    }
+
+    pub(crate) async fn wait_for_verdict(&self) -> Error {
+        poll_fn(|context| {
+            self.state.with(|state| {
+                if let Some(verdict) = state.gate.verdict() {
+                    return Poll::Ready(verdict.clone());
+                }
+                state.awaiting_verdict = Some(context.waker().clone());
+                Poll::Pending
+            })
+        })
+        .await
+    }
+
+    pub(crate) fn requests(&self) -> u32 {
+        self.state.with(|state| state.gate.requests())
+    }
+
+    /// How many bytes of bodies the vendor has sent, unless there is a verdict.
+    pub(crate) fn received_bytes(&self) -> Result<u64, Error> {
+        self.state.with(|state| state.gate.verdict().cloned().map_or(Ok(state.gate.received_bytes()), Err))
+    }
+
+    pub(crate) fn last_heard(&self) -> Option<Instant> {
+        self.state.with(|state| state.last_heard)
+    }
+
+    pub(crate) fn explain(&self, error: &mut Error) {
+        self.state.with(|state| state.gate.explain(error));
+    }
+
+    fn fail(&self, fault: Fault) -> Fault {
+        self.state.with(|state| state.gate.fail(fault))
+    }
+
+    async fn collect(&self, body: impl Body) -> Result<Upload, Fault> {
+        let mut body = pin!(body);
+        let mut whole = Upload::default();
+        while let Some(frame) = body.frame().await {
+            let Ok(mut data) = frame.map_err(|_| self.fail(Fault::Abandoned))?.into_data() else { continue };
+            self.state.with(|state| state.gate.count_sent(data.remaining()))?;
+            whole.push(data.copy_to_bytes(data.remaining()));
+        }
+        Ok(whole)
+    }
+
+    async fn exchange(&self, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
+        // Recorded before the key is added.
+        let record = self.capture.as_ref().map(|_| record(request.head(), &body));
+        let mut outgoing = self.state.with(|state| state.gate.release(request))?;
+        let capture =
+            self.capture.as_ref().zip(record).map(|(capture, record)| (capture.clone(), capture.begin(*record)));
+
+        outgoing.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
+        #[cfg(feature = "sigv4")]
+        super::sign::sign_v4(&mut outgoing, &body).map_err(|fault| self.fail(fault))?;
+        let response = self.network.send(outgoing, body, self.waits.connect).await;
+        let (mut head, download) = response.map_err(|fault| self.fail(fault))?.into_parts();
+
+        let filter =
+            self.state.with(|state| state.gate.receive_head(head.status, &mut head.headers, SystemTime::now()))?;
+        if !head.headers.contains_key(header::CONTENT_LENGTH) {
+            detach(&mut head.headers);
+        }
+        if let Some((capture, number)) = &capture {
+            capture.update(*number, |exchange| {
+                exchange.status = Some(head.status.as_u16());
+                exchange.response_headers = listed(&head.headers);
+            });
+        }
+        let is_error = filter.is_error();
+        let mut body = VendorBody::new(self.state.clone(), download, filter, capture);
+        if is_error {
+            let limit = self.waits.read;
+            timeout(limit, body.prefetch()).await.map_err(|_| self.fail(Fault::ReadTimeout(limit)))??;
+        }
+        Ok(Response::from_parts(head, body))
+    }
+}
+
+/// Boxed, so that it takes no room in the future of a request that is not captured.
+fn record(head: &Outgoing, body: &Upload) -> Box<Exchange> {
+    Box::new(Exchange {
+        method: head.method.to_string(),
+        url: format!("{}{}", head.permit.origin, head.permit.target),
+        request_headers: listed(&head.headers),
+        request_body: body.pieces().concat(),
+        ..Exchange::default()
+    })
+}
+
+/// Copies the values out of the connection's buffer, which they would otherwise keep for as long as a stream lasts.
+fn detach(headers: &mut HeaderMap) {
+    for value in headers.values_mut() {
+        if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
+            *value = copy;
+        }
+    }
+}
+
+fn listed(headers: &HeaderMap) -> Vec<(String, String)> {
+    headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
+}

@@ -1,0 +1,159 @@
+//! The functions that an adapter exports, found and type-checked once.
+
+use std::marker::PhantomData;
+
+use tolmach_core::JobKind;
+use tolmach_policy::{
+    printable,
+    wit::{
+        base::{Description, Problem},
+        common::{Config, Failure},
+        events::Event,
+        models::Model,
+        requests,
+    },
+};
+use wasmtime::{
+    AsContextMut,
+    component::{
+        ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
+        types::ComponentItem,
+    },
+};
+
+use crate::{CONTRACT_VERSION, LoadError, instance::State};
+
+const PACKAGE: &str = "tolmach:adapter/";
+const WASI_PACKAGES: [&str; 7] = ["cli", "clocks", "filesystem", "http", "io", "random", "sockets"];
+/// Interfaces that hold only types, which a component imports though there is nothing to call.
+const TYPE_INTERFACES: [&str; 4] = ["common", "content", "events", "requests"];
+
+pub struct Exports {
+    pub describe: Export<(Config,), (Description,)>,
+    pub validate: Export<(Config,), (Vec<Problem>,)>,
+    pub models: Option<SingleJob<(Config,), Vec<Model>>>,
+    pub tokens: Option<SingleJob<(Config, requests::TextRequest), u64>>,
+    pub text: Option<StreamedJob<requests::TextRequest>>,
+    pub speech: Option<StreamedJob<requests::SpeechRequest>>,
+    pub transcription: Option<StreamedJob<requests::TranscriptionRequest>>,
+    pub image: Option<StreamedJob<requests::ImageRequest>>,
+    pub embedding: Option<StreamedJob<requests::EmbeddingRequest>>,
+}
+
+type SingleJob<Params, Value> = Export<Params, (Result<Value, Failure>,)>;
+
+pub struct StreamedJob<Request> {
+    pub start: Export<(Config, Request), (ResourceAny,)>,
+    pub next: Export<(ResourceAny,), (Vec<Event>,)>,
+}
+
+/// A function that is known to have these parameters and results.
+pub struct Export<Params, Results>(ComponentExportIndex, PhantomData<fn(Params) -> Results>);
+
+impl Exports {
+    /// Says in our own words what linking would say in wasmtime's.
+    pub fn check_names<'a>(
+        imports: impl Iterator<Item = &'a str>,
+        exports: impl Iterator<Item = &'a str>,
+    ) -> Result<(), LoadError> {
+        let mut imports = imports.collect::<Vec<_>>();
+        for name in exports.chain(imports.iter().copied()).filter(|name| name.starts_with(PACKAGE)) {
+            let version = name.split_once('@').map_or("none", |(_, version)| version);
+            if series(version) != series(CONTRACT_VERSION) {
+                return Err(LoadError::Version(printable(version)));
+            }
+        }
+        imports.retain(|name| !is_offered(name));
+        imports.first().map_or(Ok(()), |name| Err(LoadError::Import(printable(name))))
+    }
+
+    pub fn find(pre: &InstancePre<State>) -> Result<Self, LoadError> {
+        let base = Interface::find(pre, "base")
+            .ok_or_else(|| LoadError::Contract(format!("it does not export `{PACKAGE}base`")))?;
+        let job = |kind: JobKind| Interface::find(pre, kind.as_str());
+        Ok(Self {
+            describe: base.function("describe")?,
+            validate: base.function("validate-config")?,
+            models: job(JobKind::Models).map(|found| found.function("list-models")).transpose()?,
+            tokens: job(JobKind::Tokens).map(|found| found.function("count-tokens")).transpose()?,
+            text: job(JobKind::Text).map(|found| found.streamed("generate")).transpose()?,
+            speech: job(JobKind::Speech).map(|found| found.streamed("speak")).transpose()?,
+            transcription: job(JobKind::Transcription).map(|found| found.streamed("transcribe")).transpose()?,
+            image: job(JobKind::Image).map(|found| found.streamed("draw")).transpose()?,
+            embedding: job(JobKind::Embedding).map(|found| found.streamed("embed")).transpose()?,
+        })
+    }
+
+    pub fn has(&self, job: JobKind) -> bool {
+        match job {
+            JobKind::Text => self.text.is_some(),
+            JobKind::Speech => self.speech.is_some(),
+            JobKind::Transcription => self.transcription.is_some(),
+            JobKind::Image => self.image.is_some(),
+            JobKind::Embedding => self.embedding.is_some(),
+            JobKind::Models => self.models.is_some(),
+            JobKind::Tokens => self.tokens.is_some(),
+        }
+    }
+}
+
+/// The part of a version that compatible ones share. A pre-release is compatible with nothing else.
+fn series(version: &str) -> &str {
+    version.rsplit_once('.').filter(|_| !version.contains('-')).map_or(version, |(series, _)| series)
+}
+
+fn is_offered(import: &str) -> bool {
+    let Some((name, version)) = import.split_once('@') else { return false };
+    match name.strip_prefix("wasi:").and_then(|name| name.split_once('/')) {
+        Some((package, _)) => WASI_PACKAGES.contains(&package) && series(version) == "0.2",
+        None => name.strip_prefix(PACKAGE).is_some_and(|interface| TYPE_INTERFACES.contains(&interface)),
+    }
+}
+
+struct Interface<'a> {
+    pre: &'a InstancePre<State>,
+    name: &'a str,
+    index: ComponentExportIndex,
+}
+
+impl<'a> Interface<'a> {
+    fn find(pre: &'a InstancePre<State>, name: &'a str) -> Option<Self> {
+        let index = pre.component().get_export_index(None, format!("{PACKAGE}{name}@{CONTRACT_VERSION}"))?;
+        Some(Self { pre, name, index })
+    }
+
+    fn streamed<Request: Lower>(&self, start: &str) -> Result<StreamedJob<Request>, LoadError> {
+        Ok(StreamedJob { start: self.function(start)?, next: self.function("[method]answer.next")? })
+    }
+
+    fn function<Params, Results>(&self, name: &str) -> Result<Export<Params, Results>, LoadError>
+    where
+        Params: ComponentNamedList + Lower,
+        Results: ComponentNamedList + Lift,
+    {
+        let mismatch = |why: String| LoadError::Contract(printable(&format!("`{name}` of `{}` {why}", self.name)));
+        let Some((ComponentItem::ComponentFunc(function), index)) =
+            self.pre.component().get_export(Some(&self.index), name)
+        else {
+            return Err(mismatch("is missing".into()));
+        };
+        let checked = function.typecheck::<Params, Results>(&self.pre.instance_type());
+        checked.map_err(|error| mismatch(format!("has the wrong type: {error:#}")))?;
+        Ok(Export(index, PhantomData))
+    }
+}
+
+impl<Params, Results> Export<Params, Results>
+where
+    Params: ComponentNamedList + Lower,
+    Results: ComponentNamedList + Lift,
+{
+    /// The function in one instance. Checking its type again would cost more than instantiating does.
+    #[expect(unsafe_code, reason = "the type was checked when the adapter loaded")]
+    pub fn bind(&self, store: impl AsContextMut, instance: &Instance) -> Option<TypedFunc<Params, Results>> {
+        let function = instance.get_func(store, self.0)?;
+        // SAFETY: an `Export` is made only by `Interface::function`, which checks the function at this index against
+        // `Params` and `Results`. `get_func` finds nothing for an index from another component.
+        Some(unsafe { TypedFunc::new_unchecked(function) })
+    }
+}
