@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tolmach_core::{JobKind, Json};
-use tolmach_policy::{Auth, PortableGrant, PortableSettings};
+use tolmach_policy::{Auth, PortableSettings};
 use tolmach_sandbox::ProviderSettings;
 use wasm_encoder::{
     CanonicalOption, CodeSection, ComponentBuilder, ComponentExportKind, ComponentValType, ConstExpr, DataSection,
@@ -40,7 +40,7 @@ fn portable(settings: ProviderSettings, jobs: Vec<JobKind>) -> Result<PortableSe
     Ok(PortableSettings {
         name,
         provider_type,
-        grant: Json::of(&PortableGrant::from(grant))?,
+        grant: Json::of(&grant)?,
         jobs,
         account,
         options: settings.options.map(|options| options.parse()).transpose()?.unwrap_or_default(),
