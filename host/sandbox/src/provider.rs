@@ -57,18 +57,9 @@ impl Adapter {
             models: settings.models.clone(),
             ..description.profile()
         };
-        let mut problem =
-            |setting: &str, message| problems.push(SettingProblem { setting: Some(setting.into()), message });
-        if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
-            problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`".into());
-        }
-        if settings.limits.slots() == 0 {
-            problem("limits.concurrency", "it must be at least 1".into());
-        }
-        if matches!(settings.grant.auth, Auth::SigV4(_)) && !cfg!(feature = "sigv4") {
-            problem("auth", "`sigv4` needs the Cargo feature `sigv4`, which this build lacks".into());
-        }
-        let grant = Grant::new(settings.grant.clone()).map_err(|invalid| problem("headers", invalid.to_string()));
+        problems.extend(check_settings(&settings, &profile, cfg!(feature = "sigv4")));
+        let grant = Grant::new(settings.grant.clone());
+        problems.extend(grant.as_ref().err().map(|invalid| problem("headers", invalid)));
         let grant = match grant {
             Ok(grant) if problems.is_empty() => grant,
             _ => return Err(SetupError::Invalid(problems)),
@@ -94,6 +85,25 @@ impl Adapter {
             description,
         })))
     }
+}
+
+/// What is wrong with the settings that the adapter never sees.
+fn check_settings(settings: &ProviderSettings, profile: &Profile, can_sign: bool) -> Vec<SettingProblem> {
+    let mut problems = Vec::new();
+    if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
+        problems.push(problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`"));
+    }
+    if settings.limits.slots() == 0 {
+        problems.push(problem("limits.concurrency", "it must be at least 1"));
+    }
+    if matches!(settings.grant.auth, Auth::SigV4(_)) && !can_sign {
+        problems.push(problem("auth", "signing needs the Cargo feature `sigv4`, which this build lacks"));
+    }
+    problems
+}
+
+fn problem(setting: &str, message: impl fmt::Display) -> SettingProblem {
+    SettingProblem { setting: Some(setting.into()), message: message.to_string() }
 }
 
 impl SandboxedProvider {
@@ -145,5 +155,23 @@ impl From<SetupError> for Error {
 impl fmt::Debug for SandboxedProvider {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("SandboxedProvider").field("profile", &self.0.terms.profile).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tolmach_policy::SigV4;
+
+    use super::*;
+
+    #[test]
+    fn a_build_that_cannot_sign_refuses_sigv4_and_names_the_feature() {
+        let mut settings = ProviderSettings::default();
+        settings.grant.auth = Auth::SigV4(SigV4 { service: "bedrock".into(), region: None });
+        let problems = |can_sign| check_settings(&settings, &Profile::default(), can_sign);
+        assert_eq!(problems(true), []);
+        assert!(
+            SetupError::Invalid(problems(false)).to_string().contains("auth: signing needs the Cargo feature `sigv4`")
+        );
     }
 }
