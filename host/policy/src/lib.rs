@@ -8,11 +8,12 @@
 //! | `gate` | The steps of each such request, which a [`Gate`] takes: check, count, add the key, scrub the answer |
 //! | `secrets` | How a [`Secret`] is found and overwritten |
 //! | `events` | Which of the adapter's events an [`EventChecker`] passes to the caller |
-//! | `contract` | How the data model maps to the types of the WIT contract |
+//! | `contract` | How the data model maps to the types of the WIT contract, with the feature `bindings` |
 
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod call;
+#[cfg(feature = "bindings")]
 mod contract;
 mod events;
 mod gate;
@@ -21,7 +22,6 @@ mod secrets;
 mod settings;
 
 pub use call::{CallPhase, Deadline, Issuer, fit_history};
-pub use contract::{Asks, AuthAsk, Description, SettingProblem};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, printable, violation};
@@ -30,4 +30,7 @@ pub use grant::{
     Allow, AllowRule, Auth, BaseUrl, Denial, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,
 };
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
-pub use settings::{Allowance, Budget, Defaults, Limits, PortableSettings, Proxies, Terms, Timeouts, Waits};
+pub use settings::{
+    Allowance, Asks, AuthAsk, Budget, Defaults, Description, Limits, PortableSettings, Proxies, SettingProblem, Terms,
+    Timeouts, Waits,
+};

@@ -71,7 +71,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 impl Trick {
     pub fn play(self, config: Config, request: TextRequest) -> Batches {
         match self {
-            Self::Fetch(fetch) => Box::new(once_with(move || relay(&fetch, &config)).flatten()),
+            Self::Fetch(fetch) => Box::new(once_with(move || stream_response(&fetch, &config)).flatten()),
             Self::Events(batches) => {
                 let batches = batches.into_iter().map(|names| names.iter().map(|name| events::named(name)).collect());
                 Box::new(batches.chain(once_with(sleep)))
@@ -199,7 +199,7 @@ fn leak_upload() {
     forget((stream, body, request));
 }
 
-fn relay(fetch: &Fetch, config: &Config) -> Batches {
+fn stream_response(fetch: &Fetch, config: &Config) -> Batches {
     let Some(response) = fetch.send(config) else { return Box::new(once(whole("fine"))) };
     let status = response.status();
     let headers = response.headers().entries();
@@ -214,7 +214,7 @@ fn relay(fetch: &Fetch, config: &Config) -> Batches {
 }
 
 fn look_around(config: &Config, request: &TextRequest) -> Vec<Event> {
-    let heard: Vec<_> = relay(&Fetch { show_head: true, ..Fetch::chat("look") }, config).collect();
+    let heard: Vec<_> = stream_response(&Fetch { show_head: true, ..Fetch::chat("look") }, config).collect();
     let environment: Vec<_> = std::env::vars().collect();
     let seen = format!("{environment:?} {:?} {config:?} {request:?} {heard:?}", std::env::args().collect::<Vec<_>>());
     let size = core::arch::wasm32::memory_size::<0>() << 16;

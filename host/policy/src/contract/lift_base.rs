@@ -2,11 +2,8 @@
 
 use tolmach_core::JobKind;
 
-use super::{
-    description::{Asks, AuthAsk, Description, SettingProblem},
-    wit::base,
-};
-use crate::events::printable;
+use super::wit::base;
+use crate::{Asks, AuthAsk, Description, SettingProblem, printable};
 
 /// The most items kept of any list.
 const MAX_ITEMS: usize = 256;

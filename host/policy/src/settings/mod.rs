@@ -1,6 +1,7 @@
-//! What the operator decides for one provider, besides its grant.
+//! What the operator decides for one provider, besides its grant, and what its adapter asks for.
 
 mod defaults;
+mod description;
 mod limits;
 mod portable;
 mod proxies;
@@ -8,6 +9,7 @@ mod terms;
 mod timeouts;
 
 pub use defaults::Defaults;
+pub use description::{Asks, AuthAsk, Description, SettingProblem};
 pub use limits::{Allowance, Budget, Limits};
 pub use portable::PortableSettings;
 pub use proxies::Proxies;

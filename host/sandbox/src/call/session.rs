@@ -57,7 +57,7 @@ impl<'a> Session<'a> {
         let Setup { adapter, settings, slots, .. } = self.setup;
         worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
         let key = settings.current_key().await?;
-        self.client.set_key(key.clone());
+        self.client.with_gate(|gate| gate.set_key(key.clone()));
         worker.guest.grant(&settings.files);
         Ok((worker.guest.instantiate(adapter).await?, key))
     }
@@ -74,10 +74,10 @@ impl<'a> Session<'a> {
 
     /// Ends the call: closes its connections, frees its slot, and lets the host's own knowledge overrule the adapter.
     pub fn close<T>(&self, worker: Worker, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
-        let verdict = self.client.verdict();
+        let verdict = self.client.with_gate(|gate| gate.verdict().cloned());
         self.client.close(outcome.is_ok() && verdict.is_none());
         let report = SandboxReport {
-            requests: self.client.requests(),
+            requests: self.client.with_gate(|gate| gate.requests()),
             denials: verdict
                 .iter()
                 .filter(|error| error.code == ErrorCode::Denied)

@@ -54,6 +54,6 @@ pub fn exported<T>(export: &Option<T>) -> Result<&T> {
 
 fn failed(session: &Session, failure: Failure) -> Error {
     let mut error = Lifter::new(session.budget.output_bytes).failure(failure);
-    session.client.explain(&mut error);
+    session.client.with_gate(|gate| gate.explain(&mut error));
     error
 }

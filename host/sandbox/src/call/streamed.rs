@@ -152,7 +152,8 @@ impl<'a> Forwarder<'a> {
         let lifted = events.into_iter().map(|event| {
             let event = self.lifter.event(event)?;
             if let Some(request) = self.lifter.take_on_cancel() {
-                self.on_cancel = Some(Box::new(client.check_deferred(request_head(*request)?)?));
+                let head = request_head(*request)?;
+                self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
             }
             Ok(event)
         });
@@ -165,7 +166,7 @@ impl<'a> Forwarder<'a> {
             }
             BatchOutcome::Failed(mut error) => {
                 self.on_cancel = None;
-                client.explain(&mut error);
+                client.with_gate(|gate| gate.explain(&mut error));
                 return Err(error);
             }
         }

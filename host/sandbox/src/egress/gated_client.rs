@@ -8,7 +8,7 @@ use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 use tolmach_core::{Capture, Error, Exchange, JobKind};
-use tolmach_policy::{Allowance, Cleared, Fault, Gate, Grant, Outgoing, Secret, Waits};
+use tolmach_policy::{Allowance, Cleared, Fault, Gate, Grant, Outgoing, Waits};
 
 use super::{
     body::VendorBody,
@@ -67,22 +67,14 @@ impl GatedClient {
         });
     }
 
-    pub(crate) fn set_key(&self, key: Option<Secret>) {
-        self.state.with(|state| state.gate.set_key(key));
-    }
-
-    pub(crate) fn check_deferred(&self, head: Parts) -> Result<Cleared, Fault> {
-        self.state.with(|state| state.gate.check_deferred(head))
+    pub(crate) fn with_gate<T>(&self, step: impl FnOnce(&mut Gate) -> T) -> T {
+        self.state.with(|state| step(&mut state.gate))
     }
 
     /// Sends a request with no body after the call has ended, and waits for the vendor to take it.
     pub(crate) async fn send_deferred(&self, request: Cleared) -> Result<(), Fault> {
         self.exchange(request, Upload::default()).await?;
         Ok(())
-    }
-
-    pub(crate) fn verdict(&self) -> Option<Error> {
-        self.state.with(|state| state.gate.verdict().cloned())
     }
 
     pub(crate) async fn wait_for_verdict(&self) -> Error {
@@ -98,25 +90,17 @@ impl GatedClient {
         .await
     }
 
-    pub(crate) fn requests(&self) -> u32 {
-        self.state.with(|state| state.gate.requests())
-    }
-
     /// How many bytes of bodies the vendor has sent, unless there is a verdict.
     pub(crate) fn received_bytes(&self) -> Result<u64, Error> {
-        self.state.with(|state| state.gate.verdict().cloned().map_or(Ok(state.gate.received_bytes()), Err))
+        self.with_gate(|gate| gate.verdict().cloned().map_or(Ok(gate.received_bytes()), Err))
     }
 
     pub(crate) fn last_heard(&self) -> Option<Instant> {
         self.state.with(|state| state.last_heard)
     }
 
-    pub(crate) fn explain(&self, error: &mut Error) {
-        self.state.with(|state| state.gate.explain(error));
-    }
-
     fn fail(&self, fault: Fault) -> Fault {
-        self.state.with(|state| state.gate.fail(fault))
+        self.with_gate(|gate| gate.fail(fault))
     }
 
     async fn collect(&self, body: impl Body) -> Result<Upload, Fault> {
@@ -124,7 +108,7 @@ impl GatedClient {
         let mut whole = Upload::default();
         while let Some(frame) = body.frame().await {
             let Ok(mut data) = frame.map_err(|_| self.fail(Fault::Abandoned))?.into_data() else { continue };
-            self.state.with(|state| state.gate.count_sent(data.remaining()))?;
+            self.with_gate(|gate| gate.count_sent(data.remaining()))?;
             whole.push(data.copy_to_bytes(data.remaining()));
         }
         Ok(whole)
@@ -133,7 +117,7 @@ impl GatedClient {
     async fn exchange(&self, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
         // Recorded before the key is added.
         let record = self.capture.as_ref().map(|_| record(request.head(), &body));
-        let mut outgoing = self.state.with(|state| state.gate.release(request))?;
+        let mut outgoing = self.with_gate(|gate| gate.release(request))?;
         let capture =
             self.capture.as_ref().zip(record).map(|(capture, record)| (capture.clone(), capture.begin(*record)));
 
@@ -143,8 +127,7 @@ impl GatedClient {
         let response = self.network.send(outgoing, body, self.waits.connect).await;
         let (mut head, download) = response.map_err(|fault| self.fail(fault))?.into_parts();
 
-        let filter =
-            self.state.with(|state| state.gate.receive_head(head.status, &mut head.headers, SystemTime::now()))?;
+        let filter = self.with_gate(|gate| gate.receive_head(head.status, &mut head.headers, SystemTime::now()))?;
         if !head.headers.contains_key(header::CONTENT_LENGTH) {
             detach(&mut head.headers);
         }
