@@ -19,6 +19,7 @@ const WITHOUT_WASMTIME: &[&str] = &[
     "tolmach-agent",
     "tolmach-core",
     "tolmach-dialect",
+    "tolmach-gguf",
     "tolmach-local",
     "tolmach-policy",
     "tolmach-router",
@@ -45,9 +46,9 @@ const OUTSIDE: &[Outside] = &[
         prefix: ("\"../", "\"repository/"),
     },
     Outside {
-        package: "host/sandbox",
+        package: "host/policy",
         paths: &["wit"],
-        named_in: &["src/contract/mod.rs"],
+        named_in: &["src/contract/wit.rs"],
         prefix: ("\"../../", "\"repository/"),
     },
     Outside {

@@ -7,13 +7,9 @@ use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount,
     async_trait, capability,
 };
-use tolmach_policy::{Grant, Issuer, Terms, Waits};
+use tolmach_policy::{Auth, Grant, Issuer, Terms, Waits, wit::common::Config};
 
-use crate::{
-    Adapter, Description, ProviderSettings, SettingProblem, call,
-    contract::{lower_config, wit},
-    egress::Network,
-};
+use crate::{Adapter, Description, ProviderSettings, SettingProblem, call, egress::Network};
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
 #[derive(Clone)]
@@ -25,7 +21,7 @@ pub(crate) struct Setup {
     pub network: Network,
     pub settings: ProviderSettings,
     pub grant: Arc<Grant>,
-    pub config: wit::Config,
+    pub config: Config,
     pub waits: Waits,
     pub terms: Terms,
     pub slots: Arc<Semaphore>,
@@ -61,16 +57,13 @@ impl Adapter {
             models: settings.models.clone(),
             ..description.profile()
         };
-        let mut problem =
-            |setting: &str, message| problems.push(SettingProblem { setting: Some(setting.into()), message });
-        if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
-            problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`".into());
-        }
-        if settings.limits.slots() == 0 {
-            problem("limits.concurrency", "it must be at least 1".into());
-        }
-        let grant = Grant::new(settings.grant.clone()).map_err(|invalid| problem("headers", invalid.to_string()));
-        let (Ok(grant), []) = (grant, problems.as_slice()) else { return Err(SetupError::Invalid(problems)) };
+        problems.extend(check_settings(&settings, &profile, cfg!(feature = "sigv4")));
+        let grant = Grant::new(settings.grant.clone());
+        problems.extend(grant.as_ref().err().map(|invalid| problem("headers", invalid)));
+        let grant = match grant {
+            Ok(grant) if problems.is_empty() => grant,
+            _ => return Err(SetupError::Invalid(problems)),
+        };
 
         let terms = Terms {
             profile: Arc::new(profile),
@@ -84,7 +77,7 @@ impl Adapter {
             adapter: self.clone(),
             network: network.clone(),
             grant: Arc::new(grant),
-            config: lower_config(&settings),
+            config: settings.adapter_config(),
             waits: settings.timeouts.waits(),
             terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
@@ -92,6 +85,25 @@ impl Adapter {
             description,
         })))
     }
+}
+
+/// What is wrong with the settings that the adapter never sees.
+fn check_settings(settings: &ProviderSettings, profile: &Profile, can_sign: bool) -> Vec<SettingProblem> {
+    let mut problems = Vec::new();
+    if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
+        problems.push(problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`"));
+    }
+    if settings.limits.slots() == 0 {
+        problems.push(problem("limits.concurrency", "it must be at least 1"));
+    }
+    if matches!(settings.grant.auth, Auth::SigV4(_)) && !can_sign {
+        problems.push(problem("auth", "signing needs the Cargo feature `sigv4`, which this build lacks"));
+    }
+    problems
+}
+
+fn problem(setting: &str, message: impl fmt::Display) -> SettingProblem {
+    SettingProblem { setting: Some(setting.into()), message: message.to_string() }
 }
 
 impl SandboxedProvider {
@@ -102,10 +114,7 @@ impl SandboxedProvider {
 
     /// The [issuer](tolmach_core::Replay::issuer) of the replays that it takes back for a model.
     pub async fn issuer(&self, model: Option<&str>) -> Result<String> {
-        let key = match &self.0.settings.key {
-            Some(source) => Some(source.key().await?),
-            None => None,
-        };
+        let key = self.0.settings.current_key().await?;
         Ok(Issuer::new(&self.0.terms, key, model).as_str().into())
     }
 
@@ -146,5 +155,23 @@ impl From<SetupError> for Error {
 impl fmt::Debug for SandboxedProvider {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("SandboxedProvider").field("profile", &self.0.terms.profile).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tolmach_policy::SigV4;
+
+    use super::*;
+
+    #[test]
+    fn a_build_that_cannot_sign_refuses_sigv4_and_names_the_feature() {
+        let mut settings = ProviderSettings::default();
+        settings.grant.auth = Auth::SigV4(SigV4 { service: "bedrock".into(), region: None });
+        let problems = |can_sign| check_settings(&settings, &Profile::default(), can_sign);
+        assert_eq!(problems(true), []);
+        assert!(
+            SetupError::Invalid(problems(false)).to_string().contains("auth: signing needs the Cargo feature `sigv4`")
+        );
     }
 }

@@ -71,7 +71,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 impl Trick {
     pub fn play(self, config: Config, request: TextRequest) -> Batches {
         match self {
-            Self::Fetch(fetch) => Box::new(once_with(move || relay(&fetch, &config)).flatten()),
+            Self::Fetch(fetch) => Box::new(once_with(move || stream_response(&fetch, &config)).flatten()),
             Self::Events(batches) => {
                 let batches = batches.into_iter().map(|names| names.iter().map(|name| events::named(name)).collect());
                 Box::new(batches.chain(once_with(sleep)))
@@ -120,7 +120,8 @@ impl Trick {
                 black_box(wasip2::clocks::monotonic_clock::subscribe_duration(0).ready());
             },
             Self::CostlyHostCalls => {
-                let (fields, value) = (Fields::new(), large());
+                let fields = Fields::new();
+                let value = large();
                 loop {
                     black_box(fields.has(&value));
                 }
@@ -143,7 +144,9 @@ impl Trick {
                 subscriptions::hoard()
             }
             Self::ParkStrings => {
-                let (method, authority, path) = (Method::Other(large()), large(), format!("/#{}", large()));
+                let method = Method::Other(large());
+                let authority = large();
+                let path = format!("/#{}", large());
                 for _ in 0..12 {
                     let request = OutgoingRequest::new(Fields::new());
                     request.set_method(&method).ok();
@@ -196,7 +199,7 @@ fn leak_upload() {
     forget((stream, body, request));
 }
 
-fn relay(fetch: &Fetch, config: &Config) -> Batches {
+fn stream_response(fetch: &Fetch, config: &Config) -> Batches {
     let Some(response) = fetch.send(config) else { return Box::new(once(whole("fine"))) };
     let status = response.status();
     let headers = response.headers().entries();
@@ -211,7 +214,7 @@ fn relay(fetch: &Fetch, config: &Config) -> Batches {
 }
 
 fn look_around(config: &Config, request: &TextRequest) -> Vec<Event> {
-    let heard: Vec<_> = relay(&Fetch { show_head: true, ..Fetch::chat("look") }, config).collect();
+    let heard: Vec<_> = stream_response(&Fetch { show_head: true, ..Fetch::chat("look") }, config).collect();
     let environment: Vec<_> = std::env::vars().collect();
     let seen = format!("{environment:?} {:?} {config:?} {request:?} {heard:?}", std::env::args().collect::<Vec<_>>());
     let size = core::arch::wasm32::memory_size::<0>() << 16;

@@ -1,0 +1,9 @@
+//! The WIT contract, and the conversions between its types and the data model.
+
+mod lift;
+mod lift_base;
+pub mod lower;
+pub mod wit;
+
+pub use lift::Lifter;
+pub use lift_base::{lift_description, lift_problems};
