@@ -25,16 +25,10 @@ pub fn addressed(
 
 /// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.
 pub fn model_page(body: &str) -> Result<Page<Model>> {
-    #[derive(Deserialize)]
-    struct List<'a> {
-        /// Ollama has `null` here when it has no models.
-        #[serde(borrow, deserialize_with = "Option::deserialize")]
-        data: Option<Vec<&'a RawValue>>,
-    }
-    // Together gives a bare list.
+    // Together gives a bare list, and Ollama has `null` for one with no models.
     let bare = body.trim_start().starts_with('[');
-    let entries = if bare { json::parse(body)? } else { json::parse::<List>(body)?.data.unwrap_or_default() };
-    Ok(Page { items: entries.into_iter().map(model).collect::<Result<_>>()?, next: None })
+    let entries: Option<Vec<&RawValue>> = if bare { json::parse(body)? } else { json::field(body, "data")? };
+    Ok(Page { items: entries.into_iter().flatten().map(model).collect::<Result<_>>()?, next: None })
 }
 
 fn model(entry: &RawValue) -> Result<Model> {

@@ -77,11 +77,7 @@ impl Text for Anthropic {
 
 impl Tokens for Anthropic {
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
-        #[derive(Deserialize)]
-        struct Count {
-            input_tokens: u64,
-        }
         let request = self.request(&config, request, Purpose::Count, &mut Events::default())?;
-        Ok(json::parse::<Count>(&io.fetch(request)?)?.input_tokens)
+        json::field(&io.fetch(request)?, "input_tokens")
     }
 }

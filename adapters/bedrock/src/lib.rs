@@ -77,11 +77,6 @@ impl Text for Bedrock {
 
 impl Tokens for Bedrock {
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Count {
-            input_tokens: u64,
-        }
         let request = Converse::new(&self, &config, request, &mut Events::default())?.count()?;
         let body = io.fetch(request).map_err(|mut error| {
             // Few models have a count, and the host can estimate one for the others.
@@ -90,6 +85,6 @@ impl Tokens for Bedrock {
             }
             error
         })?;
-        Ok(json::parse::<Count>(&body)?.input_tokens)
+        json::field(&body, "inputTokens")
     }
 }

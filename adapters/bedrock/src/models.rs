@@ -11,31 +11,20 @@ use crate::Bedrock;
 /// The most that the vendor puts on a page.
 const PAGE_SIZE: u32 = 1000;
 
+/// A model or a profile.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Foundations {
-    model_summaries: Vec<Foundation>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Foundation {
-    model_id: String,
-    model_name: Option<String>,
+struct Entry {
+    #[serde(rename = "modelId", alias = "inferenceProfileId")]
+    id: String,
+    #[serde(rename = "modelName", alias = "inferenceProfileName")]
+    name: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Profiles {
-    inference_profile_summaries: Vec<Profile>,
+    inference_profile_summaries: Vec<Entry>,
     next_token: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Profile {
-    inference_profile_id: String,
-    inference_profile_name: Option<String>,
 }
 
 /// The origin of the separate service that has the lists. A gateway has none, and is asked itself.
@@ -49,9 +38,7 @@ impl Models for Bedrock {
         let base = config.url("");
         let base = catalogue(&base).unwrap_or(base);
         let get = |path: &str| Request::new("GET", format!("{base}{path}"));
-        let model = |id, name| Model { id, name, ..Model::default() };
-
-        let foundations: Foundations = json::parse(&io.fetch(get("/foundation-models"))?)?;
+        let foundations: Vec<Entry> = json::field(&io.fetch(get("/foundation-models"))?, "modelSummaries")?;
         // Newer models answer only under a profile's id.
         let profiles = io.pages(
             |token| get("/inference-profiles").query("maxResults", Some(PAGE_SIZE)).query("nextToken", token),
@@ -60,8 +47,7 @@ impl Models for Bedrock {
                 Ok(Page { items: page.inference_profile_summaries, next: page.next_token })
             },
         )?;
-        let foundations = foundations.model_summaries.into_iter().map(|it| model(it.model_id, it.model_name));
-        let profiles = profiles.into_iter().map(|it| model(it.inference_profile_id, it.inference_profile_name));
-        Ok(foundations.chain(profiles).collect())
+        let model = |Entry { id, name }| Model { id, name, ..Model::default() };
+        Ok(foundations.into_iter().chain(profiles).map(model).collect())
     }
 }

@@ -29,18 +29,14 @@ impl Adapter for Deepgram {
 impl Models for Deepgram {
     fn list_models(self, config: Config, io: &mut Io) -> Result<Vec<Model>> {
         #[derive(Deserialize)]
-        struct List {
-            stt: Vec<Entry>,
-        }
-        #[derive(Deserialize)]
         struct Entry {
             canonical_name: Option<String>,
             /// Whether it takes recordings, and not only live audio.
             batch: Option<bool>,
         }
-        let list: List = json::parse(&io.fetch(config.get("/v1/models"))?)?;
+        let entries: Vec<Entry> = json::field(&io.fetch(config.get("/v1/models"))?, "stt")?;
         let names =
-            list.stt.into_iter().filter(|entry| entry.batch != Some(false)).filter_map(|entry| entry.canonical_name);
+            entries.into_iter().filter(|entry| entry.batch != Some(false)).filter_map(|entry| entry.canonical_name);
         // A model is listed once for each of its languages and versions.
         let mut seen = BTreeSet::new();
         Ok(names.filter(|name| seen.insert(name.clone())).map(|id| Model { id, ..Model::default() }).collect())

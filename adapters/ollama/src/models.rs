@@ -12,12 +12,6 @@ use crate::Ollama;
 const MAX_PROBES: usize = 4;
 
 #[derive(Deserialize)]
-struct Tags {
-    #[serde(deserialize_with = "Option::deserialize")]
-    models: Option<Vec<Installed>>,
-}
-
-#[derive(Deserialize)]
 struct Installed {
     name: String,
     /// Set for a model that runs in Ollama's cloud.
@@ -79,7 +73,7 @@ impl Installed {
 
 /// The server lists the newest first.
 fn installed(config: &Config, io: &mut Io) -> Result<Vec<Installed>> {
-    Ok(json::parse::<Tags>(&io.fetch(config.get("/api/tags"))?)?.models.unwrap_or_default())
+    json::field(&io.fetch(config.get("/api/tags"))?, "models").map(Option::unwrap_or_default)
 }
 
 /// What a model can do, if the server tells. Early servers don't, and a gateway may not pass the question on.

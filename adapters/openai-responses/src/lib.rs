@@ -74,21 +74,15 @@ impl Text for Responses {
 
 impl Tokens for Responses {
     fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
-        #[derive(Deserialize)]
-        struct Count {
-            input_tokens: u64,
-        }
         let body = self.counting(&config, &mut request)?;
+        // Many servers of this wire lack the path. That is no fault of the model's.
+        let lacks_path = |error: &Error| {
+            matches!(error.http_status, Some(404 | 405 | 501))
+                && error.vendor_code.as_deref() != Some("model_not_found")
+        };
         match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
-            Ok(answer) => Ok(json::parse::<Count>(&answer)?.input_tokens),
-            // Many servers of this wire lack the path. That is no fault of the model's.
-            Err(error)
-                if matches!(error.http_status, Some(404 | 405 | 501))
-                    && error.vendor_code.as_deref() != Some("model_not_found") =>
-            {
-                Err(Error::unsupported("this server doesn't count tokens"))
-            }
-            Err(error) => Err(error),
+            Err(error) if lacks_path(&error) => Err(Error::unsupported("this server doesn't count tokens")),
+            answer => json::field(&answer?, "input_tokens"),
         }
     }
 }

@@ -12,7 +12,7 @@ mod value;
 mod write;
 
 pub(crate) use read::lossy;
-pub use read::{Fields, Str, fields, lenient, parse, plain};
+pub use read::{Fields, Str, field, fields, lenient, parse, plain};
 pub use serde_json::value::RawValue;
 pub use value::{Base64, DataUrl, Joined, Raw, Serde, ToJson, to_string};
 pub use write::{Array, Object, object, retain};

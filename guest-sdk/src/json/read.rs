@@ -1,10 +1,10 @@
 //! Reading a vendor's JSON.
 
-use std::{borrow::Cow, fmt, iter, ops::Deref};
+use std::{borrow::Cow, collections::BTreeMap, fmt, iter, ops::Deref};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
+    de::{self, MapAccess, Visitor},
 };
 
 use super::RawValue;
@@ -14,6 +14,13 @@ use crate::{Error, Result, VendorError, error::shorten};
 /// `bad-response` otherwise.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| unreadable(text, &error))
+}
+
+/// Reads the one field that matters of a vendor's object, and fails as [`parse`] does. It reads the value twice.
+pub fn field<'a, T: Deserialize<'a>>(text: &'a str, name: &'static str) -> Result<T> {
+    let fields: BTreeMap<String, &RawValue> = parse(text)?;
+    let value = fields.get(name).ok_or_else(|| de::Error::missing_field(name));
+    value.and_then(|value| serde_json::from_str(value.get())).map_err(|error| unreadable(text, &error))
 }
 
 #[cold]

@@ -66,3 +66,13 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<String>(&to_string(&text)).unwrap(), text);
     }
 }
+
+#[test]
+fn one_field_is_read_or_fails_as_a_whole_answer_does() {
+    let count = |text| super::field::<u64>(text, "count").map_err(|error| error.code.clone());
+    assert_eq!(count(r#"{"other":[],"count":3}"#), Ok(3));
+    assert_eq!(count(r#"{"error":{"code":"invalid_api_key"}}"#), Err(crate::ErrorCode::Auth));
+    for text in ["{}", "[3]", r#"{"count":"3"}"#, r#"{"count":3}x"#] {
+        assert_eq!(count(text), Err(crate::ErrorCode::BadResponse), "{text}");
+    }
+}

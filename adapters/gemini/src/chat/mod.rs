@@ -6,7 +6,6 @@ mod decoder;
 mod request;
 mod thinking;
 
-use serde::Deserialize;
 use tolmach_sdk::{
     Config, Events, Job, Result, Text, TextRequest, Tokens,
     http::{Io, Payload},
@@ -35,11 +34,6 @@ impl Text for Gemini {
 
 impl Tokens for Gemini {
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Count {
-            total_tokens: u64,
-        }
         let out = &mut Events::default();
         let prompt = Prompt::new(request, out);
         let model = ModelName::of(&prompt.request)?;
@@ -48,6 +42,6 @@ impl Tokens for Gemini {
             .json(&prompt.request, |body| prompt.write(body.field("model", model.resource()), model, &config, out))?;
         let body = [br#"{"generateContentRequest":"#, &*body.to_vec(), b"}"].concat();
         let answer = io.fetch(config.post(&model.path("countTokens"), Payload::bytes("application/json", body)))?;
-        Ok(json::parse::<Count>(&answer)?.total_tokens)
+        json::field(&answer, "totalTokens")
     }
 }
