@@ -15,7 +15,7 @@ pub struct Reply {
     pub text: String,
     pub tool_calls: Vec<Call>,
     pub error: Option<Fault>,
-    pub finish: Option<Ending>,
+    pub finish: Option<FinishReason>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -30,41 +30,9 @@ pub struct Call {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
-    #[serde(with = "Code")]
     code: ErrorCode,
     message: Option<String>,
     retry_after_ms: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "ErrorCode", rename_all = "kebab-case")]
-enum Code {
-    Unavailable,
-    Timeout,
-    BadResponse,
-    RateLimit,
-    Auth,
-    Quota,
-    ModelNotFound,
-    ContextLength,
-    Unsupported,
-    InvalidRequest,
-    ContentFilter,
-    InvalidConfig,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Ending(#[serde(with = "Reason")] pub FinishReason);
-
-#[derive(Deserialize)]
-#[serde(remote = "FinishReason", rename_all = "kebab-case")]
-enum Reason {
-    Stop,
-    Length,
-    ToolCalls,
-    ContentFilter,
-    Paused,
-    Other,
 }
 
 impl From<&Fault> for Error {

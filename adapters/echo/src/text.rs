@@ -36,7 +36,7 @@ impl Text for Echo {
             name: call.name,
             arguments: call.arguments.as_deref().and_then(json::plain).unwrap_or_else(|| "{}".into()),
         });
-        let reason = reply.finish.map_or(FinishReason::Stop, |ending| ending.0);
+        let reason = reply.finish.unwrap_or(FinishReason::Stop);
         let ending = match &reply.error {
             Some(fault) => vec![Step::Fail(fault.into())],
             None if cut => vec![Step::Usage(usage), Step::Finish(FinishReason::Length, None)],

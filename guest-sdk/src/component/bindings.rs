@@ -16,7 +16,10 @@ pub mod types {
         generate_all,
         generate_unused_types: true,
         additional_derives: [PartialEq],
+        additional_member_attributes: { "tolmach:adapter/common@0.1.0/error-code.custom": [#[serde(skip)]] },
         additional_type_attributes: {
+            "tolmach:adapter/common@0.1.0/error-code": [#[derive(serde::Deserialize)] #[serde(rename_all = "kebab-case")]],
+            "tolmach:adapter/events@0.1.0/finish-reason": [#[derive(serde::Deserialize)] #[serde(rename_all = "kebab-case")]],
             "tolmach:adapter/content@0.1.0/citation": [#[derive(Default)]],
             "tolmach:adapter/events@0.1.0/block-end": [#[derive(Default)]],
             "tolmach:adapter/events@0.1.0/progress": [#[derive(Default)]],
