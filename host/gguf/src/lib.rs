@@ -2,12 +2,10 @@
 //!
 //! The host and the `local` adapter share it, so it must stay small and build for `wasm32-wasip2`.
 
-mod error;
 mod read;
 mod write;
 
-pub use error::GgufError;
-pub use read::{GgufHeader, Lists, StoredTensor, StoredValue};
+pub use read::{GgufError, GgufHeader, Lists, StoredTensor, StoredValue};
 pub use write::{MetadataValue, TensorEntry, TensorType, write_header};
 
 const MAGIC: [u8; 4] = *b"GGUF";

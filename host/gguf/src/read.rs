@@ -2,10 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    io::{BufReader, Read, Seek},
+    io::{self, BufReader, Read, Seek},
 };
 
-use crate::{ALIGNMENT, BOOL, F32, GgufError, I32, LIST, MAGIC, TEXT, U32};
+use crate::{ALIGNMENT, BOOL, F32, I32, LIST, MAGIC, TEXT, U32};
 
 /// Real headers have up to 16 MiB, nearly all of it the vocabulary.
 const MAX_HEADER_BYTES: u64 = 64 << 20;
@@ -15,6 +15,27 @@ const MAX_LIST_ITEMS: u64 = 1 << 22;
 const MAX_DIMENSIONS: u32 = 4;
 
 type Result<T> = std::result::Result<T, GgufError>;
+
+/// Why a header can't be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GgufError {
+    /// The file is of another format.
+    #[error("it is not a GGUF file")]
+    NotGguf,
+    /// It has this version.
+    #[error("it has GGUF version {0}; 2 and 3 can be read")]
+    Version(u32),
+    /// It ends early.
+    #[error("it is cut short")]
+    CutShort,
+    /// It breaks the format or a limit, in this way.
+    #[error("its GGUF header is damaged: {0}")]
+    Damaged(String),
+    /// Reading failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
 
 /// All of a file but its tensors' data.
 #[derive(Debug, Default)]

@@ -62,7 +62,7 @@ impl Store {
         }
         let target = self.conversions_folder(&repository.to_string())?;
         let named = |commit: &str| target.join(format!("{commit}.gguf"));
-        if let Some(path) = snapshot.commit().map(named).filter(|path| path.is_file()) {
+        if let Some(path) = snapshot.commit.as_deref().map(named).filter(|path| path.is_file()) {
             return Ok(path);
         }
         // The hub's cache may have been emptied, or hold only part of a later commit. Neither calls for the network.

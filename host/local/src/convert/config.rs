@@ -140,26 +140,23 @@ impl Config {
 
     pub fn metadata(&self) -> Vec<(&'static str, Value)> {
         let head = self.head_width() as u32;
-        let numbers = [
-            ("general.file_type", MOSTLY_Q8),
-            ("general.quantization_version", 2),
-            ("llama.vocab_size", self.vocab_size),
-            ("llama.context_length", self.max_position_embeddings.unwrap_or(2048)),
-            ("llama.embedding_length", self.hidden_size),
-            ("llama.feed_forward_length", self.intermediate_size),
-            ("llama.block_count", self.num_hidden_layers),
-            ("llama.attention.head_count", self.num_attention_heads),
-            ("llama.attention.head_count_kv", self.key_heads()),
-            ("llama.attention.key_length", head),
-            ("llama.attention.value_length", head),
-            ("llama.rope.dimension_count", head),
-        ];
-        let others = [
+        vec![
             ("general.architecture", "llama".into()),
             ("llama.attention.layer_norm_rms_epsilon", Value::F32(self.rms_norm_eps.unwrap_or(1e-6))),
             ("llama.rope.freq_base", Value::F32(self.rope_base() as f32)),
-        ];
-        others.into_iter().chain(numbers.map(|(key, number)| (key, Value::U32(number)))).collect()
+            ("general.file_type", MOSTLY_Q8.into()),
+            ("general.quantization_version", 2.into()),
+            ("llama.vocab_size", self.vocab_size.into()),
+            ("llama.context_length", self.max_position_embeddings.unwrap_or(2048).into()),
+            ("llama.embedding_length", self.hidden_size.into()),
+            ("llama.feed_forward_length", self.intermediate_size.into()),
+            ("llama.block_count", self.num_hidden_layers.into()),
+            ("llama.attention.head_count", self.num_attention_heads.into()),
+            ("llama.attention.head_count_kv", self.key_heads().into()),
+            ("llama.attention.key_length", head.into()),
+            ("llama.attention.value_length", head.into()),
+            ("llama.rope.dimension_count", head.into()),
+        ]
     }
 
     pub fn tensors(&self) -> Vec<(TensorEntry, Origin)> {

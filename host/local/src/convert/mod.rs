@@ -3,7 +3,6 @@
 mod config;
 mod folder;
 mod pretokenizer;
-mod quantise;
 mod safetensors;
 mod tokenizer;
 
@@ -13,6 +12,7 @@ use std::{
     path::Path,
 };
 
+use half::f16;
 use tolmach_gguf::{TensorType, write_header};
 
 pub use self::{
@@ -48,7 +48,7 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
             }
             let bytes = match entry.kind {
                 TensorType::F32 => numbers.iter().flat_map(|number| number.to_le_bytes()).collect(),
-                TensorType::Q8 => quantise::q8(numbers),
+                TensorType::Q8 => quantise(numbers),
             };
             done += bytes.len() as u64;
             report(FetchProgress { stage: Stage::Converting, done, total });
@@ -71,4 +71,16 @@ pub fn write(folder: &Folder, path: &Path, report: &Report) -> Result<()> {
 fn interleave_halves(head: &[f32], row: usize) -> Vec<f32> {
     let (first, second) = head.split_at(head.len() / 2);
     Vec::from_iter(first.chunks(row).zip(second.chunks(row)).flat_map(<[_; 2]>::from)).concat()
+}
+
+/// Q8_0, rounded as ggml's reference does. The count of numbers must be a multiple of 32.
+fn quantise(numbers: &[f32]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(numbers.len() / 32 * 34);
+    for block in numbers.as_chunks::<32>().0 {
+        let scale = block.iter().fold(0.0, |max, number| number.abs().max(max)) / 127.0;
+        let inverse = if scale == 0.0 { 0.0 } else { 1.0 / scale };
+        bytes.extend(f16::from_f32(scale).to_le_bytes());
+        bytes.extend(block.map(|number| (number * inverse).round() as i8 as u8));
+    }
+    bytes
 }

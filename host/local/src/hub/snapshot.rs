@@ -1,7 +1,7 @@
 //! One commit of a repository in the hub's cache.
 //!
 //! Under `models--OWNER--NAME`, `refs/REVISION` holds the commit, `blobs/TAG` a file's bytes, `snapshots/COMMIT/FILE` a
-//! link to those, and `.no_exist/COMMIT/FILE` another client's news that there is no such file.
+//! link to those, and `.no_exist/COMMIT/FILE` marks a file that another client found to be missing.
 
 use std::path::{Path, PathBuf};
 
@@ -24,7 +24,7 @@ pub struct Snapshot<'a> {
     hub: &'a Hub,
     repository: &'a Repository,
     /// Once it is known, every file comes from it, so that no two are of different commits.
-    commit: Option<String>,
+    pub commit: Option<String>,
     is_offline: bool,
     report: Report,
 }
@@ -43,10 +43,6 @@ impl<'a> Snapshot<'a> {
 
     pub fn offline(self) -> Self {
         Self { is_offline: true, ..self }
-    }
-
-    pub fn commit(&self) -> Option<&str> {
-        self.commit.as_deref()
     }
 
     /// Gets all that converting reads, and gives its folder and its commit.
