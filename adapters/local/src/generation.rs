@@ -35,7 +35,7 @@ impl Task for Generation {
         if let Some(&last) = self.written.last() {
             self.model.read(&[last]);
         } else {
-            let read = self.model.position();
+            let read = self.model.position;
             let until = length.min(read + PROGRESS_TOKENS);
             self.model.read(&self.prompt[read..until]);
             if until < length {

@@ -20,6 +20,7 @@ use serde::Deserialize;
 use tolmach_sdk::{http::Io, json::RawValue, template::Template, *};
 
 use crate::{
+    answer::Answer,
     generation::Generation,
     gguf::Gguf,
     llama::{Llama, Shape},
@@ -92,7 +93,7 @@ impl Text for Local {
         let generation = Generation {
             model: Llama::load(&mut file, shape, tokenizer.len())?,
             sampler: Sampler::new(settings, request.seed, &tokens),
-            answer: prompt.answer(request.stop, tokenizer),
+            answer: Answer::new(tokenizer, request.stop, prompt.turn_ends, prompt.continues),
             max_tokens: request.max_output_tokens.map_or(room, |limit| room.min(limit as usize)),
             prompt: tokens,
             written: Vec::new(),
@@ -108,7 +109,7 @@ impl Tokens for Local {
         let (mut file, _) = self.open()?;
         let tokenizer = Tokenizer::new(&mut file.metadata)?;
         let prompt = Prompt::new(&mut request, self.template, &file.metadata, &tokenizer, &mut Events::default())?;
-        Ok(prompt.tokens(&tokenizer).len() as u64)
+        Ok(tokenizer.encode(&prompt.text).len() as u64)
     }
 }
 

@@ -5,15 +5,15 @@ use std::mem;
 use serde_json::json;
 use tolmach_sdk::{Body, Error, ErrorCode, Events, Result, TextRequest, template::Template};
 
-use crate::{answer::Answer, gguf::Metadata, tokenizer::Tokenizer};
+use crate::{gguf::Metadata, tokenizer::Tokenizer};
 
 /// The text of a prompt, in which only the template, or the author of a raw prompt, can have written a control token.
 pub struct Prompt {
-    text: String,
+    pub text: String,
     /// What ends the model's turn under a built-in template.
-    turn_ends: Vec<String>,
+    pub turn_ends: Vec<String>,
     /// Whether the answer goes on from text of the caller's.
-    continues: bool,
+    pub continues: bool,
 }
 
 impl Prompt {
@@ -49,10 +49,6 @@ impl Prompt {
         })
     }
 
-    pub fn tokens(&self, tokenizer: &Tokenizer) -> Vec<u32> {
-        tokenizer.encode(&self.text)
-    }
-
     /// The tokens, provided that there are some and that they leave room for an answer.
     pub fn tokens_within(&self, context: usize, tokenizer: &Tokenizer) -> Result<Vec<u32>> {
         let too_long = |count: String| {
@@ -62,16 +58,11 @@ impl Prompt {
         if tokenizer.fewest_tokens(&self.text) > context {
             return Err(too_long(format!("over {context}")));
         }
-        match self.tokens(tokenizer) {
+        match tokenizer.encode(&self.text) {
             tokens if tokens.is_empty() => Err(Error::invalid_request("the prompt is empty")),
             tokens if tokens.len() >= context => Err(too_long(tokens.len().to_string())),
             tokens => Ok(tokens),
         }
-    }
-
-    /// The answer that follows this prompt, as yet empty.
-    pub fn answer(self, stop: Vec<String>, tokenizer: Tokenizer) -> Answer {
-        Answer::new(tokenizer, stop, self.turn_ends, self.continues)
     }
 }
 

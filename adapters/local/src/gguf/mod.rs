@@ -60,12 +60,9 @@ impl Gguf {
             memory = memory.saturating_add(encoding.bytes_in_memory(values));
         }
         if memory > MAX_WEIGHT_BYTES {
-            let message = format!(
-                "the model's weights take {} MiB, and {} MiB is the most",
-                memory >> 20,
-                MAX_WEIGHT_BYTES >> 20
-            );
-            return Err(Error::unsupported(message));
+            let mib = memory >> 20;
+            let max = MAX_WEIGHT_BYTES >> 20;
+            return Err(Error::unsupported(format!("the model's weights take {mib} MiB, and {max} MiB is the most")));
         }
         Ok(())
     }

@@ -29,7 +29,8 @@ pub struct Llama {
     output_norm: Vec<f32>,
     /// Small models use the embedding here too.
     output: Option<Matrix>,
-    position: usize,
+    /// How many tokens it has read.
+    pub position: usize,
     /// What the layers made of the last token.
     last: Vec<f32>,
 }
@@ -63,11 +64,6 @@ impl Llama {
         };
         file.check_all_read()?;
         Ok(model)
-    }
-
-    /// How many tokens it has read.
-    pub fn position(&self) -> usize {
-        self.position
     }
 
     pub fn read(&mut self, tokens: &[u32]) {

@@ -64,7 +64,7 @@ fn agrees(model: &TinyModel, stretch: impl Fn(usize) -> f32) {
     let mut llama = Llama::load(&mut file, shape, 258).unwrap();
     // Whole and ragged batches, single tokens, and the ends of pages.
     for until in [1, 3, 31, 32, 33, 69, 70] {
-        llama.read(&tokens[llama.position()..until]);
+        llama.read(&tokens[llama.position..until]);
         let errors = llama.logits().into_iter().zip(&expected[until - 1]).map(|(found, wanted)| (found - wanted).abs());
         let worst = errors.max_by(f32::total_cmp).unwrap();
         assert!(worst < 0.005, "off by {worst} after {until} tokens");

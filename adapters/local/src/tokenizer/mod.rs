@@ -12,11 +12,7 @@ use std::collections::HashMap;
 
 use tolmach_sdk::{Error, Result};
 
-use self::{
-    byte_level::ByteLevel,
-    sentence_piece::SentencePiece,
-    special::{Fragment, Specials},
-};
+use self::{byte_level::ByteLevel, sentence_piece::SentencePiece, special::Specials};
 use crate::gguf::{Metadata, damaged};
 
 /// Files name one end token, but chat models end their turns with any of these.
@@ -117,13 +113,10 @@ impl Tokenizer {
 
     /// The tokens of a prompt, whose parts have been through [`Self::escape`] or [`Self::verbatim`].
     pub fn encode(&self, prompt: &str) -> Vec<u32> {
-        let mut tokens = Vec::new();
-        self.specials.split(prompt, |fragment| match (fragment, &self.algorithm) {
-            (Fragment::Token(token), _) => tokens.push(token),
-            (Fragment::Text(text), Algorithm::ByteLevel(algorithm)) => algorithm.encode(text, &self.ids, &mut tokens),
-            (Fragment::Text(text), Algorithm::SentencePiece(algorithm)) => {
-                algorithm.encode(text, &self.ids, &mut tokens)
-            }
+        let mut tokens = self.specials.encode(prompt, |text, tokens| match &self.algorithm {
+            _ if text.is_empty() => {}
+            Algorithm::ByteLevel(algorithm) => algorithm.encode(text, &self.ids, tokens),
+            Algorithm::SentencePiece(algorithm) => algorithm.encode(text, &self.ids, tokens),
         });
         // Many templates write the start token themselves.
         if let Some(start) = self.start.filter(|start| self.adds_start && tokens.first() != Some(start)) {

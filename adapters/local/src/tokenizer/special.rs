@@ -3,7 +3,7 @@
 //! A template joins its own text with users', so theirs is marked beforehand: [`ESCAPE`] goes before the first
 //! character of whatever is, or may with the next text become, a control token.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, mem};
 
 use super::Kind;
 
@@ -18,11 +18,6 @@ struct Special {
     text: String,
     id: u32,
     is_control: bool,
-}
-
-pub enum Fragment<'a> {
-    Text(&'a str),
-    Token(u32),
 }
 
 impl Specials {
@@ -51,29 +46,26 @@ impl Specials {
         escaped
     }
 
-    /// Gives the tokens, and the texts between them with their marks removed.
-    pub fn split(&self, prompt: &str, mut each: impl FnMut(Fragment)) {
+    /// The tokens of a prompt. `encode` adds those of each text between the special ones, with its marks removed.
+    pub fn encode(&self, prompt: &str, encode: impl Fn(&str, &mut Vec<u32>)) -> Vec<u32> {
+        let mut tokens = Vec::new();
         let mut text = String::new();
         let mut rest = prompt.chars();
         loop {
             let here = rest.as_str();
-            let character = rest.next();
-            let special =
-                character.and_then(|it| self.starting_with(it).find(|special| here.starts_with(&special.text)));
-            if (special.is_some() || character.is_none()) && !text.is_empty() {
-                each(Fragment::Text(&text));
-                text.clear();
-            }
-            match (character, special) {
-                (None, _) => return,
-                (_, Some(special)) => {
-                    each(Fragment::Token(special.id));
+            let Some(character) = rest.next() else { break };
+            match self.starting_with(character).find(|special| here.starts_with(&special.text)) {
+                Some(special) => {
+                    encode(&mem::take(&mut text), &mut tokens);
+                    tokens.push(special.id);
                     rest = here[special.text.len()..].chars();
                 }
-                (Some(ESCAPE), _) => text.extend(rest.next()),
-                (Some(character), _) => text.push(character),
+                None if character == ESCAPE => text.extend(rest.next()),
+                None => text.push(character),
             }
         }
+        encode(&text, &mut tokens);
+        tokens
     }
 
     fn starting_with(&self, character: char) -> impl Iterator<Item = &Special> {
