@@ -38,8 +38,9 @@ pub fn job(
     decode: impl Fn(&str, &mut Events) -> Result<()> + 'static,
 ) -> Job {
     let interval = Duration::from_millis(poll_ms.into());
-    let stage = Stage::Unsent(body);
-    Job::task(Queued { config, paths, interval, decode, stage, id: String::new(), failures: 0, unserved: 0 })
+    let unsent = Some(with_client_agent(config.post(paths.submit, body)));
+    let id = String::new();
+    Job::task(Queued { config, paths, interval, decode, unsent, id, is_done: false, failures: 0, unserved: 0 })
 }
 
 struct Queued<D> {
@@ -47,17 +48,12 @@ struct Queued<D> {
     paths: &'static Paths,
     interval: Duration,
     decode: D,
-    stage: Stage,
+    unsent: Option<Request>,
     id: String,
+    /// Only the result is left to fetch.
+    is_done: bool,
     failures: u32,
     unserved: u32,
-}
-
-enum Stage {
-    Unsent(Payload),
-    Waiting,
-    /// Done, with the result still to fetch.
-    Ready,
 }
 
 #[derive(Deserialize)]
@@ -84,15 +80,11 @@ struct Status {
 
 impl<D: Fn(&str, &mut Events) -> Result<()> + 'static> Task for Queued<D> {
     fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
-        let path = match &mut self.stage {
-            Stage::Unsent(body) => {
-                let request = self.config.post(self.paths.submit, std::mem::take(body));
-                return self.submit(with_client_agent(request), io, out);
-            }
-            Stage::Waiting => self.paths.poll,
-            Stage::Ready => self.paths.status,
-        };
-        if matches!(self.stage, Stage::Waiting) || self.failures > 0 {
+        if let Some(request) = self.unsent.take() {
+            return self.submit(request, io, out);
+        }
+        let path = if self.is_done { self.paths.status } else { self.paths.poll };
+        if !self.is_done || self.failures > 0 {
             io.sleep(self.interval * (1 << self.failures).min(10));
         }
         let polled = io.fetch(self.request("GET", path)).and_then(|body| Ok((json::parse::<Status>(&body)?, body)));
@@ -118,7 +110,6 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
             }
         };
         self.id = receipt.id;
-        self.stage = Stage::Waiting;
         out.accepted(&self.id, Some(self.request("DELETE", self.paths.status)));
         receipt.warnings.into_iter().flatten().for_each(|notice| out.warn("vendor-notice", notice.message));
         Ok(())
@@ -139,7 +130,7 @@ impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
             let message = "no worker can serve the job: check the model's name, and ask for less";
             return self.give_up(Error::new(ErrorCode::Unavailable, message), io);
         }
-        self.stage = if status.done { Stage::Ready } else { Stage::Waiting };
+        self.is_done = status.done;
         out.progress(status.done.then_some(1.0), Some(status.describe()));
         Ok(())
     }
