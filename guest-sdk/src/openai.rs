@@ -4,9 +4,9 @@
 use serde::Deserialize;
 
 use crate::{
-    Error, ErrorCode, FinishReason, Model, Result, Usage,
+    Error, ErrorCode, FinishReason, Media, MediaSource, Model, Result, Usage,
     http::{Page, Request},
-    json::{self, RawValue, Str},
+    json::{self, DataUrl, Object, RawValue, Str},
 };
 
 /// Adds what every request to one account carries: Azure's `api-version`, and OpenAI's organisation and project.
@@ -21,6 +21,15 @@ pub fn addressed(
         request.headers.extend(value.clone().map(|value| (name.into(), value)));
     }
     request
+}
+
+/// Writes a field with the URL of some media, or its bytes as a `data:` URL. A vendor's own file has neither.
+pub fn write_url(object: &mut Object, name: &str, media: &Media) {
+    match &media.source {
+        MediaSource::Bytes(bytes) => _ = object.field(name, DataUrl(media.exact_type(), bytes)),
+        MediaSource::Url(url) => _ = object.field(name, url),
+        MediaSource::Custom(_) => {}
+    }
 }
 
 /// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.

@@ -23,9 +23,7 @@ pub(crate) fn problems<A: DeserializeOwned>(options: &str) -> Vec<Problem> {
         let name = &**name;
         let message = match known {
             Some([]) => "unknown option; this adapter has none".into(),
-            Some(known) if !known.contains(&name) => {
-                format!("unknown option; there are {}", known.join(", "))
-            }
+            Some(known) if !known.contains(&name) => format!("unknown option; there are {}", known.join(", ")),
             _ => read::<A>(&format!("{{{}:{value}}}", json::to_string(name)))
                 .err()
                 .filter(|cause| !cause.starts_with("missing field") || read::<A>("{}").is_ok())?,

@@ -7,7 +7,7 @@ use tolmach_sdk::{
     json,
 };
 
-use crate::{Gemini, models::ModelName};
+use crate::{Gemini, models::ModelName, wire::Counts};
 
 const LIMIT: BatchLimit = BatchLimit { inputs: 100, bytes: 4 << 20 };
 
@@ -60,12 +60,6 @@ struct Batch {
 #[derive(Deserialize)]
 struct Values {
     values: Vec<f32>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Counts {
-    prompt_token_count: Option<u64>,
 }
 
 fn decode(body: &str) -> Result<Vectors> {

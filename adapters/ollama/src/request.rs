@@ -91,29 +91,26 @@ fn define(entry: &mut Object, tool: &Tool) {
 
 /// Each tool result is a message of its own, and they go first, next to their calls.
 fn message(messages: &mut Array, source: &Message, config: &Config) {
+    for result in source.parts.iter().filter_map(Part::tool_result) {
+        let text = Joined(result.error_mark().into_iter().chain(result.texts()), "\n");
+        let mut message = messages.object();
+        message.field("role", "tool").field("content", text);
+        message.field("tool_name", &result.name).field("tool_call_id", &result.call_id);
+        message.field("images", images(result.media()));
+    }
+    if source.parts.iter().all(|part| part.tool_result().is_some()) {
+        return;
+    }
     let mut thinking = Vec::new();
     let mut calls = Vec::new();
     let mut pictures = Vec::new();
-    let mut results = 0;
     for part in &source.parts {
         match &part.body {
             Body::Reasoning(text) if !text.is_empty() => thinking.push(text.as_str()),
             Body::ToolCall(call) => calls.push(call),
             Body::Media(media) => pictures.push(media),
-            Body::ToolResult(result) => {
-                results += 1;
-                let mut message = messages.object();
-                message
-                    .field("role", "tool")
-                    .field("content", Joined(result.error_mark().into_iter().chain(result.texts()), "\n"));
-                message.field("tool_name", &result.name).field("tool_call_id", &result.call_id);
-                message.field("images", images(result.media()));
-            }
-            Body::Text(_) | Body::Reasoning(_) | Body::Custom(_) => {}
+            _ => {}
         }
-    }
-    if results == source.parts.len() {
-        return;
     }
     // The text blocks of an answer are pieces of one text.
     let gap = if source.role == Role::Assistant { "" } else { "\n\n" };

@@ -4,7 +4,7 @@ use std::mem;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, Decoder, Error, Events, FinishReason, Frame, Framing, Job, JobRequest, Media, MediaSource, Result, Segment,
+    Config, Decoder, Events, FinishReason, Frame, Framing, Job, JobRequest, Media, MediaSource, Result, Segment,
     Speech, SpeechRequest, Transcript, Transcription, TranscriptionRequest, Usage, VendorError,
     http::{Form, Response},
     json::{self, RawValue, Str},
@@ -55,10 +55,8 @@ impl Transcription for OpenAi {
             .text("prompt", request.prompt.as_ref())
             .vendor_fields(&config, &request)?;
         form.media("file", audio)?;
-        Ok(Job::exchange(
-            self.addressed(config.post("/audio/transcriptions", form.into())),
-            TranscriptDecoder::default(),
-        ))
+        let http = self.addressed(config.post("/audio/transcriptions", form.into()));
+        Ok(Job::exchange(http, TranscriptDecoder::default()))
     }
 }
 
@@ -129,7 +127,7 @@ impl Decoder for TranscriptDecoder {
             return Ok(());
         }
         let transcript: TranscriptBody = json::parse(body)?;
-        let no_text = || -> Error { VendorError::or_bad_response(body, "the vendor's transcription has no text") };
+        let no_text = || VendorError::or_bad_response(body, "the vendor's transcription has no text");
         transcript.text.as_ref().ok_or_else(no_text)?;
         self.conclude(transcript, out);
         Ok(())

@@ -68,8 +68,7 @@ fn vector(embedding: &RawValue) -> Result<Vec<f32>> {
         json::parse(embedding.get())?
     };
     if values.is_empty() {
-        Err(Error::bad_response("the vendor sent a vector that is empty or cut"))
-    } else {
-        Ok(values)
+        return Err(Error::bad_response("the vendor sent a vector that is empty or cut"));
     }
+    Ok(values)
 }

@@ -51,11 +51,8 @@ impl Thinking {
 impl Reasoning {
     /// The least output limit that leaves room for an answer after the budget, if there is one.
     pub fn min_output_tokens(&self) -> Option<u32> {
-        if let Some(Thinking::Budget(tokens)) = self.thinking {
-            Some(tokens.saturating_add(ANSWER_TOKENS))
-        } else {
-            None
-        }
+        let Some(Thinking::Budget(tokens)) = self.thinking else { return None };
+        Some(tokens.saturating_add(ANSWER_TOKENS))
     }
 
     pub(super) fn plan(request: &TextRequest, model: Option<Claude>, out: &mut Events) -> Self {

@@ -19,7 +19,7 @@ use wasip2::{
 
 use crate::{
     Error, ErrorCode, Result,
-    http::{Incoming, Payload, Request, Transport},
+    http::{Incoming, Payload, Request, Response, Transport},
 };
 
 /// The most that one read brings into memory.
@@ -28,7 +28,7 @@ const MAX_READ_BYTES: u64 = 64 << 10;
 pub(super) struct Wasi;
 
 impl Transport for Wasi {
-    fn send(&mut self, request: Request) -> Result<Box<dyn Incoming>> {
+    fn send(&mut self, request: Request) -> Result<Response> {
         let outgoing = head(&request)?;
         let timer = request.timeout.map(timer);
         let body = if request.payload.is_empty() { None } else { outgoing.body().ok() };
@@ -42,7 +42,8 @@ impl Transport for Wasi {
         let response = future.get().and_then(Result::ok).ok_or_else(no_response)?.map_err(failed)?;
         let body = response.consume().map_err(|()| no_response())?;
         let stream = body.stream().map_err(|()| no_response())?;
-        Ok(Box::new(Download { stream, _body: body, response, _ready: ready, _future: future, timer }))
+        let download = Download { stream, _body: body, response, _ready: ready, _future: future, timer };
+        Ok(Response { status: download.response.status(), incoming: Box::new(download) })
     }
 
     fn sleep(&mut self, time: Duration) {
@@ -126,10 +127,6 @@ struct Download {
 }
 
 impl Incoming for Download {
-    fn status(&self) -> u16 {
-        self.response.status()
-    }
-
     fn header(&self, name: &str) -> Option<String> {
         String::from_utf8(self.response.headers().get(name).into_iter().next()?).ok()
     }

@@ -17,11 +17,13 @@ pub trait JobRequest {
     fn size_hint(&self) -> usize;
 }
 
+const NO_MODEL: &str = "no model was named: ask for PROVIDER/MODEL, or set the provider's `default_model`";
+
 macro_rules! job_request {
     ($type:ty, |$request:ident| $size:expr) => {
         impl JobRequest for $type {
             fn required_model(&self) -> Result<&str> {
-                self.model.as_deref().ok_or_else(no_model)
+                self.model.as_deref().ok_or_else(|| Error::invalid_request(NO_MODEL))
             }
 
             fn extra(&self) -> &Extra {
@@ -68,8 +70,4 @@ fn tool_size(tool: &Tool) -> usize {
         ToolKind::Custom(custom) => custom.data.len(),
     };
     WRAPPING + definition
-}
-
-fn no_model() -> Error {
-    Error::invalid_request("no model was named: ask for PROVIDER/MODEL, or set the provider's `default_model`")
 }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, mem};
 
 use crate::{
-    Body, Events, Function, Media, MediaSource, Message, Part, Role, TextRequest, ToolOutput,
+    Body, Events, Function, Media, MediaSource, Message, Part, Role, TextRequest, ToolCall, ToolOutput,
     json::{self, Raw},
 };
 
@@ -41,24 +41,22 @@ impl TextRequest {
         for message in self.messages.iter_mut().filter(|message| message.parts.iter().any(is_tool)) {
             out.warn("changed-history", "no tools are on offer, so earlier calls and their results were sent as text");
             for part in mem::take(&mut message.parts) {
-                let (text, outputs) = match part.body {
-                    Body::ToolCall(call) => {
-                        (format!("\n[Called the tool {} with {}]", call.name, call.arguments), vec![])
+                let told = |text| Part { cache: part.cache, ..Body::Text(text).into() };
+                match part.body {
+                    Body::ToolCall(ToolCall { name, arguments, .. }) => {
+                        message.parts.push(told(format!("\n[Called the tool {name} with {arguments}]")));
                     }
                     Body::ToolResult(result) => {
                         let outcome = if result.is_error { "failed" } else { "answered" };
                         let text = result.texts().collect::<Vec<_>>().join("\n");
-                        (format!("[The tool {} {outcome}: {text}]", result.name), result.output)
+                        message.parts.push(told(format!("[The tool {} {outcome}: {text}]", result.name)));
+                        for output in result.output {
+                            let ToolOutput::Media(media) = output else { continue };
+                            message.parts.push(Body::Media(media).into());
+                        }
                     }
-                    _ => {
-                        message.parts.push(part);
-                        continue;
-                    }
-                };
-                message.parts.push(Part { cache: part.cache, ..Body::Text(text).into() });
-                let media =
-                    |output| if let ToolOutput::Media(media) = output { Some(Body::Media(media)) } else { None };
-                message.parts.extend(outputs.into_iter().filter_map(media).map(Part::from));
+                    _ => message.parts.push(part),
+                }
             }
         }
     }

@@ -10,12 +10,11 @@ const MAX_ERROR_BYTES: usize = 256 << 10;
 
 /// The network and the clock: WASI in a component, a script in a test.
 pub(crate) trait Transport {
-    fn send(&mut self, request: Request) -> Result<Box<dyn Incoming>>;
+    fn send(&mut self, request: Request) -> Result<Response>;
     fn sleep(&mut self, time: Duration);
 }
 
 pub(crate) trait Incoming {
-    fn status(&self) -> u16;
     fn header(&self, name: &str) -> Option<String>;
     fn read(&mut self) -> Result<Option<Vec<u8>>>;
 }
@@ -42,8 +41,7 @@ impl Io {
 
     /// Sends a request and waits for the head of the response. A status other than 2xx is a classified error.
     pub fn send(&mut self, request: Request) -> Result<Response> {
-        let incoming = self.transport.send(request)?;
-        let mut response = Response { status: incoming.status(), incoming };
+        let mut response = self.transport.send(request)?;
         if (200..300).contains(&response.status) {
             return Ok(response);
         }
@@ -92,8 +90,8 @@ impl Io {
 
 /// A response whose head has arrived.
 pub struct Response {
-    status: u16,
-    incoming: Box<dyn Incoming>,
+    pub(crate) status: u16,
+    pub(crate) incoming: Box<dyn Incoming>,
 }
 
 impl Response {

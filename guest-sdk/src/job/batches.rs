@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::Task;
+use super::Job;
 use crate::{
     EmbeddingRequest, Error, Events, FinishReason, MAX_FRAME_BYTES, Result, Usage,
     http::{Io, Request, into_text, join},
@@ -33,38 +33,43 @@ pub struct Vectors {
     pub cost_usd: Option<f64>,
 }
 
-pub(super) fn task(
-    mut request: EmbeddingRequest,
-    limit: BatchLimit,
-    build: impl Fn(&EmbeddingRequest) -> Result<Request> + 'static,
-    decode: impl Fn(&str) -> Result<Vectors> + 'static,
-) -> impl Task {
-    let mut waiting = mem::take(&mut request.inputs).into_iter();
-    let mut input_tokens = Some(0u64);
-    let mut cost_usd = Some(0.0);
-    move |io: &mut Io, out: &mut Events| {
-        let count = limit.fitting(waiting.as_slice());
-        if count > 0 {
-            request.inputs = waiting.by_ref().take(count).collect();
-            let http = build(&request)?;
-            request.inputs.clear();
-            let max_bytes = count.saturating_mul(MAX_VECTOR_BYTES).max(MAX_FRAME_BYTES);
-            let batch = decode(&into_text(join(Vec::new(), &mut io.send(http)?, max_bytes)?))?;
-            if batch.vectors.len() != count {
-                let given = batch.vectors.len();
-                return Err(Error::bad_response(format!("the vendor gave {given} vectors for {count} inputs")));
+impl Job {
+    /// Embeds the inputs in as many requests as `limit` makes necessary, in order, and adds up their usage.
+    ///
+    /// `build` gets the request with one batch as its inputs, and `decode` gets the body of the response.
+    pub fn batches(
+        mut request: EmbeddingRequest,
+        limit: BatchLimit,
+        build: impl Fn(&EmbeddingRequest) -> Result<Request> + 'static,
+        decode: impl Fn(&str) -> Result<Vectors> + 'static,
+    ) -> Self {
+        let mut waiting = mem::take(&mut request.inputs).into_iter();
+        let mut input_tokens = Some(0u64);
+        let mut cost_usd = Some(0.0);
+        Self::task(move |io: &mut Io, out: &mut Events| {
+            let count = limit.fitting(waiting.as_slice());
+            if count > 0 {
+                request.inputs = waiting.by_ref().take(count).collect();
+                let http = build(&request)?;
+                request.inputs.clear();
+                let max_bytes = count.saturating_mul(MAX_VECTOR_BYTES).max(MAX_FRAME_BYTES);
+                let batch = decode(&into_text(join(Vec::new(), &mut io.send(http)?, max_bytes)?))?;
+                if batch.vectors.len() != count {
+                    let given = batch.vectors.len();
+                    return Err(Error::bad_response(format!("the vendor gave {given} vectors for {count} inputs")));
+                }
+                out.start(batch.model.as_deref(), None);
+                batch.vectors.into_iter().for_each(|values| out.embedding(values));
+                input_tokens = input_tokens.zip(batch.input_tokens).map(|(sum, more)| sum.saturating_add(more));
+                cost_usd = cost_usd.zip(batch.cost_usd).map(|(sum, more)| sum + more);
+                out.usage(Usage { input_tokens, cost_usd, ..Usage::default() });
             }
-            out.start(batch.model.as_deref(), None);
-            batch.vectors.into_iter().for_each(|values| out.embedding(values));
-            input_tokens = input_tokens.zip(batch.input_tokens).map(|(sum, more)| sum.saturating_add(more));
-            cost_usd = cost_usd.zip(batch.cost_usd).map(|(sum, more)| sum + more);
-            out.usage(Usage { input_tokens, cost_usd, ..Usage::default() });
-        }
-        if waiting.len() > 0 {
-            return Ok(());
-        }
-        out.finish(FinishReason::Stop, None);
-        out.done()
+            if waiting.len() > 0 {
+                return Ok(());
+            }
+            out.finish(FinishReason::Stop, None);
+            out.done()
+        })
     }
 }
 

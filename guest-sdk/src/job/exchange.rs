@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::Task;
+use super::{Job, Task};
 use crate::{
     BlockKind, Error, Events, FinishReason, Frame, Framing, MAX_FRAME_BYTES, Result, VendorError,
     framing::{BOM, Lines, too_large},
@@ -40,19 +40,32 @@ pub trait Decoder: 'static {
     }
 }
 
-pub(super) struct Exchange<D> {
+impl Job {
+    /// Sends one request, and passes its response to a decoder as it arrives.
+    pub fn exchange(request: Request, decoder: impl Decoder) -> Self {
+        let request = Some(request);
+        Self::task(Exchange { request, reading: None, opening: Vec::new(), lines: Lines::default(), decoder })
+    }
+
+    /// Sends one request, and passes the whole of its response to `decode`, after which the job is done.
+    pub fn whole(request: Request, decode: impl Fn(&str, &mut Events) -> Result<()> + 'static) -> Self {
+        Self::exchange(request, Whole(decode))
+    }
+
+    /// Sends one request whose response is audio, and streams that as a media block. It has the response's media
+    /// type, or else `media_type`. JSON or a page in its place is an error.
+    pub fn audio(request: Request, media_type: &str) -> Self {
+        Self::exchange(request, Audio(media_type.into()))
+    }
+}
+
+struct Exchange<D> {
     request: Option<Request>,
     reading: Option<(Response, Framing)>,
     /// What has arrived while the framing is still in doubt.
     opening: Vec<u8>,
     lines: Lines,
     decoder: D,
-}
-
-impl<D: Decoder> Exchange<D> {
-    pub fn new(request: Request, decoder: D) -> Self {
-        Self { request: Some(request), reading: None, opening: Vec::new(), lines: Lines::default(), decoder }
-    }
 }
 
 impl<D: Decoder> Task for Exchange<D> {
@@ -106,7 +119,7 @@ fn sniff(opening: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Option<Framing>> {
     Ok(first.map(|first| if matches!(first, b'{' | b'[') { Framing::Whole } else { Framing::Lines }))
 }
 
-pub(super) struct Whole<F>(pub F);
+struct Whole<F>(F);
 
 impl<F: Fn(&str, &mut Events) -> Result<()> + 'static> Decoder for Whole<F> {
     fn framing(&mut self, _response: &Response) -> Framing {
@@ -120,7 +133,7 @@ impl<F: Fn(&str, &mut Events) -> Result<()> + 'static> Decoder for Whole<F> {
 }
 
 /// Holds the media type.
-pub(super) struct Audio(pub String);
+struct Audio(String);
 
 impl Decoder for Audio {
     fn framing(&mut self, response: &Response) -> Framing {

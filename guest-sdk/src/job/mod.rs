@@ -8,10 +8,7 @@ mod tests;
 pub use batches::{BatchLimit, Vectors};
 pub use exchange::Decoder;
 
-use crate::{
-    EmbeddingRequest, Events, Result,
-    http::{Io, Request},
-};
+use crate::{Events, Result, http::Io};
 
 /// The work of one streamed call.
 #[must_use]
@@ -32,34 +29,6 @@ impl<F: FnMut(&mut Io, &mut Events) -> Result<()> + 'static> Task for F {
 }
 
 impl Job {
-    /// Sends one request, and passes its response to a decoder as it arrives.
-    pub fn exchange(request: Request, decoder: impl Decoder) -> Self {
-        Self::task(exchange::Exchange::new(request, decoder))
-    }
-
-    /// Sends one request, and passes the whole of its response to `decode`, after which the job is done.
-    pub fn whole(request: Request, decode: impl Fn(&str, &mut Events) -> Result<()> + 'static) -> Self {
-        Self::exchange(request, exchange::Whole(decode))
-    }
-
-    /// Sends one request whose response is audio, and streams that as a media block. It has the response's media
-    /// type, or else `media_type`. JSON or a page in its place is an error.
-    pub fn audio(request: Request, media_type: &str) -> Self {
-        Self::exchange(request, exchange::Audio(media_type.into()))
-    }
-
-    /// Embeds the inputs in as many requests as `limit` makes necessary, in order, and adds up their usage.
-    ///
-    /// `build` gets the request with one batch as its inputs, and `decode` gets the body of the response.
-    pub fn batches(
-        request: EmbeddingRequest,
-        limit: BatchLimit,
-        build: impl Fn(&EmbeddingRequest) -> Result<Request> + 'static,
-        decode: impl Fn(&str) -> Result<Vectors> + 'static,
-    ) -> Self {
-        Self::task(batches::task(request, limit, build, decode))
-    }
-
     /// Runs a task.
     pub fn task(task: impl Task) -> Self {
         Self(Box::new(task))

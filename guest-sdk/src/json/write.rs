@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Fields, RawValue, ToJson, fields};
+use super::{Fields, RawValue, Str, ToJson, fields};
 use crate::{
     Config, Error, Extra, JobRequest, Result,
     http::{Mark, Payload, into_text},
@@ -45,11 +45,7 @@ pub fn object(write: impl FnOnce(&mut Object)) -> String {
 /// The text of an object with only the fields that `keep` accepts. Any other text stays as it is.
 pub fn retain(text: &str, keep: impl Fn(&str) -> bool) -> String {
     let Some(fields) = fields(text) else { return text.into() };
-    object(|object| {
-        for (name, value) in fields.iter().filter(|(name, _)| keep(name)) {
-            object.field(name, value);
-        }
-    })
+    object(|object| object.fields(fields.into_iter().filter(|(name, _)| keep(name))))
 }
 
 /// What objects and arrays share: commas, and the end.
@@ -99,6 +95,13 @@ impl<'a> Object<'a> {
             value.write(self.name(name));
         }
         self
+    }
+
+    /// Writes fields that were [read](fields) from another object, in their order.
+    pub fn fields<'f>(&mut self, fields: impl IntoIterator<Item = (Str<'f>, &'f RawValue)>) {
+        for (name, value) in fields {
+            self.field(&name, value);
+        }
     }
 
     /// Starts a field that is an object.

@@ -12,7 +12,7 @@ use crate::{
     Models, Problem, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription,
     TranscriptionRequest,
     call::{self, Call, Plan},
-    http::{Incoming, Io, Request, Transport},
+    http::{Incoming, Io, Request, Response, Transport},
 };
 
 /// A streamed request for the model `m`, with one message from the user.
@@ -63,10 +63,6 @@ impl Reply {
 }
 
 impl Incoming for Reply {
-    fn status(&self) -> u16 {
-        self.status
-    }
-
     fn header(&self, name: &str) -> Option<String> {
         self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.clone())
     }
@@ -87,10 +83,11 @@ struct Script {
 }
 
 impl Transport for Rc<RefCell<Script>> {
-    fn send(&mut self, request: Request) -> Result<Box<dyn Incoming>> {
+    fn send(&mut self, request: Request) -> Result<Response> {
         let mut script = self.borrow_mut();
         script.requests.push(request);
-        Ok(Box::new(script.replies.pop_front().ok_or_else(Error::connection_broke)?))
+        let reply = script.replies.pop_front().ok_or_else(Error::connection_broke)?;
+        Ok(Response { status: reply.status, incoming: Box::new(reply) })
     }
 
     fn sleep(&mut self, time: Duration) {
@@ -151,62 +148,6 @@ impl<A: Adapter> Harness<A> {
         call::validate::<A>(&self.config)
     }
 
-    /// Lists the models.
-    pub fn list_models(&self) -> Result<Vec<Model>>
-    where
-        A: Models,
-    {
-        call::list_models::<A>(self.config.clone(), self.io())
-    }
-
-    /// Counts tokens.
-    pub fn count_tokens(&self, request: TextRequest) -> Result<u64>
-    where
-        A: Tokens,
-    {
-        call::count_tokens::<A>(self.config.clone(), request, self.io())
-    }
-
-    /// Runs a text job.
-    pub fn generate(&self, request: TextRequest) -> Outcome
-    where
-        A: Text,
-    {
-        self.run(call::generate, request)
-    }
-
-    /// Runs a speech job.
-    pub fn speak(&self, request: SpeechRequest) -> Outcome
-    where
-        A: Speech,
-    {
-        self.run(A::speak, request)
-    }
-
-    /// Runs a transcription job.
-    pub fn transcribe(&self, request: TranscriptionRequest) -> Outcome
-    where
-        A: Transcription,
-    {
-        self.run(A::transcribe, request)
-    }
-
-    /// Runs an image job.
-    pub fn draw(&self, request: ImageRequest) -> Outcome
-    where
-        A: Image,
-    {
-        self.run(A::draw, request)
-    }
-
-    /// Runs an embedding job.
-    pub fn embed(&self, request: EmbeddingRequest) -> Outcome
-    where
-        A: Embedding,
-    {
-        self.run(A::embed, request)
-    }
-
     fn io(&self) -> Io {
         Io::new::<A>(self.script.clone())
     }
@@ -214,5 +155,54 @@ impl<A: Adapter> Harness<A> {
     fn run<R>(&self, plan: Plan<A, R>, request: R) -> Outcome {
         let mut call = Call::start(plan, self.config.clone(), request, self.io());
         Outcome { batches: iter::from_fn(|| Some(call.next()).filter(|batch| !batch.is_empty())).collect() }
+    }
+}
+
+impl<A: Models> Harness<A> {
+    /// Lists the models.
+    pub fn list_models(&self) -> Result<Vec<Model>> {
+        call::list_models::<A>(self.config.clone(), self.io())
+    }
+}
+
+impl<A: Tokens> Harness<A> {
+    /// Counts tokens.
+    pub fn count_tokens(&self, request: TextRequest) -> Result<u64> {
+        call::count_tokens::<A>(self.config.clone(), request, self.io())
+    }
+}
+
+impl<A: Text> Harness<A> {
+    /// Runs a text job.
+    pub fn generate(&self, request: TextRequest) -> Outcome {
+        self.run(call::generate, request)
+    }
+}
+
+impl<A: Speech> Harness<A> {
+    /// Runs a speech job.
+    pub fn speak(&self, request: SpeechRequest) -> Outcome {
+        self.run(A::speak, request)
+    }
+}
+
+impl<A: Transcription> Harness<A> {
+    /// Runs a transcription job.
+    pub fn transcribe(&self, request: TranscriptionRequest) -> Outcome {
+        self.run(A::transcribe, request)
+    }
+}
+
+impl<A: Image> Harness<A> {
+    /// Runs an image job.
+    pub fn draw(&self, request: ImageRequest) -> Outcome {
+        self.run(A::draw, request)
+    }
+}
+
+impl<A: Embedding> Harness<A> {
+    /// Runs an embedding job.
+    pub fn embed(&self, request: EmbeddingRequest) -> Outcome {
+        self.run(A::embed, request)
     }
 }

@@ -128,9 +128,7 @@ impl Held {
         let Ok(input) = json::parse::<&RawValue>(&self.input) else { return self.block };
         let fields = json::fields(&self.block).unwrap_or_default();
         json::object(|block| {
-            for (name, value) in fields.iter().filter(|(name, _)| &**name != "input") {
-                block.field(name, value);
-            }
+            block.fields(fields.into_iter().filter(|(name, _)| &**name != "input"));
             block.field("input", input);
         })
     }

@@ -1,7 +1,5 @@
 //! The API's version and its betas.
 
-use std::borrow::Cow;
-
 use tolmach_sdk::{http::Request, *};
 
 use crate::Anthropic;
@@ -13,7 +11,7 @@ const WITHOUT_SAMPLING: &str = "2026-10-21";
 pub const HEADER_RULE: &str = "must be printable ASCII, and not empty";
 
 pub struct Headers {
-    version: Cow<'static, str>,
+    version: String,
     beta: String,
 }
 
@@ -33,7 +31,7 @@ impl Anthropic {
                 _ => Err(Error::invalid_request(format!("`extra.{key}` must be a string of printable ASCII"))),
             }
         };
-        let version = given("version")?.or_else(|| self.version.clone()).map_or(DEFAULT_VERSION.into(), Into::into);
+        let version = given("version")?.or_else(|| self.version.clone()).unwrap_or_else(|| DEFAULT_VERSION.into());
         let asked = given("beta")?.unwrap_or_default();
         let further = asked.split(',').map(str::trim).filter(|name| !self.beta.iter().any(|known| known == name));
         let names: Vec<_> =

@@ -11,18 +11,17 @@ pub fn write(body: &mut Object, request: &TextRequest, config: &Config) {
         let mut entry = tools.object();
         entry.merge_extra(&tool.extra, config);
         match &tool.kind {
-            ToolKind::Function(function) => define(&mut entry, function),
+            ToolKind::Function(function) => {
+                entry.field("name", &function.name).field("description", &function.description);
+                entry.field("input_schema", claude::tool_schema(function));
+                entry.field("strict", function.strict.filter(|&on| on));
+            }
             ToolKind::Custom(custom) => _ = entry.merge(&custom.data),
         }
         claude::cache_control(&mut entry, tool.cache);
     }
     drop(tools);
     choose(body, request);
-}
-
-fn define(entry: &mut Object, function: &Function) {
-    entry.field("name", &function.name).field("description", &function.description);
-    entry.field("input_schema", claude::tool_schema(function)).field("strict", function.strict.filter(|&on| on));
 }
 
 fn choose(body: &mut Object, request: &TextRequest) {

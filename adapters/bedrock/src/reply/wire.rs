@@ -16,13 +16,13 @@ pub struct Summary<'a> {
 #[derive(Deserialize)]
 pub struct Output<'a> {
     #[serde(borrow)]
-    pub message: Option<Content<&'a RawValue>>,
+    pub message: Option<Content<'a>>,
 }
 
 #[derive(Deserialize)]
-pub struct Content<T> {
-    #[serde(default = "Vec::new")]
-    pub content: Vec<T>,
+pub struct Content<'a> {
+    #[serde(borrow, default)]
+    pub content: Vec<&'a RawValue>,
 }
 
 #[derive(Deserialize)]

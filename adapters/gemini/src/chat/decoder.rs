@@ -18,14 +18,14 @@ pub struct Answer {
 
 impl Decoder for Answer {
     fn frame(&mut self, frame: Frame, out: &mut Events) -> Result<()> {
-        // A proxy that drops `alt=sse` gets one list of all events, and some errors come in a list of one.
-        if frame.data.trim_start().starts_with('[') {
-            if frame.data == "[DONE]" {
-                return Ok(());
+        match frame.data {
+            "[DONE]" => Ok(()),
+            // A proxy that drops `alt=sse` gets one list of all events, and some errors come in a list of one.
+            list if list.trim_start().starts_with('[') => {
+                frame.json::<Vec<&RawValue>>()?.into_iter().try_for_each(|chunk| self.chunk(chunk.get(), out))
             }
-            return frame.json::<Vec<&RawValue>>()?.into_iter().try_for_each(|chunk| self.chunk(chunk.get(), out));
+            chunk => self.chunk(chunk, out),
         }
-        self.chunk(frame.data, out)
     }
 
     fn end(&mut self, out: &mut Events) -> Result<()> {
@@ -97,11 +97,7 @@ fn write_part(text: &str, out: &mut Events) -> Result<()> {
         if fields.is_empty() {
             return write_text("", thought, signature, out);
         }
-        let data = json::object(|object| {
-            for (name, value) in &fields {
-                object.field(name, value);
-            }
-        });
+        let data = json::object(|object| object.fields(fields));
         out.block(BlockKind::Custom(Custom { kind: PART.into(), data }), "", signature);
     }
     Ok(())

@@ -1,11 +1,11 @@
 //! The conversation, as this wire's flat list of items.
 
 use tolmach_sdk::{
-    Adapter, Body, Config, Error, Events, Message, Part, Result, Role, ToolOutput, ToolResult,
+    Adapter, Body, Config, Error, Events, Media, MediaSource, Message, Part, Result, Role, ToolOutput, ToolResult,
     json::{self, Array, Joined, Object, Raw},
+    openai,
 };
 
-use super::content::write_media;
 use crate::{Responses, replay::ItemId};
 
 pub fn write(mut input: Array, messages: &[Message], config: &Config, out: &mut Events) -> Result<()> {
@@ -60,6 +60,32 @@ fn write_result(item: &mut Object, result: &ToolResult, config: &Config) -> Resu
             ToolOutput::Custom(custom) => _ = list.item(Raw(&custom.data)),
         }
     }
+    Ok(())
+}
+
+fn write_media(part: &mut Object, media: &Media, config: &Config) -> Result<()> {
+    part.merge_extra(&media.extra, config);
+    if let Some(text) = media.as_text() {
+        let text = Joined(media.name.as_deref().into_iter().chain([text]), ":\n\n");
+        part.field("type", "input_text").field("text", text);
+        return Ok(());
+    }
+    if let MediaSource::Custom(file) = &media.source {
+        part.merge(&file.data);
+    }
+    let uploaded = matches!(media.source, MediaSource::Bytes(_));
+    let url_field = match media.family() {
+        family @ ("audio" | "video") => return Err(Error::unsupported(format!("this wire takes no {family}"))),
+        "image" => {
+            part.field("type", "input_image").field("detail", "auto");
+            "image_url"
+        }
+        _ => {
+            part.field("type", "input_file").field("filename", uploaded.then(|| media.file_name()));
+            if uploaded { "file_data" } else { "file_url" }
+        }
+    };
+    openai::write_url(part, url_field, media);
     Ok(())
 }
 

@@ -1,6 +1,5 @@
 //! The body of a request.
 
-mod content;
 mod input;
 
 use tolmach_sdk::{

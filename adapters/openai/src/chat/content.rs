@@ -2,8 +2,9 @@
 
 use tolmach_sdk::{
     Body, CacheHint, Error, Media, MediaSource, Part, Result, claude,
-    json::{Array, Base64, DataUrl, Joined, Object, Raw, ToJson},
+    json::{Array, Base64, Joined, Object, Raw, ToJson},
     media,
+    openai::write_url,
 };
 
 use super::Writer;
@@ -120,14 +121,6 @@ impl Writer<'_> {
             }
         }
         Ok(())
-    }
-}
-
-fn write_url(object: &mut Object, name: &str, media: &Media) {
-    match &media.source {
-        MediaSource::Bytes(bytes) => _ = object.field(name, DataUrl(media.exact_type(), bytes)),
-        MediaSource::Url(url) => _ = object.field(name, url),
-        MediaSource::Custom(_) => {}
     }
 }
 

@@ -194,23 +194,18 @@ impl ChatDecoder {
 
     #[inline(never)]
     fn part(&mut self, raw: &RawValue, out: &mut Events) -> Result<()> {
-        let part = parse_lenient::<ContentPart>(raw);
-        match part.map(|part| (part.kind.clone(), part)) {
-            Some((kind, part)) if matches!(&*kind, "text" | "output_text") => {
-                self.say(&part.text.unwrap_or_default(), out)
-            }
-            Some((kind, part)) if &*kind == "refusal" => self.refuse(part.refusal, out),
-            Some((_, ContentPart { image_url: Some(Source { url: Some(url), .. }), .. })) => {
+        let part: ContentPart = parse_lenient(raw).unwrap_or_default();
+        match part {
+            _ if matches!(&*part.kind, "text" | "output_text") => self.say(&part.text.unwrap_or_default(), out),
+            _ if &*part.kind == "refusal" => self.refuse(part.refusal, out),
+            ContentPart { image_url: Some(Source { url: Some(url), .. }), .. } => {
                 self.settle(out).media_url("image/*", &url)?;
             }
-            Some((_, ContentPart { thinking: Some(content), signature, .. })) => {
+            ContentPart { thinking: Some(content), signature, .. } => {
+                let text_of = |part| Some(parse_lenient::<ContentPart>(part)?.text?.0);
                 let text: String = match content {
                     Content::Text(text) => text.into(),
-                    Content::Parts(parts) => parts
-                        .into_iter()
-                        .filter_map(|part| parse_lenient::<ContentPart>(part)?.text)
-                        .map(|it| it.0)
-                        .collect(),
+                    Content::Parts(parts) => parts.into_iter().filter_map(text_of).collect(),
                 };
                 let thinking = self.think(&text, out);
                 thinking.field = Some(Field::Thinking);

@@ -159,7 +159,7 @@ pub struct Audio<'a> {
     pub transcript: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct ContentPart<'a> {
     #[serde(borrow, default, rename = "type")]
     pub kind: Str<'a>,
