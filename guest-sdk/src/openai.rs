@@ -4,9 +4,9 @@
 use serde::Deserialize;
 
 use crate::{
-    Error, ErrorCode, FinishReason, Model, Result, Usage,
+    Error, ErrorCode, FinishReason, Media, MediaSource, Model, Result, Usage,
     http::{Page, Request},
-    json::{self, RawValue, Str},
+    json::{self, DataUrl, Object, RawValue, Str},
 };
 
 /// Adds what every request to one account carries: Azure's `api-version`, and OpenAI's organisation and project.
@@ -23,18 +23,21 @@ pub fn addressed(
     request
 }
 
+/// Writes a field with the URL of some media, or its bytes as a `data:` URL. A vendor's own file has neither.
+pub fn write_url(object: &mut Object, name: &str, media: &Media) {
+    match &media.source {
+        MediaSource::Bytes(bytes) => _ = object.field(name, DataUrl(media.exact_type(), bytes)),
+        MediaSource::Url(url) => _ = object.field(name, url),
+        MediaSource::Custom(_) => {}
+    }
+}
+
 /// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.
 pub fn model_page(body: &str) -> Result<Page<Model>> {
-    #[derive(Deserialize)]
-    struct List<'a> {
-        /// Ollama has `null` here when it has no models.
-        #[serde(borrow, deserialize_with = "Option::deserialize")]
-        data: Option<Vec<&'a RawValue>>,
-    }
-    // Together gives a bare list.
+    // Together gives a bare list, and Ollama has `null` for one with no models.
     let bare = body.trim_start().starts_with('[');
-    let entries = if bare { json::parse(body)? } else { json::parse::<List>(body)?.data.unwrap_or_default() };
-    Ok(Page { items: entries.into_iter().map(model).collect::<Result<_>>()?, next: None })
+    let entries: Option<Vec<&RawValue>> = if bare { json::parse(body)? } else { json::field(body, "data")? };
+    Ok(Page { items: entries.into_iter().flatten().map(model).collect::<Result<_>>()?, next: None })
 }
 
 fn model(entry: &RawValue) -> Result<Model> {
