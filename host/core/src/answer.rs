@@ -133,7 +133,7 @@ fn append(so_far: &mut Bytes, more: Bytes) {
     if so_far.is_empty() {
         *so_far = more;
     } else {
-        // The buffer has one owner, so thawing it copies nothing and its spare capacity survives.
+        // The buffer has one owner, so making it mutable copies nothing and its spare capacity survives.
         let mut grown = BytesMut::from(mem::take(so_far));
         grown.extend_from_slice(&more);
         *so_far = grown.freeze();

@@ -1,11 +1,12 @@
 //! The JSON forms that a derive alone can't read.
 
-use bytes::Bytes;
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::value::RawValue;
 
 use crate::{
-    BlockEnd, BlockKind, CacheHint, Custom, Done, Event, Extra, Function, Json, Message, Part, Progress, Role, Started,
-    Tool, ToolKind, Transcript, Usage, Warning, media::base64_text,
+    BlockKind, CacheHint, Custom, Event, Extra, Function, Json, Message, Part, Role, Tool, ToolKind, media::base64_text,
 };
 
 /// The stored form of a message, or `content` in place of one part of text.
@@ -57,58 +58,35 @@ impl<'de> Deserialize<'de> for Tool {
     }
 }
 
-/// An event with its type as the one key of an object around it.
-#[derive(Deserialize)]
-#[serde(remote = "Event", rename_all = "snake_case")]
-enum WrappedEvent {
-    Started(Box<Started>),
-    Accepted {
-        job_id: String,
-    },
-    Progress(Progress),
-    BlockStart {
-        index: u32,
-        kind: BlockKind,
-    },
-    Text {
-        index: u32,
-        text: String,
-    },
-    Reasoning {
-        index: u32,
-        text: String,
-    },
-    Arguments {
-        index: u32,
-        text: String,
-    },
-    Bytes {
-        index: u32,
-        #[serde(with = "base64_text")]
-        bytes: Bytes,
-    },
-    BlockEnd(Box<BlockEnd>),
-    Transcript(Transcript),
-    Embedding {
-        values: Vec<f32>,
-    },
-    Usage(Box<Usage>),
-    Warning(Warning),
-    Custom(Custom),
-    Done(Box<Done>),
-    Error(crate::Error),
-}
-
 /// The derive for `tag = "type"` buffers the fields, which a [`Json`] among them doesn't survive.
 impl<'de> Deserialize<'de> for Event {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Tagged {
-            r#type: Json,
-        }
-        let event = Json::deserialize(deserializer)?;
-        let tagged: Tagged = event.parse().map_err(D::Error::custom)?;
-        let wrapped = format!("{{{}:{}}}", tagged.r#type.as_str(), event.as_str());
-        WrappedEvent::deserialize(&mut serde_json::Deserializer::from_str(&wrapped)).map_err(D::Error::custom)
+        event(&Json::deserialize(deserializer)?).map_err(D::Error::custom)
     }
+}
+
+fn event(json: &Json) -> serde_json::Result<Event> {
+    let fields: BTreeMap<String, &RawValue> = json.parse()?;
+    let field = |name| fields.get(name).copied().ok_or_else(|| serde_json::Error::missing_field(name));
+    let index = || u32::deserialize(field("index")?);
+    let string = |name| String::deserialize(field(name)?);
+    Ok(match string("type")?.as_str() {
+        "started" => Event::Started(json.parse()?),
+        "accepted" => Event::Accepted { job_id: string("job_id")? },
+        "progress" => Event::Progress(json.parse()?),
+        "block_start" => Event::BlockStart { index: index()?, kind: BlockKind::deserialize(field("kind")?)? },
+        "text" => Event::Text { index: index()?, text: string("text")? },
+        "reasoning" => Event::Reasoning { index: index()?, text: string("text")? },
+        "arguments" => Event::Arguments { index: index()?, text: string("text")? },
+        "bytes" => Event::Bytes { index: index()?, bytes: base64_text::deserialize(field("bytes")?)? },
+        "block_end" => Event::BlockEnd(json.parse()?),
+        "transcript" => Event::Transcript(json.parse()?),
+        "embedding" => Event::Embedding { values: Vec::deserialize(field("values")?)? },
+        "usage" => Event::Usage(json.parse()?),
+        "warning" => Event::Warning(json.parse()?),
+        "custom" => Event::Custom(json.parse()?),
+        "done" => Event::Done(json.parse()?),
+        "error" => Event::Error(json.parse()?),
+        other => return Err(Error::custom(format_args!("`{other}` is not a type of event"))),
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::future::pending;
 
+use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -23,22 +24,13 @@ pub struct CallOptions {
 impl CallOptions {
     /// Waits until the call is cancelled or past its deadline, and gives the error to end it with.
     pub async fn interrupted(&self) -> Error {
-        let cancelled = async {
-            match &self.cancel {
-                Some(token) => token.cancelled().await,
-                None => pending().await,
-            }
-        };
-        let late = async {
-            match self.deadline {
-                Some(deadline) => sleep_until(deadline).await,
-                None => pending().await,
-            }
-        };
+        let cancelled = OptionFuture::from(self.cancel.as_ref().map(CancellationToken::cancelled));
+        let late = OptionFuture::from(self.deadline.map(sleep_until));
         tokio::select! {
             biased;
-            () = cancelled => Error::new(ErrorCode::Cancelled, "the caller cancelled the call"),
-            () = late => Error::new(ErrorCode::Timeout, "the caller's deadline passed"),
+            Some(()) = cancelled => Error::new(ErrorCode::Cancelled, "the caller cancelled the call"),
+            Some(()) = late => Error::new(ErrorCode::Timeout, "the caller's deadline passed"),
+            else => pending().await,
         }
     }
 }
