@@ -8,7 +8,7 @@ use crate::{
     ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
     health::{Account, Member},
-    redact::Patterns,
+    redact,
     route::{Escalation, Route},
     strategy::{self, Classifier},
     target::Target,
@@ -107,7 +107,7 @@ impl RouterBuilder {
         let race_after = config.race_after.or((config.strategy == LATENCY_SENSITIVE).then_some(DEFAULT_RACE_AFTER));
         let escalation = (!config.escalate_to.is_empty()).then(|| Escalation {
             targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),
-            redactor: Arc::new(Patterns::new(config, self.redactor.clone())),
+            redactor: Arc::new(redact::redactor(config.clone(), self.redactor.clone())),
         });
         Arc::new(Route {
             last_resort: config.last_resort.as_deref().and_then(target),

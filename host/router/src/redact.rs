@@ -49,28 +49,16 @@ impl<F: Fn(&mut Job) -> Result<()> + Send + Sync> Redactor for F {
 }
 
 /// The built-in redactor. It drops what it can't read, such as vendors' own fields, and refuses media.
-pub(crate) struct Patterns {
-    custom: Option<Arc<dyn Redactor>>,
-    of_route: Vec<String>,
-    allow_media: bool,
-    /// Compiled at the first escalation, which most processes never make.
-    compiled: OnceLock<Vec<(&'static str, Regex)>>,
-}
-
-impl Patterns {
-    pub fn new(route: &RouteConfig, custom: Option<Arc<dyn Redactor>>) -> Self {
-        Self { custom, of_route: route.redact.clone(), allow_media: route.escalate_media, compiled: OnceLock::new() }
-    }
-}
-
-impl Redactor for Patterns {
-    fn redact(&self, job: &mut Job) -> Result<()> {
-        if let Some(redactor) = &self.custom {
+pub(crate) fn redactor(route: RouteConfig, custom: Option<Arc<dyn Redactor>>) -> impl Redactor {
+    // Compiled at the first escalation, which most processes never make.
+    let compiled = OnceLock::<Vec<_>>::new();
+    move |job: &mut Job| {
+        if let Some(redactor) = &custom {
             redactor.redact(job)?;
         }
-        let patterns = self.compiled.get_or_init(|| {
+        let patterns = compiled.get_or_init(|| {
             // The built-in ones go first, or a name inside an address would keep the rest of it from matching.
-            let all = BUILT_IN.into_iter().chain(self.of_route.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
+            let all = BUILT_IN.into_iter().chain(route.redact.iter().map(|pattern| ("PRIVATE", pattern.as_str())));
             all.map(|(name, pattern)| (name, Regex::new(pattern).expect("patterns are checked at load"))).collect()
         });
         let mut redaction = Redaction { patterns, numbers: HashMap::new(), saw_media: false, saw_unknown: false };
@@ -78,7 +66,7 @@ impl Redactor for Patterns {
         if redaction.saw_unknown {
             return Err(Error::new(ErrorCode::Unsupported, "the request has a kind of content that can't be redacted"));
         }
-        if redaction.saw_media && !self.allow_media {
+        if redaction.saw_media && !route.escalate_media {
             let message = "media can't be redacted, and the route doesn't set `escalate_media`";
             return Err(Error::new(ErrorCode::Unsupported, message));
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tolmach_core::{
-    CallOptions, ErrorCode, EventStream, Extra, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
+    CallOptions, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
     async_trait,
 };
 
@@ -64,7 +64,7 @@ impl Router {
     fn alias(&self, name: &str) -> Option<(Model, Arc<Profile>)> {
         let profile = self.profile(Some(name)).ok()?;
         let facts = profile.facts(None).cloned().unwrap_or_default();
-        Some((Model { id: name.to_owned(), name: None, facts, extra: Extra::new() }, profile))
+        Some((Model { id: name.to_owned(), facts, ..Model::default() }, profile))
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) async fn query<T, F>(
 where
     F: Future<Output = Result<T>> + Send + 'static,
 {
-    let mut retry = RetryLoop::new(plan, Query(ask), options);
+    let mut retry = RetryLoop::new(plan, ask, options);
     loop {
         match retry.run().await {
             Update::Progress(_) => {}
@@ -34,27 +34,22 @@ where
     }
 }
 
-#[derive(Clone)]
-struct Query<A>(A);
-
-struct QueryResponse<T>(BoxFuture<'static, Result<T>>);
-
-impl<A, F, T> Operation for Query<A>
+impl<A, F, T> Operation for A
 where
     A: FnOnce(Candidate, CallOptions) -> F + Clone,
     F: Future<Output = Result<T>> + Send + 'static,
 {
-    type Response = QueryResponse<T>;
+    type Response = BoxFuture<'static, Result<T>>;
 
     fn send(self, to: &Candidate, options: CallOptions) -> Self::Response {
-        QueryResponse(self.0(to.clone(), options).boxed())
+        self(to.clone(), options).boxed()
     }
 }
 
-impl<T> Response for QueryResponse<T> {
+impl<T> Response for BoxFuture<'_, Result<T>> {
     type Output = T;
 
     fn poll_update(&mut self, context: &mut Context<'_>) -> Poll<Update<T>> {
-        self.0.poll_unpin(context).map(|result| result.map_or_else(Update::Failed, Update::Answered))
+        self.poll_unpin(context).map(|result| result.map_or_else(Update::Failed, Update::Answered))
     }
 }

@@ -121,7 +121,8 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
         if self.schedule.upstreams[index].pool == Pool::Escalation
             && let Err(refusal) = self.redact()
         {
-            return self.schedule.exclude_all(&refusal);
+            self.schedule.upstreams.iter_mut().for_each(|upstream| upstream.exclude(refusal.clone()));
+            return;
         }
         let upstreams = &mut self.schedule.upstreams;
         upstreams[index].start_attempt();

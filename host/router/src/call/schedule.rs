@@ -119,10 +119,6 @@ impl Schedule {
         }
     }
 
-    pub fn exclude_all(&mut self, reason: &Error) {
-        self.upstreams.iter_mut().for_each(|upstream| upstream.exclude(reason.clone()));
-    }
-
     /// The idle upstreams of a pool. Each gets an attempt before any gets another.
     fn order(&self, pool: Pool, first: Option<usize>) -> Vec<usize> {
         let idle = |upstream: &Upstream| upstream.pool == pool && !upstream.in_flight && upstream.has_attempts_left();

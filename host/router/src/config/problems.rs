@@ -35,7 +35,7 @@ pub struct RoutingProblem {
 #[error("{}", .0.iter().map(RoutingProblem::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct RoutingProblems(pub Vec<RoutingProblem>);
 
-/// The problems section one key.
+/// The problems under one key.
 struct Section<'a> {
     path: String,
     problems: &'a mut Vec<RoutingProblem>,
@@ -50,11 +50,8 @@ impl Section<'_> {
     }
 
     fn within(&mut self, key: &str, value: f64, range: RangeInclusive<f64>) {
-        self.require(
-            range.contains(&value),
-            key,
-            format_args!("must be from {} to {}, not {value}", range.start(), range.end()),
-        );
+        let message = format_args!("must be from {} to {}, not {value}", range.start(), range.end());
+        self.require(range.contains(&value), key, message);
     }
 
     fn name<T>(&mut self, name: &str, earlier: &[(String, T)]) {
@@ -105,14 +102,10 @@ impl Routing {
 
     fn check_privacy(&self, route: &RouteConfig, section: &mut Section<'_>) {
         if route.strategy != PRIVACY_FIRST {
-            let unset = [
-                ("escalate_to", route.escalate_to.is_empty()),
-                ("escalate_media", !route.escalate_media),
-                ("redact", route.redact.is_empty()),
-            ];
-            for (key, unset) in unset {
-                section.require(unset, key, "is only for the strategy privacy_first");
-            }
+            let message = "is only for the strategy privacy_first";
+            section.require(route.escalate_to.is_empty(), "escalate_to", message);
+            section.require(!route.escalate_media, "escalate_media", message);
+            section.require(route.redact.is_empty(), "redact", message);
             return;
         }
         section.require(!self.primary_targets(route).is_empty(), "providers", "none of them has `local: true`");
@@ -134,13 +127,9 @@ fn check_settings(settings: &ProviderRouting, section: &mut Section<'_>) {
     section.within("breaker.window", breaker.window, 0.001..=*SECONDS.end());
     section.within("breaker.rest", breaker.rest, SECONDS);
     section.within("breaker.long_rest", breaker.long_rest, SECONDS);
-    let counts = [
-        ("breaker.min_failures", Some(breaker.min_failures.into())),
-        ("rate.requests_per_minute", rate.requests_per_minute.map(u64::from)),
-        ("rate.tokens_per_minute", rate.tokens_per_minute),
-        ("rate.concurrent", rate.concurrent.map(u64::from)),
-    ];
-    for (key, count) in counts {
-        section.require(count != Some(0), key, "must be at least 1");
-    }
+    let message = "must be at least 1";
+    section.require(breaker.min_failures != 0, "breaker.min_failures", message);
+    section.require(rate.requests_per_minute != Some(0), "rate.requests_per_minute", message);
+    section.require(rate.tokens_per_minute != Some(0), "rate.tokens_per_minute", message);
+    section.require(rate.concurrent != Some(0), "rate.concurrent", message);
 }

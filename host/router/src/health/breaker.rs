@@ -94,12 +94,8 @@ impl Breaker {
             Some(since) if circuit.probing || now < since + rest => return Err(min_rest),
             Some(_) => circuit.probing = true,
         }
-        Ok(BreakerPermit {
-            breaker: self.clone(),
-            generation: circuit.generation,
-            probe: circuit.probing,
-            failed: None,
-        })
+        let Circuit { generation, probing, .. } = *circuit;
+        Ok(BreakerPermit { breaker: self.clone(), generation, probe: probing, failed: None })
     }
 
     fn bucket<'a>(&self, circuit: &'a mut Circuit, now: Instant) -> &'a mut Bucket {

@@ -31,7 +31,7 @@ pub(crate) fn named(name: &str, classifier: Option<Classifier>) -> Arc<dyn Strat
         "cost_balanced" => Arc::new(cheapest),
         "high_accuracy" => Arc::new(best_ranked),
         "high_throughput" => Arc::new(fastest),
-        "capability_tier" => Arc::new(CheapestOfTier(classifier)),
+        "capability_tier" => Arc::new(cheapest_of_tier(classifier)),
         _ => Arc::new(as_listed),
     }
 }
@@ -69,11 +69,9 @@ fn cheapest(choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
     candidates.sort_by(|a, b| cost(a).unwrap_or(f64::INFINITY).total_cmp(&cost(b).unwrap_or(f64::INFINITY)));
 }
 
-struct CheapestOfTier(Option<Classifier>);
-
-impl Strategy for CheapestOfTier {
-    fn order(&self, choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
-        let tier = self.0.as_ref().map(|classify| classify(choice.job)).unwrap_or_default();
+fn cheapest_of_tier(classifier: Option<Classifier>) -> impl Strategy {
+    move |choice: &Choice<'_>, candidates: &mut Vec<Candidate>| {
+        let tier = classifier.as_ref().map(|classify| classify(choice.job)).unwrap_or_default();
         candidates.retain(|candidate| {
             tier.rank.is_none_or(|worst| candidate.settings().rank.is_some_and(|rank| rank <= worst))
                 && tier.capabilities.iter().all(|need| candidate.profile().may(need, candidate.model()))
