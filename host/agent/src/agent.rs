@@ -3,11 +3,9 @@
 use std::{error::Error, io, sync::Arc};
 
 use async_trait::async_trait;
-use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
-use tokio::sync::mpsc;
-use tolmach_core::{CallOptions, Extra, Provider, ToolCall};
+use tolmach_core::{Extra, Provider, ToolCall};
 
-use crate::{AgentConfig, AgentEvent, State, StateFile, Toolbox, run::Run};
+use crate::{AgentConfig, Toolbox};
 
 /// Decides on each call that the configuration doesn't allow outright. A closure from a call to a `bool` is one.
 #[async_trait]
@@ -74,15 +72,5 @@ impl Agent {
     #[must_use]
     pub fn extra(self, extra: Extra) -> Self {
         Self { extra, ..self }
-    }
-
-    /// Works on a new task, or goes on with an old one, and saves each change to `file`.
-    ///
-    /// `options` cancel the run, set its deadline and capture its exchanges. It advances only while the stream is read,
-    /// and dropping the stream stops it as a kill would.
-    pub fn run(&self, state: State, file: Option<StateFile>, options: CallOptions) -> BoxStream<'_, AgentEvent> {
-        let (sender, mut receiver) = mpsc::channel(1);
-        let work = Run::new(self, state, file, options, sender).finish().into_stream().filter_map(async |()| None);
-        stream::select(stream::poll_fn(move |context| receiver.poll_recv(context)), work).boxed()
     }
 }

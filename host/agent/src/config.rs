@@ -102,16 +102,13 @@ impl fmt::Debug for McpServer {
 
 impl Phase {
     pub(crate) fn instructions(&self) -> Option<&str> {
-        self.instructions.as_deref().or(match self.name.as_str() {
-            "planning" => {
-                Some("First write a short plan: what you need to find out, and with which tools. Call none yet.")
-            }
-            "gathering" => {
-                Some("Now use the tools to gather what the task needs. When you have it, say what you found.")
-            }
-            "synthesis" => Some("Now write the final answer to the task from what you have. Call no more tools."),
-            _ => None,
-        })
+        let usual = match self.name.as_str() {
+            "planning" => "First write a short plan: what you need to find out, and with which tools. Call none yet.",
+            "gathering" => "Now use the tools to gather what the task needs. When you have it, say what you found.",
+            "synthesis" => "Now write the final answer to the task from what you have. Call no more tools.",
+            _ => return self.instructions.as_deref(),
+        };
+        Some(self.instructions.as_deref().unwrap_or(usual))
     }
 
     pub(crate) fn has_tools(&self) -> bool {
@@ -141,10 +138,8 @@ impl AgentConfig {
                 reject(format!("phases[{index}].max_steps"), "must be at least 1");
             }
             if phase.instructions().is_none() {
-                reject(
-                    format!("phases[{index}]"),
-                    "needs `instructions`, unless it is named planning, gathering or synthesis",
-                );
+                let rule = "needs `instructions`, unless it is named planning, gathering or synthesis";
+                reject(format!("phases[{index}]"), rule);
             }
         }
         // Otherwise what `allow` says of one server's tools could match another's.

@@ -10,18 +10,6 @@ const MAX_RESTARTS: u32 = 3;
 /// How often the history is summarised for one step.
 const MAX_SUMMARIES: u32 = 3;
 
-/// Why a model gave no reply.
-pub(super) enum AskError {
-    Provider(Error),
-    Stop(Stop),
-}
-
-impl From<Stop> for AskError {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
-
 /// Whether the call, or any attempt of it, failed in this way.
 pub(super) fn failed_with(error: &Error, code: ErrorCode) -> bool {
     error.code == code || error.attempts.iter().any(|attempt| attempt.code == Some(code))
@@ -41,28 +29,22 @@ impl Run<'_> {
         let config = &self.agent.config;
         let of_phase = self.phase().and_then(|phase| phase.model.as_ref());
         let model = of_phase.or(self.state.model.as_ref()).or(config.model.as_ref()).cloned();
-        let outage = match self.think_with(model.as_deref()).await {
-            Ok(reply) => return Ok(reply),
-            Err(AskError::Stop(stop)) => return Err(stop),
-            Err(AskError::Provider(error)) if is_outage(&error) => error,
-            Err(AskError::Provider(error)) => return Err(Stop::Failed(error)),
+        let mut outage = match self.think_with(model.as_deref()).await {
+            Err(Stop::Failed(error)) if is_outage(&error) => error,
+            other => return other,
         };
         let Some(safe_mode) = &config.safe_mode else { return Err(Stop::Paused(outage)) };
         self.emit(AgentEvent::SafeMode(outage.clone())).await;
-        self.think_with(Some(safe_mode)).await.map_err(|other| match other {
-            AskError::Stop(stop) => stop,
-            AskError::Provider(error) => {
-                let mut both = outage;
-                both.message = format!("{}; and in safe mode, {error}", both.message);
-                both.attempts.extend_from_slice(&error.attempts);
-                Stop::Paused(both)
-            }
-        })
+        let reply = self.think_with(Some(safe_mode)).await;
+        let Err(Stop::Failed(error)) = reply else { return reply };
+        outage.message = format!("{}; and in safe mode, {error}", outage.message);
+        outage.attempts.extend_from_slice(&error.attempts);
+        Err(Stop::Paused(outage))
     }
 
     /// Asks one route, in whatever form and at whatever length it can take.
-    async fn think_with(&mut self, model: Option<&str>) -> Result<(Answer, Form), AskError> {
-        let profile = self.agent.provider.profile(model).map_err(AskError::Provider)?;
+    async fn think_with(&mut self, model: Option<&str>) -> Result<(Answer, Form), Stop> {
+        let profile = self.agent.provider.profile(model).map_err(Stop::Failed)?;
         let context = self.agent.config.context_tokens.or_else(|| profile.facts(None)?.context_tokens);
         let mut summaries = 0;
         loop {
@@ -78,7 +60,7 @@ impl Run<'_> {
                     self.undercount = answer.usage.input_tokens.map_or(0, |counted| counted.saturating_sub(guess));
                     return Ok((answer, form));
                 }
-                Err(AskError::Provider(error))
+                Err(Stop::Failed(error))
                     if failed_with(&error, ErrorCode::ContextLength)
                         && summaries < MAX_SUMMARIES
                         && self.can_summarise() =>
@@ -86,9 +68,7 @@ impl Run<'_> {
                     summaries += 1;
                     self.summarise(model, context).await?;
                 }
-                Err(AskError::Provider(error))
-                    if form == Form::Native && failed_with(&error, ErrorCode::Unsupported) =>
-                {
+                Err(Stop::Failed(error)) if form == Form::Native && failed_with(&error, ErrorCode::Unsupported) => {
                     self.text_only.insert(model.map(str::to_owned));
                 }
                 Err(other) => return Err(other),
@@ -97,7 +77,8 @@ impl Run<'_> {
     }
 
     /// Gets a whole reply. One that breaks off has had no effect yet, so it is asked for again.
-    pub(super) async fn ask(&mut self, mut request: Request, shown: bool) -> Result<Answer, AskError> {
+    /// Any error of the provider's is given as [`Stop::Failed`].
+    pub(super) async fn ask(&mut self, mut request: Request, shown: bool) -> Result<Answer, Stop> {
         request.extra.clone_from(&self.agent.extra);
         let mut restarts = 0;
         loop {
@@ -116,7 +97,7 @@ impl Run<'_> {
             let Err(error) = result else { return Ok(answer) };
             self.check_interruption()?;
             if !(began && is_outage(&error) && restarts < MAX_RESTARTS) {
-                return Err(AskError::Provider(error));
+                return Err(Stop::Failed(error));
             }
             restarts += 1;
             self.emit(AgentEvent::Restarted(error)).await;

@@ -34,20 +34,18 @@ impl Run<'_> {
         if !answer.message.parts.iter().all(|part| is_empty(part) || matches!(part.body, Body::Reasoning(_))) {
             state.history.messages.push(answer.message.clone());
         }
-        let mut correction = None;
-        match meaning {
+        match &meaning {
             Meaning::GoOn => {}
-            Meaning::Answer(text) if is_last_phase => state.answer = Some(text),
+            Meaning::Answer(text) if is_last_phase => state.answer = Some(text.clone()),
             Meaning::Answer(_) => state.phase_steps = None,
             Meaning::Unusable(why) => {
                 state.history.messages.push(Message::user(format!("Your reply can't be used. {why}")));
-                correction = Some(why);
             }
         }
         self.save().await?;
         self.emit(AgentEvent::Replied(Box::new(answer))).await;
 
-        let Some(why) = correction else { return Ok(()) };
+        let Meaning::Unusable(why) = meaning else { return Ok(()) };
         if self.state.corrections > MAX_CORRECTIONS {
             let count = std::mem::take(&mut self.state.corrections);
             let why = why.lines().next().unwrap_or_default();

@@ -8,13 +8,13 @@ mod summarise;
 
 use std::{collections::HashSet, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, StreamExt, stream, stream::BoxStream};
 use tokio::{sync::mpsc, time::Instant};
 use tolmach_core::{CallOptions, Error, ErrorCode, Message, Usage};
 
 use crate::{Agent, AgentEvent, Outcome, Phase, State, StateFile, Stop};
 
-pub(crate) struct Run<'a> {
+struct Run<'a> {
     agent: &'a Agent,
     state: State,
     file: Option<StateFile>,
@@ -26,21 +26,24 @@ pub(crate) struct Run<'a> {
     undercount: u64,
 }
 
-impl<'a> Run<'a> {
-    pub fn new(
-        agent: &'a Agent,
-        state: State,
-        file: Option<StateFile>,
-        mut options: CallOptions,
-        events: mpsc::Sender<AgentEvent>,
-    ) -> Self {
-        let time_limit = agent.config.max_seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
+impl Agent {
+    /// Works on a new task, or goes on with an old one, and saves each change to `file`.
+    ///
+    /// `options` cancel the run, set its deadline and capture its exchanges. It advances only while the stream is read,
+    /// and dropping the stream stops it as a kill would.
+    pub fn run(&self, state: State, file: Option<StateFile>, mut options: CallOptions) -> BoxStream<'_, AgentEvent> {
+        let time_limit = self.config.max_seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
         options.deadline = options.deadline.into_iter().chain(time_limit).min();
         options.session = Some(state.id.clone());
-        Self { agent, state, file, options, events, text_only: HashSet::new(), undercount: 0 }
+        let (events, mut receiver) = mpsc::channel(1);
+        let run = Run { agent: self, state, file, options, events, text_only: HashSet::new(), undercount: 0 };
+        let work = run.finish().into_stream().filter_map(async |()| None);
+        stream::select(stream::poll_fn(move |context| receiver.poll_recv(context)), work).boxed()
     }
+}
 
-    pub async fn finish(mut self) {
+impl<'a> Run<'a> {
+    async fn finish(mut self) {
         if self.state.running && self.state.calls.is_empty() && self.state.answer.is_none() {
             // It was killed, perhaps in the middle of a reply that the vendor will charge for.
             self.state.totals.add(&Usage::default(), None);

@@ -2,11 +2,8 @@
 
 use tolmach_core::{Body, Error, ErrorCode, FinishReason, Message, Request, Role};
 
-use super::{
-    Run,
-    ask::{AskError, failed_with},
-};
-use crate::{AgentEvent, Phase, react};
+use super::{Run, ask::failed_with};
+use crate::{AgentEvent, Phase, Stop, react};
 
 const INSTRUCTIONS: &str = "You keep the notes of an agent whose memory is full. You get its notes so far and the next \
     part of its log. Write its new notes: the plan, what has been done, every fact, name and number that the task needs, \
@@ -26,7 +23,7 @@ impl Run<'_> {
         self.state.messages().iter().any(|message| message.role == Role::Assistant)
     }
 
-    pub(super) async fn summarise(&mut self, model: Option<&str>, context: Option<u64>) -> Result<(), AskError> {
+    pub(super) async fn summarise(&mut self, model: Option<&str>, context: Option<u64>) -> Result<(), Stop> {
         let older = &self.state.messages()[..older_count(self.state.messages())];
         let entry = |message: &Message| format!("[{:?}]\n{}\n\n", message.role, react::render(message));
         let count = older.len();
@@ -41,23 +38,21 @@ impl Run<'_> {
             let (piece, rest) = unread.split_at(unread.floor_char_boundary(piece_bytes));
             let prompt = format!("<notes>\n{notes}\n</notes>\n\n<log>\n{piece}\n</log>");
             let messages = [Message::system(INSTRUCTIONS), Message::user(prompt)];
-            match self.ask(Request { model: model.map(str::to_owned), ..Request::new(messages) }, false).await {
-                Ok(answer)
-                    if answer.text().trim().is_empty() || answer.finish.reason == FinishReason::ContentFilter =>
-                {
-                    return Err(AskError::Provider(Error::new(ErrorCode::BadResponse, "the model gave no summary")));
-                }
-                Ok(answer) => {
-                    notes = answer.text();
-                    unread = rest;
-                }
-                Err(AskError::Provider(error))
+            let request = Request { model: model.map(str::to_owned), ..Request::new(messages) };
+            let answer = match self.ask(request, false).await {
+                Err(Stop::Failed(error))
                     if failed_with(&error, ErrorCode::ContextLength) && piece.len() > MIN_PIECE_BYTES =>
                 {
                     piece_bytes = piece.len() / 2;
+                    continue;
                 }
-                Err(other) => return Err(other),
+                other => other?,
+            };
+            notes = answer.text();
+            if notes.trim().is_empty() || answer.finish.reason == FinishReason::ContentFilter {
+                return Err(Stop::Failed(Error::new(ErrorCode::BadResponse, "the model gave no summary")));
             }
+            unread = rest;
         }
 
         let phase = self.phase().and_then(Phase::instructions).unwrap_or_default();

@@ -54,21 +54,16 @@ impl Toolbox {
         let (service, mut tools) = match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
             Ok(started) => started,
             Err(source) => {
-                let stderr = timeout(Duration::from_secs(1), stderr_tail).await.ok().and_then(Result::ok);
-                return Err(AgentSetupError::Handshake {
-                    server: name.into(),
-                    stderr: stderr.unwrap_or_default(),
-                    source,
-                });
+                let printed = timeout(Duration::from_secs(1), stderr_tail).await;
+                let stderr = printed.ok().and_then(Result::ok).unwrap_or_default();
+                return Err(AgentSetupError::Handshake { server: name.into(), stderr, source });
             }
         };
 
         if let Some(wanted) = &server.tools {
             if let Some(missing) = wanted.iter().find(|wanted| tools.iter().all(|tool| tool.name != **wanted)) {
-                return Err(AgentSetupError::Server {
-                    server: name.into(),
-                    problem: format!("has no tool `{missing}`"),
-                });
+                let problem = format!("has no tool `{missing}`");
+                return Err(AgentSetupError::Server { server: name.into(), problem });
             }
             tools.retain(|tool| wanted.iter().any(|wanted| tool.name == *wanted));
         }

@@ -60,10 +60,9 @@ impl Toolbox {
         F: Future<Output = Result<R, E>> + Send,
     {
         // Not every vendor follows references.
-        let settings = SchemaSettings::default().with(|it| {
-            it.inline_subschemas = true;
-            it.meta_schema = None;
-        });
+        let mut settings = SchemaSettings::default();
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
         let schema = settings.into_generator().into_root_schema_for::<A>().to_value();
         let function = Arc::new(function);
         let handler = move |arguments: Arguments| {
@@ -103,11 +102,8 @@ impl Toolbox {
         if !faults.is_empty() {
             return Err(format!("The arguments don't fit the tool's schema. {}.", faults.join("; ")));
         }
-        Ok(Checked {
-            call: ToolCall { arguments: value.to_string(), ..call.clone() },
-            arguments,
-            handler: &entry.handler,
-        })
+        let call = ToolCall { arguments: value.to_string(), ..call.clone() };
+        Ok(Checked { call, arguments, handler: &entry.handler })
     }
 
     fn add(
