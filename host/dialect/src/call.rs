@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use tolmach_core::{Custom, Extra, Job, Json, Profile, Result, Warning};
+use tolmach_core::{Answer, Custom, Extra, Job, Json, Profile, Result, Warning};
 
 use crate::{
     Reply,
-    read::{Fields, brief, check_name_length},
+    read::{Fields, brief, check_name_length, keep},
     reply::{Form, Turn},
+    write::Record,
 };
 
 /// The most warnings about one request's fields.
@@ -83,7 +84,7 @@ impl Target {
         if fields.unread().next().is_none() {
             Ok(Extra::new())
         } else if self.is_native() {
-            Ok(Extra::from([(self.profile.provider_type.clone(), fields.unread_json()?)]))
+            Ok(Extra::from([(self.profile.provider_type.clone(), keep(&Record(fields))?)]))
         } else {
             self.ignore_each(place, fields, FOREIGN);
             Ok(Extra::new())
@@ -119,9 +120,10 @@ impl Target {
     pub fn call(self, mut job: Job, session: Option<String>, form: Form) -> Call {
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
         let native_type = self.is_native().then(|| self.profile.provider_type.clone());
-        let reply = Reply::new(form, Turn::new(self.stamp, asked.clone(), native_type, self.warnings));
+        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone(), native_type };
+        turn.answer.warnings = self.warnings;
         *job.model_mut() = self.model;
-        Call { job, session, reply }
+        Call { job, session, reply: Reply::new(form, turn) }
     }
 
     fn ignore_each(&mut self, place: &str, fields: &Fields, reason: &str) {

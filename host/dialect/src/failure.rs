@@ -40,6 +40,18 @@ impl Failure {
         Self { retry_after: Some(wait), should_retry: true, ..self }
     }
 
+    /// The headers that tell a client whether, when and how to try again.
+    pub fn headers(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let wait = self.retry_after.map(|wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
+        let headers = [
+            ("x-should-retry", Some(self.should_retry.to_string())),
+            ("retry-after", wait.map(|milliseconds| milliseconds.div_ceil(1000).to_string())),
+            ("retry-after-ms", wait.map(|milliseconds| milliseconds.to_string())),
+            ("www-authenticate", (self.status == 401).then(|| "Bearer".into())),
+        ];
+        headers.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+
     /// The `error` object of OpenAI's dialect.
     pub(crate) fn for_openai(&self) -> Record<impl Entries> {
         let kind = match self.status {

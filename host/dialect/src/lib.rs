@@ -29,7 +29,6 @@
 pub mod anthropic;
 mod call;
 mod failure;
-mod headers;
 mod models;
 pub mod openai;
 mod read;
@@ -39,9 +38,8 @@ mod write;
 
 pub use call::{Call, Context, Stamp};
 pub use failure::Failure;
-pub use headers::warning_headers;
 pub use read::{MAX_DEPTH, MAX_VALUES};
-pub use reply::Reply;
+pub use reply::{Reply, warning_headers};
 
 /// A family of endpoints that share a shape for errors and for lists of models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

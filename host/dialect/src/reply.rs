@@ -6,8 +6,13 @@ use tolmach_core::{Answer, BlockEnd, Error, ErrorCode, Event, Extra, Part, Resul
 
 use crate::{
     Dialect, Stamp,
-    write::{self, Entries, Record, record},
+    read::Fields,
+    write::{self, record},
 };
+
+/// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
+const MAX_WARNING_HEADERS: usize = 8;
+const MAX_WARNING_CHARS: usize = 200;
 
 /// Turns the events of one call into the body of its response.
 ///
@@ -27,9 +32,9 @@ pub struct Reply {
 pub(crate) struct Turn {
     pub stamp: Stamp,
     pub answer: Answer,
-    asked_model: String,
+    pub asked_model: String,
     /// The type of the first choice of provider, if that speaks the client's wire.
-    native_type: Option<String>,
+    pub native_type: Option<String>,
 }
 
 type Render = dyn Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send;
@@ -176,24 +181,21 @@ impl Reply {
                 if !text.is_empty() {
                     wire.text(*index as usize, text, out);
                 }
-                turn.answer.push(event)
-            }
-            Event::Bytes { bytes, .. } if wire.bytes(bytes, out) => Ok(()),
-            Event::BlockStart { .. } => {
-                let index = turn.parts().len();
                 turn.answer.push(event)?;
-                wire.start(turn, index, upcoming, out);
-                Ok(())
+            }
+            Event::Bytes { bytes, .. } if wire.bytes(bytes, out) => {}
+            Event::BlockStart { .. } => {
+                turn.answer.push(event)?;
+                wire.start(turn, turn.parts().len() - 1, upcoming, out);
             }
             Event::BlockEnd(end) => {
                 let index = end.index as usize;
                 turn.answer.push(event)?;
                 wire.end(turn, index, out);
-                Ok(())
             }
-            Event::Done(_) => turn.answer.push(event).and_then(|()| wire.done(turn, out)),
-            _ => turn.answer.push(event),
+            _ => turn.answer.push(event)?,
         }
+        if self.ended { wire.done(turn, out) } else { Ok(()) }
     }
 }
 
@@ -208,15 +210,10 @@ impl Form {
 }
 
 impl Turn {
-    pub fn new(stamp: Stamp, asked_model: String, native_type: Option<String>, warnings: Vec<Warning>) -> Self {
-        let mut answer = Answer::default();
-        answer.warnings = warnings;
-        Self { stamp, answer, asked_model, native_type }
-    }
-
     /// The fields that a provider of the client's wire gave a part, and that the client will send back.
-    pub fn vendor_fields<'a>(&self, extra: &'a Extra) -> Record<impl Entries + use<'a>> {
-        write::spread(self.native_type.as_ref().and_then(|provider_type| extra.get(provider_type)))
+    pub fn vendor_fields<'a>(&self, extra: &'a Extra) -> Fields<'a> {
+        let object = self.native_type.as_ref().and_then(|provider_type| extra.get(provider_type));
+        object.and_then(|object| object.parse().ok()).unwrap_or_default()
     }
 
     pub fn model(&self) -> &str {
@@ -245,6 +242,15 @@ impl Turn {
         let message = format!("the answer may be unfinished: the provider ended it with `{word}`");
         self.answer.warnings.push(Warning::new("unusual-finish", message));
     }
+}
+
+/// The values of `x-tolmach-warning`: what is known by now not to be done as asked.
+pub fn warning_headers(answer: &Answer) -> impl Iterator<Item = String> {
+    answer.warnings.iter().take(MAX_WARNING_HEADERS).map(|warning| {
+        let text = warning.code.chars().chain(": ".chars()).chain(warning.message.chars()).take(MAX_WARNING_CHARS);
+        let text: String = text.map(|letter| if matches!(letter, ' '..='~') { letter } else { '?' }).collect();
+        text.trim().into()
+    })
 }
 
 /// The ends that have arrived before the next block starts. A call that the vendor sent whole has its own among them.

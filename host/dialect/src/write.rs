@@ -3,9 +3,6 @@
 use base64::{display::Base64Display, prelude::BASE64_STANDARD};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
-use tolmach_core::Json;
-
-use crate::read::Fields;
 
 /// A JSON object as a value to serialise. `"name"?: option` leaves the field out for `None`, and `..other` takes in
 /// the fields of another record.
@@ -59,19 +56,6 @@ impl<E: Entries> Serialize for Record<E> {
         let mut map = serializer.serialize_map(None)?;
         self.0.write(&mut map)?;
         map.end()
-    }
-}
-
-/// The fields of a JSON object that may be absent, to take into a record.
-pub fn spread(object: Option<&Json>) -> Record<impl Entries> {
-    Record(Spread(object.and_then(|object| object.parse().ok()).unwrap_or_default()))
-}
-
-struct Spread<'a>(Fields<'a>);
-
-impl Entries for Spread<'_> {
-    fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        self.0.unread().try_for_each(|(name, value)| map.serialize_entry(name, value))
     }
 }
 

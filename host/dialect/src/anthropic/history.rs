@@ -1,6 +1,6 @@
 //! The messages of a request.
 
-use tolmach_core::{Body, Citation, Media, MediaSource, Message, Part, Result, Role, ToolCall, ToolResult};
+use tolmach_core::{Body, Citation, Media, MediaSource, Message, Part, Result, Role, ToolCall};
 
 use super::WIRE;
 use crate::{
@@ -71,9 +71,9 @@ fn push(parts: &mut Vec<Part>, mut block: Fields, target: &mut Target) -> Result
             let call_id = block.need("tool_use_id")?;
             let is_error = block.take("is_error")?.unwrap_or(false);
             let content = block.take::<Content>("content")?;
-            let content = content.map(|content| content.try_map(Part::from, |block| plain(block, target)));
-            let result = ToolResult { call_id, name: String::new(), output: Vec::new(), is_error };
-            parts.push(finish(tool_result(result, content.transpose()?.unwrap_or_default())?, block, target)?);
+            let content = content.map(|content| content.into_parts(|block| plain(block, target)));
+            let result = tool_result(call_id, String::new(), is_error, content.transpose()?.unwrap_or_default())?;
+            parts.push(finish(result, block, target)?);
         }
         _ => parts.push(plain(block, target)?),
     }

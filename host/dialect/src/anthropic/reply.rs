@@ -131,7 +131,7 @@ fn block(turn: &Turn, part: &Part, extra: &Extra) -> Option<Box<RawValue>> {
         Body::ToolCall(call) => {
             let input = input(&call.arguments).map_or_else(|| raw(&record! {}), RawValue::to_owned);
             let call = record! { "type": "tool_use", "id": &call.id, "name": &call.name, "input": input };
-            raw(&record! { ..call, ..turn.vendor_fields(extra) })
+            raw(&record! { ..call, ..Record(&turn.vendor_fields(extra)) })
         }
         Body::Custom(custom) if custom.kind == BLOCK => raw(&custom.data),
         _ => return None,

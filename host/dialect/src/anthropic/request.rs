@@ -26,10 +26,7 @@ object! {
 
 pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request, Target)> {
     let mut body: Body = read::body(body)?;
-    let turns = required(body.messages, "messages")?;
-    if turns.is_empty() {
-        return Err(invalid("`messages` is empty"));
-    }
+    let turns = read::non_empty(required(body.messages, "messages")?, "messages")?;
     let mut target = Target::new(context, WIRE, body.model)?;
     let mut messages = history::messages(body.system, turns, &mut target)?;
     let mut request = Request {

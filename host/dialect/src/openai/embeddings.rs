@@ -6,7 +6,7 @@ use super::WIRE;
 use crate::{
     Call, Context,
     call::Target,
-    read::{self, Text, TextOr, invalid, object, unsupported},
+    read::{self, Fields, Text, TextOr, invalid, object, unsupported},
     reply::{Form, Turn, unusable},
     write::{self, Base64, record},
 };
@@ -23,14 +23,11 @@ object! {
 pub fn embeddings(body: &[u8], context: &Context) -> Result<Call> {
     let mut body: Body = read::body(body)?;
     let inputs = match body.rest.need::<TextOr<Vec<String>>>("input") {
-        Ok(inputs) => inputs.into_vec(),
-        Err(_) if matches!(body.rest.peek::<Vec<u32>>("input"), Ok(Some(_))) => return Err(token_ids()),
-        Err(_) if matches!(body.rest.peek::<Vec<Vec<u32>>>("input"), Ok(Some(_))) => return Err(token_ids()),
-        Err(error) => return Err(error),
+        Err(_) if has_token_ids(&body.rest) => {
+            return Err(unsupported("`input` must be text: token ids mean something else to each model"));
+        }
+        inputs => read::non_empty(inputs?.into_vec(), "input")?,
     };
-    if inputs.is_empty() {
-        return Err(invalid("`input` is empty"));
-    }
     let as_base64 = match body.encoding_format.as_deref() {
         None | Some("float") => false,
         Some("base64") => true,
@@ -68,6 +65,6 @@ fn list<'a, T: serde::Serialize>(turn: &'a Turn, encode: impl Fn(&'a [f32]) -> T
     write::json(out, &body);
 }
 
-fn token_ids() -> tolmach_core::Error {
-    unsupported("`input` must be text: token ids mean something else to each model")
+fn has_token_ids(body: &Fields) -> bool {
+    matches!(body.peek::<Vec<u32>>("input"), Ok(Some(_))) || matches!(body.peek::<Vec<Vec<u32>>>("input"), Ok(Some(_)))
 }

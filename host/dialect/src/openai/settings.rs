@@ -26,7 +26,8 @@ pub fn tool_choice(choice: TextOr<Fields>, target: &Target) -> Result<ToolChoice
 }
 
 /// Reads the form of the answer. Chat Completions nests the schema's fields, and Responses doesn't.
-pub fn response_format(mut format: Fields, target: &mut Target) -> Result<Option<ResponseFormat>> {
+pub fn response_format(format: Option<Fields>, target: &mut Target) -> Result<Option<ResponseFormat>> {
+    let Some(mut format) = format else { return Ok(None) };
     let understood = match &*format.need::<Text>("type")? {
         "text" => None,
         "json_object" => Some(ResponseFormat::JsonObject),

@@ -42,9 +42,7 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
     let streamed = fields.take::<Text>("stream")?.is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
     let (form, timestamps) = match format.as_deref().unwrap_or("json") {
         "json" | "text" if streamed => (Form::stream(Events), false),
-        _ if streamed => {
-            return Err(invalid("`stream` needs the `response_format` `json` or `text`"));
-        }
+        _ if streamed => return Err(invalid("`stream` needs the `response_format` `json` or `text`")),
         "json" => (Form::json(brief), false),
         "verbose_json" | "diarized_json" => (Form::json(verbose), true),
         "text" => (Form::Whole(PLAIN, Box::new(plain)), false),

@@ -1,20 +1,15 @@
 //! JSON objects that remember which fields nobody read, so that none is dropped in silence.
 
-use std::fmt;
-
-use serde::{
-    Deserialize, Deserializer, Serialize, Serializer,
-    de::{MapAccess, Visitor},
-};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
 use tolmach_core::{Json, Result};
 
 use super::{Text, invalid, keep, required};
+use crate::write::Entries;
 
 /// Declares an object whose known fields are read in one pass, each as an `Option`. The others land in `rest`.
 macro_rules! object {
-    ($(#[$meta:meta])* $vis:vis struct $name:ident<$a:lifetime> { $($field:ident: $type:ty,)* }) => {
-        $(#[$meta])*
+    ($vis:vis struct $name:ident<$a:lifetime> { $($field:ident: $type:ty,)* }) => {
         #[derive(Default)]
         $vis struct $name<$a> {
             $($vis $field: Option<$type>,)*
@@ -36,8 +31,8 @@ macro_rules! object {
 
             fn visit_map<A: serde::de::MapAccess<$a>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
                 while let Some(name) = map.next_key::<$crate::read::Text>()? {
-                    let named = |error| serde::de::Error::custom(format_args!("{}: {error}", &*name));
                     $(if *name == *stringify!($field).strip_prefix("r#").unwrap_or(stringify!($field)) {
+                        let named = |error| serde::de::Error::custom(format_args!("{}: {error}", &*name));
                         self.$field = map.next_value().map_err(named)?;
                     } else)* {
                         self.rest.push(name, map.next_value()?);
@@ -105,46 +100,28 @@ impl<'a> Fields<'a> {
         self.0.iter().filter(|field| !field.read).map(|field| (&*field.name, field.value))
     }
 
-    /// An object of the unread fields.
-    pub fn unread_json(&self) -> Result<Json> {
-        keep(&Listed { fields: self, all: false })
-    }
-
     /// The object as it came.
     pub fn whole_json(&self) -> Result<Json> {
-        keep(&Listed { fields: self, all: true })
+        keep(self)
     }
 }
 
-struct Listed<'f, 'a> {
-    fields: &'f Fields<'a>,
-    all: bool,
+/// In a record, only the unread fields are written.
+impl Entries for &Fields<'_> {
+    fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.unread().try_for_each(|(name, value)| map.serialize_entry(name, value))
+    }
 }
 
-impl Serialize for Listed<'_, '_> {
+impl Serialize for Fields<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let listed = self.fields.0.iter().filter(|field| self.all || !field.read);
-        serializer.collect_map(listed.map(|field| (&*field.name, field.value)))
+        serializer.collect_map(self.0.iter().map(|field| (&*field.name, field.value)))
     }
 }
 
 impl<'a> Deserialize<'a> for Fields<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'a> Visitor<'a> for Fields<'a> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = map.next_entry()? {
-            self.push(name, value);
-        }
-        Ok(self)
+        object! { struct AnyObject<'b> {} }
+        AnyObject::deserialize(deserializer).map(|object| object.rest)
     }
 }

@@ -38,6 +38,10 @@ pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
     value.ok_or_else(|| invalid(format_args!("`{name}` is required")))
 }
 
+pub fn non_empty<T>(list: Vec<T>, name: &str) -> Result<Vec<T>> {
+    if list.is_empty() { Err(invalid(format_args!("`{name}` is empty"))) } else { Ok(list) }
+}
+
 /// Bounds a name that will be repeated, such as in each chunk of a stream.
 pub fn check_name_length(text: &str, name: &str) -> Result<()> {
     const MAX_BYTES: usize = 1024;
@@ -73,7 +77,7 @@ pub fn function(fields: &mut Fields, schema_field: &str) -> Result<Function> {
 }
 
 /// A tool's result, with content that was read as a message's. A cache hint on any of it covers the whole.
-pub fn tool_result(result: ToolResult, content: Vec<Part>) -> Result<Part> {
+pub fn tool_result(call_id: String, name: String, is_error: bool, content: Vec<Part>) -> Result<Part> {
     let cache = content.iter().find_map(|part| part.cache);
     let output = content.into_iter().map(|part| match part.body {
         Body::Text(text) => Ok(ToolOutput::Text(text)),
@@ -81,7 +85,7 @@ pub fn tool_result(result: ToolResult, content: Vec<Part>) -> Result<Part> {
         Body::Custom(custom) => Ok(ToolOutput::Custom(custom)),
         _ => Err(unsupported("a tool's result can't hold this kind of content")),
     });
-    Ok(Part { cache, ..ToolResult { output: output.collect::<Result<_>>()?, ..result }.into() })
+    Ok(Part { cache, ..ToolResult { call_id, name, output: output.collect::<Result<_>>()?, is_error }.into() })
 }
 
 /// Anthropic's `cache_control`, which Chat Completions clients have borrowed.

@@ -9,6 +9,7 @@ use serde::{
         value::{MapAccessDeserializer, SeqAccessDeserializer},
     },
 };
+use tolmach_core::{Part, Result};
 
 /// A string that is only looked at, so it is borrowed unless it has escapes.
 #[derive(Deserialize)]
@@ -30,15 +31,11 @@ pub enum TextOr<T> {
 }
 
 impl<T> TextOr<Vec<T>> {
-    /// Maps the one string or each item.
-    pub fn try_map<U, E>(
-        self,
-        text: impl FnOnce(String) -> U,
-        item: impl FnMut(T) -> Result<U, E>,
-    ) -> Result<Vec<U>, E> {
+    /// Reads content: the one string as a text, or else each item.
+    pub fn into_parts(self, read: impl FnMut(T) -> Result<Part>) -> Result<Vec<Part>> {
         match self {
-            Self::Text(one) => Ok(vec![text(one)]),
-            Self::Other(items) => items.into_iter().map(item).collect(),
+            Self::Text(text) => Ok(vec![text.into()]),
+            Self::Other(items) => items.into_iter().map(read).collect(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The messages of a request.
 
-use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall, ToolResult};
+use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall};
 
 use super::signed;
 use crate::{
@@ -62,7 +62,7 @@ pub fn messages(turns: Vec<Turn>, target: &mut Target) -> Result<Vec<Message>> {
 }
 
 fn message(mut turn: Turn, target: &mut Target) -> Result<Message> {
-    let content = turn.content.take().map(|content| content.try_map(Part::from, |piece| part(piece, target)));
+    let content = turn.content.take().map(|content| content.into_parts(|piece| part(piece, target)));
     let content = content.transpose()?;
     let (role, parts) = match &*required(turn.role.take(), "role")? {
         "system" | "developer" => (Role::System, required(content, "content")?),
@@ -71,9 +71,8 @@ fn message(mut turn: Turn, target: &mut Target) -> Result<Message> {
         "tool" => {
             let call_id = seal::bare_id(&required(turn.tool_call_id, "tool_call_id")?).into();
             let name = turn.rest.take("name")?.unwrap_or_default();
-            let result = ToolResult { call_id, name, output: Vec::new(), is_error: false };
             target.discard("messages[].", &turn.rest);
-            return Ok(Message::user(tool_result(result, content.unwrap_or_default())?));
+            return Ok(Message::user(tool_result(call_id, name, false, content.unwrap_or_default())?));
         }
         other => return Err(invalid(format_args!("`{other}` is not a role: use system, user, assistant or tool"))),
     };
@@ -131,9 +130,9 @@ fn part(mut piece: Piece, target: &mut Target) -> Result<Part> {
         },
         "input_audio" => {
             let mut audio: Fields = fields.need("input_audio")?;
-            let media_type = media::audio_type(&audio.need::<Text>("format")?);
-            let media_type =
-                media_type.ok_or_else(|| invalid("`input_audio.format` must be such as `wav` or `mp3`"))?;
+            let Some(media_type) = media::audio_type(&audio.need::<Text>("format")?) else {
+                return Err(invalid("`input_audio.format` must be such as `wav` or `mp3`"));
+            };
             media::from_base64(media_type, &audio.need::<Text>("data")?)?.into()
         }
         "file" => {

@@ -11,7 +11,7 @@ use super::{WIRE, settings};
 use crate::{
     Call, Context,
     call::Target,
-    read::{self, CacheControl, Fields, Text, TextOr, cache_hint, invalid, object, required, unsupported},
+    read::{self, CacheControl, Fields, Text, TextOr, cache_hint, object, required, unsupported},
     reply::Form,
 };
 
@@ -46,10 +46,7 @@ object! {
 /// Reads a request to `POST /v1/chat/completions`.
 pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
     let mut body: Body = read::body(body)?;
-    let turns = required(body.messages, "messages")?;
-    if turns.is_empty() {
-        return Err(invalid("`messages` is empty"));
-    }
+    let turns = read::non_empty(required(body.messages, "messages")?, "messages")?;
     if body.rest.has("functions") || body.rest.has("function_call") {
         return Err(unsupported("`functions` and `function_call` are not supported: use `tools` and `tool_choice`"));
     }
@@ -76,10 +73,7 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         top_p: body.top_p,
         stop: body.stop.map(TextOr::into_vec).unwrap_or_default(),
         seed: body.seed,
-        response_format: match body.response_format {
-            Some(format) => settings::response_format(format, &mut target)?,
-            None => None,
-        },
+        response_format: settings::response_format(body.response_format, &mut target)?,
         reasoning_effort: body.reasoning_effort,
         stream: body.stream.unwrap_or(false),
         extra: target.forward("", &body.rest)?,
@@ -88,10 +82,7 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
     let form = if request.stream {
         Form::stream(reply::Stream::new(include_usage, free_form))
     } else {
-        Form::json(move |turn, out| {
-            reply::whole(turn, &free_form, out);
-            Ok(())
-        })
+        Form::json(move |turn, out| reply::whole(turn, &free_form, out))
     };
     Ok(target.call(Job::Text(request), session, form))
 }

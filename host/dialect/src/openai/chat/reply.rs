@@ -22,7 +22,7 @@ const CHUNK: Envelope = Envelope { object: "chat.completion.chunk", ..WHOLE };
 /// The names of the tools that take one text and not JSON.
 pub type FreeForm = BTreeSet<String>;
 
-pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) {
+pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) -> Result<()> {
     turn.leave_out(is_shown);
     let finish_reason = finish_reason(turn);
     let parts = turn.parts();
@@ -45,6 +45,7 @@ pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) {
         ..known_last(parts, false),
     };
     WHOLE.whole(turn, record! { "message": message, "finish_reason": finish_reason }, out);
+    Ok(())
 }
 
 pub struct Stream {

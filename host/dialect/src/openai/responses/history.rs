@@ -1,12 +1,12 @@
 //! The items of a request's `input`.
 
-use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall, ToolResult};
+use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall};
 
 use super::{stateless, tools};
 use crate::{
     call::Target,
     openai::settings,
-    read::{Fields, Text, TextOr, invalid, tool_result, unsupported, within},
+    read::{Fields, Text, TextOr, invalid, non_empty, tool_result, unsupported, within},
     seal,
 };
 
@@ -24,7 +24,7 @@ pub fn messages(instructions: Option<String>, input: TextOr<Vec<Fields>>, target
         message.parts.retain(|part| !seal::is_blank(part));
     }
     messages.retain(|message| !message.parts.is_empty());
-    if messages.is_empty() { Err(invalid("`input` is empty")) } else { Ok(messages) }
+    non_empty(messages, "input")
 }
 
 fn push(messages: &mut Vec<Message>, mut item: Fields, target: &mut Target) -> Result<()> {
@@ -106,14 +106,12 @@ fn call(item: &mut Fields, arguments: String, target: &Target) -> Result<Part> {
 
 fn result(item: &mut Fields, target: &mut Target) -> Result<Part> {
     item.skip(&["name", "namespace"]);
-    let result =
-        ToolResult { call_id: item.need("call_id")?, name: String::new(), output: Vec::new(), is_error: false };
-    tool_result(result, content(item.need("output")?, target)?)
+    tool_result(item.need("call_id")?, String::new(), false, content(item.need("output")?, target)?)
 }
 
 fn content(content: TextOr<Vec<Fields>>, target: &mut Target) -> Result<Vec<Part>> {
     const PLACE: &str = "input[].content[].";
-    content.try_map(Part::from, |mut piece| {
+    content.into_parts(|mut piece| {
         piece.skip(&["annotations", "logprobs", "parsed"]);
         let media = match &*piece.need::<Text>("type")? {
             "input_image" => settings::image(&mut piece, "image_url", target)?,

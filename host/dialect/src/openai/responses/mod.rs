@@ -8,7 +8,7 @@ mod tools;
 use serde_json::value::RawValue;
 use tolmach_core::{Job, Request, Result};
 
-use self::output::{Echo, Output};
+use self::{output::Output, tools::Aliases};
 use super::settings;
 use crate::{
     Call, Context,
@@ -58,14 +58,15 @@ pub fn responses(body: &[u8], context: &Context) -> Result<Call> {
     settings::include_usage(body.stream_options, &mut target)?;
     let session = settings::session(fields, &target)?;
     let echoed = |name| fields.peek::<&RawValue>(name)?.map(keep).transpose();
-    let echo = Echo {
+    let mut output = Output {
         tools: echoed("tools")?,
         tool_choice: echoed("tool_choice")?,
         metadata: echoed("metadata")?,
         parallel_tool_calls: body.parallel_tool_calls.unwrap_or(true),
+        aliases: Aliases::new(),
     };
 
-    let (tools, aliases) = tools::read(fields.take("tools")?.unwrap_or_default(), &mut target)?;
+    let tools = tools::read(fields.take("tools")?.unwrap_or_default(), &mut output.aliases, &mut target)?;
     let mut request = Request {
         messages: history::messages(body.instructions, input, &mut target)?,
         tools,
@@ -86,14 +87,11 @@ pub fn responses(body: &[u8], context: &Context) -> Result<Call> {
         target.settle(fields, "reasoning", &reasoning);
     }
     if let Some(mut text) = fields.peek::<Fields>("text")? {
-        if let Some(format) = text.take("format")? {
-            request.response_format = settings::response_format(format, &mut target)?;
-        }
+        request.response_format = settings::response_format(text.take("format")?, &mut target)?;
         target.settle(fields, "text", &text);
     }
     request.extra = target.forward("", fields)?;
 
-    let output = Output { echo, aliases };
     let form = if request.stream {
         Form::stream(stream::Stream::new(output))
     } else {

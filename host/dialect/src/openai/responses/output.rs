@@ -20,23 +20,18 @@ use crate::{
 /// The kind of a part that is one of this dialect's items already, such as a tool that the vendor ran.
 const ITEM: &str = "openai-responses/item";
 
-/// What a response repeats from its request.
-pub struct Echo {
+/// What a response repeats from its request, and the client's names for its tools.
+pub struct Output {
     pub tools: Option<Json>,
     pub tool_choice: Option<Json>,
     pub metadata: Option<Json>,
     pub parallel_tool_calls: bool,
-}
-
-pub struct Output {
-    pub echo: Echo,
     pub aliases: Aliases,
 }
 
 impl Output {
     /// The response, less its output.
     pub fn head<'a>(&'a self, turn: &'a Turn, status: &'static str) -> Record<impl Entries> {
-        let echo = &self.echo;
         record! {
             "id": turn.stamp.id("resp_"),
             "object": "response",
@@ -44,10 +39,10 @@ impl Output {
             "status": status,
             "model": turn.model(),
             "store": false,
-            "tools": echo.tools.as_ref().map_or_else(|| raw(&NONE), raw),
-            "tool_choice": echo.tool_choice.as_ref().map_or_else(|| raw(&"auto"), raw),
-            "parallel_tool_calls": echo.parallel_tool_calls,
-            "metadata": &echo.metadata,
+            "tools": self.tools.as_ref().map_or_else(|| raw(&NONE), raw),
+            "tool_choice": self.tool_choice.as_ref().map_or_else(|| raw(&"auto"), raw),
+            "parallel_tool_calls": self.parallel_tool_calls,
+            "metadata": &self.metadata,
             "usage"?: usage(&turn.answer.usage).filter(|_| status != "in_progress"),
             "warnings"?: turn.warnings(),
         }
@@ -79,9 +74,8 @@ impl Output {
     pub fn item(&self, turn: &Turn, index: usize, complete: bool) -> Option<Box<RawValue>> {
         let part = turn.parts().get(index).filter(|part| is_shown(part))?;
         let status = if complete { "completed" } else { "in_progress" };
-        let head = |kind| {
-            record! { "type": kind, "id": item_id(turn, index), "status": status, ..turn.vendor_fields(&part.extra) }
-        };
+        let vendor = turn.vendor_fields(&part.extra);
+        let head = |kind| record! { "type": kind, "id": item_id(turn, index), "status": status, ..Record(&vendor) };
         Some(match &part.body {
             Body::Text(text) => {
                 let content = Vec::from_iter(complete.then(|| output_text(part, text)));

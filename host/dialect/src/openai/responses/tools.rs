@@ -22,23 +22,22 @@ pub struct Alias {
     pub free_form: bool,
 }
 
-pub fn read(definitions: Vec<Fields>, target: &mut Target) -> Result<(Vec<Tool>, Aliases)> {
+pub fn read(definitions: Vec<Fields>, aliases: &mut Aliases, target: &mut Target) -> Result<Vec<Tool>> {
     let mut tools = Vec::new();
-    let mut aliases = Aliases::new();
     for mut fields in definitions {
         if !target.is_native() && fields.peek::<Text>("type")?.as_deref() == Some("namespace") {
             let namespace: String = fields.need("name")?;
             check_name_length(&namespace, "tools[].name")?;
             for member in fields.need::<Vec<Fields>>("tools")? {
-                tools.push(tool(member, Some(&namespace), &mut aliases, target)?);
+                tools.push(tool(member, Some(&namespace), aliases, target)?);
             }
             fields.skip(&["type"]);
             target.discard("tools[].", &fields);
         } else {
-            tools.push(tool(fields, None, &mut aliases, target)?);
+            tools.push(tool(fields, None, aliases, target)?);
         }
     }
-    Ok((tools, aliases))
+    Ok(tools)
 }
 
 /// The name by which the model knows a tool.
