@@ -15,7 +15,7 @@ use tolmach_dialect::{Context, Dialect, Failure, Reply, anthropic, openai};
 use crate::{
     ResponseBody, access,
     endpoint::{Endpoint, MODEL_PREFIX},
-    observe::Record,
+    record::Record,
     request, response,
     server::{Generation, Shared},
     writer::ResponseWriter,

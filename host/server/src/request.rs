@@ -1,6 +1,6 @@
 //! What is read from an HTTP request.
 
-use std::{convert::Infallible, future::poll_fn, pin::pin};
+use std::{convert::Infallible, pin::pin};
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::{TryStreamExt, stream};
@@ -38,17 +38,16 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
     let read = async {
         let mut body = pin!(body);
         let mut bytes = Vec::with_capacity(declared.min(MAX_RESERVED_BYTES) as usize);
-        while let Some(frame) = poll_fn(|context| body.as_mut().poll_frame(context)).await {
+        while let Some(frame) = body.frame().await {
             let frame = frame.map_err(|_| invalid("the body is broken or was cut short"))?;
-            match frame.into_data() {
-                Ok(data) if (bytes.len() + data.remaining()) as u64 > limit => return Err(too_large()),
-                Ok(data) => {
-                    if data.remaining() > bytes.capacity() - bytes.len() {
-                        bytes.reserve((declared as usize).saturating_sub(bytes.len()));
-                    }
-                    bytes.put(data);
+            if let Ok(data) = frame.into_data() {
+                if (bytes.len() + data.remaining()) as u64 > limit {
+                    return Err(too_large());
                 }
-                Err(_trailers) => {}
+                if data.remaining() > bytes.capacity() - bytes.len() {
+                    bytes.reserve((declared as usize).saturating_sub(bytes.len()));
+                }
+                bytes.put(data);
             }
             if body.is_end_stream() {
                 break;

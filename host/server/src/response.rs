@@ -12,21 +12,15 @@ use http_body::{Body, Frame, SizeHint};
 use tolmach_core::{Answer, Error};
 use tolmach_dialect::{Dialect, Failure};
 
-use crate::{observe::Record, writer::ResponseWriter};
+use crate::{record::Record, writer::ResponseWriter};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 /// The body of a response. Dropping it cancels the call behind it.
 pub struct ResponseBody {
-    written: Bytes,
-    rest: Option<Box<ResponseWriter>>,
-}
-
-impl ResponseBody {
-    /// What has been written, and what gives the rest.
-    pub(crate) fn new(written: impl Into<Bytes>, rest: Option<Box<ResponseWriter>>) -> Self {
-        Self { written: written.into(), rest }
-    }
+    pub(crate) written: Bytes,
+    /// What gives the rest, unless all has been written.
+    pub(crate) rest: Option<Box<ResponseWriter>>,
 }
 
 impl Body for ResponseBody {
@@ -64,7 +58,7 @@ impl fmt::Debug for ResponseBody {
 
 /// A response that is complete.
 pub fn whole(status: u16, content_type: HeaderValue, body: impl Into<Bytes>) -> Response<ResponseBody> {
-    let mut response = Response::new(ResponseBody::new(body, None));
+    let mut response = Response::new(ResponseBody { written: body.into(), rest: None });
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     response.headers_mut().insert(header::CONTENT_TYPE, content_type);
     response

@@ -15,7 +15,7 @@ use arc_swap::ArcSwap;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
 
-use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, observe::Metrics};
+use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics};
 
 /// Serves a [`Backend`] over HTTP. Clones share everything.
 #[derive(Clone)]

@@ -16,7 +16,7 @@ use tokio::time::{Instant, Sleep, sleep};
 use tolmach_core::{EventStream, Result};
 use tolmach_dialect::Reply;
 
-use crate::{ResponseBody, observe::Record, response};
+use crate::{ResponseBody, record::Record, response};
 
 /// About what one event takes on the wire.
 const EVENT_BYTES: usize = 256;
@@ -56,7 +56,7 @@ impl ResponseWriter {
         if rest.is_some() {
             response::mark_live(response.headers_mut());
         }
-        response.map(|_| ResponseBody::new(out, rest))
+        response.map(|_| ResponseBody { written: out.into(), rest })
     }
 
     /// Writes until there is something to send, or nothing more to come.

@@ -106,10 +106,10 @@ impl Metrics {
                 states.get_or_create(&labels(provider, Some(("state", known)))).set((known == *state).into());
             }
         }
-        let mut now = Registry::with_prefix("tolmach");
-        now.register("breaker_state", "1 for the state that a provider's breaker is in", states);
+        let mut snapshot = Registry::with_prefix("tolmach");
+        snapshot.register("breaker_state", "1 for the state that a provider's breaker is in", states);
         let mut out = String::new();
-        let written = text::encode_registry(&mut out, &self.registry).and_then(|()| text::encode(&mut out, &now));
+        let written = text::encode_registry(&mut out, &self.registry).and_then(|()| text::encode(&mut out, &snapshot));
         written.expect("a String takes every write");
         out
     }
