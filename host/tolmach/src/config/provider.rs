@@ -42,7 +42,7 @@ pub struct ProviderConfig {
     pub default_model: Option<String>,
     /// The same for single jobs, which wins over `default_model`.
     pub default_models: BTreeMap<JobKind, String>,
-    /// ProviderRouting for requests that leave them out.
+    /// Settings for requests that leave them out.
     pub defaults: Defaults,
     /// What the vendor doesn't tell of its models.
     pub models: BTreeMap<String, ModelFacts>,

@@ -1,8 +1,7 @@
 //! Makes a host, or lists everything that stands in the way.
 
-use std::{collections::HashMap, fs, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, fs, sync::Arc};
 
-use etcetera::BaseStrategy;
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
 use tolmach_core::{Provider, Registry};
@@ -18,10 +17,10 @@ use super::{
     Factory, Host, Maker, Slot,
     sandboxed::{Component, LazySandbox, Runtime, Sandboxed},
 };
-use crate::{Config, ConfigError, Problem, config::Preset, document::Node};
+use crate::{AdapterConfig, Config, ConfigError, Problem, ProviderConfig, config::Preset, document::Node};
 
 /// What a [`Host`] has besides its configuration. Clones share one sandbox, so reloading a file doesn't start another.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct HostBuilder {
     pub(super) sandbox: Arc<LazySandbox>,
@@ -34,29 +33,8 @@ pub struct HostBuilder {
     #[cfg(feature = "local")]
     pub(super) hub: crate::models::HubOptions,
     #[cfg(feature = "local")]
-    gets_models_early: bool,
+    gets_models_on_demand: bool,
     is_lazy: bool,
-}
-
-impl Default for HostBuilder {
-    fn default() -> Self {
-        let named = std::env::var_os("TOLMACH_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let cache = named.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tolmach")));
-        Self {
-            sandbox: LazySandbox::new(SandboxOptions { cache, ..SandboxOptions::default() }),
-            network: NetworkOptions::default(),
-            router: RouterBuilder::default(),
-            kinds: Vec::new(),
-            providers: IndexMap::new(),
-            #[cfg(feature = "tokenizer")]
-            tokenizers: crate::Tokenizers::default(),
-            #[cfg(feature = "local")]
-            hub: crate::models::HubOptions::default(),
-            #[cfg(feature = "local")]
-            gets_models_early: true,
-            is_lazy: false,
-        }
-    }
 }
 
 impl HostBuilder {
@@ -78,7 +56,7 @@ impl HostBuilder {
     pub fn sandbox(self, change: impl FnOnce(&mut SandboxOptions)) -> Self {
         let mut options = self.sandbox.options.clone();
         change(&mut options);
-        Self { sandbox: LazySandbox::new(options), ..self }
+        Self { sandbox: Arc::new(LazySandbox::new(options)), ..self }
     }
 
     /// Sets how vendors are reached. The configuration's `ca_file` and `trust_proxy` add to it.
@@ -109,7 +87,7 @@ impl HostBuilder {
     /// starts on them all when it is built, since a last resort is needed when the network is down.
     #[cfg(feature = "local")]
     pub fn models_on_demand(self) -> Self {
-        Self { gets_models_early: false, ..self }
+        Self { gets_models_on_demand: true, ..self }
     }
 
     /// Loads each adapter only when a call first reaches it, so that start-up costs the same however many there are.
@@ -152,7 +130,7 @@ impl HostBuilder {
         let router = router.build().map_err(|problems| Problem::new("routes", problems.to_string()))?;
         Ok(Host {
             #[cfg(feature = "local")]
-            _downloads: (self.gets_models_early && !self.is_lazy).then(|| maker.local.start_downloads()),
+            _downloads: (!self.gets_models_on_demand && !self.is_lazy).then(|| maker.local.start_downloads()),
             router,
             maker,
             providers: Arc::new(providers),
@@ -180,7 +158,8 @@ impl HostBuilder {
         #[cfg(feature = "local")]
         let local = LocalModels::new(config, self);
         for (name, bundled) in Preset::types() {
-            let component = components.entry(bundled.name).or_insert_with(|| Component::bundled(bundled, &runtime));
+            let new = || Component::new(bundled.name, AdapterConfig::bytes(bundled.component), &runtime);
+            let component = components.entry(bundled.name).or_insert_with(new);
             let adapter = Arc::new(Sandboxed::new(component.clone(), Some(name)));
             #[cfg(feature = "local")]
             let adapter = LocalFactory::around(adapter, name, &local);
@@ -198,6 +177,7 @@ impl HostBuilder {
         let maker = Maker {
             kinds,
             runtime,
+            source: config.source.clone(),
             #[cfg(feature = "local")]
             local,
             #[cfg(feature = "tokenizer")]
@@ -209,18 +189,19 @@ impl HostBuilder {
     /// The enabled providers whose types are known.
     fn slots(&self, config: &Config, maker: &Arc<Maker>, found: &mut Vec<Problem>) -> IndexMap<String, Slot> {
         let mut slots = IndexMap::new();
-        let source = Arc::new(config.source.clone());
         for (name, settings) in config.providers.iter().filter(|(_, settings)| settings.routing.enabled) {
-            if let Some(own) = self.providers.get(name) {
-                slots.insert(name.clone(), Slot::Ready(own.clone()));
-            } else if let Err(error) = maker.factory(name, settings) {
+            let own = self.providers.get(name).cloned();
+            if own.is_none()
+                && let Err(error) = maker.factory(name, settings)
+            {
                 found.extend(error.problems);
             } else {
-                slots.insert(name.clone(), Slot::lazy(name, settings.clone(), maker.clone(), source.clone()));
+                slots.insert(name.clone(), Slot::new(name, settings, maker.clone(), own));
             }
         }
-        let others = self.providers.iter().filter(|(name, _)| !config.providers.contains_key(*name));
-        slots.extend(others.map(|(name, own)| (name.clone(), Slot::Ready(own.clone()))));
+        for (name, own) in self.providers.iter().filter(|(name, _)| !config.providers.contains_key(*name)) {
+            slots.insert(name.clone(), Slot::new(name, &ProviderConfig::default(), maker.clone(), Some(own.clone())));
+        }
         slots
     }
 

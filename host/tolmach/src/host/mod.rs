@@ -3,13 +3,10 @@
 mod builder;
 #[cfg(feature = "tokenizer")]
 mod counting;
-mod factory;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
 mod sandboxed;
-#[cfg(feature = "server")]
-mod served;
 mod slot;
 mod unpacked;
 
@@ -24,7 +21,7 @@ use tolmach_router::Router;
 
 #[cfg(feature = "local")]
 pub use self::local::LocalModel;
-pub use self::{builder::HostBuilder, factory::Factory, unpacked::Unpacked};
+pub use self::{builder::HostBuilder, maker::Factory, unpacked::Unpacked};
 use self::{
     maker::Maker,
     sandboxed::{Component, Sandboxed},
@@ -144,6 +141,18 @@ impl Provider for Host {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         self.router.count_tokens(request, options).await
+    }
+}
+
+#[cfg(feature = "server")]
+impl From<Host> for tolmach_server::Backend {
+    fn from(host: Host) -> Self {
+        use tolmach_server::Breaker;
+        let router = host.router().clone();
+        Self::new(host).breakers(move || {
+            let providers = router.status().into_iter();
+            providers.map(|status| Breaker { provider: status.name, state: status.breaker.as_str() }).collect()
+        })
     }
 }
 

@@ -1,8 +1,9 @@
 //! The factory of an adapter's providers.
 
-use std::{path::Path, sync::Arc};
+use std::{env, path::Path, sync::Arc};
 
 use bytes::Bytes;
+use etcetera::BaseStrategy;
 use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
 use tolmach_core::{Json, Provider, async_trait};
 use tolmach_policy::{AllowRule, GrantSettings};
@@ -11,9 +12,7 @@ use tolmach_sandbox::{
 };
 
 use super::Factory;
-use crate::{
-    AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, bundled::Bundled, config::Preset,
-};
+use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
 
 /// A sandbox that starts when the first adapter is loaded.
 pub(super) struct LazySandbox {
@@ -21,9 +20,17 @@ pub(super) struct LazySandbox {
     started: OnceCell<Sandbox>,
 }
 
+impl Default for LazySandbox {
+    fn default() -> Self {
+        let named = env::var_os("TOLMACH_CACHE").filter(|folder| !folder.is_empty()).map(Into::into);
+        let cache = named.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tolmach")));
+        Self::new(SandboxOptions { cache, ..SandboxOptions::default() })
+    }
+}
+
 impl LazySandbox {
-    pub fn new(options: SandboxOptions) -> Arc<Self> {
-        Arc::new(Self { options, started: OnceCell::new() })
+    pub fn new(options: SandboxOptions) -> Self {
+        Self { options, started: OnceCell::new() }
     }
 
     pub async fn get(&self) -> Result<&Sandbox, LoadError> {
@@ -70,10 +77,6 @@ pub(super) struct Component {
 impl Component {
     pub fn new(name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
         Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new() })
-    }
-
-    pub fn bundled(bundled: &Bundled, runtime: &Runtime) -> Arc<Self> {
-        Self::new(bundled.name, AdapterConfig::bytes(bundled.component), runtime)
     }
 
     pub async fn load(&self) -> Result<&Adapter, ConfigError> {

@@ -7,53 +7,37 @@ use tokio::sync::OnceCell;
 use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount, async_trait};
 
 use super::Maker;
-use crate::{ConfigError, ProviderConfig, config::Source};
+use crate::{ConfigError, ProviderConfig};
 
 #[derive(Clone)]
-pub(super) enum Slot {
-    Ready(Arc<dyn Provider>),
-    Lazy(Arc<LazyProvider>),
-}
-
-pub(super) struct LazyProvider {
-    settings: ProviderConfig,
+pub(super) struct Slot {
+    settings: Arc<ProviderConfig>,
     /// What is known before the adapter has described itself. The rest is unknown, so it is tried.
     profile: Arc<Profile>,
     maker: Arc<Maker>,
-    source: Arc<Source>,
-    made: OnceCell<Arc<dyn Provider>>,
+    made: Arc<OnceCell<Arc<dyn Provider>>>,
 }
 
 impl Slot {
-    pub fn lazy(name: &str, settings: ProviderConfig, maker: Arc<Maker>, source: Arc<Source>) -> Self {
+    /// `made` is the embedder's own provider of this name, if there is one.
+    pub fn new(name: &str, settings: &ProviderConfig, maker: Arc<Maker>, made: Option<Arc<dyn Provider>>) -> Self {
         let profile = Arc::new(Profile {
             name: name.into(),
             default_model: settings.default_model.clone(),
             models: settings.models.clone(),
             ..Profile::named(settings.type_or(name))
         });
-        Self::Lazy(Arc::new(LazyProvider { settings, profile, maker, source, made: OnceCell::new() }))
+        Self { settings: Arc::new(settings.clone()), profile, maker, made: Arc::new(OnceCell::new_with(made)) }
     }
 
     pub async fn load(&self) -> Result<Arc<dyn Provider>, ConfigError> {
-        let lazy = match self {
-            Self::Ready(provider) => return Ok(provider.clone()),
-            Self::Lazy(lazy) => lazy,
-        };
-        let made = lazy.made.get_or_try_init(|| lazy.maker.make(&lazy.profile.name, &lazy.settings)).await;
-        made.cloned().map_err(|error| ConfigError { code: error.code, ..lazy.source.error(error.problems) })
+        let made = self.made.get_or_try_init(|| self.maker.make(&self.profile.name, &self.settings)).await;
+        made.cloned().map_err(|error| ConfigError { code: error.code, ..self.maker.source.error(error.problems) })
     }
 
     /// What the router should call. A provider that is ready is called directly.
     pub fn for_router(&self) -> Arc<dyn Provider> {
-        self.loaded().cloned().unwrap_or_else(|| Arc::new(self.clone()))
-    }
-
-    fn loaded(&self) -> Option<&Arc<dyn Provider>> {
-        match self {
-            Self::Ready(provider) => Some(provider),
-            Self::Lazy(lazy) => lazy.made.get(),
-        }
+        self.made.get().cloned().unwrap_or_else(|| Arc::new(self.clone()))
     }
 
     async fn load_for(&self, options: &CallOptions) -> Result<Arc<dyn Provider>> {
@@ -67,16 +51,11 @@ impl Slot {
 #[async_trait]
 impl Provider for Slot {
     fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
-        match self {
-            Self::Ready(provider) => provider.profile(model),
-            Self::Lazy(lazy) => {
-                lazy.made.get().map_or_else(|| Ok(lazy.profile.clone()), |provider| provider.profile(model))
-            }
-        }
+        self.made.get().map_or_else(|| Ok(self.profile.clone()), |provider| provider.profile(model))
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        if let Some(provider) = self.loaded() {
+        if let Some(provider) = self.made.get() {
             return provider.call(job, options);
         }
         let slot = self.clone();

@@ -3,6 +3,7 @@
 use std::{sync::Arc, thread::available_parallelism};
 
 use sysinfo::System;
+use tokio::sync::OnceCell;
 use tolmach_core::{Provider, Result, async_trait};
 use tolmach_local::{FetchProgress, ModelSource};
 
@@ -36,7 +37,8 @@ impl Factory for LocalFactory {
         let settings = ProviderConfig { files: Default::default(), ..settings.clone() };
         let profile = self.adapter.make(name, &settings).await?.profile(None);
         let profile = profile.map_err(|error| problem(error.to_string()))?;
-        Ok(Arc::new(LocalProvider::new(self.clone(), profile, settings, models)))
+        let models = models.into_iter().map(|model| (model, OnceCell::new())).collect();
+        Ok(Arc::new(LocalProvider { factory: self.clone(), profile, settings: Arc::new(settings), models }))
     }
 }
 
@@ -50,10 +52,10 @@ impl LocalFactory {
     pub(super) async fn load(
         &self,
         model: &LocalModel,
-        settings: ProviderConfig,
+        settings: &ProviderConfig,
         report: impl Fn(FetchProgress) + Send + Sync + 'static,
     ) -> Result<Arc<dyn Provider>> {
-        let mut settings = model.settings(settings, report).await?;
+        let mut settings = model.settings(settings.clone(), report).await?;
         let processors = available_parallelism().map_or(1, Into::into);
         let calls =
             max_concurrency(settings.limits.memory_mib.unwrap_or(0), self.models.all.len(), memory_mib(), processors);

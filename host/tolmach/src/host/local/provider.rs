@@ -23,33 +23,21 @@ use super::{LocalFactory, LocalModel};
 use crate::{ProviderConfig, document::redacted};
 
 #[derive(Clone)]
-pub(super) struct LocalProvider(Arc<Shared>);
-
-struct Shared {
-    factory: LocalFactory,
-    profile: Arc<Profile>,
-    settings: ProviderConfig,
-    models: Vec<Entry>,
+pub(super) struct LocalProvider {
+    pub factory: LocalFactory,
+    pub profile: Arc<Profile>,
+    pub settings: Arc<ProviderConfig>,
+    pub models: Arc<[Entry]>,
 }
 
 type Entry = (LocalModel, OnceCell<Arc<dyn Provider>>);
 
 impl LocalProvider {
-    pub fn new(
-        factory: LocalFactory,
-        profile: Arc<Profile>,
-        settings: ProviderConfig,
-        models: Vec<LocalModel>,
-    ) -> Self {
-        let models = models.into_iter().map(|model| (model, OnceCell::new())).collect();
-        Self(Arc::new(Shared { factory, profile, settings, models }))
-    }
-
     fn find(&self, name: Option<&str>) -> Result<&Entry> {
-        let found = self.0.models.iter().find(|(model, _)| name.map_or(model.is_default, |name| name == model.name));
+        let found = self.models.iter().find(|(model, _)| name.map_or(model.is_default, |name| name == model.name));
         found.ok_or_else(|| {
             let name = redacted(name.unwrap_or_default());
-            let message = format!("the configuration names no model `{name}` for {}", self.0.profile.name);
+            let message = format!("the configuration names no model `{name}` for {}", self.profile.name);
             Error::new(ErrorCode::ModelNotFound, message)
         })
     }
@@ -63,7 +51,7 @@ impl LocalProvider {
         let (model, loaded) = self.find(name)?;
         tokio::select! {
             biased;
-            provider = loaded.get_or_try_init(|| self.0.factory.load(model, self.0.settings.clone(), report)) => provider,
+            provider = loaded.get_or_try_init(|| self.factory.load(model, &self.settings, report)) => provider,
             error = options.interrupted() => Err(error),
         }
     }
@@ -72,7 +60,7 @@ impl LocalProvider {
 #[async_trait]
 impl Provider for LocalProvider {
     fn profile(&self, _: Option<&str>) -> Result<Arc<Profile>> {
-        Ok(self.0.profile.clone())
+        Ok(self.profile.clone())
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
@@ -83,7 +71,7 @@ impl Provider for LocalProvider {
         let (sender, mut reports) = mpsc::channel(1);
         let start = async move {
             // What would be refused anyway is no reason to download.
-            this.0.profile.admit(job.kind(), &job.needs(), job.model())?;
+            this.profile.admit(job.kind(), &job.needs(), job.model())?;
             let provider = this.load(job.model(), &options, each_percent(sender)).await?;
             Ok(provider.call(job, options))
         };
@@ -113,11 +101,11 @@ impl Provider for LocalProvider {
             let facts = profile.facts(Some(name)).cloned().unwrap_or_default();
             Ok(Model { id: name.clone(), facts, ..Model::default() })
         };
-        self.0.models.iter().map(listed).collect()
+        self.models.iter().map(listed).collect()
     }
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
-        self.0.profile.admit(JobKind::Tokens, &[], request.model.as_deref())?;
+        self.profile.admit(JobKind::Tokens, &[], request.model.as_deref())?;
         self.load(request.model.as_deref(), &options, |_| {}).await?.count_tokens(request, options).await
     }
 }
