@@ -8,6 +8,8 @@ use std::{
     process::Command,
 };
 
+use include_dir::{Dir, include_dir};
+
 use crate::edge::PackError;
 
 /// The package that transpiles. `edge/js` is written against this version's output.
@@ -17,24 +19,7 @@ const FLAGS: &str = "--name component --quiet --minify --no-typescript --no-node
                      --instantiation async --async-mode jspi --async-imports tolmach:edge/transport#wait \
                      --async-exports tolmach:edge/calls#generate tolmach:edge/calls#next tolmach:edge/calls#models";
 
-macro_rules! files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../edge/js/", $name)))),*] };
-}
-
-const FILES: [(&str, &str); 12] = files![
-    "background.d.ts",
-    "background.js",
-    "background-worker.js",
-    "error.js",
-    "index.d.ts",
-    "index.js",
-    "package.json",
-    "provider.js",
-    "transport.js",
-    "wasi.js",
-    "workerd.d.ts",
-    "workerd.js"
-];
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../edge/js");
 
 pub fn write(component: &[u8], files: &BTreeMap<String, PathBuf>, folder: &Path) -> Result<(), PackError> {
     check_is_ours(folder)?;
@@ -71,13 +56,13 @@ pub fn write(component: &[u8], files: &BTreeMap<String, PathBuf>, folder: &Path)
     let list = format!("/** @type {{string[]}} */\nconst files = {:?};\nexport default files;\n", files.keys());
     fs::write(generated.join("files.js"), list)?;
     fs::write(generated.join("modules.js"), imports(&names))?;
-    Ok(FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
+    Ok(FILES.files().try_for_each(|file| fs::write(folder.join(file.path()), file.contents()))?)
 }
 
 /// `-o .` must not replace a project's own `index.js` and `package.json`.
 fn check_is_ours(folder: &Path) -> io::Result<()> {
     let is_taken = |name: &&str| folder.join(name).exists();
-    match FILES.iter().map(|(name, _)| *name).chain(["generated"]).find(is_taken) {
+    match FILES.files().filter_map(|file| file.path().to_str()).chain(["generated"]).find(is_taken) {
         Some(name) if !folder.join("generated/names.js").exists() => {
             let message = format!("it has its own `{name}`; name a new folder, or one that this command made");
             Err(io::Error::new(io::ErrorKind::AlreadyExists, message))
@@ -98,10 +83,11 @@ fn transpile(component: &Path, folder: &Path) -> Result<(), PackError> {
 
 /// workerd compiles no WebAssembly while it runs: each core module must be imported.
 fn imports(names: &[String]) -> String {
-    let each = |line: fn(usize, &str) -> String| -> String {
-        names.iter().enumerate().map(|(number, name)| line(number, name)).collect()
-    };
-    let imports = each(|number, name| format!("import core{number} from \"./{name}\";\n"));
-    let entries = each(|number, name| format!("  {name:?}: core{number},\n"));
+    let mut imports = String::new();
+    let mut entries = String::new();
+    for (number, name) in names.iter().enumerate() {
+        imports += &format!("import core{number} from \"./{name}\";\n");
+        entries += &format!("  {name:?}: core{number},\n");
+    }
     format!("{imports}\nexport default {{\n{entries}}};\n")
 }

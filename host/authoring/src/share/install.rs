@@ -89,7 +89,7 @@ impl Installation<'_> {
             name: name.into(),
             needs_consent: !is_intended || draft.changes.len() > identity_changes,
             is_upgrade: !before.is_null(),
-            text: draft.document.into_text(),
+            text: draft.document.text,
             changes: draft.changes,
             providers,
         })
@@ -98,14 +98,10 @@ impl Installation<'_> {
     fn name(&self) -> Result<&str, ShareError> {
         let name = self.name.unwrap_or(&self.description.kind);
         if !is_word(name, "-_") {
-            return Err(ShareError::Refused(format!(
-                "`{name}` can't be its name; give one of letters, digits, - and _"
-            )));
+            return refuse(format!("`{name}` can't be its name; give one of letters, digits, - and _"));
         }
         if self.name.is_none() && self.taken.iter().any(|taken| taken == name) {
-            return Err(ShareError::Refused(format!(
-                "it calls itself `{name}`, which is a bundled type; choose another with --name"
-            )));
+            return refuse(format!("it calls itself `{name}`, which is a bundled type; choose another with --name"));
         }
         Ok(name)
     }
@@ -115,7 +111,7 @@ impl Installation<'_> {
         asked_settings(asks).map_err(|problem| ShareError::Refused(problem.message))?;
         // In a configuration it would read a variable, and so could send any secret anywhere.
         if json!(asks).to_string().contains('$') {
-            return Err(ShareError::Refused("the adapter asks for something with a `$` in it".into()));
+            return refuse("the adapter asks for something with a `$` in it");
         }
         for (key, asked) in &asked_grant(asks) {
             match (key.as_str(), asked) {
@@ -144,7 +140,7 @@ impl Installation<'_> {
         let asked = &self.description.asks.files;
         for (file, path) in self.files {
             if !asked.contains(file) {
-                return Err(ShareError::Refused(format!("the adapter asks for no file called `{file}`")));
+                return refuse(format!("the adapter asks for no file called `{file}`"));
             }
             draft.set(&["adapters", name, "files", file], json!(path.replace("${", "$${")))?;
         }
@@ -152,9 +148,9 @@ impl Installation<'_> {
         let has = |section, owner: &str, file| !draft.document.get(&[section, owner, "files", file]).is_null();
         let is_given = |file| has("adapters", name, file) || users.iter().any(|user| has("providers", user, file));
         match asked.iter().find(|file| !is_given(file)) {
-            Some(file) => Err(ShareError::Refused(format!(
+            Some(file) => refuse(format!(
                 "the adapter asks to read a file that it calls `{file}`; to grant one, add --file {file}=PATH"
-            ))),
+            )),
             None => Ok(()),
         }
     }
@@ -165,15 +161,13 @@ impl Installation<'_> {
         let is_wanted = self.base_url.is_some() || self.key_variable.is_some() || is_new && users.is_empty();
         if is_wanted && !users.iter().any(|user| user == name) {
             if draft.document.get(&["providers"]).get(name).is_some() {
-                return Err(ShareError::Refused(format!(
-                    "a provider of another type is called `{name}`; choose another with --name"
-                )));
+                return refuse(format!("a provider of another type is called `{name}`; choose another with --name"));
             }
             self.implied.iter().try_for_each(|implied| draft.set(&["providers", implied, "type"], json!(implied)))?;
             draft.set(&["providers", name, "type"], json!(name))?;
             let base_url = self.base_url.or(self.description.asks.base_url.as_deref());
             if base_url.is_none() && !self.description.asks.routes.is_empty() {
-                return Err(ShareError::Refused("the adapter names no base URL; give one with --base-url".into()));
+                return refuse("the adapter names no base URL; give one with --base-url");
             }
             draft.set(&["providers", name, "base_url"], json!(base_url))?;
             users.push(name.into());
@@ -185,11 +179,15 @@ impl Installation<'_> {
             Some(variable) if is_word(variable, "_") => {
                 draft.set(&["providers", name, "api_key"], json!(format!("${{{variable}}}")))?;
             }
-            Some(_) => return Err(ShareError::Refused("the key's variable must be a name, such as ACME_KEY".into())),
+            Some(_) => return refuse("the key's variable must be a name, such as ACME_KEY"),
             None => {}
         }
         Ok(users)
     }
+}
+
+fn refuse<T>(why: impl Into<String>) -> Result<T, ShareError> {
+    Err(ShareError::Refused(why.into()))
 }
 
 fn is_word(text: &str, punctuation: &str) -> bool {

@@ -92,7 +92,7 @@ fn a_wrong_file_names_the_cause() {
     for (text, expected) in [
         ("request: {}\nexchange: []", "line 2: unknown field `exchange`"),
         ("request: { promt: Hi }", "request: promt: unknown field `promt`, expected one of `model`"),
-        ("job: speech\nrequest: { txt: Hi }", "request: unknown key `txt`; the job `speech` has model, text"),
+        ("job: speech\nrequest: { txt: Hi }", "request: txt: unknown field `txt`, expected one of `model`, `text`"),
         ("request: { seed: a }", "request: seed: invalid type"),
         ("request: { messages: [{ user: a, system: b }] }", "a message has one of"),
         ("name: a\n---\nexpect: { txt: a }", "case 2: expect: unknown key `txt`"),

@@ -16,13 +16,19 @@ use crate::kit::{
     vendor::{Received, Reply, framing},
 };
 
-#[derive(Clone, Debug)]
-pub struct Exchange {
+/// A file holds an `Exchange<WrittenReply>`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exchange<R = Reply> {
+    #[serde(rename = "request")]
     pub target: Target,
+    #[serde(default)]
     headers: BTreeMap<String, String>,
     body: Option<Value>,
+    #[serde(default)]
     contains: Vec<String>,
-    pub reply: Reply,
+    #[serde(default)]
+    pub reply: R,
 }
 
 /// A method, and a path under the base URL or a whole URL.
@@ -33,22 +39,9 @@ pub struct Target {
     place: String,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Written {
-    request: Target,
-    #[serde(default)]
-    headers: BTreeMap<String, String>,
-    body: Option<Value>,
-    #[serde(default)]
-    contains: Vec<String>,
-    #[serde(default)]
-    reply: WrittenReply,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct WrittenReply {
+pub struct WrittenReply {
     status: Option<u16>,
     headers: BTreeMap<String, String>,
     json: Option<Value>,
@@ -60,10 +53,10 @@ struct WrittenReply {
     file: Option<PathBuf>,
 }
 
-impl Written {
+impl Exchange<WrittenReply> {
     pub fn build(self, folder: &Path) -> Result<Exchange, String> {
-        let Self { request, headers, body, contains, reply } = self;
-        Ok(Exchange { target: request, headers, body, contains, reply: reply.build(folder)? })
+        let Self { target, headers, body, contains, reply } = self;
+        Ok(Exchange { target, headers, body, contains, reply: reply.build(folder)? })
     }
 }
 

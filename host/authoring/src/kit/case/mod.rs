@@ -61,7 +61,7 @@ struct Written {
     options: Map<String, Value>,
     files: BTreeMap<String, PathBuf>,
     request: Map<String, Value>,
-    exchanges: Vec<exchange::Written>,
+    exchanges: Vec<Exchange<exchange::WrittenReply>>,
     on_cancel: Option<Target>,
     expect: Map<String, Value>,
     shows: Vec<String>,
@@ -100,23 +100,21 @@ impl Case {
     }
 
     fn build(name: String, written: Written, folder: &Path) -> Result<Self, String> {
-        let Written {
-            job, provider_type, base_url, options, files, request, exchanges, on_cancel, expect, shows, ..
-        } = written;
-        let exchanges = (1..).zip(exchanges).map(|(number, exchange): (usize, exchange::Written)| {
-            exchange.build(folder).map_err(|why| format!("exchange {number}: {why}"))
-        });
+        let job = written.job.unwrap_or(JobKind::Text);
+        let exchanges = (1..)
+            .zip(written.exchanges)
+            .map(|(number, exchange)| exchange.build(folder).map_err(|why| format!("exchange {number}: {why}")));
         Ok(Self {
-            base_url: base_url.map(|url| url.parse()).transpose().map_err(|why| format!("base_url: {why}"))?,
-            work: Work::read(job.unwrap_or(JobKind::Text), request, folder).map_err(|why| format!("request: {why}"))?,
-            exchanges: exchanges.collect::<Result<_, _>>()?,
-            expect: Expect::read(expect).map_err(|why| format!("expect: {why}"))?,
-            files: files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
             name,
-            provider_type,
-            options,
-            on_cancel,
-            shows,
+            provider_type: written.provider_type,
+            base_url: written.base_url.map(|url| url.parse()).transpose().map_err(|why| format!("base_url: {why}"))?,
+            options: written.options,
+            files: written.files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
+            work: Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
+            exchanges: exchanges.collect::<Result<_, _>>()?,
+            on_cancel: written.on_cancel,
+            expect: Expect::read(written.expect).map_err(|why| format!("expect: {why}"))?,
+            shows: written.shows,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, mem::discriminant};
 
-use tolmach_core::{Body, ErrorCode, Event, Job, Media, Message, Request, ToolOutput, capability::*};
+use tolmach_core::{Body, ErrorCode, Event, Job, Media, Message, Request, ToolOutput, capability};
 
 use crate::kit::{
     Case, ERROR_IN_A_200, INTERLEAVED_BLOCKS,
@@ -18,13 +18,13 @@ pub async fn claims(harness: &mut Harness<'_>, outcome: &Outcome, requests: &[Re
     let Work::Job(Job::Text(request)) = &harness.case.work else { return shown };
     let message = &outcome.answer.message;
     if message.parts.iter().any(|part| matches!(part.body, Body::Reasoning(_))) {
-        shown.push(REASONING.into());
+        shown.push(capability::REASONING.into());
     }
 
     let calls = message.tool_calls().count();
-    for capability in request.needs().into_iter().chain([CACHE_HINTS]) {
+    for capability in request.needs().into_iter().chain([capability::CACHE_HINTS]) {
         let plainer = without(capability, request.clone());
-        if plainer == *request || capability == TOOLS && calls == 0 {
+        if plainer == *request || capability == capability::TOOLS && calls == 0 {
             continue;
         }
         // An adapter that drops the feature in silence sends the same with it as without.
@@ -33,7 +33,7 @@ pub async fn claims(harness: &mut Harness<'_>, outcome: &Outcome, requests: &[Re
         let sent = |requests: &[Received]| Vec::from_iter(requests.iter().map(|it| (it.url.clone(), it.body.clone())));
         if requests.is_empty() || sent(requests) != sent(&harness.vendor.received()) {
             shown.push(capability.into());
-            shown.extend((capability == TOOLS && calls > 1).then(|| PARALLEL_TOOLS.into()));
+            shown.extend((capability == capability::TOOLS && calls > 1).then(|| capability::PARALLEL_TOOLS.into()));
         }
     }
     shown
@@ -43,15 +43,15 @@ fn without(capability: &str, mut request: Request) -> Request {
     let needs_it = |media: &Media| Request::new([Message::user(media.clone())]).needs() == [capability];
     let parts = request.messages.iter_mut().map(|message| &mut message.parts);
     match capability {
-        TOOLS => {
+        capability::TOOLS => {
             request.tools.clear();
             request.tool_choice = None;
         }
-        TOOL_CHOICE => request.tool_choice = None,
-        JSON_OBJECT | JSON_SCHEMA => request.response_format = None,
-        PREFILL => request.prefill = None,
-        RAW_PROMPT => request.raw_prompt = Some("Something else.".into()),
-        CACHE_HINTS => {
+        capability::TOOL_CHOICE => request.tool_choice = None,
+        capability::JSON_OBJECT | capability::JSON_SCHEMA => request.response_format = None,
+        capability::PREFILL => request.prefill = None,
+        capability::RAW_PROMPT => request.raw_prompt = Some("Something else.".into()),
+        capability::CACHE_HINTS => {
             parts.flatten().for_each(|part| part.cache = None);
             request.tools.iter_mut().for_each(|tool| tool.cache = None);
         }

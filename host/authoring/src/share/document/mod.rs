@@ -14,7 +14,7 @@ use crate::share::ShareError;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub struct Document {
-    text: String,
+    pub text: String,
     meaning: Value,
 }
 
@@ -22,10 +22,6 @@ impl Document {
     pub fn parse(text: &str) -> Result<Self, ShareError> {
         let meaning = meaning(text).ok_or_else(|| ShareError::Refused("the configuration is not valid YAML".into()))?;
         Ok(Self { text: text.into(), meaning })
-    }
-
-    pub fn into_text(self) -> String {
-        self.text
     }
 
     pub fn get(&self, path: &[&str]) -> &Value {

@@ -5,7 +5,7 @@ use super::*;
 fn after(text: &str, change: impl FnOnce(&mut Document) -> Result<(), ShareError>) -> String {
     let mut document = Document::parse(text).unwrap();
     change(&mut document).unwrap_or_else(|error| panic!("{text:?}: {error}"));
-    document.into_text()
+    document.text
 }
 
 #[test]
