@@ -53,8 +53,8 @@ pub fn coded(error: &anyhow::Error) -> Error {
 }
 
 /// For a command that was asked for JSON, prints its failure as `{"error": …}`.
-pub async fn as_json_if(json: bool, result: anyhow::Result<()>) -> anyhow::Result<()> {
-    match result {
+pub async fn as_json_if(json: bool, command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    match command.await {
         Err(error) if json && !error.is::<Reported>() => {
             // The failure is what counts, even if nobody is left to read of it.
             Output::new().json(&serde_json::json!({"error": coded(&error)}))?.flush().await.ok();

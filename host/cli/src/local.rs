@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use tolmach::{
     Host, LocalModel, Result,
     models::{FetchProgress, Stage},
@@ -32,35 +32,28 @@ pub async fn prepare(host: &Host, name: Option<&str>) -> Result<()> {
 /// Shows a bar on a terminal, and a line for each long step anywhere.
 pub async fn get(model: &LocalModel) -> Result<PathBuf> {
     let template = "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left";
-    let bar =
-        BarGuard(ProgressBar::no_length().with_style(ProgressStyle::with_template(template).expect("a template")));
-    let shown = bar.0.clone();
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    // A conversion may outlive a cancelled call, and must not keep the bar on the screen.
+    let weak_bar = bar.downgrade();
     let name = model.to_string();
     let latest = Mutex::new(None);
     let show = move |FetchProgress { stage, done, total }| {
+        let Some(bar) = weak_bar.upgrade() else { return };
         if latest.lock().unwrap_or_else(PoisonError::into_inner).replace(stage.clone()).as_ref() != Some(&stage) {
             let note = match stage {
                 Stage::Waiting => Some(format!("{name}: {stage}")),
                 _ => (total >= MIN_ANNOUNCED_BYTES).then(|| format!("{name}: {stage} ({}), once", HumanBytes(total))),
             };
             if let Some(note) = note {
-                shown.suspend(|| terminal::tell("note", note));
+                bar.suspend(|| terminal::tell("note", note));
             }
-            shown.set_message(stage.to_string());
-            shown.set_length(total);
-            shown.set_position(done);
-            shown.reset_eta();
+            bar.set_message(stage.to_string());
+            bar.set_length(total);
+            bar.set_position(done);
+            bar.reset_eta();
         }
-        shown.set_position(done);
+        bar.set_position(done);
     };
     model.get(show).await
-}
-
-/// A bar that leaves no trace, however the work ends.
-struct BarGuard(ProgressBar);
-
-impl Drop for BarGuard {
-    fn drop(&mut self) {
-        self.0.finish_and_clear();
-    }
 }

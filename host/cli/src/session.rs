@@ -88,9 +88,8 @@ impl CallArguments {
         while let Ok(mut events) = unfinished.try_recv() {
             while events.next_batch().await.is_some() {}
         }
-        if let Some((mut file, exchanges)) = file.zip(session.capture) {
-            file.write(&capture::to_json(&exchanges)?).await?;
-            file.keep()?;
+        if let Some((file, exchanges)) = file.zip(session.capture) {
+            file.save(&capture::to_json(&exchanges)?).await?;
         }
         result
     }

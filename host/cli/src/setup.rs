@@ -43,7 +43,7 @@ impl ConfigArguments {
     /// A host that knows these names of models, and loads an adapter only when a call reaches it.
     pub async fn lazy_host(&self, models: &[String]) -> Result<Host> {
         let config = models.iter().fold(self.file()?.draft(), |config, model| config.implying(model));
-        let has_providers = has_providers(&config);
+        let has_providers = config.providers.values().any(|provider| provider.routing.enabled);
         let host = builder()?.lazy().build(config).await?;
         if !has_providers {
             let message = match models.first() {
@@ -54,10 +54,6 @@ impl ConfigArguments {
         }
         Ok(host)
     }
-}
-
-fn has_providers(config: &Config) -> bool {
-    config.providers.values().any(|provider| provider.routing.enabled)
 }
 
 /// A host as this program wants it: components compile in a child process, where their cost can be capped.

@@ -67,9 +67,8 @@ impl EdgeCommand {
             written.with_context(|| format!("can't make {}", build.output.display()))?;
         } else {
             ensure!(files.is_empty(), "the adapter reads files, which only a module can carry: add --js");
-            let mut file = Destination::create(&build.output, Readers::Usual)?;
-            file.write(&tolmach_authoring::edge::proxy(&component, &settings)?).await?;
-            file.keep()?;
+            let file = Destination::create(&build.output, Readers::Usual)?;
+            file.save(&tolmach_authoring::edge::proxy(&component, &settings)?).await?;
         }
         let needs = match (build.js, settings.grant.allow.is_empty()) {
             (true, true) => "`createProvider()`",

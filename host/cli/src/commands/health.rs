@@ -7,11 +7,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use tolmach::{Error, ErrorCode, Provider};
 
-use crate::{
-    failure::{self, Reported},
-    output::Output,
-    setup::ProviderArguments,
-};
+use crate::{failure::Reported, output::Output, setup::ProviderArguments};
 
 #[derive(clap::Args)]
 pub struct Health {
@@ -19,7 +15,7 @@ pub struct Health {
     providers: ProviderArguments,
     /// Print a JSON array
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(Serialize)]
@@ -34,10 +30,6 @@ struct Probe<'a> {
 
 impl Health {
     pub async fn run(self) -> Result<()> {
-        failure::as_json_if(self.json, self.probe_all().await).await
-    }
-
-    async fn probe_all(&self) -> Result<()> {
         let (host, names) = self.providers.open().await?;
         // Adapters load first, so that the latency is the vendor's.
         let providers = join_all(names.iter().map(|name| host.provider(name))).await;

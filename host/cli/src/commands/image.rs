@@ -53,7 +53,7 @@ fn size(text: &str) -> Result<(u32, u32)> {
 
 impl Image {
     pub async fn run(self) -> Result<()> {
-        ensure!(self.output != Path::new("-") || self.count.unwrap_or(1) == 1, "several pictures need -o FILE");
+        ensure!(self.output.as_path() != "-" || self.count.unwrap_or(1) == 1, "several pictures need -o FILE");
         let request = ImageRequest {
             inputs: self.attach.iter().map(|path| input::media(path)).collect::<Result<_>>()?,
             count: self.count,
@@ -85,16 +85,15 @@ impl Image {
                 MediaSource::Bytes(bytes) => {
                     let path = if first.is_some() { self.output.clone() } else { numbered(&self.output, number) };
                     ensure!(
-                        first.is_some() || self.output != Path::new("-"),
+                        first.is_some() || self.output.as_path() != "-",
                         "several pictures came, which need -o FILE"
                     );
                     let named = file::format_of(&path, FORMATS);
                     if named.is_some_and(|format| !picture.media_type.ends_with(&format)) {
                         terminal::tell("warning", format_args!("{} holds {}", path.display(), picture.media_type));
                     }
-                    let mut file = first.take().map_or_else(|| Destination::create(&path, Readers::Usual), Ok)?;
-                    file.write(bytes).await?;
-                    file.keep()?;
+                    let file = first.take().map_or_else(|| Destination::create(&path, Readers::Usual), Ok)?;
+                    file.save(bytes).await?;
                 }
                 MediaSource::Url(url) => {
                     terminal::tell("note", "the vendor gave a link in place of the picture, and tolmach fetches none");

@@ -21,14 +21,14 @@ mod speak;
 mod tokens;
 mod transcribe;
 
-use crate::once;
+use crate::{failure::as_json_if, once, setup::ConfigArguments};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Stream a model's answer, or hold a conversation
     Chat(Box<chat::Chat>),
     /// Validate the configuration, offline
-    Check(check::Check),
+    Check(ConfigArguments),
     /// List the providers' models
     Models(models::Models),
     /// Probe each provider and show its latency
@@ -68,20 +68,20 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Chat(command) => once(command.run()),
-            Self::Check(command) => once(command.run()),
-            Self::Models(command) => once(command.run()),
-            Self::Health(command) => once(command.run()),
+            Self::Check(config) => once(check::run(config)),
+            Self::Models(command) => once(as_json_if(command.json, command.run())),
+            Self::Health(command) => once(as_json_if(command.json, command.run())),
             Self::Download(command) => once(command.run()),
             Self::Speak(command) => once(command.run()),
-            Self::Transcribe(command) => once(command.run()),
+            Self::Transcribe(command) => once(as_json_if(command.json, command.run())),
             Self::Image(command) => once(command.run()),
             Self::Embed(command) => once(command.run()),
             #[cfg(feature = "tokenizer")]
-            Self::Tokens(command) => once(command.run()),
+            Self::Tokens(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "server")]
             Self::Serve(command) => command.run(),
             #[cfg(feature = "agent")]
-            Self::Agent(command) => once(command.run()),
+            Self::Agent(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "authoring")]
             Self::Adapter(command) => once(command.run()),
             #[cfg(feature = "authoring")]

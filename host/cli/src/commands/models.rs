@@ -6,7 +6,7 @@ use serde::Serialize;
 use tolmach::{CallOptions, Host, Model};
 
 use crate::{
-    failure::{self, Reported},
+    failure::Reported,
     output::{Output, terminal},
     setup::ProviderArguments,
 };
@@ -17,7 +17,7 @@ pub struct Models {
     providers: ProviderArguments,
     /// Print a JSON array, with all that is known of each model
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(Serialize)]
@@ -29,10 +29,6 @@ struct Listed<'a> {
 
 impl Models {
     pub async fn run(self) -> Result<()> {
-        failure::as_json_if(self.json, self.list().await).await
-    }
-
-    async fn list(&self) -> Result<()> {
         let (host, names) = self.providers.open().await?;
         let lists = join_all(names.iter().map(|name| models_of(&host, name, self.providers.options()))).await;
         if let [Err(error)] = lists.as_slice() {

@@ -5,7 +5,6 @@ use tolmach::{Provider, TokenCount, Tokenizers};
 
 use super::chat::request::Prompt;
 use crate::{
-    failure,
     output::Output,
     session::{CallArguments, Session},
 };
@@ -16,7 +15,7 @@ pub struct Tokens {
     call: CallArguments,
     /// Print {"tokens": N, "estimated": BOOLEAN}
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Count the bare text with a tiktoken encoding or a tokenizer.json, and ask no provider
     #[arg(long, value_name = "NAME", conflicts_with_all = ["model", "tools"])]
     tokenizer: Option<String>,
@@ -26,10 +25,6 @@ pub struct Tokens {
 
 impl Tokens {
     pub async fn run(self) -> Result<()> {
-        failure::as_json_if(self.json, self.count().await).await
-    }
-
-    async fn count(&self) -> Result<()> {
         let mut request = self.prompt.opening()?;
         self.prompt.ask(&mut request).await?;
         if let Some(name) = &self.tokenizer {

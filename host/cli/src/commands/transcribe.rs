@@ -8,7 +8,7 @@ use tolmach::{Answer, Job, Transcript, TranscriptionRequest, Usage, Warning};
 
 use super::chat::show;
 use crate::{
-    failure, input,
+    input,
     output::Output,
     session::{CallArguments, Session},
 };
@@ -21,7 +21,7 @@ pub struct Transcribe {
     call: CallArguments,
     /// Print one JSON object, with the language and timed segments where the vendor gives them
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// The language, as an ISO 639-1 code [default: detected]
     #[arg(long, value_name = "CODE")]
     language: Option<String>,
@@ -43,10 +43,6 @@ struct Summary<'a> {
 
 impl Transcribe {
     pub async fn run(self) -> Result<()> {
-        failure::as_json_if(self.json, self.transcribe().await).await
-    }
-
-    async fn transcribe(&self) -> Result<()> {
         let request = TranscriptionRequest {
             language: self.language.clone(),
             prompt: self.prompt.clone(),

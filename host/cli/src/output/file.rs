@@ -62,6 +62,12 @@ impl Destination {
         written.await.with_context(|| format!("can't write {}", self.path.display()))
     }
 
+    /// Writes the whole content, and keeps it.
+    pub async fn save(mut self, bytes: &[u8]) -> Result<()> {
+        self.write(bytes).await?;
+        self.keep()
+    }
+
     /// Gives a file its name.
     pub fn keep(self) -> Result<()> {
         drop(self.writer);

@@ -134,7 +134,5 @@ fn read(path: &Path) -> Result<Option<String>> {
 
 async fn write(path: &Path, content: &[u8], readers: Readers) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("can't write {}", path.display()))?;
-    let mut file = Destination::create(path, readers)?;
-    file.write(content).await?;
-    file.keep()
+    Destination::create(path, readers)?.save(content).await
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tolmach::{Network, NetworkOptions, Secret, sandbox::Adapter};
-use tolmach_authoring::kit::{Case, Depth};
+use tolmach_authoring::kit::{self, Case, Depth};
 
 use crate::{
     failure::Reported,
@@ -52,7 +52,7 @@ impl Test {
             cases = Case::read(&self.cases)?;
         }
         let depth = if self.exhaustive { Depth::Exhaustive } else { Depth::Usual };
-        let report = tolmach_authoring::kit::check(&adapter, &cases, depth).await;
+        let report = kit::check(&adapter, &cases, depth).await;
         drop(progress);
         Output::new().line(&report.to_string()).flush().await?;
         if report.passed() { Ok(()) } else { Err(anyhow!("the adapter does not conform").context(Reported)) }
@@ -62,10 +62,8 @@ impl Test {
         // The name is not repeated, in case it is the key itself.
         let key = |name| anyhow::Ok(Secret::new(&std::env::var(name).ok().context("the key's variable is not set")?)?);
         let key = self.key_variable.as_ref().map(key).transpose()?;
-        let mut file = Destination::create(path, Readers::Usual)?;
-        let case =
-            tolmach_authoring::kit::record(adapter, path, key, &Network::new(NetworkOptions::default())?).await?;
-        file.write(case.as_bytes()).await?;
-        file.keep()
+        let file = Destination::create(path, Readers::Usual)?;
+        let case = kit::record(adapter, path, key, &Network::new(NetworkOptions::default())?).await?;
+        file.save(case.as_bytes()).await
     }
 }

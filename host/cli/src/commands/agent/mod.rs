@@ -1,6 +1,5 @@
 //! `tolmach agent`
 
-mod approve;
 mod runs;
 mod show;
 
@@ -9,13 +8,13 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::Result;
 use futures_util::{StreamExt, future::join_all};
 use tolmach::{
-    ConfigFile, Problem, Provider,
-    agent::{self, AgentConfig, AgentEvent, State, StateFile, Stop, Toolbox},
+    ConfigFile, Problem, Provider, ToolCall,
+    agent::{self, AgentConfig, AgentEvent, Approver, State, StateFile, Stop, Toolbox},
+    async_trait,
 };
 
-use self::{approve::AskUser, runs::RunArguments, show::Show};
+use self::{runs::RunArguments, show::Show};
 use crate::{
-    failure,
     output::terminal,
     session::{CallArguments, Session},
 };
@@ -37,7 +36,7 @@ pub struct Agent {
     max_tokens: Option<u64>,
     /// Print the outcome as one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 /// The `agent` section, checked, with each server's folder relative to the file.
@@ -57,10 +56,6 @@ pub fn configuration(file: &ConfigFile) -> Result<AgentConfig, tolmach::ConfigEr
 
 impl Agent {
     pub async fn run(self) -> Result<()> {
-        failure::as_json_if(self.json, self.prepare_and_work().await).await
-    }
-
-    async fn prepare_and_work(&self) -> Result<()> {
         let given = self.call.config.config.as_deref();
         let file = ConfigFile::find(given)?;
         let mut config = configuration(&file)?;
@@ -121,5 +116,21 @@ impl Agent {
         }
         join_all(servers.into_iter().map(|server| server.close())).await;
         result
+    }
+}
+
+/// Asks the user before a tool runs.
+struct AskUser;
+
+#[async_trait]
+impl Approver for AskUser {
+    async fn approve(&self, ToolCall { name, arguments, .. }: &ToolCall) -> bool {
+        if !terminal::can_ask() {
+            let advice = "to let it run, add it to `agent.allow` or use --allow";
+            terminal::tell("warning", format_args!("refused {name}, since there is no terminal to ask on; {advice}"));
+            return false;
+        }
+        // In full, since what is left out could be what matters.
+        terminal::ask(&format!("  {name} {arguments}\n  Run {name}?")).await
     }
 }

@@ -10,10 +10,7 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use tolmach::{Answer, Event, Job};
 
-use self::{
-    request::{Prompt, Settings},
-    summary::Summary,
-};
+use self::request::{Prompt, Settings};
 use crate::{
     failure::{self, Reported},
     output::Output,
@@ -42,8 +39,8 @@ impl Chat {
         let mut answer = Answer::default();
         let result = self.ask(&mut output, &mut answer).await;
         match &result {
-            Ok(()) if self.json => output.json(&Summary::of(&answer))?,
-            Err(error) if self.json => output.json(&summary::Failed::of(failure::coded(error), &answer))?,
+            Ok(()) if self.json => output.json(&summary::answered(&answer))?,
+            Err(error) if self.json => output.json(&summary::failed(failure::coded(error), &answer))?,
             Err(error) if self.events && !failure::is_closed_pipe(error) => {
                 output.json(&Event::Error(failure::coded(error)))?
             }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Result;
 use tolmach::{Answer, Event, FinishReason};
 
-use super::summary::Call as ToolCall;
+use super::summary;
 use crate::{
     output::{Output, terminal},
     session::Call,
@@ -13,17 +13,20 @@ use crate::{
 
 /// Shows an answer as it arrives, and gathers it.
 pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) -> Result<()> {
-    let mut reasoning = Reasoning { shown: io::stderr().is_terminal(), under_way: false };
+    // The reasoning is shown faintly, and only on a terminal.
+    let shows_reasoning = io::stderr().is_terminal();
+    let mut is_reasoning = false;
     let mut outcome = Ok(());
     while let Some(batch) = call.next_batch().await {
         for event in batch {
             match &event {
-                Event::Reasoning { text, .. } if reasoning.shown => {
+                Event::Reasoning { text, .. } if shows_reasoning => {
                     output.settle().flush().await?;
-                    reasoning.add(text);
+                    is_reasoning = true;
+                    write!(io::stderr(), "{}", console::style(terminal::escape_controls(text)).for_stderr().dim()).ok();
                 }
                 Event::Text { text, .. } => {
-                    reasoning.end();
+                    end_reasoning(&mut is_reasoning);
                     output.text(text);
                 }
                 _ => {}
@@ -32,12 +35,12 @@ pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) ->
         }
         output.flush().await?;
     }
-    reasoning.end();
+    end_reasoning(&mut is_reasoning);
     output.settle().flush().await?;
     outcome?;
 
     for tool_call in answer.message.tool_calls() {
-        output.json(&ToolCall::of(tool_call))?.flush().await?;
+        output.json(&summary::tool_call(tool_call))?.flush().await?;
     }
     for media in answer.message.media() {
         terminal::tell("warning", format_args!("the answer also holds {}, which --json gives", media.media_type));
@@ -54,21 +57,8 @@ pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) ->
     Ok(())
 }
 
-/// The model's reasoning, shown faintly where standard error is a terminal.
-struct Reasoning {
-    shown: bool,
-    under_way: bool,
-}
-
-impl Reasoning {
-    fn add(&mut self, text: &str) {
-        self.under_way = true;
-        write!(io::stderr(), "{}", console::style(terminal::escape_controls(text)).for_stderr().dim()).ok();
-    }
-
-    fn end(&mut self) {
-        if std::mem::take(&mut self.under_way) {
-            terminal::aside("\n\n");
-        }
+fn end_reasoning(is_reasoning: &mut bool) {
+    if std::mem::take(is_reasoning) {
+        terminal::aside("\n\n");
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use tolmach::{Answer, Attempt, Citation, Error, Finish, Json, Media, ToolCall, Usage, Warning};
 
 #[derive(Serialize)]
-pub struct Summary<'a> {
+struct Summary<'a> {
     provider: &'a str,
     model: Option<&'a str>,
     text: String,
@@ -22,27 +22,25 @@ pub struct Summary<'a> {
     attempts: &'a [Attempt],
 }
 
-impl<'a> Summary<'a> {
-    pub fn of(answer: &'a Answer) -> Self {
-        Self {
-            provider: &answer.provider,
-            model: answer.model.as_deref(),
-            text: answer.text(),
-            reasoning: answer.message.reasoning(),
-            tool_calls: answer.message.tool_calls().map(Call::of).collect(),
-            media: answer.message.media().collect(),
-            citations: answer.message.parts.iter().flat_map(|part| &part.citations).collect(),
-            finish: &answer.finish,
-            usage: &answer.usage,
-            cost_usd: answer.cost_usd(),
-            warnings: &answer.warnings,
-            attempts: &answer.attempts,
-        }
+pub fn answered(answer: &Answer) -> impl Serialize {
+    Summary {
+        provider: &answer.provider,
+        model: answer.model.as_deref(),
+        text: answer.text(),
+        reasoning: answer.message.reasoning(),
+        tool_calls: answer.message.tool_calls().map(tool_call).collect(),
+        media: answer.message.media().collect(),
+        citations: answer.message.parts.iter().flat_map(|part| &part.citations).collect(),
+        finish: &answer.finish,
+        usage: &answer.usage,
+        cost_usd: answer.cost_usd(),
+        warnings: &answer.warnings,
+        attempts: &answer.attempts,
     }
 }
 
 #[derive(Serialize)]
-pub struct Failed<'a> {
+struct Failed<'a> {
     error: Error,
     /// What had arrived.
     text: String,
@@ -50,10 +48,8 @@ pub struct Failed<'a> {
     warnings: &'a [Warning],
 }
 
-impl<'a> Failed<'a> {
-    pub fn of(error: Error, answer: &'a Answer) -> Self {
-        Self { error, text: answer.text(), usage: &answer.usage, warnings: &answer.warnings }
-    }
+pub fn failed(error: Error, answer: &Answer) -> impl Serialize {
+    Failed { error, text: answer.text(), usage: &answer.usage, warnings: &answer.warnings }
 }
 
 #[derive(Serialize)]
@@ -64,11 +60,9 @@ pub struct Call<'a> {
     arguments: Json,
 }
 
-impl<'a> Call<'a> {
-    pub fn of(call: &'a ToolCall) -> Self {
-        let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        // Valid JSON has line breaks only between its tokens, so it can do without them.
-        let one_line = written.parse::<Json>().and_then(|json| json.as_str().replace(['\r', '\n'], "").parse());
-        Self { id: &call.id, name: &call.name, arguments: one_line.unwrap_or_else(|_| Value::from(written).into()) }
-    }
+pub fn tool_call(call: &ToolCall) -> Call<'_> {
+    let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    // Valid JSON has line breaks only between its tokens, so it can do without them.
+    let one_line = written.parse::<Json>().and_then(|json| json.as_str().replace(['\r', '\n'], "").parse());
+    Call { id: &call.id, name: &call.name, arguments: one_line.unwrap_or_else(|_| Value::from(written).into()) }
 }

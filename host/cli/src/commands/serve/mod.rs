@@ -13,7 +13,7 @@ use tolmach::{
     server::{Backend, Server, ServerConfig},
 };
 
-use self::signals::{Signal, Signals};
+use self::signals::Signal;
 use crate::{
     output::terminal,
     setup::{self, ConfigArguments},
@@ -59,14 +59,14 @@ impl Serve {
         let file = self.config.file()?;
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
-        let mut signals = Signals::new()?;
+        let mut next_signal = signals::catch()?;
         let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();
         let serving = tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) }));
         let mut reloading = tokio::task::JoinSet::new();
-        while let Signal::Reload = signals.next().await {
+        while let Signal::Reload = next_signal().await {
             // Only the newest file counts, so a reload that is still compiling gives way.
             reloading.shutdown().await;
             reloading.spawn(reload(server.clone(), builder.clone(), file.path().map(PathBuf::from)));
@@ -76,7 +76,7 @@ impl Serve {
         stop.send(()).ok();
         tokio::select! {
             finished = serving => finished?,
-            () = async { while let Signal::Reload = signals.next().await {} } => {}
+            () = async { while let Signal::Reload = next_signal().await {} } => {}
         }
         Ok(())
     }

@@ -2,47 +2,32 @@
 
 use std::io;
 
-#[cfg(unix)]
-use tokio::signal::unix::{self, SignalKind};
-
 pub enum Signal {
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has SIGHUP"))]
     Reload,
     Stop,
 }
 
-/// Catches signals from the moment that it is made.
-pub struct Signals {
-    #[cfg(unix)]
-    caught: [unix::Signal; 3],
-}
-
+/// Catches signals from this moment on, and gives a function that waits for the next.
 #[cfg(unix)]
-impl Signals {
-    pub fn new() -> io::Result<Self> {
-        let [hangup, terminate, interrupt] =
-            [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()].map(unix::signal);
-        Ok(Self { caught: [hangup?, terminate?, interrupt?] })
-    }
-
-    pub async fn next(&mut self) -> Signal {
-        let [hangup, terminate, interrupt] = &mut self.caught;
+pub fn catch() -> io::Result<impl AsyncFnMut() -> Signal> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move || {
         tokio::select! {
             _ = hangup.recv() => Signal::Reload,
             _ = terminate.recv() => Signal::Stop,
             _ = interrupt.recv() => Signal::Stop,
         }
-    }
+    })
 }
 
 #[cfg(not(unix))]
-impl Signals {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self {})
-    }
-
-    pub async fn next(&mut self) -> Signal {
+pub fn catch() -> io::Result<impl AsyncFnMut() -> Signal> {
+    Ok(async || {
         tokio::signal::ctrl_c().await.ok();
         Signal::Stop
-    }
+    })
 }
