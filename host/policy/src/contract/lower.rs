@@ -3,9 +3,10 @@
 //! The contract never changes, so lowering fails for anything in the data model that it has no case for.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use tolmach_core::{self as model, Error, ErrorCode, Result};
+use tolmach_core::{self as model, Result};
 
 use super::wit::{common, content, requests};
+use crate::call::unsupported;
 
 /// A request for text, or for a count of its tokens.
 pub fn text(request: model::Request) -> Result<requests::TextRequest> {
@@ -158,10 +159,6 @@ fn custom(custom: model::Custom) -> common::Custom {
 
 fn extra(extra: model::Extra) -> common::Extra {
     extra.into_iter().map(|(key, value)| (key, value.into())).collect()
-}
-
-fn unsupported(what: &str) -> Error {
-    Error::new(ErrorCode::Unsupported, format!("this kind of {what} can't be given to an adapter"))
 }
 
 /// Collecting into a `Result` would lose the length, and grow the list in steps.

@@ -1,6 +1,7 @@
 //! The policy, as tables of cases and as seeded properties.
 
 mod addresses;
+mod admission;
 mod events;
 mod gate;
 mod json;
