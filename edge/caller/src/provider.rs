@@ -69,7 +69,7 @@ impl Provider {
             options: Value::Object(settings.options).to_string(),
             extra: Vec::new(),
         };
-        let description = lift_description(base::describe(&config), |job| settings.jobs.contains(&job));
+        let description = lift_description(base::describe(&config), &settings.jobs);
         let problems = lift_problems(&base::validate_config(&config));
         if !problems.is_empty() {
             return Err(invalid(problems.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; ")));

@@ -65,7 +65,7 @@ impl Adapter {
             let instance = guest.instantiate(self).await?;
             let describe = guest.bind(&instance, &exports.describe)?;
             let validate = guest.bind(&instance, &exports.validate)?;
-            let description = lift_description(guest.call(describe, (config.clone(),)).await?, |job| exports.has(job));
+            let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs);
             Ok((description, lift_problems(&guest.call(validate, (config,)).await?)))
         };
         let timed_out = async {

@@ -29,6 +29,7 @@ const WASI_PACKAGES: [&str; 7] = ["cli", "clocks", "filesystem", "http", "io", "
 const TYPE_INTERFACES: [&str; 4] = ["common", "content", "events", "requests"];
 
 pub struct Exports {
+    pub jobs: Vec<JobKind>,
     pub describe: Export<(Config,), (Description,)>,
     pub validate: Export<(Config,), (Vec<Problem>,)>,
     pub models: Option<SingleJob<(Config,), Vec<Model>>>,
@@ -72,6 +73,7 @@ impl Exports {
             .ok_or_else(|| LoadError::Contract(format!("it does not export `{PACKAGE}base`")))?;
         let job = |kind: JobKind| Interface::find(pre, kind.as_str());
         Ok(Self {
+            jobs: JobKind::ALL.into_iter().filter(|kind| job(*kind).is_some()).collect(),
             describe: base.function("describe")?,
             validate: base.function("validate-config")?,
             models: job(JobKind::Models).map(|found| found.function("list-models")).transpose()?,
@@ -82,19 +84,6 @@ impl Exports {
             image: job(JobKind::Image).map(|found| found.streamed("draw")).transpose()?,
             embedding: job(JobKind::Embedding).map(|found| found.streamed("embed")).transpose()?,
         })
-    }
-
-    pub fn has(&self, job: JobKind) -> bool {
-        match job {
-            JobKind::Text => self.text.is_some(),
-            JobKind::Speech => self.speech.is_some(),
-            JobKind::Transcription => self.transcription.is_some(),
-            JobKind::Image => self.image.is_some(),
-            JobKind::Embedding => self.embedding.is_some(),
-            JobKind::Models => self.models.is_some(),
-            JobKind::Tokens => self.tokens.is_some(),
-            _ => false,
-        }
     }
 }
 

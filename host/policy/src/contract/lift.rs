@@ -171,8 +171,8 @@ impl Lifter {
 
     fn segment(&mut self, segment: events::Segment) -> Segment {
         self.charge(segment.text.len());
-        let [start_seconds, end_seconds] =
-            [segment.start_seconds, segment.end_seconds].map(|time| amount(Some(time)).unwrap_or(0.0));
+        let start_seconds = amount(Some(segment.start_seconds)).unwrap_or(0.0);
+        let end_seconds = amount(Some(segment.end_seconds)).unwrap_or(0.0);
         Segment { start_seconds, end_seconds, text: segment.text, speaker: self.line_if(segment.speaker) }
     }
 

@@ -9,25 +9,19 @@ use crate::{Asks, AuthAsk, Description, SettingProblem, printable};
 const MAX_ITEMS: usize = 256;
 
 /// Lifts a description, without the jobs that the adapter claims but does not export.
-pub fn lift_description(description: base::Description, is_exported: impl Fn(JobKind) -> bool) -> Description {
+pub fn lift_description(description: base::Description, exported: &[JobKind]) -> Description {
     let base::Description { kind, version, jobs, capabilities, asks, .. } = description;
     let named = |name: &str| JobKind::ALL.into_iter().find(|job| job.as_str() == name);
+    let is_offered = |job: &JobKind| exported.contains(job) && jobs.iter().any(|name| name == job.as_str());
+    let routes = asks.routes.iter().take(MAX_ITEMS);
     Description {
         kind: printable(&kind),
         version: printable(&version),
-        jobs: JobKind::ALL
-            .into_iter()
-            .filter(|job| is_exported(*job) && jobs.iter().any(|name| name == job.as_str()))
-            .collect(),
+        jobs: JobKind::ALL.into_iter().filter(is_offered).collect(),
         capabilities: list(&capabilities),
         asks: Asks {
             base_url: asks.base_url.as_deref().map(printable),
-            routes: asks
-                .routes
-                .iter()
-                .take(MAX_ITEMS)
-                .filter_map(|(job, routes)| Some((named(job)?, list(routes))))
-                .collect(),
+            routes: routes.filter_map(|(job, routes)| Some((named(job)?, list(routes)))).collect(),
             auth: asks.auth.map(|auth| AuthAsk {
                 scheme: printable(&auth.scheme),
                 name: auth.name.as_deref().map(printable),

@@ -63,7 +63,7 @@ impl BodyFilter {
     pub(super) fn cut(&mut self) -> Bytes {
         self.ended = true;
         if let Some(scrubber) = &self.scrubber {
-            scrub_masked(&mut self.error_body, self.status, scrubber.key());
+            scrub_masked(&mut self.error_body, self.status, &scrubber.key);
         }
         mem::take(&mut self.error_body).into()
     }

@@ -48,19 +48,6 @@ impl Fault {
         }
     }
 
-    /// Whether it ends the call whatever the adapter does. An adapter may go on after the others, as when it polls.
-    pub(crate) fn is_fatal(&self) -> bool {
-        !matches!(self.code(), ErrorCode::Timeout | ErrorCode::Unavailable)
-    }
-
-    /// Puts it in the place of an adapter's error that says less about the same thing.
-    pub(crate) fn explain(&self, error: &mut Error) {
-        if matches!(error.code, ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse) {
-            error.code = self.code();
-            error.message = self.to_string();
-        }
-    }
-
     /// A connection that broke with this error.
     pub fn broken(error: impl StdError + 'static) -> Self {
         Self::Broken(root_cause(&error))

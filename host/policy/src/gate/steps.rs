@@ -4,7 +4,7 @@ use std::{mem, sync::Arc, time::SystemTime};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts};
-use tolmach_core::{Error, JobKind};
+use tolmach_core::{Error, ErrorCode, JobKind};
 
 use super::{body::BodyFilter, fault::Fault, hints::Hints};
 use crate::{
@@ -181,10 +181,10 @@ impl Gate {
             }
             *cause = printable(&String::from_utf8_lossy(&text));
         }
-        if fault.is_fatal() {
-            self.abort(fault.clone().into());
-        } else {
-            self.transient_fault = Some(fault.clone());
+        match fault.code() {
+            // An adapter may go on after these, as when it polls.
+            ErrorCode::Timeout | ErrorCode::Unavailable => self.transient_fault = Some(fault.clone()),
+            _ => self.abort(fault.clone().into()),
         }
         fault
     }
@@ -201,8 +201,12 @@ impl Gate {
 
     /// Adds to an adapter's error what the gate knows better.
     pub fn explain(&self, error: &mut Error) {
-        if let Some(fault) = &self.transient_fault {
-            fault.explain(error);
+        // With these codes, the adapter's error says less about the same thing.
+        if let Some(fault) = &self.transient_fault
+            && matches!(error.code, ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse)
+        {
+            error.code = fault.code();
+            error.message = fault.to_string();
         }
         if let Some(hints) = &self.hints {
             hints.fill(error);

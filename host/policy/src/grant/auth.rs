@@ -73,18 +73,14 @@ impl Auth {
 
 impl Serialize for Auth {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut form = LongForm::default();
-        match self.clone() {
-            Self::None => return serializer.serialize_str("none"),
-            Self::Bearer => return serializer.serialize_str("bearer"),
-            Self::Header { name, prefix } => {
-                form.header = Some(name.to_string());
-                form.prefix = Some(prefix).filter(|prefix| !prefix.is_empty());
-            }
-            Self::Query(name) => form.query = Some(name),
-            Self::SigV4(scope) => form.sigv4 = Some(scope),
+        match self {
+            Self::None => serializer.serialize_str("none"),
+            Self::Bearer => serializer.serialize_str("bearer"),
+            Self::Header { name, prefix } if prefix.is_empty() => serializer.collect_map([("header", name.as_str())]),
+            Self::Header { name, prefix } => serializer.collect_map([("header", name.as_str()), ("prefix", prefix)]),
+            Self::Query(name) => serializer.collect_map([("query", name)]),
+            Self::SigV4(scope) => serializer.collect_map([("sigv4", scope)]),
         }
-        form.serialize(serializer)
     }
 }
 
@@ -96,16 +92,12 @@ impl<'de> Deserialize<'de> for Auth {
 
 struct EitherForm;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LongForm {
-    #[serde(skip_serializing_if = "Option::is_none")]
     header: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     prefix: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     query: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     sigv4: Option<SigV4>,
 }
 

@@ -12,7 +12,7 @@ use super::secret::Secret;
 /// or a line of JSON is never delayed.
 #[derive(Debug)]
 pub struct Scrubber {
-    key: Secret,
+    pub(crate) key: Secret,
     held: Vec<u8>,
 }
 
@@ -20,10 +20,6 @@ impl Scrubber {
     /// A scrubber for one body.
     pub fn new(key: Secret) -> Self {
         Self { key, held: Vec::new() }
-    }
-
-    pub(crate) fn key(&self) -> &Secret {
-        &self.key
     }
 
     /// Takes a chunk, and gives what is safe to pass on.

@@ -81,20 +81,18 @@ impl Timeouts {
 }
 
 mod seconds {
-    use std::time::Duration;
-
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+    use super::{Deserialize, Deserializer, Duration, MAX_TIMEOUT, Serialize, Serializer};
 
     /// `Duration::MAX` would round up to a number that can't be read back.
     pub fn serialize<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
-        time.map(|time| time.min(super::MAX_TIMEOUT).as_secs_f64()).serialize(serializer)
+        time.map(|time| time.min(MAX_TIMEOUT).as_secs_f64()).serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
         let Some(seconds) = Option::<f64>::deserialize(deserializer)? else { return Ok(None) };
         match Duration::try_from_secs_f64(seconds) {
             Ok(time) if !time.is_zero() => Ok(Some(time)),
-            _ => Err(D::Error::custom("a timeout is a number of seconds above 0")),
+            _ => Err(serde::de::Error::custom("a timeout is a number of seconds above 0")),
         }
     }
 }
