@@ -5,7 +5,7 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
-use tolmach_policy::{Budget, CallPhase, Secret};
+use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
@@ -39,14 +39,9 @@ impl<'a> Session<'a> {
         budget: Budget,
         options: CallOptions,
     ) -> (Self, Worker) {
-        let client = GatedClient::new(
-            setup.network.clone(),
-            setup.grant.clone(),
-            job,
-            budget.allowance,
-            setup.waits,
-            options.capture.clone(),
-        );
+        let mut gate = Gate::new(setup.grant.clone());
+        gate.open(job, budget.allowance);
+        let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let worker = Worker { guest: Guest::new(&setup.adapter, budget, Some(client.clone())), permits: [None, None] };
         (Self { setup, model, client, clock, budget, options }, worker)

@@ -63,7 +63,7 @@ async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOpti
         Err(error) => Event::Error(error),
     });
     if let Some(request) = forwarder.on_cancel
-        && !matches!(timeout(CANCEL_TIMEOUT, Box::pin(session.client.send_deferred(*request))).await, Ok(Ok(())))
+        && timeout(CANCEL_TIMEOUT, Box::pin(session.client.send_deferred(*request))).await != Ok(true)
     {
         tracing::warn!(provider = setup.terms.profile.name, "a job could not be cancelled at its vendor");
     }

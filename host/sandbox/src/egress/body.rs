@@ -3,36 +3,36 @@
 use std::{
     future::poll_fn,
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll, ready},
 };
 
 use bytes::Bytes;
 use http_body::{Body, Frame};
 use tokio::time::Instant;
-use tolmach_core::Capture;
 use tolmach_policy::{BodyFilter, Fault};
 
-use super::{network::Download, state::SharedState};
+use super::{GatedClient, network::Download};
 
 /// A response's body, counted and scrubbed. Each frame is all that had arrived, and none is empty.
 pub struct VendorBody {
-    state: SharedState,
+    client: Arc<GatedClient>,
     /// Absent once the body has ended.
     download: Option<Box<Download>>,
     filter: BodyFilter,
     prefetched: Option<Bytes>,
-    /// With the exchange's number in it.
-    capture: Option<(Capture, usize)>,
+    /// The exchange's number in the client's capture.
+    captured: Option<usize>,
 }
 
 impl VendorBody {
     pub(super) fn new(
-        state: SharedState,
+        client: Arc<GatedClient>,
         download: Box<Download>,
         filter: BodyFilter,
-        capture: Option<(Capture, usize)>,
+        captured: Option<usize>,
     ) -> Self {
-        Self { state, download: Some(download), filter, prefetched: None, capture }
+        Self { client, download: Some(download), filter, prefetched: None, captured }
     }
 
     /// Waits for the first frame, which of an error's body is the only one.
@@ -44,7 +44,7 @@ impl VendorBody {
     fn poll_filtered(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Bytes, Fault>>> {
         while let Some(download) = &mut self.download {
             let next = ready!(download.poll_joined(context)).transpose();
-            let filtered = self.state.with(|state| {
+            let filtered = self.client.with_state(|state| {
                 if next.is_ok() {
                     state.last_heard = Some(Instant::now());
                 }
@@ -68,8 +68,8 @@ impl Body for VendorBody {
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Fault>>> {
         self.poll_filtered(context).map_ok(|bytes| {
-            if let Some((capture, number)) = &self.capture {
-                capture.update(*number, |exchange| exchange.response_body.extend_from_slice(&bytes));
+            if let Some((capture, number)) = self.client.capture.as_ref().zip(self.captured) {
+                capture.update(number, |exchange| exchange.response_body.extend_from_slice(&bytes));
             }
             Frame::data(bytes)
         })
@@ -79,7 +79,7 @@ impl Body for VendorBody {
 impl Drop for VendorBody {
     fn drop(&mut self) {
         if let Some(download) = self.download.take() {
-            self.state.with(|state| state.keep_unread(download));
+            self.client.with_state(|state| state.keep_unread(download));
         }
     }
 }

@@ -1,19 +1,24 @@
 //! One call's HTTP client.
 
-use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::SystemTime};
+use std::{
+    future::poll_fn,
+    pin::pin,
+    sync::{Arc, Mutex, PoisonError},
+    task::{Poll, Waker},
+    time::SystemTime,
+};
 
 use bytes::Buf;
 use http::{HeaderMap, HeaderValue, Response, header, request::Parts};
 use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
-use tolmach_core::{Capture, Error, Exchange, JobKind};
-use tolmach_policy::{Allowance, Cleared, Fault, Gate, Grant, Outgoing, Waits};
+use tolmach_core::{Capture, Error, Exchange};
+use tolmach_policy::{Cleared, Fault, Gate, Outgoing, Waits};
 
 use super::{
     body::VendorBody,
-    network::{Network, Upload},
-    state::SharedState,
+    network::{Download, Network, Upload},
 };
 
 const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
@@ -22,35 +27,48 @@ const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env
 pub struct GatedClient {
     network: Network,
     waits: Waits,
-    capture: Option<Capture>,
-    state: SharedState,
+    pub(super) capture: Option<Capture>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub gate: Gate,
+    pub last_heard: Option<Instant>,
+    awaiting_verdict: Option<Waker>,
+    /// Set if the call has ended with a whole answer.
+    complete: bool,
+    /// A body that the adapter left unread, whose connection may yet be saved.
+    unread: Option<Box<Download>>,
+}
+
+impl State {
+    /// Keeps an unfinished body until it is known how the call ends.
+    pub fn keep_unread(&mut self, download: Box<Download>) {
+        if self.complete {
+            download.drain();
+        } else if self.gate.is_open() {
+            self.unread = Some(download);
+        }
+    }
 }
 
 impl GatedClient {
-    /// A client whose gate is open for one job.
-    pub fn new(
-        network: Network,
-        grant: Arc<Grant>,
-        job: JobKind,
-        allowance: Allowance,
-        waits: Waits,
-        capture: Option<Capture>,
-    ) -> Arc<Self> {
-        let mut gate = Gate::new(grant);
-        gate.open(job, allowance);
-        Arc::new(Self { network, waits, capture, state: SharedState::new(gate) })
+    /// A client for a gate that is open.
+    pub fn new(network: Network, gate: Gate, waits: Waits, capture: Option<Capture>) -> Arc<Self> {
+        Arc::new(Self { network, waits, capture, state: Mutex::new(State { gate, ..State::default() }) })
     }
 
     /// Decides on a request, before anything is looked up or dialled.
     pub fn check(&self, head: Parts) -> Result<Cleared, Fault> {
-        self.state.with(|state| {
+        self.with_state(|state| {
             state.unread = None;
             state.gate.check(head)
         })
     }
 
     /// Sends a request once its body is complete.
-    pub async fn send(&self, request: Cleared, body: impl Body) -> Result<Response<VendorBody>, Fault> {
+    pub async fn send(self: Arc<Self>, request: Cleared, body: impl Body) -> Result<Response<VendorBody>, Fault> {
         let body = self.collect(body).await?;
         self.exchange(request, body).await
     }
@@ -58,7 +76,7 @@ impl GatedClient {
     /// Ends the call: nothing more of the adapter's is sent. After a complete answer, the rest of a body is read
     /// briefly in the background, which saves its connection for the next call.
     pub fn close(&self, complete: bool) {
-        self.state.with(|state| {
+        self.with_state(|state| {
             state.gate.close();
             state.complete |= complete;
             if let Some(download) = state.unread.take() {
@@ -67,19 +85,30 @@ impl GatedClient {
         });
     }
 
-    pub(crate) fn with_gate<T>(&self, step: impl FnOnce(&mut Gate) -> T) -> T {
-        self.state.with(|state| step(&mut state.gate))
+    /// Takes a step under the lock, and wakes the call if that has given it a verdict.
+    pub(super) fn with_state<T>(&self, step: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = step(&mut state);
+        if state.gate.verdict().is_some()
+            && let Some(waker) = state.awaiting_verdict.take()
+        {
+            waker.wake();
+        }
+        result
     }
 
-    /// Sends a request with no body after the call has ended, and waits for the vendor to take it.
-    pub(crate) async fn send_deferred(&self, request: Cleared) -> Result<(), Fault> {
-        self.exchange(request, Upload::default()).await?;
-        Ok(())
+    pub(crate) fn with_gate<T>(&self, step: impl FnOnce(&mut Gate) -> T) -> T {
+        self.with_state(|state| step(&mut state.gate))
+    }
+
+    /// Sends a request with no body after the call has ended, and says whether the vendor took it.
+    pub(crate) async fn send_deferred(self: &Arc<Self>, request: Cleared) -> bool {
+        self.exchange(request, Upload::default()).await.is_ok()
     }
 
     pub(crate) async fn wait_for_verdict(&self) -> Error {
         poll_fn(|context| {
-            self.state.with(|state| {
+            self.with_state(|state| {
                 if let Some(verdict) = state.gate.verdict() {
                     return Poll::Ready(verdict.clone());
                 }
@@ -96,7 +125,7 @@ impl GatedClient {
     }
 
     pub(crate) fn last_heard(&self) -> Option<Instant> {
-        self.state.with(|state| state.last_heard)
+        self.with_state(|state| state.last_heard)
     }
 
     fn fail(&self, fault: Fault) -> Fault {
@@ -114,12 +143,11 @@ impl GatedClient {
         Ok(whole)
     }
 
-    async fn exchange(&self, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
+    async fn exchange(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
         // Recorded before the key is added.
         let record = self.capture.as_ref().map(|_| record(request.head(), &body));
         let mut outgoing = self.with_gate(|gate| gate.release(request))?;
-        let capture =
-            self.capture.as_ref().zip(record).map(|(capture, record)| (capture.clone(), capture.begin(*record)));
+        let captured = self.capture.as_ref().zip(record).map(|(capture, record)| capture.begin(*record));
 
         outgoing.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
         #[cfg(feature = "sigv4")]
@@ -131,14 +159,14 @@ impl GatedClient {
         if !head.headers.contains_key(header::CONTENT_LENGTH) {
             detach(&mut head.headers);
         }
-        if let Some((capture, number)) = &capture {
-            capture.update(*number, |exchange| {
+        if let Some((capture, number)) = self.capture.as_ref().zip(captured) {
+            capture.update(number, |exchange| {
                 exchange.status = Some(head.status.as_u16());
                 exchange.response_headers = listed(&head.headers);
             });
         }
         let is_error = filter.is_error();
-        let mut body = VendorBody::new(self.state.clone(), download, filter, capture);
+        let mut body = VendorBody::new(self.clone(), download, filter, captured);
         if is_error {
             let limit = self.waits.read;
             timeout(limit, body.prefetch()).await.map_err(|_| self.fail(Fault::ReadTimeout(limit)))??;

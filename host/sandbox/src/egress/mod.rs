@@ -9,7 +9,6 @@ mod key;
 mod network;
 #[cfg(feature = "sigv4")]
 mod sign;
-mod state;
 
 pub use body::VendorBody;
 pub use gated_client::GatedClient;

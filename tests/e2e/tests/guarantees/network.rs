@@ -10,7 +10,7 @@ use tolmach::{
     sandbox::egress::GatedClient,
 };
 use tolmach_mock::{MockVendor, Received, Reply};
-use tolmach_policy::{Allowance, Fault, Grant};
+use tolmach_policy::{Allowance, Fault, Gate, Grant};
 
 use crate::{
     heap::{self, MIB},
@@ -205,7 +205,9 @@ async fn g24_a_body_that_ends_after_its_call_is_not_sent() {
     let vendor = MockVendor::start(ok);
     let grant = Grant::new(settings(&vendor.url()).grant).unwrap();
     let allowance = Allowance { requests: 1, request_bytes: 1 << 20, response_bytes: 1 << 20 };
-    let client = GatedClient::new(network(), grant.into(), JobKind::Text, allowance, Timeouts::default().waits(), None);
+    let mut gate = Gate::new(grant.into());
+    gate.open(JobKind::Text, allowance);
+    let client = GatedClient::new(network(), gate, Timeouts::default().waits(), None);
     let (head, body) = http::Request::post(vendor.url() + "/chat").body("half".to_owned()).unwrap().into_parts();
     let cleared = client.check(head).unwrap();
     client.close(false);

@@ -78,7 +78,7 @@ impl Network {
                 Connection::Http2(mut connection) => {
                     *request.uri_mut() = url.clone();
                     request.headers_mut().remove(header::HOST);
-                    (connection.send(request).await, Lease::Http2 { _stream: connection })
+                    (connection.sender.try_send_request(request).await, Lease::Http2 { _stream: connection })
                 }
             };
             match answered {

@@ -2,14 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use http::{Request, Response};
-use hyper::{
-    body::Incoming,
-    client::conn::{
-        TrySendError,
-        http2::{Builder, SendRequest},
-    },
-};
+use hyper::client::conn::http2::{Builder, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tolmach_policy::Fault;
 
@@ -22,7 +15,7 @@ const STREAM_WINDOW_BYTES: u32 = 512 * 1024;
 /// Each clone outside the pool stands for one stream.
 #[derive(Clone)]
 pub struct Http2 {
-    sender: SendRequest<UploadBody>,
+    pub sender: SendRequest<UploadBody>,
     clones: Arc<()>,
 }
 
@@ -41,18 +34,7 @@ impl Http2 {
         Ok(Self { sender, clones: Arc::default() })
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.sender.is_closed()
-    }
-
     pub fn has_room(&self) -> bool {
         Arc::strong_count(&self.clones) <= MAX_STREAMS as usize
-    }
-
-    pub async fn send(
-        &mut self,
-        request: Request<UploadBody>,
-    ) -> Result<Response<Incoming>, TrySendError<Request<UploadBody>>> {
-        self.sender.try_send_request(request).await
     }
 }

@@ -55,7 +55,7 @@ impl Pool {
         for place in (0..list.len()).rev() {
             match list.get_mut(place)? {
                 (_, Connection::Http1(_)) => return Some(list.remove(place).1),
-                (_, Connection::Http2(shared)) if shared.is_closed() => {
+                (_, Connection::Http2(shared)) if shared.sender.is_closed() => {
                     list.remove(place);
                 }
                 (used, Connection::Http2(shared)) if shared.has_room() => {

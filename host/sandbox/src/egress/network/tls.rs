@@ -1,6 +1,6 @@
 //! Verified TLS.
 
-use std::{io, sync::Arc};
+use std::{fmt::Display, io, sync::Arc};
 
 use rustls::{
     ClientConfig, RootCertStore,
@@ -20,12 +20,11 @@ pub struct Tls {
 
 impl Tls {
     pub fn new(extra_pem: Option<&[u8]>) -> Result<Self, InvalidNetwork> {
+        let unreadable = |why: &dyn Display| InvalidNetwork(format!("a certificate can't be read: {why}"));
         let mut extra_roots = RootCertStore::empty();
         for certificate in CertificateDer::pem_slice_iter(extra_pem.unwrap_or_default()) {
-            let added = certificate.map_err(|error| error.to_string());
-            added
-                .and_then(|certificate| extra_roots.add(certificate).map_err(|error| error.to_string()))
-                .map_err(|why| InvalidNetwork(format!("a certificate can't be read: {why}")))?;
+            let certificate = certificate.map_err(|error| unreadable(&error))?;
+            extra_roots.add(certificate).map_err(|error| unreadable(&error))?;
         }
         if extra_pem.is_some() && extra_roots.is_empty() {
             return Err(InvalidNetwork("it holds no certificate in PEM".into()));
@@ -41,7 +40,7 @@ impl Tls {
         offer_http2: bool,
     ) -> io::Result<(Box<dyn Socket>, bool)> {
         let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
-        let protocols = [&b"h2"[..], b"http/1.1"].into_iter().skip(usize::from(!offer_http2)).map(Into::into).collect();
+        let protocols = if offer_http2 { vec!["h2".into(), "http/1.1".into()] } else { vec!["http/1.1".into()] };
         let connector = self.connector.get_or_try_init(|| self.make_connector()).await?;
         let stream = connector.with_alpn(protocols).connect(name, socket).await?;
         let http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
