@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use tolmach_core::JobKind;
+use tolmach_core::{JobKind, Result};
 use tolmach_policy::{
     printable,
     wit::{
@@ -13,15 +13,15 @@ use tolmach_policy::{
         requests,
     },
 };
-use wasmtime::{
-    AsContextMut,
-    component::{
-        ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
-        types::ComponentItem,
-    },
+use wasmtime::component::{
+    ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
+    types::ComponentItem,
 };
 
-use crate::{CONTRACT_VERSION, LoadError, instance::State};
+use crate::{
+    CONTRACT_VERSION, LoadError,
+    instance::{Guest, State},
+};
 
 const PACKAGE: &str = "tolmach:adapter/";
 const WASI_PACKAGES: [&str; 7] = ["cli", "clocks", "filesystem", "http", "io", "random", "sockets"];
@@ -57,15 +57,14 @@ impl Exports {
         imports: impl Iterator<Item = &'a str>,
         exports: impl Iterator<Item = &'a str>,
     ) -> Result<(), LoadError> {
-        let mut imports = imports.collect::<Vec<_>>();
+        let imports = imports.collect::<Vec<_>>();
         for name in exports.chain(imports.iter().copied()).filter(|name| name.starts_with(PACKAGE)) {
             let version = name.split_once('@').map_or("none", |(_, version)| version);
             if series(version) != series(CONTRACT_VERSION) {
                 return Err(LoadError::Version(printable(version)));
             }
         }
-        imports.retain(|name| !is_offered(name));
-        imports.first().map_or(Ok(()), |name| Err(LoadError::Import(printable(name))))
+        imports.iter().find(|name| !is_offered(name)).map_or(Ok(()), |name| Err(LoadError::Import(printable(name))))
     }
 
     pub fn find(pre: &InstancePre<State>) -> Result<Self, LoadError> {
@@ -133,17 +132,13 @@ impl<'a> Interface<'a> {
     }
 }
 
-impl<Params, Results> Export<Params, Results>
-where
-    Params: ComponentNamedList + Lower,
-    Results: ComponentNamedList + Lift,
-{
+impl<Params: ComponentNamedList + Lower, Results: ComponentNamedList + Lift> Export<Params, Results> {
     /// The function in one instance. Checking its type again would cost more than instantiating does.
     #[expect(unsafe_code, reason = "the type was checked when the adapter loaded")]
-    pub fn bind(&self, store: impl AsContextMut, instance: &Instance) -> Option<TypedFunc<Params, Results>> {
-        let function = instance.get_func(store, self.0)?;
+    pub fn bind(&self, guest: &mut Guest, instance: &Instance) -> Result<TypedFunc<Params, Results>> {
+        let function = guest.function(instance, self.0)?;
         // SAFETY: an `Export` is made only by `Interface::function`, which checks the function at this index against
-        // `Params` and `Results`. `get_func` finds nothing for an index from another component.
-        Some(unsafe { TypedFunc::new_unchecked(function) })
+        // `Params` and `Results`. wasmtime finds nothing for an index from another component.
+        Ok(unsafe { TypedFunc::new_unchecked(function) })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::{fmt, path::PathBuf, sync::Arc};
 
-use bytes::Bytes;
-use tokio::runtime::Handle;
+use tokio::{runtime::Handle, sync::Semaphore};
 use wasmtime::{Engine, component::Linker};
 
 use crate::{
-    Adapter, CompileHelper, Digest, LoadError, engine,
+    CompileHelper, LoadError, engine,
     instance::{State, Ticker, linker},
-    load::Loader,
+    load::Cache,
 };
 
 /// How a [`Sandbox`] compiles and runs adapters.
@@ -41,7 +40,10 @@ pub(crate) struct Shared {
     pub ticker: Ticker,
     pub pool: Option<u32>,
     pub busy_runtime: Option<Handle>,
-    loader: Loader,
+    pub cache: Option<Cache>,
+    pub compile_helper: Option<CompileHelper>,
+    /// One compilation uses every core, so more at once would only add up their memory.
+    pub compiling: Semaphore,
 }
 
 impl Sandbox {
@@ -49,22 +51,18 @@ impl Sandbox {
     pub fn new(options: SandboxOptions) -> Result<Self, LoadError> {
         let start = || {
             let engine = engine::engine(options.pool)?;
-            let loader = Loader::new(&engine, options.cache, options.compile_helper);
             wasmtime::Result::<_>::Ok(Shared {
                 linker: linker(&engine)?,
                 ticker: Ticker::start(&engine)?,
                 pool: options.pool,
                 busy_runtime: options.busy_runtime,
-                loader,
+                cache: options.cache.map(|folder| Cache::new(folder, &engine)),
+                compile_helper: options.compile_helper,
+                compiling: Semaphore::new(2),
                 engine,
             })
         };
         start().map(|shared| Self(Arc::new(shared))).map_err(|error| LoadError::Engine(format!("{error:#}")))
-    }
-
-    /// Checks a component against its pinned digest, if there is one, and compiles it. None of its code runs.
-    pub async fn load(&self, component: impl Into<Bytes>, pin: Option<Digest>) -> Result<Adapter, LoadError> {
-        Adapter::new(self.clone(), self.0.loader.load(component.into(), pin).await?)
     }
 }
 

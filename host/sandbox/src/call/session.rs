@@ -43,8 +43,8 @@ impl<'a> Session<'a> {
         gate.open(job, budget.allowance);
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
-        let worker = Worker { guest: Guest::new(&setup.adapter, budget, Some(client.clone())), permits: [None, None] };
-        (Self { setup, model, client, clock, budget, options }, worker)
+        let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
@@ -53,7 +53,6 @@ impl<'a> Session<'a> {
         worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
-        worker.guest.grant(&settings.files);
         Ok((worker.guest.instantiate(adapter).await?, key))
     }
 
@@ -71,13 +70,10 @@ impl<'a> Session<'a> {
     pub fn close<T>(&self, worker: Worker, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
         let verdict = self.client.with_gate(|gate| gate.verdict().cloned());
         self.client.close(outcome.is_ok() && verdict.is_none());
+        let denial = verdict.as_ref().filter(|error| error.code == ErrorCode::Denied);
         let report = SandboxReport {
             requests: self.client.with_gate(|gate| gate.requests()),
-            denials: verdict
-                .iter()
-                .filter(|error| error.code == ErrorCode::Denied)
-                .map(|error| error.message.clone())
-                .collect(),
+            denials: denial.into_iter().map(|error| error.message.clone()).collect(),
             ..worker.guest.into_report()
         };
         let outcome = verdict.map_or(outcome, Err);

@@ -15,14 +15,11 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
     let (session, mut worker) = Session::open(setup, JOB, None, setup.settings.limits.budget(JOB, 0, 0), options);
     let work = async {
         let (instance, _) = session.begin(&mut worker).await?;
-        let function = worker.guest.bind(&instance, exported(&setup.adapter.exports().models)?)?;
+        let function = exported(&setup.adapter.0.exports.models)?.bind(&mut worker.guest, &instance)?;
         let listed = worker.guest.call(function, (setup.config.clone(),)).await?;
         let mut lifter = Lifter::new(session.budget.output_bytes);
         let listed = listed.map_err(|failure| failed(&session, failure))?;
-        listed
-            .into_iter()
-            .map(|model| lifter.model(model).map(|model| setup.terms.with_configured_facts(model)))
-            .collect()
+        listed.into_iter().map(|model| Ok(setup.terms.with_configured_facts(lifter.model(model)?))).collect()
     };
     let span = span(setup, JOB);
     let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
@@ -38,7 +35,7 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
         let (instance, key) = session.begin(&mut worker).await?;
         let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
         fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
-        let function = worker.guest.bind(&instance, exported(&setup.adapter.exports().tokens)?)?;
+        let function = exported(&setup.adapter.0.exports.tokens)?.bind(&mut worker.guest, &instance)?;
         let counted = worker.guest.call(function, (setup.config.clone(), lower::text(request)?)).await?;
         counted.map_err(|failure| failed(&session, failure))
     };

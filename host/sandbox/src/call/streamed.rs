@@ -44,14 +44,15 @@ pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStr
     };
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
     let span = span(&setup, job.kind());
-    let busy_runtime = setup.adapter.sandbox().0.busy_runtime.clone();
+    let busy_runtime = setup.adapter.0.sandbox.0.busy_runtime.clone();
     instance::spawn(run(setup, Box::new(job), budget, options, sender).instrument(span), busy_runtime);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
 async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOptions, reader: Sender<Vec<Event>>) {
     let (session, mut worker) = Session::open(&setup, job.kind(), job.model().map(Into::into), budget, options);
-    let mut forwarder = Forwarder::new(&session, &job);
+    let lifter = Lifter::new(budget.output_bytes);
+    let mut forwarder = Forwarder { session: &session, lifter, checker: EventChecker::new(&job), on_cancel: None };
     let outcome = supervise(pin!(forwarder.run(&mut worker, job, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
@@ -87,11 +88,6 @@ struct Forwarder<'a> {
 }
 
 impl<'a> Forwarder<'a> {
-    fn new(session: &'a Session<'a>, job: &Job) -> Self {
-        let lifter = Lifter::new(session.budget.output_bytes);
-        Self { session, lifter, checker: EventChecker::new(job), on_cancel: None }
-    }
-
     /// Runs until the adapter's terminal event, which it returns and does not send.
     async fn run(&mut self, worker: &mut Worker, job: Box<Job>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
@@ -119,7 +115,7 @@ impl<'a> Forwarder<'a> {
             self.checker.fit_history(request, &issuer);
         }
         let guest = &mut worker.guest;
-        let exports = setup.adapter.exports();
+        let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
         let (next, answer) = match *job {
             Job::Text(request) => open(guest, instance, &exports.text, (config, lower::text(request)?)).await,
@@ -191,8 +187,8 @@ async fn open<Request: Lower>(
     arguments: (Config, Request),
 ) -> Result<(Next, ResourceAny)> {
     let job = exported(job)?;
-    let start = guest.bind(&instance, &job.start)?;
-    let next = guest.bind(&instance, &job.next)?;
+    let start = job.start.bind(guest, &instance)?;
+    let next = job.next.bind(guest, &instance)?;
     Ok((next, guest.call(start, arguments).await?))
 }
 

@@ -14,11 +14,11 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use wasi::{FilesView, add_to_linker};
+pub(crate) use wasi::add_to_linker;
 
 /// Files that an adapter may read, and nothing more: it finds each as `/files/NAME`. Clones share the open files.
 #[derive(Clone, Debug, Default)]
-pub struct Files(Option<Arc<BTreeMap<String, Arc<File>>>>);
+pub struct Files(Arc<BTreeMap<String, Arc<File>>>);
 
 impl Files {
     /// Opens the regular file at `path`, which may be a link, and grants it as `name`.
@@ -30,7 +30,7 @@ impl Files {
         }
         let path = path.to_owned();
         let file = tokio::task::spawn_blocking(move || open(&path)).await??;
-        Arc::make_mut(self.0.get_or_insert_default()).insert(name.into(), Arc::new(file));
+        Arc::make_mut(&mut self.0).insert(name.into(), Arc::new(file));
         Ok(())
     }
 
@@ -41,10 +41,6 @@ impl Files {
     pub fn is_name(name: &str) -> bool {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_".contains(&byte);
         (1..=255).contains(&name.len()) && !name.starts_with('.') && name.bytes().all(is_plain)
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (&String, &Arc<File>)> {
-        self.0.iter().flat_map(|files| files.iter())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fs::File, io, sync::Arc, vec};
 
-use wasmtime::component::{HasData, Linker, Resource, ResourceTable};
+use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::{
     DynInputStream, DynOutputStream, FsError, FsResult,
     bindings::filesystem::{
@@ -14,28 +14,14 @@ use wasmtime_wasi::p2::{
     },
 };
 
-use super::{
-    Files,
-    reader::{self, Reader},
-};
+use super::reader::{self, Reader};
 use crate::instance::State;
 
 const FOLDER: &str = "/files";
 
-pub struct FilesView<'a> {
-    pub files: &'a Files,
-    pub table: &'a mut ResourceTable,
-}
-
-struct HasFiles;
-
-impl HasData for HasFiles {
-    type Data<'a> = FilesView<'a>;
-}
-
 pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    preopens::add_to_linker::<_, HasFiles>(linker.allow_shadowing(true), State::files)?;
-    types::add_to_linker::<_, HasFiles>(linker, State::files)
+    preopens::add_to_linker::<_, HasSelf<State>>(linker.allow_shadowing(true), |state| state)?;
+    types::add_to_linker::<_, HasSelf<State>>(linker, |state| state)
 }
 
 /// What a descriptor stands for. The bindings name wasmtime's types, so only a handle's number is used.
@@ -74,7 +60,7 @@ impl Node {
     }
 }
 
-impl FilesView<'_> {
+impl State {
     fn insert<Kept: Send + 'static, Named: 'static>(&mut self, value: Kept) -> FsResult<Resource<Named>> {
         Ok(Resource::new_own(self.table.push(value)?.rep()))
     }
@@ -87,23 +73,23 @@ impl FilesView<'_> {
         let Node::Folder = self.node(folder)? else { return Err(ErrorCode::NotDirectory.into()) };
         match path.strip_prefix("./").unwrap_or(path) {
             "" | "." => Ok(Node::Folder),
-            name => (self.files.iter().enumerate().find(|(_, (granted, _))| *granted == name))
+            name => (self.files.0.iter().enumerate().find(|(_, (granted, _))| *granted == name))
                 .map(|(position, (_, file))| Node::File(position, file.clone()))
                 .ok_or_else(|| ErrorCode::NoEntry.into()),
         }
     }
 }
 
-impl preopens::Host for FilesView<'_> {
+impl preopens::Host for State {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Handle, String)>> {
-        if self.files.0.is_none() {
+        if self.files.0.is_empty() {
             return Ok(Vec::new());
         }
         Ok(vec![(Resource::new_own(self.table.push(Node::Folder)?.rep()), FOLDER.into())])
     }
 }
 
-impl types::Host for FilesView<'_> {
+impl types::Host for State {
     fn convert_error_code(&mut self, error: FsError) -> wasmtime::Result<ErrorCode> {
         error.downcast()
     }
@@ -122,7 +108,7 @@ macro_rules! refuse {
     )*};
 }
 
-impl types::HostDescriptor for FilesView<'_> {
+impl types::HostDescriptor for State {
     refuse! {
         [] append_via_stream() -> Resource<DynOutputStream>;
         [] write_via_stream(u64) -> Resource<DynOutputStream>;
@@ -172,7 +158,7 @@ impl types::HostDescriptor for FilesView<'_> {
 
     async fn read_directory(&mut self, folder: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
         self.find(&folder, ".")?;
-        let names: Vec<_> = self.files.iter().map(|(name, _)| name.clone()).collect();
+        let names: Vec<_> = self.files.0.keys().cloned().collect();
         self.insert::<Listing, _>(names.into_iter())
     }
 
@@ -219,7 +205,7 @@ impl types::HostDescriptor for FilesView<'_> {
     }
 }
 
-impl types::HostDirectoryEntryStream for FilesView<'_> {
+impl types::HostDirectoryEntryStream for State {
     async fn read_directory_entry(
         &mut self,
         listing: Resource<DirectoryEntryStream>,

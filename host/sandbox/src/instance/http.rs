@@ -66,6 +66,7 @@ impl WasiHttpHooks for Hooks {
         true
     }
 
+    /// The same as the default, which allocates for each header.
     fn is_forbidden_header(&mut self, name: &HeaderName) -> bool {
         DEFAULT_FORBIDDEN_HEADERS.contains(name)
     }
@@ -108,11 +109,10 @@ fn cap_setter<T: ComponentType + Lift + 'static>(
     set: Setter<T>,
 ) -> wasmtime::Result<()> {
     let capped = move |mut store: StoreContextMut<'_, State>, (request, value): (Resource<HostOutgoingRequest>, T)| {
-        Ok((if length(&value) > MAX_FIELD_BYTES {
-            Err(())
-        } else {
-            set(&mut store.data_mut().http(), request, value)?
-        },))
+        if length(&value) > MAX_FIELD_BYTES {
+            return Ok((Err(()),));
+        }
+        Ok((set(&mut store.data_mut().http(), request, value)?,))
     };
     linker.allow_shadowing(true).instance(TYPES)?.func_wrap(&format!("[method]outgoing-request.set-{field}"), capped)
 }

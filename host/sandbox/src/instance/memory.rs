@@ -5,8 +5,9 @@ use wasmtime::ResourceLimiter;
 use crate::engine::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLES};
 
 pub struct MemoryCap {
-    max_bytes: u64,
-    used: u64,
+    pub max_bytes: u64,
+    /// Also the peak, since memories and tables never shrink.
+    pub used: u64,
 }
 
 /// A trap, so that the call ends for the true reason and not for whatever the adapter's allocator makes of a refusal.
@@ -15,15 +16,6 @@ pub struct MemoryCap {
 pub struct MemoryExceeded;
 
 impl MemoryCap {
-    pub fn new(max_bytes: u64) -> Self {
-        Self { max_bytes, used: 0 }
-    }
-
-    /// Memories and tables never shrink.
-    pub fn peak(&self) -> u64 {
-        self.used
-    }
-
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> wasmtime::Result<bool> {
         let used = self.used.saturating_add(desired.saturating_sub(current).saturating_mul(unit) as u64);
         if used > self.max_bytes {

@@ -16,11 +16,11 @@ use tolmach_core::{Result, SandboxReport};
 use tolmach_policy::{Budget, violation};
 use wasmtime::{
     Store,
-    component::{ComponentNamedList, Instance, Lift, Lower, TypedFunc},
+    component::{ComponentExportIndex, ComponentNamedList, Func, Instance, Lift, Lower, TypedFunc},
 };
 
 use self::fairness::TickerGuard;
-use crate::{Adapter, egress::GatedClient, exports::Export};
+use crate::{Adapter, Files, egress::GatedClient};
 
 /// The most that one result, or the arguments of one host call, may make the host copy.
 const MAX_TRANSFER_BYTES: usize = 64 << 20;
@@ -37,37 +37,25 @@ pub struct Guest {
 
 impl Guest {
     /// A store with no instance yet. Without a client, the adapter has no network.
-    pub fn new(adapter: &Adapter, budget: Budget, client: Option<Arc<GatedClient>>) -> Self {
-        let shared = &adapter.sandbox().0;
-        let mut store = Store::new(&shared.engine, State::new(budget.memory, client));
+    pub fn new(adapter: &Adapter, budget: Budget, client: Option<Arc<GatedClient>>, files: Files) -> Self {
+        let shared = &adapter.0.sandbox.0;
+        let mut store = Store::new(&shared.engine, State::new(budget.memory, client, files));
         store.limiter(|state| &mut state.memory);
         // It fails only on an engine without fuel, and a store with none can run nothing.
         store.set_fuel(budget.fuel).ok();
         store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
-        store.set_max_component_handles(MAX_HANDLES / adapter.handle_tables());
+        store.set_max_component_handles(MAX_HANDLES / adapter.0.handle_tables);
         fairness::share_the_thread(&mut store);
         Self { store, budget, fuel: budget.fuel, _ticker: shared.ticker.keep_running() }
     }
 
-    pub fn grant(&mut self, files: &crate::Files) {
-        self.store.data_mut().files = files.clone();
-    }
-
     /// Runs the adapter's start functions.
     pub async fn instantiate(&mut self, adapter: &Adapter) -> Result<Instance> {
-        adapter.pre().instantiate_async(&mut self.store).await.map_err(|error| trap::explain(&error, &self.budget))
+        adapter.0.pre.instantiate_async(&mut self.store).await.map_err(|error| trap::explain(&error, &self.budget))
     }
 
-    pub fn bind<Params, Results>(
-        &mut self,
-        instance: &Instance,
-        export: &Export<Params, Results>,
-    ) -> Result<TypedFunc<Params, Results>>
-    where
-        Params: ComponentNamedList + Lower,
-        Results: ComponentNamedList + Lift,
-    {
-        export.bind(&mut self.store, instance).ok_or_else(|| violation("an export is missing"))
+    pub fn function(&mut self, instance: &Instance, index: ComponentExportIndex) -> Result<Func> {
+        instance.get_func(&mut self.store, index).ok_or_else(|| violation("an export is missing"))
     }
 
     pub async fn call<Params, Value>(&mut self, function: TypedFunc<Params, (Value,)>, params: Params) -> Result<Value>
@@ -94,7 +82,7 @@ impl Guest {
         let state = self.store.data();
         SandboxReport {
             fuel: self.fuel.saturating_sub(self.store.get_fuel().unwrap_or(0)),
-            peak_memory: state.memory.peak(),
+            peak_memory: state.memory.used,
             output: state.output.escaped(),
             ..SandboxReport::default()
         }

@@ -2,10 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    io,
-    pin::Pin,
     sync::{Arc, Mutex, PoisonError},
-    task::{Context, Poll},
 };
 
 use bytes::Bytes;
@@ -27,17 +24,7 @@ impl OutputTail {
     pub fn escaped(&self) -> String {
         let mut tail = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let text = String::from_utf8_lossy(tail.make_contiguous());
-        text.split_inclusive('\n').fold(String::new(), |mut escaped, line| {
-            escaped.extend(line.trim_end_matches('\n').escape_debug().chain(['\n']));
-            escaped
-        })
-    }
-
-    fn push(&self, bytes: &[u8]) {
-        let mut tail = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        tail.extend(bytes.rchunks(MAX_TAIL_BYTES).next().unwrap_or_default());
-        let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
-        tail.drain(..excess);
+        text.split_terminator('\n').flat_map(|line| line.escape_debug().chain(['\n'])).collect()
     }
 }
 
@@ -48,8 +35,9 @@ impl IsTerminal for OutputTail {
 }
 
 impl StdoutStream for OutputTail {
+    /// Only WASI 0.3 asks for it, and that is not linked.
     fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
-        Box::new(self.clone())
+        Box::new(tokio::io::sink())
     }
 
     /// The default would start a task for each stream that the adapter opens.
@@ -60,7 +48,10 @@ impl StdoutStream for OutputTail {
 
 impl OutputStream for OutputTail {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.push(&bytes);
+        let mut tail = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        tail.extend(bytes.rchunks(MAX_TAIL_BYTES).next().unwrap_or_default());
+        let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
+        tail.drain(..excess);
         Ok(())
     }
 
@@ -76,19 +67,4 @@ impl OutputStream for OutputTail {
 #[async_trait]
 impl Pollable for OutputTail {
     async fn ready(&mut self) {}
-}
-
-impl AsyncWrite for OutputTail {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.push(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
 }

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     egress::GatedClient,
-    files::{self, Files, FilesView},
+    files::{self, Files},
 };
 
 /// An HTTP request takes about six. The largest hold 512 KiB of an upload, in three of them, so all stay under 100 MiB.
@@ -28,17 +28,17 @@ const MAX_RANDOM_BYTES: u64 = 64 * 1024;
 pub struct State {
     /// Stands first, so that the gate is closed before the table's uploads are dropped.
     hooks: Hooks,
-    pub(super) table: ResourceTable,
+    pub table: ResourceTable,
     pub(super) subscriptions: Subscriptions,
     wasi: WasiCtx,
     http: WasiHttpCtx,
-    pub(super) files: Files,
+    pub files: Files,
     pub(super) memory: MemoryCap,
     pub(super) output: OutputTail,
 }
 
 impl State {
-    pub(super) fn new(memory: u64, client: Option<Arc<GatedClient>>) -> Self {
+    pub(super) fn new(memory: u64, client: Option<Arc<GatedClient>>, files: Files) -> Self {
         let output = OutputTail::default();
         let wasi = WasiCtx::builder()
             .allow_tcp(false)
@@ -58,14 +58,10 @@ impl State {
             wasi,
             http,
             hooks: Hooks(client),
-            files: Files::default(),
-            memory: MemoryCap::new(memory),
+            files,
+            memory: MemoryCap { max_bytes: memory, used: 0 },
             output,
         }
-    }
-
-    pub fn files(&mut self) -> FilesView<'_> {
-        FilesView { files: &self.files, table: &mut self.table }
     }
 }
 

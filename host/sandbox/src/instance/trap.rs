@@ -12,10 +12,8 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     let (code, message) = if let Some(Trap::OutOfFuel) = error.downcast_ref() {
         (ErrorCode::FuelExhausted, "the adapter used up its fuel (`limits.fuel`)".into())
     } else if error.is::<MemoryExceeded>() {
-        (
-            ErrorCode::MemoryExceeded,
-            format!("the adapter needs more than {} MiB (`limits.memory_mib`)", budget.memory >> 20),
-        )
+        let mib = budget.memory >> 20;
+        (ErrorCode::MemoryExceeded, format!("the adapter needs more than {mib} MiB (`limits.memory_mib`)"))
     } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || is_about_counts(&cause) {
         (ErrorCode::MemoryExceeded, "the adapter holds too many resources, memories or tables".into())
     } else if error.is::<PoolConcurrencyLimitError>() {

@@ -15,7 +15,6 @@ use super::{Artifact, Digest};
 
 const CHECKSUM_BYTES: usize = 32;
 
-#[derive(Clone)]
 pub struct Cache {
     folder: PathBuf,
     /// Differs for each wasmtime version, configuration and processor.

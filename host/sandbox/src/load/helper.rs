@@ -64,17 +64,12 @@ impl CompileHelper {
             .map_err(|_| LoadError::TooCostly(format!("it takes longer than {:?}", self.time)))?;
         let output = output.map_err(broken)?;
         let stderr = || printable(String::from_utf8_lossy(&output.stderr).trim());
-        match output.status.code() {
-            Some(0) => Ok(Artifact(output.stdout)),
-            Some(code) if code == i32::from(REFUSED) => Err(LoadError::Invalid(stderr())),
-            Some(code) if code != PANICKED => {
-                Err(LoadError::Engine(format!("the compile helper failed: {}", stderr())))
-            }
-            _ => Err(LoadError::TooCostly(format!(
-                "it needs more than {} MiB, or crashes the compiler",
-                self.memory_mib
-            ))),
-        }
+        Err(match output.status.code() {
+            Some(0) => return Ok(Artifact(output.stdout)),
+            Some(code) if code == i32::from(REFUSED) => LoadError::Invalid(stderr()),
+            Some(code) if code != PANICKED => LoadError::Engine(format!("the compile helper failed: {}", stderr())),
+            _ => LoadError::TooCostly(format!("it needs more than {} MiB, or crashes the compiler", self.memory_mib)),
+        })
     }
 }
 
@@ -83,6 +78,7 @@ impl CompileHelper {
 /// Call it at the start of `main`, when the program has the arguments of its [`CompileHelper`], and exit with the result.
 pub fn run_compile_helper() -> ExitCode {
     let compile = || -> anyhow::Result<()> {
+        #[cfg(unix)]
         limit_self()?;
         let mut component = Vec::new();
         io::stdin().read_to_end(&mut component)?;
@@ -114,10 +110,5 @@ fn limit_self() -> anyhow::Result<()> {
         let limit = Some(getrlimit(resource).current.map_or(limit, |inherited| inherited.min(limit)));
         setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
     }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-fn limit_self() -> anyhow::Result<()> {
     Ok(())
 }

@@ -6,16 +6,15 @@ mod error;
 mod helper;
 mod shape;
 
-use std::path::PathBuf;
-
 use bytes::Bytes;
+pub(crate) use cache::Cache;
 pub use digest::Digest;
 pub use error::LoadError;
 pub use helper::{CompileHelper, run_compile_helper};
-use tokio::{sync::Semaphore, task::spawn_blocking};
+use tokio::task::spawn_blocking;
 use wasmtime::{Engine, component::Component};
 
-use self::cache::Cache;
+use crate::{Adapter, Sandbox};
 
 /// The most bytes in a component: over three times an adapter that carries Python.
 pub const MAX_COMPONENT: usize = 64 << 20;
@@ -23,33 +22,14 @@ pub const MAX_COMPONENT: usize = 64 << 20;
 /// Native code that this host's own compiler made. Only such code is ever run.
 struct Artifact(Vec<u8>);
 
-pub struct Compiled {
-    pub component: Component,
-    pub digest: Digest,
-    /// At most how many of its component instances can hold handles. It is never 0.
-    pub handle_tables: usize,
-}
-
-pub struct Loader {
-    engine: Engine,
-    cache: Option<Cache>,
-    helper: Option<CompileHelper>,
-    /// One compilation uses every core, so more at once would only add up their memory.
-    compiling: Semaphore,
-}
-
-impl Loader {
-    pub fn new(engine: &Engine, cache: Option<PathBuf>, helper: Option<CompileHelper>) -> Self {
-        let cache = cache.map(|folder| Cache::new(folder, engine));
-        Self { engine: engine.clone(), cache, helper, compiling: Semaphore::new(2) }
-    }
-
-    pub async fn load(&self, bytes: Bytes, pin: Option<Digest>) -> Result<Compiled, LoadError> {
+impl Sandbox {
+    /// Checks a component against its pinned digest, if there is one, and compiles it. None of its code runs.
+    pub async fn load(&self, component: impl Into<Bytes>, pin: Option<Digest>) -> Result<Adapter, LoadError> {
+        let bytes: Bytes = component.into();
         if bytes.len() > MAX_COMPONENT {
             return Err(LoadError::TooLarge);
         }
-        let engine = self.engine.clone();
-        let cache = self.cache.clone();
+        let shared = self.0.clone();
         let source = bytes.clone();
         let (digest, handle_tables, cached) = off_thread(move || {
             let digest = Digest::of(&source);
@@ -57,28 +37,28 @@ impl Loader {
                 return Err(LoadError::WrongDigest { pinned, actual: digest });
             }
             let handle_tables = shape::check(&source)?;
-            Ok((digest, handle_tables, cache.and_then(|cache| cache.get(&digest)?.link(&engine).ok())))
+            let cached = shared.cache.as_ref().and_then(|cache| cache.get(&digest)?.link(&shared.engine).ok());
+            Ok((digest, handle_tables, cached))
         })
         .await?;
         let component = match cached {
             Some(component) => component,
             None => self.compile(bytes, digest).await?,
         };
-        Ok(Compiled { component, digest, handle_tables })
+        Adapter::new(self.clone(), &component, digest, handle_tables)
     }
 
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {
-        let _permit = self.compiling.acquire().await;
-        let engine = self.engine.clone();
-        let cache = self.cache.clone();
-        let from_helper = match &self.helper {
+        let _permit = self.0.compiling.acquire().await;
+        let shared = self.0.clone();
+        let from_helper = match &shared.compile_helper {
             Some(helper) => Some(helper.compile(&bytes).await?),
             None => None,
         };
         off_thread(move || {
-            let artifact = from_helper.map_or_else(|| Artifact::compile(&engine, &bytes), Ok)?;
-            let component = artifact.link(&engine)?;
-            if let Some(Err(error)) = cache.map(|cache| cache.put(&digest, &artifact)) {
+            let artifact = from_helper.map_or_else(|| Artifact::compile(&shared.engine, &bytes), Ok)?;
+            let component = artifact.link(&shared.engine)?;
+            if let Some(Err(error)) = shared.cache.as_ref().map(|cache| cache.put(&digest, &artifact)) {
                 tracing::info!(%error, "a compiled adapter can't be cached");
             }
             Ok(component)
