@@ -50,7 +50,7 @@ export function makeProvider(given, load) {
       const transport = new Transport(send, signal);
       try {
         const call = await open(load, transport, signal);
-        const { models, error } = await call((calls) => calls.models(settings));
+        const { Ok: models, Err: error } = await call((calls) => calls.models(settings));
         if (error) throw new TolmachError(error);
         return models;
       } finally {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 
 use bindings::exports::tolmach::edge::calls::Guest;
 use serde::{Serialize, de::DeserializeOwned};
-use tolmach_core::{Answer, Error, ErrorCode, Event, Finish, Job, Message, Model, Result, Usage};
+use tolmach_core::{Answer, Error, ErrorCode, Event, Finish, Job, Message, Result, Usage};
 use tolmach_edge_caller::{Events, Provider};
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
@@ -38,18 +38,11 @@ struct Done {
     message: Message,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Listed {
-    Models(Vec<Model>),
-    Error(Error),
-}
-
 impl Guest for Bridge {
     fn generate(settings: String, request: String) -> String {
         let start = || {
             let request = read(&request, ErrorCode::InvalidRequest)?;
-            provider(&settings)?.call(Job::Text(request))
+            Events::new(provider(&settings)?, Job::Text(request))
         };
         match start() {
             Ok(events) => CALL.set(Some((events, Answer::default()))),
@@ -66,7 +59,7 @@ impl Guest for Bridge {
     }
 
     fn models(settings: String) -> String {
-        json(&provider(&settings).and_then(Provider::models).map_or_else(Listed::Error, Listed::Models))
+        json(&provider(&settings).and_then(Provider::models))
     }
 }
 

@@ -30,7 +30,9 @@ pub struct Events {
 }
 
 impl Events {
-    pub(crate) fn new(provider: Provider, job: Job, budget: Budget) -> Result<Self> {
+    /// Admits a job, which starts when its first events are asked for. Only text is done at the edge.
+    pub fn new(provider: Provider, mut job: Job) -> Result<Self> {
+        let budget = provider.terms.admit(job.kind(), &mut job)?;
         let checker = EventChecker::new(&job);
         let Job::Text(request) = job else { return Err(Error::new(ErrorCode::Unsupported, "it only does text")) };
         Ok(Self {

@@ -8,17 +8,14 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tolmach_core::{Error, ErrorCode, Job, JobKind, Model, Profile, Result};
+use tolmach_core::{Error, ErrorCode, JobKind, Model, Profile, Result};
 use tolmach_policy::{
     Allowance, Budget, Lifter, PortableSettings, Secret, SettingProblem, Terms, Timeouts, lift_description,
     lift_problems,
     wit::{base, common::Config, models},
 };
 
-use crate::{
-    Events,
-    bindings::{built_in_settings, tolmach::edge::control},
-};
+use crate::bindings::{built_in_settings, tolmach::edge::control};
 
 /// The settings that come from the runtime. Each wins over the one that was built in.
 #[derive(Default, Deserialize)]
@@ -54,9 +51,6 @@ impl Provider {
             serde_json::from_str(&built_in_settings()).map_err(|error| invalid(error.to_string()))?;
         let Overrides { base_url, api_key, default_model, options, timeouts } = overrides;
         settings.options.extend(options);
-        if default_model.is_some() {
-            settings.default_model = default_model;
-        }
         let timeouts = timeouts.or(settings.timeouts);
 
         let grant = settings.grant.as_str();
@@ -77,7 +71,7 @@ impl Provider {
         let profile = Profile {
             name: settings.name,
             provider_type: settings.provider_type,
-            default_model: settings.default_model,
+            default_model: default_model.or(settings.default_model),
             models: settings.models,
             ..description.profile()
         };
@@ -96,12 +90,6 @@ impl Provider {
     /// What it can do.
     pub fn profile(&self) -> Arc<Profile> {
         self.terms.profile.clone()
-    }
-
-    /// Admits a job, which starts when its first events are asked for. Only text is done at the edge.
-    pub fn call(self, mut job: Job) -> Result<Events> {
-        let budget = self.terms.admit(job.kind(), &mut job)?;
-        Events::new(self, job, budget)
     }
 
     /// The vendor's models, or the configured ones if the adapter lists none.

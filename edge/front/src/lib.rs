@@ -12,6 +12,7 @@ use std::{
 
 use bindings::{
     exports::wasi::http::incoming_handler::Guest,
+    tolmach::edge::client,
     wasi::http::types::{IncomingRequest, Method, ResponseOutparam},
 };
 use percent_encoding::percent_decode_str;
@@ -29,6 +30,8 @@ mod bindings {
 }
 
 const DIALECT: Dialect = Dialect::OpenAi;
+/// How long a client may take to read a response, beyond the time of the call itself.
+const MAX_CLIENT_DELAY: Duration = Duration::from_secs(120);
 
 struct Front;
 
@@ -44,10 +47,8 @@ impl Guest for Front {
         let stamp = Stamp { random, unix_seconds: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs()) };
         let mut responder = Responder::new(stamp.id("req_"));
         let work = start(&request, stamp, &mut responder);
-        response::attach(
-            out,
-            if let Ok(Work::Started(events, _)) = &work { events.total_time() } else { Duration::ZERO },
-        );
+        let call_time = if let Ok(Work::Started(events, _)) = &work { events.total_time() } else { Duration::ZERO };
+        client::attach(out, (call_time + MAX_CLIENT_DELAY).as_millis().try_into().unwrap_or(u64::MAX));
         match work {
             Ok(Work::Done(body)) => responder.json(200, &body),
             Ok(Work::Started(events, reply)) => responder.stream(events, reply),
@@ -81,7 +82,7 @@ fn chat(body: Vec<u8>, stamp: Stamp) -> Result<Work, Error> {
     let provider = provider()?;
     let call = openai::chat(&body, &Context { stamp, profile: &|_| Ok(provider.profile()) })?;
     drop(body);
-    Ok(Work::Started(provider.call(call.job)?, call.reply))
+    Ok(Work::Started(Events::new(provider, call.job)?, call.reply))
 }
 
 fn models(id: Option<&str>) -> Result<Work, Error> {

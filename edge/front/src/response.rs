@@ -1,25 +1,12 @@
 //! From events or a failure to a response.
 
-use std::time::Duration;
-
 use tolmach_dialect::{Failure, Reply, warning_headers};
 use tolmach_edge_caller::Events;
 
 use crate::{
     DIALECT,
-    bindings::{
-        tolmach::edge::client::{self, Headers},
-        wasi::http::types::ResponseOutparam,
-    },
+    bindings::tolmach::edge::client::{self, Headers},
 };
-
-/// How long a client may take to read a response, beyond the time of the call itself.
-const MAX_CLIENT_DELAY: Duration = Duration::from_secs(120);
-
-/// Hands the response to the link, for a call that may take this long.
-pub fn attach(out: ResponseOutparam, time: Duration) {
-    client::attach(out, (time + MAX_CLIENT_DELAY).as_millis().try_into().unwrap_or(u64::MAX));
-}
 
 pub struct Responder {
     id: String,
@@ -78,11 +65,7 @@ impl Responder {
         let fixed =
             [("content-type", reply.content_type()), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
         let warnings = warning_headers(reply.answer()).map(|warning| ("x-tolmach-warning".into(), warning.into()));
-        fixed
-            .into_iter()
-            .map(|(name, value)| (name.into(), value.into()))
-            .chain(warnings)
-            .chain(self.headers.clone())
-            .collect()
+        let fixed = fixed.into_iter().map(|(name, value)| (name.into(), value.into()));
+        fixed.chain(warnings).chain(self.headers.clone()).collect()
     }
 }

@@ -21,7 +21,8 @@ const MAX_CALLS_AFTER_VERDICT: u32 = 64;
 static NEXT_EXCHANGE: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
-    static CALL: RefCell<Call> = RefCell::default();
+    /// Between calls it has no grant and no key.
+    static CALL: RefCell<Call> = RefCell::new(Call::new(Gate::default(), Timeouts::default()));
 }
 
 /// Takes a step of the current call, and closes its exchanges if that has given it a verdict.
@@ -36,8 +37,8 @@ pub fn with<T>(step: impl FnOnce(&mut Call) -> T) -> T {
 }
 
 /// Ends the current call, and puts another in its place.
-pub fn replace(call: Call) {
-    CALL.replace(call).close_all();
+pub fn replace(gate: Gate, timeouts: Timeouts) {
+    CALL.replace(Call::new(gate, timeouts)).close_all();
 }
 
 pub struct Call {
@@ -53,18 +54,11 @@ pub struct Call {
     calls_after_verdict: u32,
 }
 
-/// What stands between calls. It has no grant and no key.
-impl Default for Call {
-    fn default() -> Self {
-        Self::new(Gate::default(), Timeouts::default().waits())
-    }
-}
-
 impl Call {
-    pub fn new(gate: Gate, waits: Waits) -> Self {
+    fn new(gate: Gate, timeouts: Timeouts) -> Self {
         Self {
             gate,
-            waits,
+            waits: timeouts.waits(),
             open: BTreeSet::new(),
             started: Instant::now(),
             phase: CallPhase::Reply,

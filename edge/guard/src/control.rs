@@ -8,7 +8,7 @@ use tolmach_policy::{Allowance, CallPhase, Gate, Grant, GrantSettings, Secret, T
 use crate::{
     Guard,
     bindings::exports::tolmach::edge::control::{self, Endpoint, Failure, Guest},
-    call::{self, Call},
+    call,
 };
 
 impl Guest for Guard {
@@ -32,7 +32,7 @@ impl Guest for Guard {
             grant.base_url().map(|url| Endpoint { base_url: url.to_string(), origin: url.origin().to_string() });
         let mut gate = Gate::new(grant.into());
         gate.set_key(key);
-        call::replace(Call::new(gate, timeouts.waits()));
+        call::replace(gate, timeouts);
         Ok(endpoint)
     }
 
@@ -63,7 +63,7 @@ impl Guest for Guard {
     }
 
     fn end() {
-        call::replace(Call::default());
+        call::replace(Gate::default(), Timeouts::default());
     }
 }
 

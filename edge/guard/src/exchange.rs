@@ -28,14 +28,16 @@ pub struct Exchange {
     upload: Vec<u8>,
     /// Whether the adapter is still writing the body.
     pub uploading: bool,
-    number: Option<u32>,
+    /// The transport's number for it, while more is to come.
+    pub number: Option<u32>,
     origin: String,
     head: Option<(StatusCode, HeaderMap)>,
     filter: Option<BodyFilter>,
     /// The deadline for an error's body, while that is being read.
     pub error_due: Option<Instant>,
     unread: BytesMut,
-    end: Option<Result<(), Fault>>,
+    /// How the body ended, if it has.
+    pub end: Option<Result<(), Fault>>,
 }
 
 impl Exchange {
@@ -70,11 +72,6 @@ impl Exchange {
         }
     }
 
-    /// The transport's number for it, while more is to come.
-    pub fn number(&self) -> Option<u32> {
-        self.number
-    }
-
     /// The response's head or why there is none, once either is known.
     pub fn head(&mut self) -> Option<Result<&(StatusCode, HeaderMap), &Fault>> {
         self.pump();
@@ -98,11 +95,6 @@ impl Exchange {
             (true, Some(end)) => Err(end.clone().err()),
             _ => Ok(self.unread.split_to(self.unread.len().min(length.try_into().unwrap_or(usize::MAX))).freeze()),
         }
-    }
-
-    /// How the body ended, if it has.
-    pub fn ending(&self) -> Option<&Result<(), Fault>> {
-        self.end.as_ref()
     }
 
     /// Takes in what the transport has.

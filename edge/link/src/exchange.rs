@@ -30,11 +30,7 @@ pub struct Upload {
 }
 
 impl Exchange {
-    pub fn start(request: Request) -> Self {
-        Self::send(request).unwrap_or_else(Self::Failed)
-    }
-
-    fn send(mut request: Request) -> Result<Self, ErrorCode> {
+    pub fn send(mut request: Request) -> Result<Self, ErrorCode> {
         if request.headers.iter().all(|(name, _)| name != "user-agent") {
             request.headers.push(("user-agent".into(), USER_AGENT.into()));
         }

@@ -34,7 +34,8 @@ struct Link;
 
 impl Guest for Link {
     fn send(number: u32, request: Request) {
-        EXCHANGES.with_borrow_mut(|exchanges| exchanges.insert(number, Exchange::start(request)));
+        let exchange = Exchange::send(request).unwrap_or_else(Exchange::Failed);
+        EXCHANGES.with_borrow_mut(|exchanges| exchanges.insert(number, exchange));
     }
 
     fn take(number: u32) -> Option<Arrival> {

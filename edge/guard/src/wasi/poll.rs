@@ -50,7 +50,7 @@ impl Awaited {
     }
 
     fn exchange(&self) -> Option<u32> {
-        if let Self::Head(exchange) | Self::Body(exchange) = self { exchange.borrow().number() } else { None }
+        if let Self::Head(exchange) | Self::Body(exchange) = self { exchange.borrow().number } else { None }
     }
 }
 

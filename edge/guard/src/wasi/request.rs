@@ -38,7 +38,7 @@ impl outgoing_handler::Guest for Guard {
         let head = request.into_head().ok_or(ErrorCode::HttpRequestUriInvalid)?;
         let cleared = call::with(|call| call.check(head)).map_err(|_| ErrorCode::HttpRequestDenied)?;
         exchange.borrow_mut().start(cleared);
-        Ok(FutureIncomingResponse::new(Awaiting::new(exchange)))
+        Ok(FutureIncomingResponse::new(Awaiting { exchange, taken: false.into() }))
     }
 }
 

@@ -17,14 +17,8 @@ use crate::{
 };
 
 pub struct Awaiting {
-    exchange: Shared,
-    taken: Cell<bool>,
-}
-
-impl Awaiting {
-    pub fn new(exchange: Shared) -> Self {
-        Self { exchange, taken: false.into() }
-    }
+    pub exchange: Shared,
+    pub taken: Cell<bool>,
 }
 
 impl GuestFutureIncomingResponse for Awaiting {
@@ -70,8 +64,8 @@ impl GuestIncomingBody for Download {
     }
 
     fn finish(body: IncomingBody) -> FutureTrailers {
-        let failure = body.get::<Self>().0.borrow().ending().and_then(|end| end.as_ref().err().map(for_adapter));
-        FutureTrailers::new(Ending(Some(failure.map_or(Ok(()), Err)).into()))
+        let end = body.get::<Self>().0.borrow().end.clone().unwrap_or(Ok(()));
+        FutureTrailers::new(Ending(Some(end.map_err(|fault| for_adapter(&fault))).into()))
     }
 }
 
