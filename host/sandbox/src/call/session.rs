@@ -5,7 +5,7 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
-use tolmach_policy::{Budget, CallPhase, Secret};
+use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
@@ -39,17 +39,12 @@ impl<'a> Session<'a> {
         budget: Budget,
         options: CallOptions,
     ) -> (Self, Worker) {
-        let client = GatedClient::new(
-            setup.network.clone(),
-            setup.grant.clone(),
-            job,
-            budget.allowance,
-            setup.waits,
-            options.capture.clone(),
-        );
+        let mut gate = Gate::new(setup.grant.clone());
+        gate.open(job, budget.allowance);
+        let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
-        let worker = Worker { guest: Guest::new(&setup.adapter, budget, Some(client.clone())), permits: [None, None] };
-        (Self { setup, model, client, clock, budget, options }, worker)
+        let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
@@ -58,7 +53,6 @@ impl<'a> Session<'a> {
         worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
-        worker.guest.grant(&settings.files);
         Ok((worker.guest.instantiate(adapter).await?, key))
     }
 
@@ -76,13 +70,10 @@ impl<'a> Session<'a> {
     pub fn close<T>(&self, worker: Worker, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
         let verdict = self.client.with_gate(|gate| gate.verdict().cloned());
         self.client.close(outcome.is_ok() && verdict.is_none());
+        let denial = verdict.as_ref().filter(|error| error.code == ErrorCode::Denied);
         let report = SandboxReport {
             requests: self.client.with_gate(|gate| gate.requests()),
-            denials: verdict
-                .iter()
-                .filter(|error| error.code == ErrorCode::Denied)
-                .map(|error| error.message.clone())
-                .collect(),
+            denials: denial.into_iter().map(|error| error.message.clone()).collect(),
             ..worker.guest.into_report()
         };
         let outcome = verdict.map_or(outcome, Err);
