@@ -94,7 +94,10 @@ impl Config {
             (self.hidden_act.as_ref().is_some_and(|name| name != "silu"), "an activation other than silu"),
             (!has_known_rope, "a RoPE scaling other than linear or llama3"),
             (rows.iter().any(|row| *row == 0 || row % 32 != 0), "a width that is not a multiple of 32"),
-            (head % 2 != 0 || head > 1024 || !heads.is_multiple_of(self.key_heads()), "heads of an odd size or number"),
+            (
+                !head.is_multiple_of(2) || head > 1024 || !heads.is_multiple_of(self.key_heads()),
+                "heads of an odd size or number",
+            ),
             (self.num_hidden_layers > MAX_LAYERS, "over 1,024 layers"),
             (self.vocab_size > MAX_VOCABULARY_TOKENS, "over a million tokens"),
         ];
