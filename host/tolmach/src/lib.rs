@@ -13,6 +13,7 @@
 //! | `adapters` | Every usual bundled adapter | yes |
 //! | `openai`, `echo`, … | One bundled adapter, with its presets | through `adapters` |
 //! | `tokenizer` | Local token counts, for providers that give none | yes |
+//! | `sigv4` | `auth: sigv4`, which signs requests for AWS | through `bedrock` |
 //! | `local` | The adapter that runs a small model itself, and the module `models` | no |
 //! | `agent` | The agent loop, as the module `agent` | no |
 //! | `server` | The HTTP server, as the module `server` | no |

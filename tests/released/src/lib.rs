@@ -46,7 +46,8 @@ impl base::Guest for Released {
 
 impl models::Guest for Released {
     fn list_models(_: Config) -> Result<Vec<models::Model>, Failure> {
-        let (id, extra) = ("m".into(), vec![]);
+        let id = "m".into();
+        let extra = vec![];
         Ok(vec![models::Model {
             id,
             name: None,
