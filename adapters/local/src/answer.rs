@@ -2,17 +2,9 @@
 
 use std::mem;
 
-use tolmach_sdk::Events;
+use tolmach_sdk::{Events, FinishReason};
 
 use crate::tokenizer::Tokenizer;
-
-/// Why the text is over.
-pub enum End {
-    /// The model ended its turn.
-    Turn,
-    /// It wrote one of the caller's stop sequences.
-    Sequence(String),
-}
 
 pub struct Answer {
     tokenizer: Tokenizer,
@@ -33,13 +25,16 @@ impl Answer {
         Self { tokenizer, stop, turn_ends, skip_space, bytes: Vec::new(), held: String::new() }
     }
 
-    /// Writes as much as is certain after one more token.
-    pub fn push(&mut self, token: u32, out: &mut Events) -> Option<End> {
+    /// Writes as much as is certain after one more token, and notes the finish if the text is over.
+    pub fn push(&mut self, token: u32, out: &mut Events) {
         if self.tokenizer.ends_turn(token) {
-            return Some(End::Turn);
+            return self.finish(None, out);
         }
         if let Some(control) = self.tokenizer.control(token) {
-            return self.sequences().find(|&sequence| sequence == control).map(|sequence| self.end(sequence));
+            if self.sequences().any(|sequence| sequence == control) {
+                self.finish(Some(control), out);
+            }
+            return;
         }
         self.tokenizer.decode(token, &mut self.bytes);
         if mem::take(&mut self.skip_space) && self.bytes.first() == Some(&b' ') {
@@ -48,14 +43,13 @@ impl Answer {
         take_characters(&mut self.bytes, &mut self.held);
 
         let found = self.sequences().filter_map(|sequence| Some((self.held.find(sequence)?, sequence))).min();
-        if let Some((at, end)) = found.map(|(at, sequence)| (at, self.end(sequence))) {
-            self.held.truncate(at);
-            return Some(end);
+        if let Some((at, sequence)) = found {
+            self.finish(Some(sequence), out);
+            return self.held.truncate(at);
         }
         let begins_one = |&at: &usize| self.sequences().any(|sequence| sequence.starts_with(&self.held[at..]));
         let certain = self.held.char_indices().map(|(at, _)| at).find(begins_one).unwrap_or(self.held.len());
         out.text(self.held.drain(..certain).as_str());
-        None
     }
 
     /// Writes what was held back. A character that the model left unfinished is dropped.
@@ -67,8 +61,10 @@ impl Answer {
         self.stop.iter().chain(&self.turn_ends).map(String::as_str)
     }
 
-    fn end(&self, sequence: &str) -> End {
-        self.stop.iter().find(|&stop| stop == sequence).cloned().map_or(End::Turn, End::Sequence)
+    /// Only the caller's own stop sequences are reported.
+    fn finish(&self, sequence: Option<&str>, out: &mut Events) {
+        let callers = self.stop.iter().find(|stop| Some(stop.as_str()) == sequence);
+        out.finish(FinishReason::Stop, None).stop_sequence = callers.cloned();
     }
 }
 

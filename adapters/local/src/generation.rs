@@ -3,12 +3,7 @@
 use serde_json::json;
 use tolmach_sdk::{Custom, Events, FinishReason, Result, Task, Usage, http::Io};
 
-use crate::{
-    answer::{Answer, End},
-    llama::Llama,
-    math::BATCH,
-    sampler::Sampler,
-};
+use crate::{answer::Answer, llama::Llama, math::BATCH, sampler::Sampler};
 
 /// A long prompt gives a sign of life after this many tokens.
 const PROGRESS_TOKENS: usize = 8 * BATCH;
@@ -30,7 +25,7 @@ impl Task for Generation {
         let length = self.prompt.len();
         out.usage(self.usage());
         if self.max_tokens == 0 {
-            return self.finish(None, out);
+            return self.finish(out);
         }
         if let Some(&last) = self.written.last() {
             self.model.read(&[last]);
@@ -46,27 +41,27 @@ impl Task for Generation {
 
         let token = self.sampler.choose(self.model.logits())?;
         self.written.push(token);
-        let end = self.answer.push(token, out);
+        self.answer.push(token, out);
         out.usage(self.usage());
-        if end.is_some() || self.written.len() == self.max_tokens { self.finish(end, out) } else { Ok(()) }
+        if out.has_finished() || self.written.len() == self.max_tokens { self.finish(out) } else { Ok(()) }
     }
 }
 
 impl Generation {
     fn usage(&self) -> Usage {
-        let [input_tokens, output_tokens] = [self.prompt.len(), self.written.len()].map(|count| Some(count as u64));
+        let input_tokens = Some(self.prompt.len() as u64);
+        let output_tokens = Some(self.written.len() as u64);
         Usage { input_tokens, output_tokens, ..Usage::default() }
     }
 
-    fn finish(&mut self, end: Option<End>, out: &mut Events) -> Result<()> {
+    fn finish(&mut self, out: &mut Events) -> Result<()> {
         self.answer.flush(out);
         if self.returns_tokens {
             let data = json!({ "prompt": self.prompt, "answer": self.written }).to_string();
             out.custom(Custom { kind: "local/tokens".into(), data });
         }
-        let finish = out.finish(if end.is_some() { FinishReason::Stop } else { FinishReason::Length }, None);
-        if let Some(End::Sequence(sequence)) = end {
-            finish.stop_sequence = Some(sequence);
+        if !out.has_finished() {
+            out.finish(FinishReason::Length, None);
         }
         out.done()
     }

@@ -68,7 +68,7 @@ impl Adapter for Local {
     fn validate(&self, _: &Config) -> Vec<Problem> {
         let problems = self.samplers.iter().filter_map(|(name, value)| {
             let cause = Settings::default().set(name, value.get()).err()?;
-            Some(Problem::new(format!("options.samplers.{name}"), cause.to_string()))
+            Some(Problem::new(format!("options.samplers.{name}"), cause))
         });
         problems.collect()
     }

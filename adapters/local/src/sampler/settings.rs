@@ -1,8 +1,19 @@
 //! How to sample, as the operator and the caller set it.
 
-use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use tolmach_sdk::{Config, Error, ErrorCode, Events, Result, TextRequest, json::RawValue};
+
+const NAMES: [&str; 8] = [
+    "temperature",
+    "top_k",
+    "top_p",
+    "min_p",
+    "repeat_penalty",
+    "repeat_last_n",
+    "presence_penalty",
+    "frequency_penalty",
+];
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -19,13 +30,6 @@ pub struct Settings {
     pub presence_penalty: f32,
     /// The same, for each time that it is there.
     pub frequency_penalty: f32,
-}
-
-/// Why a setting was not taken.
-pub enum Refusal {
-    Unknown,
-    Outside(RangeInclusive<f32>),
-    NoCount,
 }
 
 impl Default for Settings {
@@ -63,18 +67,19 @@ impl Settings {
         for (name, value) in named.chain(extra.iter().map(|(name, value)| (&**name, value.get().into()))) {
             match settings.set(name, &value) {
                 Ok(()) => {}
-                Err(Refusal::Unknown) => out.ignore([(name, true)]),
+                Err(_) if !NAMES.contains(&name) => out.ignore([(name, true)]),
                 Err(cause) => return Err(refused(ErrorCode::InvalidRequest, name, cause)),
             }
         }
         Ok(settings)
     }
 
-    /// Takes one setting from its JSON text. `null` leaves it as it is.
-    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Refusal> {
-        let count = || value.parse().map_err(|_| Refusal::NoCount);
+    /// Takes one setting from its JSON text. `null` leaves it as it is. The error completes a sentence about the name.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let count = || value.parse().map_err(|_| "must be a whole number, 0 or more");
         let within = |range: RangeInclusive<f32>| {
-            value.parse().ok().filter(|number| range.contains(number)).ok_or(Refusal::Outside(range))
+            let number = value.parse().ok().filter(|number| range.contains(number));
+            number.ok_or_else(|| format!("must be a number from {} to {}", range.start(), range.end()))
         };
         match name {
             _ if value == "null" => {}
@@ -86,21 +91,8 @@ impl Settings {
             "repeat_last_n" => self.repeat_last_n = count()?,
             "presence_penalty" => self.presence_penalty = within(-100.0..=100.0)?,
             "frequency_penalty" => self.frequency_penalty = within(-100.0..=100.0)?,
-            _ => return Err(Refusal::Unknown),
+            _ => return Err(format!("is no sampler; there are {}", NAMES.join(", "))),
         }
         Ok(())
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Unknown => f.write_str(
-                "is no sampler; there are temperature, top_k, top_p, min_p, repeat_penalty, repeat_last_n, \
-                 presence_penalty, frequency_penalty",
-            ),
-            Self::Outside(range) => write!(f, "must be a number from {} to {}", range.start(), range.end()),
-            Self::NoCount => f.write_str("must be a whole number, 0 or more"),
-        }
     }
 }

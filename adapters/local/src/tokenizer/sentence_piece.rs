@@ -1,7 +1,5 @@
 //! SentencePiece's kind of tokenizer, as in Llama 2: characters, joined in the order of the tokens' scores.
 
-use std::cmp::Ordering;
-
 use tolmach_sdk::Result;
 
 use super::{ByText, Kind, merge::merge};
@@ -37,7 +35,7 @@ impl SentencePiece {
 
     pub fn encode(&self, text: &str, ids: &ByText<u32>, tokens: &mut Vec<u32>) {
         let spelt = [if self.adds_space { SPACE } else { "" }, &text.replace(' ', SPACE)].concat();
-        for piece in merge(&spelt, |pair, _| self.scores.get(*ids.get(pair)? as usize).copied().map(HighestFirst)) {
+        for piece in merge(&spelt, |pair, _| self.scores.get(*ids.get(pair)? as usize).copied().map(rank)) {
             match ids.get(piece) {
                 Some(&id) => tokens.push(id),
                 None => tokens.extend(piece.bytes().filter_map(|byte| self.bytes[usize::from(byte)])),
@@ -55,19 +53,17 @@ pub fn byte(token: &str) -> Option<u8> {
     u8::from_str_radix(token.strip_prefix("<0x")?.strip_suffix('>')?, 16).ok()
 }
 
-#[derive(PartialEq)]
-struct HighestFirst(f64);
-
-impl Eq for HighestFirst {}
-
-impl Ord for HighestFirst {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.total_cmp(&self.0)
-    }
+/// The higher the score, the lower its rank. A float's bits are in the order of its magnitude.
+fn rank(score: f64) -> i64 {
+    let magnitude = score.abs().to_bits().cast_signed();
+    if score.is_sign_negative() { magnitude } else { -1 - magnitude }
 }
 
-impl PartialOrd for HighestFirst {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ranks_reverse_the_order_of_scores() {
+        let scores = [f64::INFINITY, 2.5, 1e-300, 0.0, -0.0, -1e-300, -2.5, -1e9, f64::NEG_INFINITY];
+        assert!(scores.map(super::rank).is_sorted_by(|one, next| one < next));
     }
 }
