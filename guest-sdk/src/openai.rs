@@ -26,10 +26,10 @@ pub fn addressed(
 /// Writes a field with the URL of some media, or its bytes as a `data:` URL. A vendor's own file has neither.
 pub fn write_url(object: &mut Object, name: &str, media: &Media) {
     match &media.source {
-        MediaSource::Bytes(bytes) => _ = object.field(name, DataUrl(media.exact_type(), bytes)),
-        MediaSource::Url(url) => _ = object.field(name, url),
-        MediaSource::Custom(_) => {}
-    }
+        MediaSource::Bytes(bytes) => object.field(name, DataUrl(media.exact_type(), bytes)),
+        MediaSource::Url(url) => object.field(name, url),
+        MediaSource::Custom(_) => object,
+    };
 }
 
 /// Reads the answer to `GET /models`, for [`Io::pages`](crate::http::Io::pages). It is always the only page.

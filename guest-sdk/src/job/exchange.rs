@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Job, Task};
+use super::Job;
 use crate::{
     BlockKind, Error, Events, FinishReason, Frame, Framing, MAX_FRAME_BYTES, Result, VendorError,
     framing::{BOM, Lines, too_large},
@@ -42,9 +42,43 @@ pub trait Decoder: 'static {
 
 impl Job {
     /// Sends one request, and passes its response to a decoder as it arrives.
-    pub fn exchange(request: Request, decoder: impl Decoder) -> Self {
-        let request = Some(request);
-        Self::task(Exchange { request, reading: None, opening: Vec::new(), lines: Lines::default(), decoder })
+    pub fn exchange(request: Request, mut decoder: impl Decoder) -> Self {
+        let mut request = Some(request);
+        let mut reading = None;
+        // What has arrived while the framing is still in doubt.
+        let mut opening = Vec::new();
+        let mut lines = Lines::default();
+        Self::task(move |io: &mut Io, out: &mut Events| {
+            if let Some(request) = request.take() {
+                let response = io.send(request)?;
+                let framing = decoder.framing(&response);
+                reading = Some((response, framing));
+            }
+            let Some((response, framing)) = &mut reading else { return out.done() };
+            let mut sink = |frame: Frame| if out.has_ended() { Ok(()) } else { decoder.frame(frame, out) };
+            match response.read()? {
+                Some(mut bytes) => {
+                    if *framing == Framing::SseOrJson {
+                        let Some(found) = sniff(&mut opening, bytes)? else { return Ok(()) };
+                        *framing = found;
+                        bytes = mem::take(&mut opening);
+                    }
+                    match framing {
+                        Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),
+                        Framing::Bytes => return decoder.bytes(bytes, out),
+                        Framing::Whole => {
+                            let body = into_text(join(bytes, response, MAX_FRAME_BYTES)?);
+                            decoder.whole(body.trim_start_matches('\u{feff}'), out)?;
+                        }
+                    }
+                }
+                None => lines.end(&mut sink)?,
+            }
+            if !out.has_ended() {
+                decoder.end(out)?;
+            }
+            out.done()
+        })
     }
 
     /// Sends one request, and passes the whole of its response to `decode`, after which the job is done.
@@ -56,50 +90,6 @@ impl Job {
     /// type, or else `media_type`. JSON or a page in its place is an error.
     pub fn audio(request: Request, media_type: &str) -> Self {
         Self::exchange(request, Audio(media_type.into()))
-    }
-}
-
-struct Exchange<D> {
-    request: Option<Request>,
-    reading: Option<(Response, Framing)>,
-    /// What has arrived while the framing is still in doubt.
-    opening: Vec<u8>,
-    lines: Lines,
-    decoder: D,
-}
-
-impl<D: Decoder> Task for Exchange<D> {
-    fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
-        let Self { request, reading, opening, lines, decoder } = self;
-        if let Some(request) = request.take() {
-            let response = io.send(request)?;
-            let framing = decoder.framing(&response);
-            *reading = Some((response, framing));
-        }
-        let Some((response, framing)) = reading else { return out.done() };
-        let mut sink = |frame: Frame| if out.has_ended() { Ok(()) } else { decoder.frame(frame, out) };
-        match response.read()? {
-            Some(mut bytes) => {
-                if *framing == Framing::SseOrJson {
-                    let Some(found) = sniff(opening, bytes)? else { return Ok(()) };
-                    *framing = found;
-                    bytes = mem::take(opening);
-                }
-                match framing {
-                    Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),
-                    Framing::Bytes => return decoder.bytes(bytes, out),
-                    Framing::Whole => {
-                        let body = into_text(join(bytes, response, MAX_FRAME_BYTES)?);
-                        decoder.whole(body.trim_start_matches('\u{feff}'), out)?;
-                    }
-                }
-            }
-            None => lines.end(&mut sink)?,
-        }
-        if !out.has_ended() {
-            decoder.end(out)?;
-        }
-        out.done()
     }
 }
 
