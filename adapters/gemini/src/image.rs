@@ -98,16 +98,18 @@ fn decode(body: &str, format: Option<&str>, spent: &mut Usage, out: &mut Events)
             Part { inline_data: Some(blob), .. } => {
                 // A format can't be asked for, which matters only if another comes.
                 out.ignore([("format", format.is_some_and(|it| media::type_of_format(it) != Some(&blob.mime_type)))]);
-                out.media(&blob.mime_type, blob.bytes()?, None);
+                out.media(&blob.mime_type, media::decode_base64(&blob.data)?, None);
                 drawn = true;
             }
             Part { text, .. } => said.push_str(&text.unwrap_or_default()),
         }
     }
-    match reason {
-        _ if drawn => _ = out.finish(reason, Some(word)),
-        FinishReason::ContentFilter => return Err(candidate.error(ErrorCode::ContentFilter, word)),
-        _ => return Err(Error::invalid_request(format!("the model answered with no picture: {said:.300}"))),
+    if drawn {
+        out.finish(reason, Some(word));
+        Ok(())
+    } else if reason == FinishReason::ContentFilter {
+        Err(candidate.error(ErrorCode::ContentFilter, word))
+    } else {
+        Err(Error::invalid_request(format!("the model answered with no picture: {said:.300}")))
     }
-    Ok(())
 }

@@ -82,7 +82,7 @@ pub struct FunctionCall<'a> {
 pub struct Blob<'a> {
     #[serde(borrow)]
     pub mime_type: Str<'a>,
-    data: Str<'a>,
+    pub data: Str<'a>,
 }
 
 impl<'a> Chunk<'a> {
@@ -150,12 +150,6 @@ impl<'a> Candidate<'a> {
     pub fn error(&self, code: ErrorCode, word: &str) -> Error {
         let detail = self.finish_message.as_deref().map(|message| format!(": {message:.300}")).unwrap_or_default();
         Error::new(code, format!("the model stopped with {word}{detail}")).vendor_code(word)
-    }
-}
-
-impl Blob<'_> {
-    pub fn bytes(&self) -> Result<Vec<u8>> {
-        media::decode_base64(&self.data)
     }
 }
 

@@ -37,21 +37,18 @@ impl Text for Ollama {
 
 impl Task for Chat {
     fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
-        let exchange = match &mut self.exchange {
-            Some(exchange) => exchange,
-            None => {
-                self.request.model = Some(models::choose(&self.config, &self.request, io)?);
-                let exchange = self.ask()?;
-                self.exchange.insert(exchange)
-            }
-        };
-        exchange.step(io, out).or_else(|error| self.recover(error, out))
+        if let Some(exchange) = &mut self.exchange {
+            return exchange.step(io, out).or_else(|error| self.recover(error, out));
+        }
+        self.request.model = Some(models::choose(&self.config, &self.request, io)?);
+        self.ask()
     }
 }
 
 impl Chat {
-    fn ask(&self) -> Result<Job> {
-        Ok(Job::exchange(self.adapter.request(&self.config, &self.request, self.think)?, Reply))
+    fn ask(&mut self) -> Result<()> {
+        self.exchange = Some(Job::exchange(self.adapter.request(&self.config, &self.request, self.think)?, Reply));
+        Ok(())
     }
 
     /// An effort is only tuning, so a model that refuses it is asked again with what it does take.
@@ -69,7 +66,6 @@ impl Chat {
             }
             return Err(error);
         }
-        self.exchange = Some(self.ask()?);
-        Ok(())
+        self.ask()
     }
 }

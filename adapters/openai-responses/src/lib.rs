@@ -6,12 +6,10 @@ mod request;
 
 use serde::{Deserialize, Serialize};
 use tolmach_sdk::{
-    Adapter, Auth, Config, Description, Error, Events, Job, Model, Models, Result, Text, TextRequest, Tokens, export,
+    Adapter, Auth, Config, Description, Model, Models, Result, export,
     http::{Io, Request},
-    json, openai,
+    openai,
 };
-
-use crate::answer::Answer;
 
 export!(Responses: text, models, tokens);
 
@@ -60,29 +58,6 @@ impl Adapter for Responses {
         match self.count_tokens {
             Some(false) => Description { jobs: vec!["text".into(), "models".into()], ..description },
             _ => description.route("tokens", "POST /responses/input_tokens"),
-        }
-    }
-}
-
-impl Text for Responses {
-    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
-        let (body, stored) = self.generation(&config, &mut request, out)?;
-        let answer = Answer::new(stored, config.provider_type.clone(), request.max_output_tokens);
-        Ok(Job::exchange(self.addressed(config.post("/responses", body)), answer))
-    }
-}
-
-impl Tokens for Responses {
-    fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
-        let body = self.counting(&config, &mut request)?;
-        // Many servers of this wire lack the path. That is no fault of the model's.
-        let lacks_path = |error: &Error| {
-            matches!(error.http_status, Some(404 | 405 | 501))
-                && error.vendor_code.as_deref() != Some("model_not_found")
-        };
-        match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
-            Err(error) if lacks_path(&error) => Err(Error::unsupported("this server doesn't count tokens")),
-            answer => json::field(&answer?, "input_tokens"),
         }
     }
 }

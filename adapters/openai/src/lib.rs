@@ -25,8 +25,12 @@ impl Adapter for OpenAi {
     const KIND: &str = "openai";
 
     fn describe(&self, _: &Config) -> Description {
+        let usual = options::CAPABILITIES.into_iter().filter(|&name| !self.lacks.iter().any(|lacked| lacked == name));
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(self.capabilities())
+            .capabilities(usual)
+            .capabilities(self.prefill.is_some().then_some("prefill"))
+            .capabilities(self.cache_hints.then_some("cache-hints"))
+            .capabilities(self.video_input.then_some("video-input"))
             .base_url("https://api.openai.com/v1")
             .auth(Auth::bearer())
             .header("openai-organization")

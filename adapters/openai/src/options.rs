@@ -144,15 +144,6 @@ pub enum Documents {
     DocumentUrl,
 }
 
-impl OpenAi {
-    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &'static str> {
-        let extras =
-            [("prefill", self.prefill.is_some()), ("cache-hints", self.cache_hints), ("video-input", self.video_input)];
-        let usual = CAPABILITIES.into_iter().filter(|capability| !self.lacks.iter().any(|it| it == capability));
-        usual.chain(extras.into_iter().filter_map(|(capability, has)| has.then_some(capability)))
-    }
-}
-
 impl From<IdRule> for CallIds {
     fn from(rule: IdRule) -> Self {
         match rule {

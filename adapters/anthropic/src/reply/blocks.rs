@@ -137,11 +137,7 @@ impl Held {
 fn citation(raw: &RawValue) -> Citation {
     // The vendor rejects the `file_id` of its own citations.
     let extra = vec![(Anthropic::KIND.into(), json::retain(raw.get(), |name| name != "file_id"))];
-    match json::parse::<wire::Citation>(raw.get()) {
-        Ok(it) => {
-            let url = it.url.or(it.source.filter(|source| source.contains("://")));
-            Citation { url, title: it.title.or(it.document_title), quote: it.cited_text, extra }
-        }
-        Err(_) => Citation { extra, ..Citation::default() },
-    }
+    let read: wire::Citation = json::parse(raw.get()).unwrap_or_default();
+    let url = read.url.or(read.source.filter(|source| source.contains("://")));
+    Citation { url, title: read.title.or(read.document_title), quote: read.cited_text, extra }
 }

@@ -99,7 +99,7 @@ pub struct Delta<'a> {
     pub citation: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Citation {
     pub url: Option<String>,
     pub source: Option<String>,

@@ -70,7 +70,7 @@ fn tool_result(block: &mut Object, result: &ToolResult, config: &Config) -> Resu
     match result.output.as_slice() {
         // The vendor rejects an error with nothing in it.
         outputs if outputs.iter().all(ToolOutput::is_blank) => {
-            _ = block.field("content", result.is_error.then_some("error"))
+            block.field("content", result.is_error.then_some("error"));
         }
         [ToolOutput::Text(text)] => _ = block.field("content", text),
         outputs => {

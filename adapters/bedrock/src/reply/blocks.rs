@@ -63,9 +63,10 @@ impl Blocks {
             self.call(index, call, out)?;
         }
         if let Some(result) = piece.tool_result {
-            match self.0.get_mut(&index) {
-                Some(Held::VendorResult { content, .. }) => content.extend(json::parse::<Vec<_>>(result.get())?),
-                _ => _ = self.0.insert(index, Held::VendorResult { start: result.get().into(), content: Vec::new() }),
+            if let Some(Held::VendorResult { content, .. }) = self.0.get_mut(&index) {
+                content.extend(json::parse::<Vec<_>>(result.get())?);
+            } else {
+                self.0.insert(index, Held::VendorResult { start: result.get().into(), content: Vec::new() });
             }
         }
         if let Some(image) = piece.image {
@@ -128,7 +129,7 @@ impl Blocks {
             let id = call.tool_use_id.as_deref();
             if call.is_vendors() {
                 let start = json::object(|it| {
-                    _ = it.field("toolUseId", id).field("name", name).field("type", call.kind.as_deref())
+                    it.field("toolUseId", id).field("name", name).field("type", call.kind.as_deref());
                 });
                 self.0.insert(index, Held::VendorCall { start, input: String::new() });
             } else {

@@ -11,42 +11,31 @@ const CHECKSUM_BYTES: usize = 4;
 const MAX_HEADER_BYTES: usize = 128 << 10;
 const MAX_PAYLOAD_BYTES: usize = 24 << 20;
 
-#[derive(Default)]
-pub struct Frames {
-    /// The start of a frame.
-    buffer: Vec<u8>,
-}
-
-impl Frames {
-    /// Takes a read, and passes on each event that it completes. An exception is the error.
-    pub fn push(&mut self, bytes: Vec<u8>, mut sink: impl FnMut(Frame) -> Result<()>) -> Result<()> {
-        if self.buffer.is_empty() {
-            self.buffer = bytes
-        } else {
-            self.buffer.extend(bytes)
-        }
-        let mut rest = self.buffer.as_slice();
-        while let Some((headers, payload)) = take_frame(&mut rest)? {
-            let headers = text_headers(headers).ok_or_else(|| broken("a header can't be read"))?;
-            let header = |wanted| headers.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value);
-            let data = &String::from_utf8_lossy(payload);
-            if let Some(name) = header(":event-type") {
-                sink(Frame { name, data })?;
-            } else if let Some(code) = header(":exception-type").or_else(|| header(":error-code")) {
-                let mut error = VendorError::parse(data).code(code);
-                error.message = error.message.or_else(|| header(":error-message").map(Into::into));
-                return Err(error.into());
-            }
-        }
-        if rest.len() < self.buffer.len() {
-            self.buffer = rest.to_vec();
-        }
-        Ok(())
+/// Takes a read, and passes on each event that it completes. An exception is the error. `buffer` keeps the start of a
+/// frame for the next read.
+pub fn push(buffer: &mut Vec<u8>, bytes: Vec<u8>, mut sink: impl FnMut(Frame) -> Result<()>) -> Result<()> {
+    if buffer.is_empty() {
+        *buffer = bytes
+    } else {
+        buffer.extend(bytes)
     }
-
-    pub fn end(&self) -> Result<()> {
-        if self.buffer.is_empty() { Ok(()) } else { Err(Error::bad_response("the response ended inside an event")) }
+    let mut rest = buffer.as_slice();
+    while let Some((headers, payload)) = take_frame(&mut rest)? {
+        let headers = text_headers(headers).ok_or_else(|| broken("a header can't be read"))?;
+        let header = |wanted| headers.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value);
+        let data = &String::from_utf8_lossy(payload);
+        if let Some(name) = header(":event-type") {
+            sink(Frame { name, data })?;
+        } else if let Some(code) = header(":exception-type").or_else(|| header(":error-code")) {
+            let mut error = VendorError::parse(data).code(code);
+            error.message = error.message.or_else(|| header(":error-message").map(Into::into));
+            return Err(error.into());
+        }
     }
+    if rest.len() < buffer.len() {
+        *buffer = rest.to_vec();
+    }
+    Ok(())
 }
 
 /// The headers and the payload of the first frame, if all of it has come.

@@ -6,17 +6,17 @@ mod wire;
 
 use tolmach_sdk::{http::Response, *};
 
-use self::{blocks::Blocks, frames::Frames};
+use self::blocks::Blocks;
 
 pub struct Reply {
     streamed: bool,
-    frames: Frames,
+    buffer: Vec<u8>,
     blocks: Blocks,
 }
 
 impl Reply {
     pub fn new(streamed: bool) -> Self {
-        Self { streamed, frames: Frames::default(), blocks: Blocks::default() }
+        Self { streamed, buffer: Vec::new(), blocks: Blocks::default() }
     }
 }
 
@@ -31,7 +31,7 @@ impl Decoder for Reply {
     }
 
     fn bytes(&mut self, bytes: Vec<u8>, out: &mut Events) -> Result<()> {
-        self.frames.push(bytes, |frame| event(frame, &mut self.blocks, out))
+        frames::push(&mut self.buffer, bytes, |frame| event(frame, &mut self.blocks, out))
     }
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
@@ -46,7 +46,7 @@ impl Decoder for Reply {
     }
 
     fn end(&mut self, _: &mut Events) -> Result<()> {
-        self.frames.end()
+        if self.buffer.is_empty() { Ok(()) } else { Err(Error::bad_response("the response ended inside an event")) }
     }
 }
 

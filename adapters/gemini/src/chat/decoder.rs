@@ -3,10 +3,11 @@
 use tolmach_sdk::{
     BlockKind, Custom, Decoder, Events, FinishReason, Frame, Key, Result,
     json::{self, RawValue},
+    media,
 };
 
 use super::{CONTINUATION, PART, citations::Citations};
-use crate::wire::{Candidate, Chunk, Part};
+use crate::wire::{Chunk, Part};
 
 /// The kind of the custom event that holds a `groundingMetadata`, whose search suggestions applications must show.
 const GROUNDING: &str = "gemini/grounding";
@@ -55,7 +56,13 @@ impl Answer {
         if let Some(grounding) = candidate.grounding_metadata.filter(|metadata| metadata.get() != "{}") {
             out.custom(Custom { kind: GROUNDING.into(), data: grounding.get().into() });
         }
-        finish(&candidate, out)
+        let Some((reason, word)) = candidate.finish()? else { return Ok(()) };
+        if reason == FinishReason::Paused {
+            let marker = Custom { kind: CONTINUATION.into(), data: "{}".into() };
+            out.block(BlockKind::Custom(marker), "", candidate.continuation_token.clone());
+        }
+        out.finish(reason, Some(word));
+        Ok(())
     }
 
     fn cite(&mut self, out: &mut Events) {
@@ -65,16 +72,6 @@ impl Answer {
             end.citations.append(&mut self.citations.waiting);
         }
     }
-}
-
-fn finish(candidate: &Candidate, out: &mut Events) -> Result<()> {
-    let Some((reason, word)) = candidate.finish()? else { return Ok(()) };
-    if reason == FinishReason::Paused {
-        let marker = Custom { kind: CONTINUATION.into(), data: "{}".into() };
-        out.block(BlockKind::Custom(marker), "", candidate.continuation_token.clone());
-    }
-    out.finish(reason, Some(word));
-    Ok(())
 }
 
 fn write_part(text: &str, out: &mut Events) -> Result<()> {
@@ -87,7 +84,7 @@ fn write_part(text: &str, out: &mut Events) -> Result<()> {
     } else if let Some(blob) = part.inline_data {
         // A picture among the thoughts is a draft.
         if !thought {
-            out.media(&blob.mime_type, blob.bytes()?, signature);
+            out.media(&blob.mime_type, media::decode_base64(&blob.data)?, signature);
         }
     } else if let Some(words) = part.text {
         write_text(&words, thought, signature, out)?;

@@ -65,7 +65,9 @@ impl Items {
         match item.kind {
             Kind::Message => {}
             // An open reasoning block tells the host that silence is thinking.
-            Kind::Reasoning => _ = out.open(item.key, BlockKind::Reasoning),
+            Kind::Reasoning => {
+                out.open(item.key, BlockKind::Reasoning);
+            }
             Kind::Call => {
                 let call: Call = json::parse(text)?;
                 if let Some(name) = call.name.filter(|name| !name.is_empty()) {

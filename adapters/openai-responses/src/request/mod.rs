@@ -1,14 +1,15 @@
-//! The body of a request.
+//! The request for an answer, or for its size.
 
 mod input;
 
 use tolmach_sdk::{
-    CallIds, Config, Error, Events, JobRequest, ResponseFormat, Result, Role, TextRequest, ToolChoice, ToolKind,
-    http::Payload,
-    json::{Object, Raw, Serde},
+    CallIds, Config, Error, Events, Job, JobRequest, ResponseFormat, Result, Role, Text, TextRequest, Tokens,
+    ToolChoice, ToolKind,
+    http::Io,
+    json::{self, Object, Raw, Serde},
 };
 
-use crate::Responses;
+use crate::{Responses, answer::Answer};
 
 const CALL_IDS: CallIds = CallIds { max_length: 64, ..CallIds::ANY };
 const MIN_OUTPUT_TOKENS: u32 = 16;
@@ -16,14 +17,8 @@ const MIN_OUTPUT_TOKENS: u32 = 16;
 const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \
     reasoning text tool_choice tools truncation";
 
-impl Responses {
-    /// The body for `POST /responses`, and whether it has the vendor store the response.
-    pub(crate) fn generation(
-        &self,
-        config: &Config,
-        request: &mut TextRequest,
-        out: &mut Events,
-    ) -> Result<(Payload, bool)> {
+impl Text for Responses {
+    fn generate(self, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
         out.ignore([
             ("stop", !request.stop.is_empty()),
             ("seed", request.seed.is_some()),
@@ -35,12 +30,12 @@ impl Responses {
         }
         request.rewrite_call_ids(CALL_IDS);
         let mut stored = self.store;
-        let body = config.json(request, |body| {
+        let body = config.json(&request, |body| {
             if body.given("background") == Some("true") {
                 return Err(Error::unsupported("`background` is not supported: a call waits for its answer"));
             }
             stored = body.given("store").map_or(stored, |store| store != "false");
-            self.write_prompt(body, config, request, out)?;
+            self.write_prompt(body, &config, &request, out)?;
             // OpenAI's models from before reasoning refuse to be asked for it.
             let model = request.required_model()?;
             let may_reason = !["gpt-3", "gpt-4", "chatgpt-"].iter().any(|family| model.starts_with(family));
@@ -52,16 +47,29 @@ impl Responses {
                 .field("stream", request.stream.then_some(true));
             Ok(())
         })?;
-        Ok((body, stored))
+        let answer = Answer::new(stored, config.provider_type.clone(), request.max_output_tokens);
+        Ok(Job::exchange(self.addressed(config.post("/responses", body)), answer))
     }
+}
 
-    /// The body for `POST /responses/input_tokens`.
-    pub(crate) fn counting(&self, config: &Config, request: &mut TextRequest) -> Result<Payload> {
+impl Tokens for Responses {
+    fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
         request.retain_vendor_fields(&config.provider_type, |name| COUNTED.split(' ').any(|counted| counted == name));
         request.rewrite_call_ids(CALL_IDS);
-        config.json(request, |body| self.write_prompt(body, config, request, &mut Events::default()))
+        let body = config.json(&request, |body| self.write_prompt(body, &config, &request, &mut Events::default()))?;
+        // Many servers of this wire lack the path. That is no fault of the model's.
+        let lacks_path = |error: &Error| {
+            matches!(error.http_status, Some(404 | 405 | 501))
+                && error.vendor_code.as_deref() != Some("model_not_found")
+        };
+        match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
+            Err(error) if lacks_path(&error) => Err(Error::unsupported("this server doesn't count tokens")),
+            answer => json::field(&answer?, "input_tokens"),
+        }
     }
+}
 
+impl Responses {
     /// Writes what the model reads.
     fn write_prompt(&self, body: &mut Object, config: &Config, request: &TextRequest, out: &mut Events) -> Result<()> {
         body.field("model", request.required_model()?);
