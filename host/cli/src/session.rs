@@ -7,10 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use tokio::{
-    sync::{mpsc, watch},
-    time::Instant,
-};
+use tokio::{sync::watch, time::Instant};
 use tolmach::{
     Answer, CallOptions, CancellationToken, Capture, Event, EventStream, Host, Job, JobKind, Json, Provider,
 };
@@ -18,11 +15,7 @@ use tolmach::{
 use crate::{
     failure::INTERRUPTED,
     local,
-    output::{
-        capture,
-        file::{Destination, Readers},
-        progress::Progress,
-    },
+    output::{capture, file::Destination, progress::Progress},
     setup::ConfigArguments,
 };
 
@@ -60,12 +53,13 @@ pub struct Session<'a> {
     capture: Option<Capture>,
     /// The token that the next Ctrl-C cancels.
     current: watch::Sender<CancellationToken>,
-    dropped: mpsc::UnboundedSender<EventStream>,
+    /// The events of the latest call, until its last has been read.
+    unfinished: Option<EventStream>,
 }
 
 impl CallArguments {
     /// Does some work with a host, and writes the capture however the work ends.
-    pub async fn session(&self, work: impl AsyncFnOnce(&Session<'_>) -> Result<()>) -> Result<()> {
+    pub async fn session(&self, work: impl AsyncFnOnce(&mut Session<'_>) -> Result<()>) -> Result<()> {
         self.session_knowing(self.model.as_slice(), work).await
     }
 
@@ -73,19 +67,20 @@ impl CallArguments {
     pub async fn session_knowing(
         &self,
         models: &[String],
-        work: impl AsyncFnOnce(&Session<'_>) -> Result<()>,
+        work: impl AsyncFnOnce(&mut Session<'_>) -> Result<()>,
     ) -> Result<()> {
         let host = self.config.lazy_host(models).await?;
-        let file = self.capture.as_deref().map(|path| Destination::create(path, Readers::Owner)).transpose()?;
+        let file = self.capture.as_deref().map(Destination::create_private).transpose()?;
         let (current, token) = watch::channel(CancellationToken::new());
         tokio::spawn(cancel_on_interrupt(token));
 
-        let (dropped, mut unfinished) = mpsc::unbounded_channel();
         let capture = file.as_ref().map(|_| Capture::default());
-        let session = Session { host, arguments: self, capture, current, dropped };
-        let result = work(&session).await;
-        // A call's last event comes only when its queued job has been cancelled at the vendor.
-        while let Ok(mut events) = unfinished.try_recv() {
+        let mut session = Session { host, arguments: self, capture, current, unfinished: None };
+        let result = work(&mut session).await;
+        // The work may leave a call behind, as when its output's reader has gone.
+        if let Some(mut events) = session.unfinished {
+            session.current.borrow().cancel();
+            // The last event comes only when a queued job has been cancelled at the vendor.
             while events.next_batch().await.is_some() {}
         }
         if let Some((file, exchanges)) = file.zip(session.capture) {
@@ -124,7 +119,7 @@ impl Session<'_> {
         }
     }
 
-    pub fn start(&self, mut job: Job) -> Call {
+    pub fn start(&mut self, mut job: Job) -> Call<'_> {
         job.model_mut().clone_from(&self.arguments.model);
         job.extra_mut().extend(self.arguments.extra.iter().cloned());
         let (label, prints_content) = match job.kind() {
@@ -134,29 +129,20 @@ impl Session<'_> {
             JobKind::Embedding => ("embedding", io::stdout().is_terminal()),
             _ => ("waiting", true),
         };
-        let options = self.options();
-        Call {
-            cancel: options.cancel.clone(),
-            events: Some(self.host.call(job, options)),
-            dropped: self.dropped.clone(),
-            progress: Some(Progress::start(label)),
-            prints_content,
-        }
+        self.unfinished = Some(self.host.call(job, self.options()));
+        Call { events: &mut self.unfinished, progress: Some(Progress::start(label)), prints_content }
     }
 }
 
-/// A call under way. One that is dropped, as when its output's reader has gone, is cancelled, and the session awaits its end.
-pub struct Call {
-    /// Gone after the last event.
-    events: Option<EventStream>,
-    cancel: Option<CancellationToken>,
-    dropped: mpsc::UnboundedSender<EventStream>,
+/// A call under way. If the work ends before it does, the session cancels it and awaits its end.
+pub struct Call<'a> {
+    events: &'a mut Option<EventStream>,
     progress: Option<Progress>,
     /// Whether the content is likely to show on the terminal, where it is its own sign of life.
     prints_content: bool,
 }
 
-impl Call {
+impl Call<'_> {
     /// The events that have arrived. Warnings among them have been shown.
     pub async fn next_batch(&mut self) -> Option<Vec<Event>> {
         let batch = self.events.as_mut()?.next_batch().await?;
@@ -185,14 +171,5 @@ impl Call {
 
     pub fn hide_progress(&mut self) {
         self.progress = None;
-    }
-}
-
-impl Drop for Call {
-    fn drop(&mut self) {
-        if let Some((events, cancel)) = self.events.take().zip(self.cancel.as_ref()) {
-            cancel.cancel();
-            self.dropped.send(events).ok();
-        }
     }
 }

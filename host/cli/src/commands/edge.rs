@@ -7,10 +7,7 @@ use serde_json::json;
 use tolmach::{AdapterConfig, AllowRule, Auth, Config, JobKind, ProviderConfig, Unpacked};
 
 use crate::{
-    output::{
-        file::{Destination, Readers},
-        terminal,
-    },
+    output::{file::Destination, terminal},
     setup::{self, ConfigArguments},
 };
 
@@ -67,7 +64,7 @@ impl EdgeCommand {
             written.with_context(|| format!("can't make {}", build.output.display()))?;
         } else {
             ensure!(files.is_empty(), "the adapter reads files, which only a module can carry: add --js");
-            let file = Destination::create(&build.output, Readers::Usual)?;
+            let file = Destination::create(&build.output)?;
             file.save(&tolmach_authoring::edge::proxy(&component, &settings)?).await?;
         }
         let needs = match (build.js, settings.grant.allow.is_empty()) {

@@ -36,7 +36,7 @@ impl Embed {
         }
         let request =
             EmbeddingRequest { dimensions: self.dimensions, purpose: self.purpose, ..EmbeddingRequest::new(texts) };
-        let embed = async |session: &Session<'_>| {
+        let embed = async |session: &mut Session<'_>| {
             let mut call = session.start(Job::Embedding(request));
             let mut output = Output::new();
             while let Some(batch) = call.next_batch().await {

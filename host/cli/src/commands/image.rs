@@ -9,7 +9,7 @@ use crate::{
     input,
     output::{
         Output,
-        file::{self, Destination, Readers},
+        file::{self, Destination},
         terminal,
     },
     session::{CallArguments, Session},
@@ -63,8 +63,8 @@ impl Image {
             seed: self.seed,
             ..ImageRequest::new(input::words_or_pipe(&self.prompt, "prompt")?)
         };
-        let first = Destination::create(&self.output, Readers::Usual)?;
-        let draw = async |session: &Session<'_>| {
+        let first = Destination::create(&self.output)?;
+        let draw = async |session: &mut Session<'_>| {
             let answer = session.start(Job::Image(request)).answer().await?;
             self.save(&answer, first).await
         };
@@ -92,7 +92,7 @@ impl Image {
                     if named.is_some_and(|format| !picture.media_type.ends_with(&format)) {
                         terminal::tell("warning", format_args!("{} holds {}", path.display(), picture.media_type));
                     }
-                    let file = first.take().map_or_else(|| Destination::create(&path, Readers::Usual), Ok)?;
+                    let file = first.take().map_or_else(|| Destination::create(&path), Ok)?;
                     file.save(bytes).await?;
                 }
                 MediaSource::Url(url) => {

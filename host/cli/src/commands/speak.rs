@@ -8,7 +8,7 @@ use tolmach::{BlockKind, Event, Job, SpeechRequest};
 use super::chat::request::finite;
 use crate::{
     input,
-    output::file::{self, Destination, Readers},
+    output::file::{self, Destination},
     session::{CallArguments, Session},
 };
 
@@ -50,8 +50,8 @@ impl Speak {
             instructions: self.instructions,
             ..SpeechRequest::new(input::words_or_pipe(&self.text, "text")?)
         };
-        let mut audio = Destination::create(&self.output, Readers::Usual)?;
-        let speak = async |session: &Session<'_>| {
+        let mut audio = Destination::create(&self.output)?;
+        let speak = async |session: &mut Session<'_>| {
             let mut call = session.start(Job::Speech(request));
             while let Some(batch) = call.next_batch().await {
                 for event in batch {

@@ -38,7 +38,7 @@ impl Tokens {
         }
         request.model.clone_from(&self.call.model);
         request.extra.extend(self.call.extra.iter().cloned());
-        let count = async |session: &Session<'_>| {
+        let count = async |session: &mut Session<'_>| {
             session.prepare(request.model.as_deref()).await?;
             self.print(session.host.count_tokens(request, session.options()).await?).await
         };

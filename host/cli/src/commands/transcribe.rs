@@ -49,7 +49,7 @@ impl Transcribe {
             timestamps: self.json,
             ..TranscriptionRequest::new(input::media(&self.file)?)
         };
-        let transcribe = async |session: &Session<'_>| {
+        let transcribe = async |session: &mut Session<'_>| {
             let mut output = Output::new();
             let call = session.start(Job::Transcription(request));
             if !self.json {

@@ -10,14 +10,6 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
-/// Who may read a new file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Readers {
-    /// Whoever the user's umask allows.
-    Usual,
-    Owner,
-}
-
 /// A file, or standard output for `-`. A file gets its name at [`keep`](Self::keep), and is removed if dropped before.
 pub struct Destination {
     writer: Box<dyn AsyncWrite + Unpin>,
@@ -28,7 +20,16 @@ pub struct Destination {
 
 impl Destination {
     /// Opens it. Do so before the call, so that a wrong path costs nothing.
-    pub fn create(path: &Path, readers: Readers) -> Result<Self> {
+    pub fn create(path: &Path) -> Result<Self> {
+        Self::open(path, false)
+    }
+
+    /// The same, for a file that only its owner may read.
+    pub fn create_private(path: &Path) -> Result<Self> {
+        Self::open(path, true)
+    }
+
+    fn open(path: &Path, is_private: bool) -> Result<Self> {
         const TERMINAL: &str = "this output is not for a terminal: name a file, or pipe it";
         if path == "-" {
             ensure!(!io::stdout().is_terminal(), TERMINAL);
@@ -47,7 +48,7 @@ impl Destination {
         let mut draft = tempfile::Builder::new();
         draft.prefix(".tolmach-").suffix(".part");
         #[cfg(unix)]
-        if readers == Readers::Usual {
+        if !is_private {
             let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
             draft.permissions(existing.map_or(usual, |existing| existing.permissions()));
         }

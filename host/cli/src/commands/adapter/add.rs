@@ -12,11 +12,7 @@ use tolmach_authoring::share::{Installation, Plan};
 
 use super::component::Component;
 use crate::{
-    output::{
-        Output,
-        file::{Destination, Readers},
-        terminal,
-    },
+    output::{Output, file::Destination, terminal},
     setup::{self, ConfigArguments},
 };
 
@@ -84,10 +80,13 @@ impl Add {
 
         // Each file appears whole, and the component first, so an interruption leaves a configuration that works.
         let stored = path.with_file_name(AdapterConfig::stored_path(digest));
-        write(&stored, &component.fetched.component, Readers::Usual).await?;
+        let made = stored.parent().map_or(Ok(()), fs::create_dir_all);
+        made.with_context(|| format!("can't write {}", stored.display()))?;
+        Destination::create(&stored)?.save(&component.fetched.component).await?;
         if !plan.changes.is_empty() {
             ensure!(read(&path)? == text, "{} has changed meanwhile; try again", path.display());
-            write(&path, plan.text.as_bytes(), if text.is_some() { Readers::Usual } else { Readers::Owner }).await?;
+            let file = if text.is_some() { Destination::create(&path)? } else { Destination::create_private(&path)? };
+            file.save(plan.text.as_bytes()).await?;
         }
         let usage = plan.providers.first().map(|provider| format!(" Use it with `-m {provider}/MODEL`."));
         output.line(&format!("Installed `{}`.{}", plan.name, usage.unwrap_or_default())).flush().await
@@ -130,9 +129,4 @@ fn show<'a>(plan: &Plan, path: &Path, output: &'a mut Output) -> &'a mut Output 
 fn read(path: &Path) -> Result<Option<String>> {
     let absent = |error: io::Error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) };
     fs::read_to_string(path).map(Some).or_else(absent).with_context(|| format!("can't read {}", path.display()))
-}
-
-async fn write(path: &Path, content: &[u8], readers: Readers) -> Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("can't write {}", path.display()))?;
-    Destination::create(path, readers)?.save(content).await
 }

@@ -9,11 +9,7 @@ use tolmach_authoring::kit::{self, Case, Depth};
 use crate::{
     failure::Reported,
     input,
-    output::{
-        Output,
-        file::{Destination, Readers},
-        progress::Progress,
-    },
+    output::{Output, file::Destination, progress::Progress},
     setup,
 };
 
@@ -62,7 +58,7 @@ impl Test {
         // The name is not repeated, in case it is the key itself.
         let key = |name| anyhow::Ok(Secret::new(&std::env::var(name).ok().context("the key's variable is not set")?)?);
         let key = self.key_variable.as_ref().map(key).transpose()?;
-        let file = Destination::create(path, Readers::Usual)?;
+        let file = Destination::create(path)?;
         let case = kit::record(adapter, path, key, &Network::new(NetworkOptions::default())?).await?;
         file.save(case.as_bytes()).await
     }

@@ -66,7 +66,7 @@ impl Agent {
         let (mut state, claimed) = self.run.state(&file, given.is_some())?;
         state.model = self.call.model.clone().or(state.model);
         let models: Vec<_> = config.models().map(String::from).chain(state.model.clone()).collect();
-        let work = async |session: &Session<'_>| self.work(session, config, state, claimed).await;
+        let work = async |session: &mut Session<'_>| self.work(session, config, state, claimed).await;
         self.call.session_knowing(&models, work).await
     }
 

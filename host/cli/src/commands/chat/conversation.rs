@@ -14,7 +14,7 @@ use crate::{
 
 /// Takes turns until the user leaves. The attachments go with the first message that gets an answer.
 pub async fn hold(
-    session: &Session<'_>,
+    session: &mut Session<'_>,
     mut request: Request,
     mut attachments: Vec<Part>,
     output: &mut Output,

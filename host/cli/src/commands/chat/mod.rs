@@ -54,7 +54,7 @@ impl Chat {
         let mut request = self.settings.apply(self.prompt.opening()?)?;
         if self.prompt.is_open_ended() && io::stdin().is_terminal() && !self.json && !self.events {
             let attachments = self.prompt.attachments()?;
-            let converse = async |session: &Session<'_>| {
+            let converse = async |session: &mut Session<'_>| {
                 session.prepare(self.call.model.as_deref()).await?;
                 conversation::hold(session, request, attachments, output).await
             };
@@ -62,7 +62,7 @@ impl Chat {
         }
         self.prompt.ask(&mut request).await?;
 
-        let ask = async |session: &Session<'_>| {
+        let ask = async |session: &mut Session<'_>| {
             session.prepare(self.call.model.as_deref()).await?;
             let mut call = session.start(Job::Text(request));
             if !self.json && !self.events {

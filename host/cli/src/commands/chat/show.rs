@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Shows an answer as it arrives, and gathers it.
-pub async fn answer(mut call: Call, output: &mut Output, answer: &mut Answer) -> Result<()> {
+pub async fn answer(mut call: Call<'_>, output: &mut Output, answer: &mut Answer) -> Result<()> {
     // The reasoning is shown faintly, and only on a terminal.
     let shows_reasoning = io::stderr().is_terminal();
     let mut is_reasoning = false;
