@@ -79,6 +79,9 @@ impl RouterBuilder {
         if !problems.is_empty() {
             return Err(RoutingProblems(problems));
         }
+        for (name, strategy) in strategy::built_in(self.classifier.take()) {
+            self.strategies.entry(name.into()).or_insert(strategy);
+        }
         let members = self.members();
         let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));
         let routes = routes.collect();
@@ -102,8 +105,7 @@ impl RouterBuilder {
             let member = members.iter().find(|member| member.name == split(label).0)?;
             Some(Target::new(member.clone(), label))
         };
-        let own_strategy = self.strategies.get(&config.strategy).cloned();
-        let strategy = own_strategy.unwrap_or_else(|| strategy::named(&config.strategy, self.classifier.clone()));
+        let strategy = self.strategies[&config.strategy].clone();
         let race_after = config.race_after.or((config.strategy == LATENCY_SENSITIVE).then_some(DEFAULT_RACE_AFTER));
         let escalation = (!config.escalate_to.is_empty()).then(|| Escalation {
             targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),

@@ -11,7 +11,7 @@ use tolmach_core::{
 use crate::{
     Candidate, Choice, ProviderStatus,
     call::{self, Plan},
-    config::{FALLBACK, Named, is_pattern, not_found, resolve},
+    config::{Named, is_pattern, not_found, resolve},
     handoff::pair_tool_calls,
     health::Member,
     route::Route,
@@ -42,7 +42,7 @@ impl Router {
     pub(crate) fn new(members: Vec<Arc<Member>>, routes: Vec<(String, Arc<Route>)>, every: Arc<Route>) -> Self {
         let members = members.into_iter().map(|member| {
             let target = Target::new(member.clone(), &format!("{}/*", member.name));
-            (member, Arc::new(Route::plain(strategy::named(FALLBACK, None), vec![target])))
+            (member, Arc::new(Route::plain(Arc::new(strategy::as_listed), vec![target])))
         });
         Self(Arc::new(Tables { members: members.collect(), routes, every_provider: every }))
     }

@@ -4,18 +4,8 @@ use std::{fmt, ops::RangeInclusive};
 
 use regex::Regex;
 
-use super::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST, ProviderRouting, RouteConfig, Routing, split};
-
-const STRATEGIES: [&str; 8] = [
-    FALLBACK,
-    "weighted",
-    "cost_balanced",
-    "high_accuracy",
-    "high_throughput",
-    LATENCY_SENSITIVE,
-    "capability_tier",
-    PRIVACY_FIRST,
-];
+use super::{PRIVACY_FIRST, ProviderRouting, RouteConfig, Routing, split};
+use crate::strategy;
 
 /// Up to a day, which is past any use and far from overflowing a clock.
 const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
@@ -70,7 +60,7 @@ impl Routing {
             section.require(!name.contains('/'), "", "a provider's name can't hold a slash, which begins the model");
             check_settings(settings, &mut section);
         }
-        let strategies: Vec<_> = STRATEGIES.iter().chain(own_strategies).copied().collect();
+        let strategies = [&strategy::built_in(None).map(|(name, _)| name)[..], own_strategies].concat();
         for (index, (name, route)) in self.routes.iter().enumerate() {
             let mut section = Section { path: format!("routes.{name}"), problems: &mut problems };
             section.name(name, &self.routes[..index]);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use tolmach_core::{Job, Usage};
 
 use super::{Candidate, Choice, Strategy};
+use crate::config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST};
 
 /// `high_throughput` spreads one call in this many, to notice a provider that has become faster.
 const EXPLORE_ONE_IN: u32 = 20;
@@ -25,18 +26,20 @@ pub struct Tier {
 pub(crate) type Classifier = Arc<dyn Fn(&Job) -> Tier + Send + Sync>;
 
 /// Racing and escalation are parts of a route, so `latency_sensitive` and `privacy_first` need no order of their own.
-pub(crate) fn named(name: &str, classifier: Option<Classifier>) -> Arc<dyn Strategy> {
-    match name {
-        "weighted" => Arc::new(weighted),
-        "cost_balanced" => Arc::new(cheapest),
-        "high_accuracy" => Arc::new(best_ranked),
-        "high_throughput" => Arc::new(fastest),
-        "capability_tier" => Arc::new(cheapest_of_tier(classifier)),
-        _ => Arc::new(as_listed),
-    }
+pub(crate) fn built_in(classifier: Option<Classifier>) -> [(&'static str, Arc<dyn Strategy>); 8] {
+    [
+        (FALLBACK, Arc::new(as_listed)),
+        ("weighted", Arc::new(weighted)),
+        ("cost_balanced", Arc::new(cheapest)),
+        ("high_accuracy", Arc::new(best_ranked)),
+        ("high_throughput", Arc::new(fastest)),
+        (LATENCY_SENSITIVE, Arc::new(as_listed)),
+        ("capability_tier", Arc::new(cheapest_of_tier(classifier))),
+        (PRIVACY_FIRST, Arc::new(as_listed)),
+    ]
 }
 
-fn as_listed(_: &Choice<'_>, _: &mut Vec<Candidate>) {}
+pub(crate) fn as_listed(_: &Choice<'_>, _: &mut Vec<Candidate>) {}
 
 fn weighted(choice: &Choice<'_>, candidates: &mut Vec<Candidate>) {
     choice.spread(candidates);

@@ -5,7 +5,7 @@ mod built_in;
 use std::{sync::Arc, time::Duration};
 
 pub use built_in::Tier;
-pub(crate) use built_in::{Classifier, named};
+pub(crate) use built_in::{Classifier, as_listed, built_in};
 use sha2::{Digest, Sha256};
 use tolmach_core::{Attempt, Error, Job, JobKind, ModelFacts, Profile, Result};
 
