@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tolmach_policy::{Grant, GrantSettings};
-use tolmach_sandbox::{Asks, AuthAsk, Files, ProviderSettings, SettingProblem};
+use tolmach_sandbox::{Asks, AuthAsk, Files, ProviderSettings};
 
 /// The keys of an entry of `adapters` that would grant all that is asked, but for files, whose paths only the
 /// operator knows. Nothing in it has been checked.
@@ -36,7 +36,7 @@ fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk) -> Value {
 }
 
 /// Settings that grant all that is asked but files, or why no operator could grant it.
-pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, SettingProblem> {
+pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, String> {
     let mut asked = asked_grant(asks);
     let base_url = asks.base_url.as_deref().map(str::parse).transpose();
     let grant = GrantSettings {
@@ -55,10 +55,10 @@ pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, SettingProblem> {
     Ok(ProviderSettings { grant, limits, timeouts, ..ProviderSettings::default() })
 }
 
-fn take<T: DeserializeOwned + Default>(asked: &mut Map<String, Value>, key: &str) -> Result<T, SettingProblem> {
+fn take<T: DeserializeOwned + Default>(asked: &mut Map<String, Value>, key: &str) -> Result<T, String> {
     asked.remove(key).map_or_else(|| Ok(T::default()), |value| T::deserialize(value).map_err(|error| wrong(key, error)))
 }
 
-fn wrong(key: &str, why: impl std::fmt::Display) -> SettingProblem {
-    SettingProblem { setting: None, message: format!("the adapter asks for a `{key}` that is not valid: {why}") }
+fn wrong(key: &str, why: impl std::fmt::Display) -> String {
+    format!("the adapter asks for a `{key}` that is not valid: {why}")
 }

@@ -16,7 +16,7 @@ use crate::kit::{
     answer::Outcome,
     asked_settings,
     case::Work,
-    vendor::{Behavior, Stall, Vendor},
+    vendor::{Behaviors, Stall, Vendor},
 };
 
 /// For an adapter that asks for routes under a base URL and names none.
@@ -46,8 +46,7 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
         settings.options = Some(Value::Object(case.options.clone()).into());
         settings.grant.base_url.clone_from(&base_url);
         let (description, _) = adapter.examine(&settings).await.map_err(|error| error.to_string())?;
-        let ProviderSettings { grant, limits, timeouts, .. } =
-            asked_settings(&description.asks).map_err(|problem| problem.message)?;
+        let ProviderSettings { grant, limits, timeouts, .. } = asked_settings(&description.asks)?;
         let any = || ANY_BASE_URL.parse().ok().filter(|_| !grant.allow.is_empty());
         base_url = base_url.or_else(|| grant.base_url.clone()).or_else(any);
         settings = ProviderSettings { grant, limits, timeouts, ..settings };
@@ -75,12 +74,10 @@ impl<'a> Harness<'a> {
         Ok(Self { case, provider, vendor, base_url, runs: 0 })
     }
 
-    /// Readies the vendor. `behavior` says what happens to the exchange of each index, if not what the case says.
-    pub fn begin(&mut self, behavior: impl Fn(usize) -> Option<Behavior>) -> Stall {
+    /// Readies the vendor for a run.
+    pub fn begin(&mut self, behaviors: Behaviors) -> Stall {
         self.runs += 1;
-        let script =
-            self.case.exchanges.iter().enumerate().map(|(index, exchange)| (exchange.clone(), behavior(index)));
-        self.vendor.begin(&self.base_url, script.collect())
+        self.vendor.begin(&self.base_url, self.case.exchanges.clone(), behaviors)
     }
 
     /// Makes the case's call, and gives it this long.

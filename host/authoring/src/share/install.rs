@@ -108,7 +108,7 @@ impl Installation<'_> {
 
     fn grant(&self, draft: &mut Draft, name: &str) -> Result<(), ShareError> {
         let asks = &self.description.asks;
-        asked_settings(asks).map_err(|problem| ShareError::Refused(problem.message))?;
+        asked_settings(asks).map_err(ShareError::Refused)?;
         // In a configuration it would read a variable, and so could send any secret anywhere.
         if json!(asks).to_string().contains('$') {
             return refuse("the adapter asks for something with a `$` in it");

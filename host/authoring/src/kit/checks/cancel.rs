@@ -9,7 +9,7 @@ use super::{Baseline, variants::Expected};
 use crate::kit::{
     answer::Outcome,
     harness::{CALL_TIMEOUT, Harness, perform, within},
-    vendor::{Behavior, Ending},
+    vendor::{Behavior, Behaviors, Ending},
 };
 
 /// How long to wait for content that the adapter has been sent.
@@ -26,7 +26,7 @@ pub async fn check(harness: &mut Harness<'_>, baseline: &Baseline) -> Result<Opt
         [_, .., held_back] => reply.body.len() - held_back.len(),
         _ => reply.body.len() / 2,
     };
-    let cut = |ending| move |index| (index == last).then(|| Behavior::Cut(reply.clone(), place, ending));
+    let cut = |ending| Behaviors::from([(last, Behavior::Cut(reply.clone(), place, ending))]);
 
     // There is no point in waiting for content if what comes before that place has none.
     harness.begin(cut(Ending::Broken));

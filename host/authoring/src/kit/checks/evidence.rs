@@ -9,7 +9,7 @@ use crate::kit::{
     answer::Outcome,
     case::Work,
     harness::{CALL_TIMEOUT, Harness, perform, within},
-    vendor::Received,
+    vendor::{Behaviors, Received},
 };
 
 /// The job and capabilities that a call which succeeded with these requests shows.
@@ -28,7 +28,7 @@ pub async fn claims(harness: &mut Harness<'_>, outcome: &Outcome, requests: &[Re
             continue;
         }
         // An adapter that drops the feature in silence sends the same with it as without.
-        harness.begin(|_| None);
+        harness.begin(Behaviors::new());
         perform(&harness.provider, Work::Job(Job::Text(plainer)), within(CALL_TIMEOUT), |_| {}).await;
         let sent = |requests: &[Received]| Vec::from_iter(requests.iter().map(|it| (it.url.clone(), it.body.clone())));
         if requests.is_empty() || sent(requests) != sent(&harness.vendor.received()) {

@@ -19,6 +19,7 @@ use crate::kit::{
     answer::Outcome,
     harness::{self, CALL_TIMEOUT, Harness},
     pattern::{check_match, common_pattern},
+    vendor::Behaviors,
 };
 
 /// Cases mostly wait, for a stalled vendor or between polls.
@@ -110,7 +111,7 @@ impl CaseResult {
         let mut failed = Vec::new();
         for variant in variants::derive(harness.case, depth, elapsed).into_iter().chain(long) {
             if !failed.contains(&variant.kind) {
-                harness.begin(|index| variant.behavior(index));
+                harness.begin(variant.behaviors);
                 if let Err(why) = baseline.compare(&harness.call(variant.time).await, variant.expected) {
                     self.check.failures.push(format!("{}: when {}, {why}", variant.kind, variant.description));
                     failed.push(variant.kind);
@@ -126,7 +127,7 @@ impl CaseResult {
 
 /// Runs a case with no variation, and checks its requests and its answer.
 async fn as_written(harness: &mut Harness<'_>) -> Result<Outcome, String> {
-    harness.begin(|_| None);
+    harness.begin(Behaviors::new());
     let outcome = harness.call(CALL_TIMEOUT).await;
     let requests = harness.vendor.received();
     let exchanges = &harness.case.exchanges;

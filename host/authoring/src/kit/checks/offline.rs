@@ -22,7 +22,7 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
     let checked = async {
         let (description, _) = examine(None, json!({})).await?;
         described = Some(description.clone());
-        asked_settings(&description.asks).map_err(|problem| problem.message)?;
+        asked_settings(&description.asks)?;
 
         let (_, usual) = examine(Some(ANY_BASE_URL), json!({})).await?;
         let (_, problems) = examine(Some(ANY_BASE_URL), json!({UNKNOWN_OPTION: 1})).await?;

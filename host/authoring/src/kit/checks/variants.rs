@@ -10,7 +10,7 @@ use crate::kit::{
     Case,
     harness::CALL_TIMEOUT,
     vendor::{
-        Behavior, Ending, Reply,
+        Behavior, Behaviors, Ending, Reply,
         framing::{Framing, JSON},
     },
 };
@@ -32,7 +32,7 @@ pub struct Variant {
     pub expected: Expected,
     /// How long the call may take.
     pub time: Duration,
-    behaviors: Vec<(usize, Behavior)>,
+    pub behaviors: Behaviors,
 }
 
 /// What a variant must give.
@@ -46,12 +46,8 @@ pub enum Expected {
 
 impl Variant {
     /// One that must change nothing in the answer.
-    fn harmless(kind: &'static str, description: &str, behaviors: Vec<(usize, Behavior)>) -> Self {
+    fn harmless(kind: &'static str, description: &str, behaviors: Behaviors) -> Self {
         Self { kind, description: description.into(), expected: Expected::Same, time: CALL_TIMEOUT, behaviors }
-    }
-
-    pub fn behavior(&self, exchange: usize) -> Option<Behavior> {
-        self.behaviors.iter().find(|(index, _)| *index == exchange).map(|(_, behavior)| behavior.clone())
     }
 }
 
@@ -74,7 +70,7 @@ pub fn derive(case: &Case, depth: Depth, elapsed: Duration) -> Vec<Variant> {
         let mut add = |kind, what: String, codes: &'static [ErrorCode], behavior| {
             let description = format!("reply {} {what}", index + 1);
             let time = if codes == [Timeout] { 2 * elapsed + Duration::from_millis(50) } else { CALL_TIMEOUT };
-            let behaviors = vec![(index, behavior)];
+            let behaviors = [(index, behavior)].into();
             variants.push(Variant { kind, description, expected: Expected::Failure(codes), time, behaviors });
         };
         let cut = |place, ending| Behavior::Cut(reply.clone(), place, ending);
@@ -108,7 +104,7 @@ pub fn long(case: &Case) -> Option<Variant> {
     let places = (1..=MANY_READS).map(|count| count * frame.len()).collect();
     let description = format!("{MANY_READS} unknown events come first, one by one");
     let behavior = Behavior::Split(Reply { body, ..reply.clone() }, places);
-    Some(Variant::harmless("long", &description, vec![(index, behavior)]))
+    Some(Variant::harmless("long", &description, [(index, behavior)].into()))
 }
 
 /// Splits where a parser is likeliest to go wrong: beside line endings, inside characters and inside binary headers.
