@@ -57,7 +57,9 @@ impl HostBuilder {
 
         #[cfg(feature = "local")]
         let provider = match super::local::LocalModels::new(config, self).find(name) {
-            Some(model) => model.settings(provider, |_| {}).await.map_err(|error| fail(error.message.clone()))?,
+            Some(model) => {
+                model.settings(provider, Box::new(|_| {})).await.map_err(|error| fail(error.message.clone()))?
+            }
             None => provider,
         };
         let files = provider.grant().or(&preset.grant).files;

@@ -5,9 +5,9 @@ use std::{sync::Arc, thread::available_parallelism};
 use sysinfo::System;
 use tokio::sync::OnceCell;
 use tolmach_core::{Provider, Result, async_trait};
-use tolmach_local::{FetchProgress, ModelSource};
+use tolmach_local::ModelSource;
 
-use super::{LocalModel, LocalModels, provider::LocalProvider};
+use super::{LocalModel, LocalModels, Report, provider::LocalProvider};
 use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
 
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl LocalFactory {
         &self,
         model: &LocalModel,
         settings: &ProviderConfig,
-        report: impl Fn(FetchProgress) + Send + Sync + 'static,
+        report: Report,
     ) -> Result<Arc<dyn Provider>> {
         let mut settings = model.settings(settings.clone(), report).await?;
         let processors = available_parallelism().map_or(1, Into::into);

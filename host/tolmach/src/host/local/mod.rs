@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::task::JoinSet;
 use tolmach_core::{ErrorCode, JobKind};
-use tolmach_local::{HubNetwork, Stage, Store};
+use tolmach_local::{FetchProgress, HubNetwork, Stage, Store};
 use tolmach_router::Routing;
 
 pub(super) use self::factory::LocalFactory;
@@ -18,6 +18,8 @@ use crate::{Config, config::local::default_model};
 
 const MIN_BACKOFF: Duration = Duration::from_secs(5);
 const MAX_BACKOFF: Duration = Duration::from_secs(600);
+
+type Report = Box<dyn Fn(FetchProgress) + Send + Sync>;
 
 /// The models that a configuration names for its enabled `local` providers.
 pub(super) struct LocalModels {

@@ -6,6 +6,7 @@ use tolmach_core::{Error, ErrorCode, Result};
 use tolmach_local::{FetchProgress, Fit, ModelError, ModelSource, Store};
 use tolmach_sandbox::Limits;
 
+use super::Report;
 use crate::ProviderConfig;
 
 /// The name under which the adapter finds its model.
@@ -25,24 +26,16 @@ pub struct LocalModel {
 impl LocalModel {
     /// Its GGUF file, downloaded and converted if it has not been. If this is dropped, the next call goes on from there.
     pub async fn get(&self, report: impl Fn(FetchProgress) + Send + Sync + 'static) -> Result<PathBuf> {
-        Ok(self.fitted(None, report).await?.0)
+        Ok(self.fitted(None, Box::new(report)).await?.0)
     }
 
-    async fn fitted(
-        &self,
-        context_tokens: Option<u64>,
-        report: impl Fn(FetchProgress) + Send + Sync + 'static,
-    ) -> Result<(PathBuf, Fit)> {
+    async fn fitted(&self, context_tokens: Option<u64>, report: Report) -> Result<(PathBuf, Fit)> {
         let path = self.store.get(&self.source, report).await.map_err(|error| self.failed(error))?;
         Ok((path.clone(), Fit::of(path, context_tokens).await.map_err(|error| self.failed(error))?))
     }
 
     /// A provider's settings for this model alone: with its file, and with limits that fit it where none are set.
-    pub(in crate::host) async fn settings(
-        &self,
-        mut settings: ProviderConfig,
-        report: impl Fn(FetchProgress) + Send + Sync + 'static,
-    ) -> Result<ProviderConfig> {
+    pub(crate) async fn settings(&self, mut settings: ProviderConfig, report: Report) -> Result<ProviderConfig> {
         let own = settings.models.get(&self.name).and_then(|facts| facts.context_tokens);
         let wanted = own.or_else(|| settings.options.get(CONTEXT)?.as_u64());
         let (path, fit) = self.fitted(wanted, report).await?;

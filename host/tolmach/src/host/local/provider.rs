@@ -19,7 +19,7 @@ use tolmach_core::{
 };
 use tolmach_local::FetchProgress;
 
-use super::{LocalFactory, LocalModel};
+use super::{LocalFactory, LocalModel, Report};
 use crate::{ProviderConfig, document::redacted};
 
 #[derive(Clone)]
@@ -42,12 +42,7 @@ impl LocalProvider {
         })
     }
 
-    async fn load(
-        &self,
-        name: Option<&str>,
-        options: &CallOptions,
-        report: impl Fn(FetchProgress) + Send + Sync + 'static,
-    ) -> Result<&Arc<dyn Provider>> {
+    async fn load(&self, name: Option<&str>, options: &CallOptions, report: Report) -> Result<&Arc<dyn Provider>> {
         let (model, loaded) = self.find(name)?;
         tokio::select! {
             biased;
@@ -106,14 +101,14 @@ impl Provider for LocalProvider {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         self.profile.admit(JobKind::Tokens, &[], request.model.as_deref())?;
-        self.load(request.model.as_deref(), &options, |_| {}).await?.count_tokens(request, options).await
+        self.load(request.model.as_deref(), &options, Box::new(|_| {})).await?.count_tokens(request, options).await
     }
 }
 
 /// Passes progress on as events, of which a slow reader misses some.
-fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(FetchProgress) + Send + Sync {
+fn each_percent(sender: mpsc::Sender<Event>) -> Report {
     let latest = AtomicU64::new(u64::MAX);
-    move |FetchProgress { stage, done, total }| {
+    Box::new(move |FetchProgress { stage, done, total }| {
         let percent = done.saturating_mul(100).checked_div(total).map(|percent| percent.min(100));
         let mark = percent.unwrap_or(101);
         if latest.swap(mark, Ordering::Relaxed) != mark {
@@ -121,5 +116,5 @@ fn each_percent(sender: mpsc::Sender<Event>) -> impl Fn(FetchProgress) + Send + 
             let message = Some(stage.to_string());
             sender.try_send(Event::Progress(tolmach_core::Progress { fraction, message })).ok();
         }
-    }
+    })
 }
