@@ -17,7 +17,7 @@ use bindings::{
 };
 use percent_encoding::percent_decode_str;
 use response::Responder;
-use tolmach_core::{Error, ErrorCode};
+use tolmach_core::Error;
 use tolmach_dialect::{Context, Dialect, Failure, Reply, Stamp, openai};
 use tolmach_edge_caller::{Events, Overrides, Provider};
 
@@ -69,7 +69,7 @@ fn start(request: &IncomingRequest, stamp: Stamp, responder: &mut Responder) -> 
     };
     let work = match (request.method(), allowed) {
         (Method::Post, "POST") => chat(request::body(request)?, stamp),
-        (Method::Get, "GET") => models(model.filter(|id| !id.is_empty())),
+        (Method::Get, "GET") => models(model.unwrap_or_default()),
         _ => {
             responder.header("allow", allowed);
             return Err(Failure::new(405, "method_not_allowed", format!("this path takes {allowed}")));
@@ -85,14 +85,9 @@ fn chat(body: Vec<u8>, stamp: Stamp) -> Result<Work, Error> {
     Ok(Work::Started(Events::new(provider, call.job)?, call.reply))
 }
 
-fn models(id: Option<&str>) -> Result<Work, Error> {
+fn models(id: &str) -> Result<Work, Error> {
     let models = provider()?.models()?;
-    let Some(id) = id.map(|id| percent_decode_str(id).decode_utf8_lossy()) else {
-        return Ok(Work::Done(DIALECT.models_body(&models)));
-    };
-    let model = models.iter().find(|model| model.id == id);
-    let model = model.ok_or_else(|| Error::new(ErrorCode::ModelNotFound, "no such model is listed"))?;
-    Ok(Work::Done(DIALECT.model_body(model)))
+    DIALECT.models_body(&models, &percent_decode_str(id).decode_utf8_lossy()).map(Work::Done)
 }
 
 fn provider() -> Result<Provider, Error> {

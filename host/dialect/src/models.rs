@@ -1,7 +1,7 @@
 //! Lists of models.
 
 use serde_json::value::RawValue;
-use tolmach_core::Model;
+use tolmach_core::{Error, ErrorCode, Model, Result};
 
 use crate::{
     Dialect,
@@ -9,10 +9,15 @@ use crate::{
 };
 
 impl Dialect {
-    /// The JSON body of `GET /v1/models`: every model, on one page.
-    pub fn models_body(self, models: &[Model]) -> Vec<u8> {
+    /// The JSON body of `GET /v1/models/{id}`. With an empty id it is that of `GET /v1/models`: all, on one page.
+    pub fn models_body(self, models: &[Model], id: &str) -> Result<Vec<u8>> {
+        if !id.is_empty() {
+            let model = models.iter().find(|model| model.id == id);
+            let model = model.ok_or_else(|| Error::new(ErrorCode::ModelNotFound, "no such model is listed"))?;
+            return Ok(self.model(model).get().into());
+        }
         let data: Vec<_> = models.iter().map(|model| self.model(model)).collect();
-        match self {
+        Ok(match self {
             Self::OpenAi => write::to_vec(&record! { "object": "list", "data": data }),
             Self::Anthropic => write::to_vec(&record! {
                 "data": data,
@@ -20,12 +25,7 @@ impl Dialect {
                 "first_id": models.first().map(|model| &model.id),
                 "last_id": models.last().map(|model| &model.id),
             }),
-        }
-    }
-
-    /// The JSON body of `GET /v1/models/{id}`.
-    pub fn model_body(self, model: &Model) -> Vec<u8> {
-        self.model(model).get().into()
+        })
     }
 
     /// Both dialects require a date, and the epoch is the custom for an unknown one.

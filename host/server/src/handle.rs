@@ -10,7 +10,7 @@ use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
 use percent_encoding::percent_decode_str;
 use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Provider, TokenCount};
-use tolmach_dialect::{Context, Dialect, Failure, Reply, anthropic, openai};
+use tolmach_dialect::{Context, Failure, Reply, anthropic, openai};
 
 use crate::{
     ResponseBody, access,
@@ -95,7 +95,9 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
     let dialect = record.dialect;
     let failure = |error: Error| dialect.failure(&error);
     if record.endpoint == Endpoint::Models {
-        return models(provider, dialect, head.uri.path()).await.map(Work::Done).map_err(failure);
+        let models = provider.models(CallOptions::default()).await.map_err(failure)?;
+        let id = percent_decode_str(head.uri.path().strip_prefix(MODEL_PREFIX).unwrap_or_default());
+        return dialect.models_body(&models, &id.decode_utf8_lossy()).map(Work::Done).map_err(failure);
     }
     let headers = &head.headers;
     let stamp = record.stamp;
@@ -129,18 +131,6 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
     record.note_model(call.job.model());
     let options = CallOptions { session: request::session(headers).or(call.session), ..CallOptions::default() };
     Ok(Work::Started(provider.call(call.job, options), call.reply))
-}
-
-async fn models(provider: &dyn Provider, dialect: Dialect, path: &str) -> Result<Vec<u8>, Error> {
-    let models = provider.models(CallOptions::default()).await?;
-    let Some(id) = path.strip_prefix(MODEL_PREFIX).filter(|id| !id.is_empty()) else {
-        return Ok(dialect.models_body(&models));
-    };
-    let id = percent_decode_str(id).decode_utf8_lossy();
-    match models.iter().find(|model| model.id == id) {
-        Some(model) => Ok(dialect.model_body(model)),
-        None => Err(Error::new(ErrorCode::ModelNotFound, "no such model is listed")),
-    }
 }
 
 /// Agents count tokens to decide when to shorten a conversation, and a guess serves them better than an error.
