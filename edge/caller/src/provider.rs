@@ -104,7 +104,7 @@ impl Provider {
         pause()?;
         let mut lifter = Lifter::new(budget.output_bytes);
         let listed = listed.map_err(|failure| explained(lifter.failure(failure)))?;
-        listed.into_iter().map(|model| Ok(self.terms.with_configured_facts(lifter.model(model)?))).collect()
+        listed.into_iter().map(|model| lifter.model(model, &self.terms.profile)).collect()
     }
 }
 
@@ -116,26 +116,23 @@ impl Drop for Provider {
 
 pub(crate) fn begin(job: JobKind, budget: Budget) {
     let Allowance { requests, request_bytes, response_bytes } = budget.allowance;
-    control::begin(job as u8, control::Allowance { requests, request_bytes, response_bytes });
+    control::begin(job as u8, requests, request_bytes, response_bytes);
 }
 
 /// Stops the guard's clock. Its verdict overrules whatever the adapter has said.
 pub(crate) fn pause() -> Result<()> {
-    control::pause().map_or(Ok(()), |verdict| Err(updated(Error::new(ErrorCode::Denied, ""), verdict)))
+    let Some((code, message)) = control::pause() else { return Ok(()) };
+    Err(Error::new(ErrorCode::from_name(&code).unwrap_or(ErrorCode::Denied), message))
 }
 
-pub(crate) fn explained(error: Error) -> Error {
-    let known = control::Failure {
+pub(crate) fn explained(mut error: Error) -> Error {
+    let failure = control::explain(&control::Failure {
         code: error.code.as_str().into(),
         message: error.message.clone(),
         http_status: error.http_status,
         request_id: error.request_id.clone(),
         retry_after_ms: error.retry_after.map(|wait| wait.as_millis().try_into().unwrap_or(u64::MAX)),
-    };
-    updated(error, control::explain(&known))
-}
-
-fn updated(mut error: Error, failure: control::Failure) -> Error {
+    });
     error.code = ErrorCode::from_name(&failure.code).unwrap_or(error.code);
     error.message = failure.message;
     error.http_status = failure.http_status;

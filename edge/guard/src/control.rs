@@ -7,7 +7,7 @@ use tolmach_policy::{Allowance, CallPhase, Gate, Grant, GrantSettings, Secret, T
 
 use crate::{
     Guard,
-    bindings::exports::tolmach::edge::control::{self, Endpoint, Failure, Guest},
+    bindings::exports::tolmach::edge::control::{Endpoint, Failure, Guest},
     call,
 };
 
@@ -36,8 +36,7 @@ impl Guest for Guard {
         Ok(endpoint)
     }
 
-    fn begin(job: u8, allowance: control::Allowance) {
-        let control::Allowance { requests, request_bytes, response_bytes } = allowance;
+    fn begin(job: u8, requests: u32, request_bytes: u64, response_bytes: u64) {
         let Some(&job) = JobKind::ALL.get(usize::from(job)) else { return };
         call::with(|call| {
             call.gate.open(job, Allowance { requests, request_bytes, response_bytes });
@@ -45,8 +44,8 @@ impl Guest for Guard {
         });
     }
 
-    fn pause() -> Option<Failure> {
-        call::with(|call| call.pause().map(failure))
+    fn pause() -> Option<(String, String)> {
+        call::with(|call| call.pause().map(|verdict| (verdict.code.as_str().into(), verdict.message.clone())))
     }
 
     fn resume(phase: Option<u8>) {
@@ -59,20 +58,16 @@ impl Guest for Guard {
         error.request_id = known.request_id;
         error.retry_after = known.retry_after_ms.map(Duration::from_millis);
         call::with(|call| call.gate.explain(&mut error));
-        failure(&error)
+        Failure {
+            code: error.code.as_str().into(),
+            message: error.message.clone(),
+            http_status: error.http_status,
+            request_id: error.request_id.clone(),
+            retry_after_ms: error.retry_after.map(call::milliseconds),
+        }
     }
 
     fn end() {
         call::replace(Gate::default(), Timeouts::default());
-    }
-}
-
-fn failure(error: &Error) -> Failure {
-    Failure {
-        code: error.code.as_str().into(),
-        message: error.message.clone(),
-        http_status: error.http_status,
-        request_id: error.request_id.clone(),
-        retry_after_ms: error.retry_after.map(call::milliseconds),
     }
 }

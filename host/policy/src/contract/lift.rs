@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tolmach_core::{
     BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, Finish, FinishReason, Json,
-    Model, ModelFacts, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning,
+    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning,
 };
 
 use super::wit::{common, content, events, models};
@@ -92,16 +92,17 @@ impl Lifter {
         self.on_cancel.take()
     }
 
-    /// Lifts an item of a model list.
-    pub fn model(&mut self, model: models::Model) -> Result<Model> {
+    /// Lifts an item of a model list. What the provider's profile says of it wins over what the vendor does.
+    pub fn model(&mut self, model: models::Model, profile: &Profile) -> Result<Model> {
         let facts = ModelFacts {
             context_tokens: count(model.context_tokens),
             max_output_tokens: count(model.max_output_tokens),
             capabilities: model.capabilities.map(|words| words.iter().map(|word| self.line(word)).collect()),
             prices: None,
         };
-        let model =
-            Model { id: self.line(&model.id), name: self.line_if(model.name), facts, extra: self.extra(model.extra)? };
+        let id = self.line(&model.id);
+        let facts = profile.models.get(&id).cloned().unwrap_or_default().or(facts);
+        let model = Model { id, name: self.line_if(model.name), facts, extra: self.extra(model.extra)? };
         self.within_budget()?;
         Ok(model)
     }

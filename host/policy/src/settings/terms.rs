@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use tolmach_core::{JobKind, Model, Profile};
+use tolmach_core::{JobKind, Profile};
 
 use super::{defaults::Defaults, limits::Limits};
 
@@ -21,14 +21,4 @@ pub struct Terms {
     pub account: Option<String>,
     /// The origin of its base URL.
     pub origin: Option<String>,
-}
-
-impl Terms {
-    /// A model that the vendor lists, with what the operator says of it.
-    pub fn with_configured_facts(&self, mut model: Model) -> Model {
-        if let Some(configured) = self.profile.models.get(&model.id) {
-            model.facts = configured.clone().or(model.facts);
-        }
-        model
-    }
 }

@@ -19,7 +19,7 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
         let listed = worker.guest.call(function, (setup.config.clone(),)).await?;
         let mut lifter = Lifter::new(session.budget.output_bytes);
         let listed = listed.map_err(|failure| failed(&session, failure))?;
-        listed.into_iter().map(|model| Ok(setup.terms.with_configured_facts(lifter.model(model)?))).collect()
+        listed.into_iter().map(|model| lifter.model(model, &setup.terms.profile)).collect()
     };
     let span = span(setup, JOB);
     let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
