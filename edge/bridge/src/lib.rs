@@ -23,19 +23,12 @@ thread_local! {
 struct Bridge;
 
 #[derive(Serialize)]
-#[serde(untagged)]
+#[serde(tag = "type", rename_all = "snake_case")]
 enum Shown {
+    /// The last event also holds the whole answer, ready to be sent back in the next turn.
+    Done { finish: Finish, usage: Usage, message: Message },
+    #[serde(untagged)]
     Event(Event),
-    Done(Box<Done>),
-}
-
-/// The last event also holds the whole answer, ready to be sent back in the next turn.
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "done")]
-struct Done {
-    finish: Finish,
-    usage: Usage,
-    message: Message,
 }
 
 impl Guest for Bridge {
@@ -67,7 +60,7 @@ fn show(event: Event, answer: &mut Answer) -> Shown {
     answer.push(event.clone()).ok();
     let Event::Done(_) = event else { return Shown::Event(event) };
     let Answer { finish, usage, message, .. } = std::mem::take(answer);
-    Shown::Done(Box::new(Done { finish, usage, message }))
+    Shown::Done { finish, usage, message }
 }
 
 fn provider(settings: &str) -> Result<Provider> {

@@ -1,40 +1,36 @@
 //! The stored form of a conversation.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use crate::Message;
 
 const VERSION: u32 = 1;
 
 /// A conversation to store as JSON. It carries the format's version, so that every later tolmach can read it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct History {
-    version: Version,
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
     /// The turns, oldest first.
     pub messages: Vec<Message>,
 }
 
 impl From<Vec<Message>> for History {
     fn from(messages: Vec<Message>) -> Self {
-        Self { version: Version, messages }
+        Self { version: VERSION, messages }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Version;
-
-impl Serialize for Version {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        VERSION.serialize(serializer)
+impl Default for History {
+    fn default() -> Self {
+        Vec::new().into()
     }
 }
 
-impl<'de> Deserialize<'de> for Version {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match u32::deserialize(deserializer)? {
-            VERSION => Ok(Self),
-            other => Err(D::Error::custom(format!("this history has version {other}; this tolmach reads {VERSION}"))),
-        }
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        other => Err(D::Error::custom(format!("this history has version {other}; this tolmach reads {VERSION}"))),
     }
 }
 

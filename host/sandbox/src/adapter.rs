@@ -47,7 +47,7 @@ impl Adapter {
         Exports::check_names(ty.imports(engine).map(|(name, _)| name), ty.exports(engine).map(|(name, _)| name))?;
         let pre = sandbox.0.linker.instantiate_pre(component);
         let pre = pre.map_err(|error| LoadError::Contract(printable(&format!("{error:#}"))))?;
-        let share = sandbox.0.pool.zip(component.resources_required()).map(|(pool, needs)| Share {
+        let share = sandbox.0.options.pool.zip(component.resources_required()).map(|(pool, needs)| Share {
             slots: Arc::new(Semaphore::new((pool - pool / 4) as usize)),
             slots_per_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_PER_SLOT)).max(1),
         });

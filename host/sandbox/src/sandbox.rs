@@ -38,10 +38,8 @@ pub(crate) struct Shared {
     pub engine: Engine,
     pub linker: Linker<State>,
     pub ticker: Ticker,
-    pub pool: Option<u32>,
-    pub busy_runtime: Option<Handle>,
+    pub options: SandboxOptions,
     pub cache: Option<Cache>,
-    pub compile_helper: Option<CompileHelper>,
     /// One compilation uses every core, so more at once would only add up their memory.
     pub compiling: Semaphore,
 }
@@ -54,10 +52,8 @@ impl Sandbox {
             wasmtime::Result::<_>::Ok(Shared {
                 linker: linker(&engine)?,
                 ticker: Ticker::start(&engine)?,
-                pool: options.pool,
-                busy_runtime: options.busy_runtime,
-                cache: options.cache.map(|folder| Cache::new(folder, &engine)),
-                compile_helper: options.compile_helper,
+                cache: options.cache.clone().map(|folder| Cache::new(folder, &engine)),
+                options,
                 compiling: Semaphore::new(2),
                 engine,
             })
@@ -68,6 +64,6 @@ impl Sandbox {
 
 impl fmt::Debug for Sandbox {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Sandbox").field("pool", &self.0.pool).finish_non_exhaustive()
+        formatter.debug_struct("Sandbox").field("pool", &self.0.options.pool).finish_non_exhaustive()
     }
 }

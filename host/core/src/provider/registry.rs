@@ -1,7 +1,7 @@
 //! Things by kind, added and removed at run time.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, PoisonError, RwLock},
 };
 
@@ -12,33 +12,27 @@ use crate::{Error, ErrorCode, Result};
 /// The latest registration of a kind wins, and removing it brings back the one before.
 pub struct Registry<T: ?Sized>(Arc<RwLock<Entries<T>>>);
 
-struct Entries<T: ?Sized> {
-    by_kind: BTreeMap<String, Vec<(u64, Arc<T>)>>,
-    registered: u64,
-}
+/// Each entry with its kind, numbered in the order of registration.
+type Entries<T> = BTreeMap<u64, (String, Arc<T>)>;
 
 impl<T: ?Sized + Send + Sync + 'static> Registry<T> {
     /// Adds an entry until the handle is dropped.
     pub fn register(&self, kind: impl Into<String>, entry: Arc<T>) -> Registration {
-        let kind = kind.into();
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        entries.registered += 1;
-        let number = entries.registered;
-        entries.by_kind.entry(kind.clone()).or_default().push((number, entry));
+        let number = entries.last_key_value().map_or(0, |(last, _)| last + 1);
+        entries.insert(number, (kind.into(), entry));
 
         let registry = Arc::downgrade(&self.0);
         Registration(Some(Box::new(move || {
             let Some(registry) = registry.upgrade() else { return };
-            let mut entries = registry.write().unwrap_or_else(PoisonError::into_inner);
-            entries.by_kind.entry(kind).or_default().retain(|(other, _)| *other != number);
-            entries.by_kind.retain(|_, stack| !stack.is_empty());
+            registry.write().unwrap_or_else(PoisonError::into_inner).remove(&number);
         })))
     }
 
     /// The entry of a kind, or `provider-not-found`.
     pub fn get(&self, kind: &str) -> Result<Arc<T>> {
         let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let latest = entries.by_kind.get(kind).and_then(|stack| stack.last());
+        let latest = entries.values().rfind(|(registered, _)| registered == kind);
         latest.map(|(_, entry)| entry.clone()).ok_or_else(|| {
             Error::new(ErrorCode::ProviderNotFound, format!("nothing is registered as `{}`", kind.escape_debug()))
         })
@@ -46,13 +40,15 @@ impl<T: ?Sized + Send + Sync + 'static> Registry<T> {
 
     /// Every kind that has an entry, in alphabetical order.
     pub fn kinds(&self) -> Vec<String> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).by_kind.keys().cloned().collect()
+        let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let kinds: BTreeSet<_> = entries.values().map(|(kind, _)| kind).collect();
+        kinds.into_iter().cloned().collect()
     }
 }
 
 impl<T: ?Sized> Default for Registry<T> {
     fn default() -> Self {
-        Self(Arc::new(RwLock::new(Entries { by_kind: BTreeMap::new(), registered: 0 })))
+        Self(Arc::default())
     }
 }
 

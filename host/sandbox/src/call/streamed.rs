@@ -44,7 +44,7 @@ pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStr
     };
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
     let span = span(&setup, job.kind());
-    let busy_runtime = setup.adapter.0.sandbox.0.busy_runtime.clone();
+    let busy_runtime = setup.adapter.0.sandbox.0.options.busy_runtime.clone();
     instance::spawn(run(setup, Box::new(job), budget, options, sender).instrument(span), busy_runtime);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }

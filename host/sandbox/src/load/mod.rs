@@ -51,7 +51,7 @@ impl Sandbox {
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {
         let _permit = self.0.compiling.acquire().await;
         let shared = self.0.clone();
-        let from_helper = match &shared.compile_helper {
+        let from_helper = match &shared.options.compile_helper {
             Some(helper) => Some(helper.compile(&bytes).await?),
             None => None,
         };
