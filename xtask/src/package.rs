@@ -15,48 +15,14 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a registry takes.
 const MAX_CRATE_BYTES: u64 = 10 << 20;
 
-const WITHOUT_WASMTIME: &[&str] = &[
-    "tolmach-agent",
-    "tolmach-core",
-    "tolmach-dialect",
-    "tolmach-gguf",
-    "tolmach-local",
-    "tolmach-policy",
-    "tolmach-router",
-    "tolmach-sdk",
-    "tolmach-server",
-];
-const WITH_WASMTIME: &[&str] = &["tolmach", "tolmach-authoring", "tolmach-cli", "tolmach-sandbox"];
+/// Checking these alone would build wasmtime again for each.
+const WITH_WASMTIME: [&str; 4] = ["tolmach", "tolmach-authoring", "tolmach-cli", "tolmach-sandbox"];
 
-/// Files that a crate takes from outside its folder.
-struct Outside {
-    package: &'static str,
-    paths: &'static [&'static str],
-    /// The crate's files that name those paths.
-    named_in: &'static [&'static str],
-    /// How the paths begin there, and how they begin once the files are in the crate's `repository` folder.
-    prefix: (&'static str, &'static str),
-}
-
-const OUTSIDE: &[Outside] = &[
-    Outside {
-        package: "guest-sdk",
-        paths: &["wit"],
-        named_in: &["src/component/bindings.rs"],
-        prefix: ("\"../", "\"repository/"),
-    },
-    Outside {
-        package: "host/policy",
-        paths: &["wit"],
-        named_in: &["src/contract/wit.rs"],
-        prefix: ("\"../../", "\"repository/"),
-    },
-    Outside {
-        package: "host/authoring",
-        paths: &["edge/js", "guest-sdk/README.md", "guest-sdk/src", "wit"],
-        named_in: &["build.rs", "src/edge/javascript.rs", "src/scaffold/mod.rs"],
-        prefix: ("/../../", "/repository/"),
-    },
+/// Each crate that takes files from outside its folder, its way to the repository's root, and those files.
+const OUTSIDE_FILES: [(&str, &str, &[&str]); 3] = [
+    ("guest-sdk", "../", &["wit"]),
+    ("host/policy", "../../", &["wit"]),
+    ("host/authoring", "../../", &["edge/js", "guest-sdk/README.md", "guest-sdk/src", "wit"]),
 ];
 
 #[derive(clap::Args)]
@@ -64,7 +30,7 @@ pub struct Package {
     /// The built components, as `NAME.wasm` [default: those of the last release build]
     #[arg(long, env = "TOLMACH_PREBUILT_ADAPTERS")]
     adapters: Option<PathBuf>,
-    /// Also check each crate that needs wasmtime alone, which builds wasmtime again for each
+    /// Also check alone each crate that needs wasmtime
     #[arg(long)]
     each: bool,
 }
@@ -76,37 +42,39 @@ impl Package {
         shell.set_var("CARGO_TARGET_DIR", target);
         shell.set_var("TOLMACH_PREBUILT_ADAPTERS", "");
 
+        let crates = crates(shell)?;
         let staged = shell.create_temp_dir()?;
         stage(shell, staged.path())?;
         let components = self.adapters.unwrap_or_else(|| target.join("adapters/wasm32-wasip2/guest"));
         add_components(shell, &components, &staged.path().join("host/tolmach/prebuilt"))?;
-        pack(shell, staged.path())?;
+        pack(shell, &crates, staged.path())?;
 
-        let unpacked = out.join("unpacked");
-        unpack(shell, &out, &unpacked)?;
-        shell.change_dir(&unpacked);
+        unpack(shell, &crates, &out)?;
+        shell.change_dir(out.join("unpacked"));
         // Alone, a crate has only the features that it asks for itself.
-        let alone = if self.each { crates() } else { WITHOUT_WASMTIME.to_vec() };
-        for name in alone {
+        for name in crates.iter().filter(|name| self.each || !WITH_WASMTIME.contains(&name.as_str())) {
             cmd!(shell, "cargo check --package {name}").run()?;
         }
         Ok(cmd!(shell, "cargo run --bin tolmach -- chat -m echo 'The packaged program answers.'").stdin("").run()?)
     }
 }
 
-fn crates() -> Vec<&'static str> {
-    [WITHOUT_WASMTIME, WITH_WASMTIME].concat()
+fn crates(shell: &Shell) -> Result<Vec<String>> {
+    let folders = cmd!(shell, "git ls-tree --name-only HEAD:host").read()?;
+    let name = |folder: &str| if folder == "tolmach" { folder.into() } else { format!("tolmach-{folder}") };
+    Ok(folders.lines().chain(["sdk"]).map(name).collect())
 }
 
 fn stage(shell: &Shell, staged: &Path) -> Result<()> {
     copy_sources(shell, &["."], staged)?;
-    for Outside { package, paths, named_in, prefix: (before, after) } in OUTSIDE {
-        let package = staged.join(package);
-        copy_sources(shell, paths, &package.join("repository"))?;
-        for file in named_in.iter().map(|file| package.join(file)) {
-            let text = shell.read_file(&file)?;
-            ensure!(text.contains(before), "{} names no path with {before}", file.display());
-            shell.write_file(&file, text.replace(before, after))?;
+    for (package, root, paths) in OUTSIDE_FILES {
+        copy_sources(shell, paths, &staged.join(package).join("repository"))?;
+        for path in paths {
+            let outside = format!("{root}{path}");
+            for file in cmd!(shell, "git grep -lF {outside} -- {package}").read()?.lines() {
+                let text = shell.read_file(staged.join(file))?;
+                shell.write_file(staged.join(file), text.replace(&outside, &format!("repository/{path}")))?;
+            }
         }
     }
     Ok(())
@@ -123,20 +91,21 @@ fn add_components(shell: &Shell, from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-fn pack(shell: &Shell, staged: &Path) -> Result<()> {
+fn pack(shell: &Shell, crates: &[String], staged: &Path) -> Result<()> {
     let _inside = shell.push_dir(staged);
     // Outside a Git repository, Cargo would leave out the templates whose names begin with a dot.
     cmd!(shell, "git init --quiet").run()?;
     cmd!(shell, "git add --all").run()?;
-    let packages = crates().into_iter().map(|name| format!("--package={name}"));
+    let packages = crates.iter().map(|name| format!("--package={name}"));
     Ok(cmd!(shell, "cargo package --locked --allow-dirty --no-verify {packages...}").run()?)
 }
 
 /// Makes one workspace of the archives, so that wasmtime is built once for all of them.
-fn unpack(shell: &Shell, archives: &Path, to: &Path) -> Result<()> {
+fn unpack(shell: &Shell, crates: &[String], archives: &Path) -> Result<()> {
+    let to = &archives.join("unpacked");
     let mut manifest = String::from("[workspace]\nresolver = '3'\nmembers = ['tolmach*']\n");
     manifest += "[profile.dev]\ndebug = false\nincremental = false\n[patch.crates-io]\n";
-    for name in crates() {
+    for name in crates {
         let archive = archives.join(format!("{name}-{VERSION}.crate"));
         ensure!(archive.metadata()?.len() <= MAX_CRATE_BYTES, "{name} is over the limit of 10 MiB");
         let folder = shell.create_dir(to.join(name))?;

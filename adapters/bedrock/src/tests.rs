@@ -149,7 +149,7 @@ fn a_frame_of_an_impossible_length_is_refused_at_once() {
     for lengths in [[15, 0], [20, 5], [u32::MAX, 0], [u32::MAX, u32::MAX], [1 << 20, 1 << 18]] {
         let mut prelude = lengths.map(u32::to_be_bytes).concat();
         prelude.extend(crc32fast::hash(&prelude).to_be_bytes());
-        assert!(read(prelude, 12).end().unwrap_err().message.contains("impossible length"), "{lengths:?}");
+        assert!(read(prelude, 12).end().unwrap_err().message.contains("event stream is broken"), "{lengths:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a command's failure reaches the user and the shell.
 
-use std::{fmt, io, process::ExitCode};
+use std::{io, process::ExitCode};
 
 use tolmach::{ConfigError, Error, ErrorCode};
 
@@ -10,14 +10,9 @@ use crate::output::{Output, terminal};
 pub const INTERRUPTED: u8 = 130;
 
 /// Context for an error that the command's output has already told of, so that only the exit status is left.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the command failed")]
 pub struct Reported;
-
-impl fmt::Display for Reported {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("the command failed")
-    }
-}
 
 /// Tells the user of a failure, and gives the exit status.
 pub fn report(error: &anyhow::Error) -> ExitCode {

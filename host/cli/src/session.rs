@@ -112,11 +112,7 @@ impl Session<'_> {
 
     /// Gets the local models that calls for this name may need.
     pub async fn prepare(&self, model: Option<&str>) -> Result<()> {
-        let options = self.options();
-        tokio::select! {
-            prepared = local::prepare(&self.host, model) => Ok(prepared?),
-            error = options.interrupted() => Err(error.into()),
-        }
+        Ok(self.options().unless_interrupted(local::prepare(&self.host, model)).await??)
     }
 
     pub fn start(&mut self, mut job: Job) -> Call<'_> {

@@ -32,5 +32,5 @@ pub use grant::{
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
 pub use settings::{
     Allowance, Asks, AuthAsk, Budget, Defaults, Description, Limits, PortableSettings, Proxies, SettingProblem, Terms,
-    Timeouts, Waits,
+    Timeouts, Waits, seconds,
 };

@@ -6,17 +6,17 @@ mod wire;
 
 use tolmach_sdk::{http::Response, *};
 
-use self::blocks::Blocks;
+use self::{blocks::Blocks, frames::Frames};
 
 pub struct Reply {
     streamed: bool,
-    buffer: Vec<u8>,
+    frames: Frames,
     blocks: Blocks,
 }
 
 impl Reply {
     pub fn new(streamed: bool) -> Self {
-        Self { streamed, buffer: Vec::new(), blocks: Blocks::default() }
+        Self { streamed, frames: Frames::new(), blocks: Blocks::default() }
     }
 }
 
@@ -31,7 +31,7 @@ impl Decoder for Reply {
     }
 
     fn bytes(&mut self, bytes: Vec<u8>, out: &mut Events) -> Result<()> {
-        frames::push(&mut self.buffer, bytes, |frame| event(frame, &mut self.blocks, out))
+        self.frames.push(bytes, |frame| event(frame, &mut self.blocks, out))
     }
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
@@ -46,7 +46,7 @@ impl Decoder for Reply {
     }
 
     fn end(&mut self, _: &mut Events) -> Result<()> {
-        if self.buffer.is_empty() { Ok(()) } else { Err(Error::bad_response("the response ended inside an event")) }
+        self.frames.end()
     }
 }
 

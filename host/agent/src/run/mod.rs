@@ -95,11 +95,7 @@ impl<'a> Run<'a> {
 
     /// Does some work, unless the run is interrupted first.
     async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
-        tokio::select! {
-            biased;
-            done = work => Ok(done),
-            error = self.options.interrupted() => Err(interruption(&error)),
-        }
+        self.options.unless_interrupted(work).await.map_err(|error| interruption(&error))
     }
 
     /// Begins the next phase if the current one has answered or used up its steps.

@@ -33,4 +33,13 @@ impl CallOptions {
             else => pending().await,
         }
     }
+
+    /// Does some work, unless the call is [interrupted](Self::interrupted) first.
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            error = self.interrupted() => Err(error),
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Things by kind, added and removed at run time.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     sync::{Arc, PoisonError, RwLock},
 };
 
@@ -12,27 +12,33 @@ use crate::{Error, ErrorCode, Result};
 /// The latest registration of a kind wins, and removing it brings back the one before.
 pub struct Registry<T: ?Sized>(Arc<RwLock<Entries<T>>>);
 
-/// Each entry with its kind, numbered in the order of registration.
-type Entries<T> = BTreeMap<u64, (String, Arc<T>)>;
+struct Entries<T: ?Sized> {
+    by_kind: BTreeMap<String, Vec<(u64, Arc<T>)>>,
+    registered: u64,
+}
 
 impl<T: ?Sized + Send + Sync + 'static> Registry<T> {
     /// Adds an entry until the handle is dropped.
     pub fn register(&self, kind: impl Into<String>, entry: Arc<T>) -> Registration {
+        let kind = kind.into();
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let number = entries.last_key_value().map_or(0, |(last, _)| last + 1);
-        entries.insert(number, (kind.into(), entry));
+        entries.registered += 1;
+        let number = entries.registered;
+        entries.by_kind.entry(kind.clone()).or_default().push((number, entry));
 
         let registry = Arc::downgrade(&self.0);
         Registration(Some(Box::new(move || {
             let Some(registry) = registry.upgrade() else { return };
-            registry.write().unwrap_or_else(PoisonError::into_inner).remove(&number);
+            let mut entries = registry.write().unwrap_or_else(PoisonError::into_inner);
+            entries.by_kind.entry(kind).or_default().retain(|(other, _)| *other != number);
+            entries.by_kind.retain(|_, stack| !stack.is_empty());
         })))
     }
 
     /// The entry of a kind, or `provider-not-found`.
     pub fn get(&self, kind: &str) -> Result<Arc<T>> {
         let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let latest = entries.values().rfind(|(registered, _)| registered == kind);
+        let latest = entries.by_kind.get(kind).and_then(|stack| stack.last());
         latest.map(|(_, entry)| entry.clone()).ok_or_else(|| {
             Error::new(ErrorCode::ProviderNotFound, format!("nothing is registered as `{}`", kind.escape_debug()))
         })
@@ -40,15 +46,13 @@ impl<T: ?Sized + Send + Sync + 'static> Registry<T> {
 
     /// Every kind that has an entry, in alphabetical order.
     pub fn kinds(&self) -> Vec<String> {
-        let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let kinds: BTreeSet<_> = entries.values().map(|(kind, _)| kind).collect();
-        kinds.into_iter().cloned().collect()
+        self.0.read().unwrap_or_else(PoisonError::into_inner).by_kind.keys().cloned().collect()
     }
 }
 
 impl<T: ?Sized> Default for Registry<T> {
     fn default() -> Self {
-        Self(Arc::default())
+        Self(Arc::new(RwLock::new(Entries { by_kind: BTreeMap::new(), registered: 0 })))
     }
 }
 

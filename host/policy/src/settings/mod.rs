@@ -14,4 +14,4 @@ pub use limits::{Allowance, Budget, Limits};
 pub use portable::PortableSettings;
 pub use proxies::Proxies;
 pub use terms::Terms;
-pub use timeouts::{Timeouts, Waits};
+pub use timeouts::{Timeouts, Waits, seconds};

@@ -45,16 +45,6 @@ impl Timeouts {
         Self { connect: Some(time), idle: Some(time), read: Some(time), ..Self::default() }
     }
 
-    /// Reads one timeout as a configuration gives it, for `deserialize_with`.
-    pub fn deserialize_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-        seconds::deserialize(deserializer)
-    }
-
-    /// Writes one timeout as a configuration gives it, for `serialize_with`.
-    pub fn serialize_seconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
-        seconds::serialize(time, serializer)
-    }
-
     /// These timeouts, with those that are not set taken from `other`.
     #[must_use]
     pub fn or(self, other: Self) -> Self {
@@ -80,7 +70,8 @@ impl Timeouts {
     }
 }
 
-mod seconds {
+/// One timeout as a configuration gives it, for `#[serde(with)]`.
+pub mod seconds {
     use super::{Deserialize, Deserializer, Duration, MAX_TIMEOUT, Serialize, Serializer};
 
     /// `Duration::MAX` would round up to a number that can't be read back.
@@ -88,6 +79,7 @@ mod seconds {
         time.map(|time| time.min(MAX_TIMEOUT).as_secs_f64()).serialize(serializer)
     }
 
+    /// Refuses 0, which would fail every call.
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
         let Some(seconds) = Option::<f64>::deserialize(deserializer)? else { return Ok(None) };
         match Duration::try_from_secs_f64(seconds) {

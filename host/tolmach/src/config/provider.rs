@@ -51,7 +51,7 @@ pub struct ProviderConfig {
     /// What counts tokens where the vendor doesn't: a registered tokenizer's name, or the path of a `tokenizer.json`.
     pub tokenizer: Option<String>,
     /// One time for the `connect`, `idle` and `read` timeouts, where `timeouts` doesn't set them.
-    #[serde(serialize_with = "Timeouts::serialize_seconds")]
+    #[serde(with = "tolmach_policy::seconds")]
     pub timeout: Option<Duration>,
     /// How long one call may take.
     pub timeouts: Timeouts,
@@ -78,7 +78,7 @@ deserialize_flat!(ProviderConfig {
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct Seconds(#[serde(deserialize_with = "Timeouts::deserialize_seconds")] Option<Duration>);
+struct Seconds(#[serde(with = "tolmach_policy::seconds")] Option<Duration>);
 
 /// A placeholder would be read back as the key, and leaving the key out would change what the configuration means.
 fn expose_key<S: Serializer>(key: &Option<Secret>, serializer: S) -> Result<S::Ok, S::Error> {

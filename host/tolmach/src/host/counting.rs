@@ -64,11 +64,8 @@ impl Provider for Counting {
         }
         let model = request.model.as_deref().or(profile.default_model.as_deref());
         let tokenizer = self.chosen.clone().unwrap_or_else(|| self.tokenizers.for_model(model));
-        tokio::select! {
-            count = tokio::task::spawn_blocking(move || tokenizer.estimate(&request)) => {
-                count.unwrap_or_else(|_| Err(Error::new(ErrorCode::InvalidRequest, "the tokenizer failed on this text")))
-            }
-            error = options.interrupted() => Err(error),
-        }
+        let count =
+            options.unless_interrupted(tokio::task::spawn_blocking(move || tokenizer.estimate(&request))).await?;
+        count.unwrap_or_else(|_| Err(Error::new(ErrorCode::InvalidRequest, "the tokenizer failed on this text")))
     }
 }

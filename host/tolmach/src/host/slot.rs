@@ -41,10 +41,7 @@ impl Slot {
     }
 
     async fn load_for(&self, options: &CallOptions) -> Result<Arc<dyn Provider>> {
-        tokio::select! {
-            provider = self.load() => Ok(provider?),
-            error = options.interrupted() => Err(error),
-        }
+        Ok(options.unless_interrupted(self.load()).await??)
     }
 }
 

@@ -88,10 +88,7 @@ impl Agent {
         let mut servers = Vec::new();
         let options = session.options();
         for (name, server) in &config.mcp_servers {
-            tokio::select! {
-                connected = tools.connect(name, server) => servers.push(connected?),
-                error = options.interrupted() => return Err(error.into()),
-            }
+            servers.push(options.unless_interrupted(tools.connect(name, server)).await??);
         }
         if servers.is_empty() {
             terminal::tell("note", "the model has no tools, since the configuration has no `agent.mcp_servers`");

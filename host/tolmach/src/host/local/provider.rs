@@ -44,11 +44,7 @@ impl LocalProvider {
 
     async fn load(&self, name: Option<&str>, options: &CallOptions, report: Report) -> Result<&Arc<dyn Provider>> {
         let (model, loaded) = self.find(name)?;
-        tokio::select! {
-            biased;
-            provider = loaded.get_or_try_init(|| self.factory.load(model, &self.settings, report)) => provider,
-            error = options.interrupted() => Err(error),
-        }
+        options.unless_interrupted(loaded.get_or_try_init(|| self.factory.load(model, &self.settings, report))).await?
     }
 }
 
