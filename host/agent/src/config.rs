@@ -3,11 +3,12 @@
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::tools::SERVER_SEPARATOR;
 
 /// How an agent works, and when it stops.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentConfig {
     /// The route or model, where neither the run nor its phase names one.
@@ -19,6 +20,7 @@ pub struct AgentConfig {
     /// The stages of a run, in order. With none, there is one that does everything.
     pub phases: Vec<Phase>,
     /// The most replies of the model in a run. The default is 20.
+    #[default(20)]
     pub max_steps: u32,
     /// No step begins once a run has used this many tokens.
     pub max_tokens: Option<u64>,
@@ -29,33 +31,16 @@ pub struct AgentConfig {
     /// The tools that run without approval. A `*` at the end of a name matches the rest.
     pub allow: Vec<String>,
     /// How long one tool may take. The default is 120.
+    #[default(120)]
     pub tool_timeout: u32,
     /// The most bytes of text that the model gets from one call. The default is 32 KiB, about 8,000 tokens.
+    #[default(32 << 10)]
     pub max_tool_output: usize,
     /// The most tools that run at once. The default is 8.
+    #[default(8)]
     pub parallel_tools: usize,
     /// The MCP servers by name, for [`Toolbox::connect`](crate::Toolbox::connect).
     pub mcp_servers: BTreeMap<String, McpServer>,
-}
-
-impl Default for AgentConfig {
-    fn default() -> Self {
-        Self {
-            model: None,
-            safe_mode: None,
-            instructions: None,
-            phases: Vec::new(),
-            max_steps: 20,
-            max_tokens: None,
-            max_seconds: None,
-            context_tokens: None,
-            allow: Vec::new(),
-            tool_timeout: 120,
-            max_tool_output: 32 << 10,
-            parallel_tools: 8,
-            mcp_servers: BTreeMap::new(),
-        }
-    }
 }
 
 /// A stage of a run. It ends when the model answers without a tool, and the last one's answer is the run's.

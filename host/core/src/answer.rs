@@ -4,6 +4,7 @@ use std::mem;
 
 use bytes::{Bytes, BytesMut};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::{
     Attempt, BlockKind, Body, Event, Finish, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// Everything that a call gave, or has given so far.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The provider that answered.
@@ -21,6 +22,7 @@ pub struct Answer {
     /// The vendor's id for the answer.
     pub id: Option<String>,
     /// The answer as a turn of the conversation, with all that later turns need to replay it.
+    #[default(Message::new(Role::Assistant, Vec::<Part>::new()))]
     pub message: Message,
     /// A transcription's language and segments.
     pub transcript: Transcript,
@@ -34,23 +36,6 @@ pub struct Answer {
     pub warnings: Vec<Warning>,
     /// Every attempt that was made, in order.
     pub attempts: Vec<Attempt>,
-}
-
-impl Default for Answer {
-    fn default() -> Self {
-        Self {
-            provider: String::new(),
-            model: None,
-            id: None,
-            message: Message::new(Role::Assistant, Vec::<Part>::new()),
-            transcript: Transcript::default(),
-            embeddings: Vec::new(),
-            finish: Finish::default(),
-            usage: Usage::default(),
-            warnings: Vec::new(),
-            attempts: Vec::new(),
-        }
-    }
 }
 
 impl Answer {

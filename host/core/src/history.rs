@@ -1,15 +1,17 @@
 //! The stored form of a conversation.
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use smart_default::SmartDefault;
 
 use crate::Message;
 
 const VERSION: u32 = 1;
 
 /// A conversation to store as JSON. It carries the format's version, so that every later tolmach can read it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 pub struct History {
     #[serde(deserialize_with = "known_version")]
+    #[default(VERSION)]
     version: u32,
     /// The turns, oldest first.
     pub messages: Vec<Message>,
@@ -18,12 +20,6 @@ pub struct History {
 impl From<Vec<Message>> for History {
     fn from(messages: Vec<Message>) -> Self {
         Self { version: VERSION, messages }
-    }
-}
-
-impl Default for History {
-    fn default() -> Self {
-        Vec::new().into()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A request for text.
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, ToolOutput};
 
@@ -13,7 +14,7 @@ use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, Tool
 ///
 /// It serialises as an object, and is read from one with any of these fields. There a message may have `content` in
 /// place of one part of text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Request {
     /// The model; the provider's default if absent.
@@ -48,39 +49,16 @@ pub struct Request {
     /// The most tokens to spend on reasoning.
     pub reasoning_budget: Option<u32>,
     /// Whether to ask the vendor for a stream, which is the default. The caller gets events either way.
+    #[default(true)]
     pub stream: bool,
     /// Vendors' own settings, by provider type.
     pub extra: Extra,
 }
 
-impl Default for Request {
-    fn default() -> Self {
-        Self::new(Vec::new())
-    }
-}
-
 impl Request {
     /// Asks for the next turn of a conversation.
     pub fn new(messages: impl Into<Vec<Message>>) -> Self {
-        Self {
-            model: None,
-            messages: messages.into(),
-            raw_prompt: None,
-            prefill: None,
-            tools: Vec::new(),
-            tool_choice: None,
-            parallel_tool_calls: None,
-            max_output_tokens: None,
-            temperature: None,
-            top_p: None,
-            stop: Vec::new(),
-            seed: None,
-            response_format: None,
-            reasoning_effort: None,
-            reasoning_budget: None,
-            stream: true,
-            extra: Extra::new(),
-        }
+        Self { messages: messages.into(), ..Self::default() }
     }
 
     /// Asks one question.

@@ -3,11 +3,12 @@
 use std::{num::NonZeroU32, ops::Not, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use crate::ClientKey;
 
 /// Who may use a [`Server`](crate::Server), and its limits. In a file, times are in seconds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ServerConfig {
@@ -19,41 +20,31 @@ pub struct ServerConfig {
     #[serde(skip_deserializing, skip_serializing_if = "Not::not")]
     pub checked_upstream: bool,
     /// The largest request body. 64 by default, which fits a 20 MB image or an hour of MP3.
+    #[default(NonZeroU32::new(64).expect("above 0"))]
     pub max_body_mib: NonZeroU32,
     /// The most requests at once, streams included; more get a 503. 8,192 by default.
+    #[default(NonZeroU32::new(8192).expect("above 0"))]
     pub max_requests: NonZeroU32,
     /// The most open connections; more get a 503. 16,384 by default, which leaves room for idle ones.
+    #[default(NonZeroU32::new(16_384).expect("above 0"))]
     pub max_connections: NonZeroU32,
     /// How long a connection may take to send a request's head, and so how long it may idle. 30 s by default.
     #[serde(with = "seconds")]
+    #[default(Duration::from_secs(30))]
     pub header_timeout: Duration,
     /// How long a request's body may take to arrive. 120 s by default.
     #[serde(with = "seconds")]
+    #[default(Duration::from_secs(120))]
     pub body_timeout: Duration,
     /// How long a stream may be silent before it gets a ping. It is also how long the head of a stream is held back so
     /// that an error can be an HTTP error. 15 s by default: load balancers cut at 30 s or more.
     #[serde(with = "seconds")]
+    #[default(Duration::from_secs(15))]
     pub ping_interval: Duration,
     /// How long open requests get to finish at shutdown. 600 s by default, the official SDKs' own timeout.
     #[serde(with = "seconds")]
+    #[default(Duration::from_secs(600))]
     pub shutdown_timeout: Duration,
-}
-
-impl Default for ServerConfig {
-    fn default() -> Self {
-        let count = |count| NonZeroU32::new(count).unwrap_or(NonZeroU32::MIN);
-        Self {
-            keys: Vec::new(),
-            checked_upstream: false,
-            max_body_mib: count(64),
-            max_requests: count(8192),
-            max_connections: count(16_384),
-            header_timeout: Duration::from_secs(30),
-            body_timeout: Duration::from_secs(120),
-            ping_interval: Duration::from_secs(15),
-            shutdown_timeout: Duration::from_secs(600),
-        }
-    }
 }
 
 mod seconds {

@@ -6,6 +6,7 @@ mod problems;
 pub(crate) use names::{ASKED_NAME, Named, is_pattern, not_found, resolve, split};
 pub use problems::{RoutingProblem, RoutingProblems};
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub(crate) const FALLBACK: &str = "fallback";
 pub(crate) const LATENCY_SENSITIVE: &str = "latency_sensitive";
@@ -24,20 +25,25 @@ pub struct Routing {
 }
 
 /// How the router treats one provider, on every route.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderRouting {
     /// Whether it is used. Routes may still name one that is not.
+    #[default(true)]
     pub enabled: bool,
     /// Its place on routes that list no providers. Lower goes first, and none goes last.
     pub priority: Option<i32>,
     /// Its share of the calls that are spread. The default is 1; with 0 it is only a fallback.
+    #[default(1.0)]
     pub weight: f64,
     /// How often one call tries it again. The default is 2.
+    #[default(2)]
     pub max_retries: u32,
     /// The pause before the first retry, 0.5 by default. It doubles up to 16 times that, less up to half as jitter.
+    #[default(0.5)]
     pub backoff: f64,
     /// The longest `Retry-After` that a call sits out, 60 by default. A longer one is handed to the caller.
+    #[default(60.0)]
     pub max_wait: f64,
     /// Providers with the same account share each wait. It is never logged, so it may be a key's digest.
     pub account: Option<String>,
@@ -51,48 +57,29 @@ pub struct ProviderRouting {
     pub rate: RateConfig,
 }
 
-impl Default for ProviderRouting {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            priority: None,
-            weight: 1.0,
-            max_retries: 2,
-            backoff: 0.5,
-            max_wait: 60.0,
-            account: None,
-            local: false,
-            rank: None,
-            breaker: BreakerConfig::default(),
-            rate: RateConfig::default(),
-        }
-    }
-}
-
 /// When a provider's circuit breaker opens, and for how long.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BreakerConfig {
     /// The share of attempts in the window that must fail. The default is 0.5.
+    #[default(0.5)]
     pub failure_rate: f64,
     /// The fewest failures that open it. The default of 10 keeps a run of bad luck from doing so.
+    #[default(10)]
     pub min_failures: u32,
     /// How far back it looks. The default is 60.
+    #[default(60.0)]
     pub window: f64,
     /// How long it stays open before a probe. The default is 30.
+    #[default(30.0)]
     pub rest: f64,
     /// The rest after `auth`, `quota` or `model-not-found`, which need a person to mend. The default is 300.
+    #[default(300.0)]
     pub long_rest: f64,
 }
 
-impl Default for BreakerConfig {
-    fn default() -> Self {
-        Self { failure_rate: 0.5, min_failures: 10, window: 60.0, rest: 30.0, long_rest: 300.0 }
-    }
-}
-
 /// Limits on what one process sends to a provider. There are none by default.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RateConfig {
     /// The most attempts that start in any minute.
@@ -102,20 +89,16 @@ pub struct RateConfig {
     /// The most attempts that are open at once.
     pub concurrent: Option<u32>,
     /// The most calls that wait for their turn, 256 by default. Others fail as `rate-limit`.
+    #[default(256)]
     pub queue: u32,
 }
 
-impl Default for RateConfig {
-    fn default() -> Self {
-        Self { requests_per_minute: None, tokens_per_minute: None, concurrent: None, queue: 256 }
-    }
-}
-
 /// One entry of `routes`. Its targets are `PROVIDER`, `PROVIDER/MODEL`, or `PROVIDER/*` for the name that was asked for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RouteConfig {
     /// What puts the providers in order. The default is `fallback`.
+    #[default(FALLBACK.into())]
     pub strategy: String,
     /// The targets. The default is every provider, by priority.
     pub providers: Option<Vec<String>>,
@@ -136,20 +119,6 @@ impl RouteConfig {
     pub fn new(strategy: impl Into<String>, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let providers = Some(providers.into_iter().map(Into::into).collect());
         Self { strategy: strategy.into(), providers, ..Self::default() }
-    }
-}
-
-impl Default for RouteConfig {
-    fn default() -> Self {
-        Self {
-            strategy: FALLBACK.into(),
-            providers: None,
-            last_resort: None,
-            race_after: None,
-            escalate_to: Vec::new(),
-            escalate_media: false,
-            redact: Vec::new(),
-        }
     }
 }
 

@@ -6,13 +6,16 @@ use std::{
     sync::Arc,
 };
 
+use smart_default::SmartDefault;
+
 use super::{ConfigError, Environment, Problem};
 use crate::document::Node;
 
-#[derive(Clone)]
+#[derive(Clone, SmartDefault)]
 pub(crate) struct Source {
     pub path: Option<PathBuf>,
     pub root: Arc<Node>,
+    #[default(Environment::empty())]
     pub environment: Environment,
     /// What was wrong with the file, and so left out of the configuration.
     pub problems: Vec<Problem>,
@@ -45,12 +48,6 @@ impl Source {
 }
 
 /// That of a configuration made in code, which reads no variables.
-impl Default for Source {
-    fn default() -> Self {
-        Self { path: None, root: Arc::default(), environment: Environment::empty(), problems: Vec::new() }
-    }
-}
-
 impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path.fmt(formatter)
