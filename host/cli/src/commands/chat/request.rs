@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, de::DeserializeOwned};
-use tolmach::{Function, Json, Message, Part, Request, ResponseFormat, Role, Schema, Tool, ToolChoice, ToolKind};
+use serde::de::DeserializeOwned;
+use tolmach::{Message, Part, Request, ResponseFormat, Role, Schema, ToolChoice};
 
 use crate::input;
 
@@ -37,9 +37,9 @@ impl Prompt {
 
     /// The request as it stands before the user's first message.
     pub fn opening(&self) -> Result<Request> {
-        let tools: Vec<ToolEntry> = self.tools.as_deref().map(read_json).transpose()?.unwrap_or_default();
+        let tools = self.tools.as_deref().map(read_json).transpose()?.unwrap_or_default();
         let messages = Vec::from_iter(self.system.clone().map(Message::system));
-        Ok(Request { tools: tools.into_iter().map(Tool::from).collect(), ..Request::new(messages) })
+        Ok(Request { tools, ..Request::new(messages) })
     }
 
     pub fn attachments(&self) -> Result<Vec<Part>> {
@@ -58,21 +58,6 @@ impl Prompt {
             request.messages.push(Message::new(Role::User, parts));
         }
         Ok(())
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ToolEntry {
-    name: String,
-    description: Option<String>,
-    parameters: Json,
-    strict: Option<bool>,
-}
-
-impl From<ToolEntry> for Tool {
-    fn from(ToolEntry { name, description, parameters, strict }: ToolEntry) -> Self {
-        ToolKind::Function(Function { name, description, parameters, strict }).into()
     }
 }
 
