@@ -19,7 +19,7 @@ mod settings;
 
 pub use adapter::Adapter;
 pub use files::Files;
-pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT, run_compile_helper};
+pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, run_compile_helper};
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;

@@ -14,7 +14,7 @@ use std::error::Error;
 pub use install::{Change, Installation, Plan};
 pub use registry::OciRegistry;
 pub use source::{AdapterSource, Fetched};
-use tolmach::sandbox::MAX_COMPONENT;
+use tolmach::sandbox::MAX_COMPONENT_BYTES;
 
 /// Why an adapter can't be published, fetched or installed.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +27,7 @@ pub enum ShareError {
     Transfer(Box<dyn Error + Send + Sync>),
     #[error("the registry refused access; try `docker login {registry}`")]
     Unauthorized { registry: String },
-    #[error("it is larger than {} MiB", MAX_COMPONENT >> 20)]
+    #[error("it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20)]
     TooLarge,
     #[error("it is not a WebAssembly artifact: it must have one layer, of the type application/wasm")]
     NotWasm,

@@ -6,7 +6,7 @@ use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use reqwest::{Certificate, Client, redirect::Policy};
 use tokio::{fs::File, io::AsyncReadExt};
-use tolmach::{BaseUrl, sandbox::MAX_COMPONENT};
+use tolmach::{BaseUrl, sandbox::MAX_COMPONENT_BYTES};
 use url::Url;
 
 use crate::share::{OciRegistry, ShareError};
@@ -72,8 +72,9 @@ impl AdapterSource {
             Self::Url(url) => download(url.as_str(), roots, progress).await?,
             Self::File(path) => {
                 let mut bytes = Vec::new();
-                let read =
-                    async { File::open(path).await?.take(MAX_COMPONENT as u64 + 1).read_to_end(&mut bytes).await };
+                let read = async {
+                    File::open(path).await?.take(MAX_COMPONENT_BYTES as u64 + 1).read_to_end(&mut bytes).await
+                };
                 check_size(read.await.map_err(ShareError::transfer)? as u64)?;
                 bytes.into()
             }
@@ -126,7 +127,7 @@ pub async fn gather(
 }
 
 fn check_size(length: u64) -> Result<(), ShareError> {
-    if length > MAX_COMPONENT as u64 { Err(ShareError::TooLarge) } else { Ok(()) }
+    if length > MAX_COMPONENT_BYTES as u64 { Err(ShareError::TooLarge) } else { Ok(()) }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use tolmach_core::{Error, ErrorCode};
 use tolmach_policy::printable;
 
-use super::{Digest, MAX_COMPONENT};
+use super::{Digest, MAX_COMPONENT_BYTES};
 use crate::CONTRACT_VERSION;
 
 /// Why an adapter doesn't load. Whatever it takes from the component is shortened and escaped.
@@ -11,7 +11,7 @@ use crate::CONTRACT_VERSION;
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum LoadError {
-    #[error("it is larger than {} MiB", MAX_COMPONENT >> 20)]
+    #[error("it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20)]
     TooLarge,
     #[error("its SHA-256 is {actual}, not the pinned {pinned}")]
     WrongDigest { pinned: Digest, actual: Digest },

@@ -17,7 +17,7 @@ use wasmtime::{Engine, component::Component};
 use crate::{Adapter, Sandbox};
 
 /// The most bytes in a component: over three times an adapter that carries Python.
-pub const MAX_COMPONENT: usize = 64 << 20;
+pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
 
 /// Native code that this host's own compiler made. Only such code is ever run.
 struct Artifact(Vec<u8>);
@@ -26,7 +26,7 @@ impl Sandbox {
     /// Checks a component against its pinned digest, if there is one, and compiles it. None of its code runs.
     pub async fn load(&self, component: impl Into<Bytes>, pin: Option<Digest>) -> Result<Adapter, LoadError> {
         let bytes: Bytes = component.into();
-        if bytes.len() > MAX_COMPONENT {
+        if bytes.len() > MAX_COMPONENT_BYTES {
             return Err(LoadError::TooLarge);
         }
         let shared = self.0.clone();

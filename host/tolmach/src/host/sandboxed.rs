@@ -8,7 +8,8 @@ use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
 use tolmach_core::{Json, Provider, async_trait};
 use tolmach_policy::{AllowRule, GrantSettings};
 use tolmach_sandbox::{
-    Adapter, Files, LoadError, MAX_COMPONENT, ProviderSettings, Sandbox, SandboxOptions, SetupError, egress::Network,
+    Adapter, Files, LoadError, MAX_COMPONENT_BYTES, ProviderSettings, Sandbox, SandboxOptions, SetupError,
+    egress::Network,
 };
 
 use super::Factory;
@@ -88,7 +89,7 @@ impl Component {
 /// Reads one byte more than a component may have, which is enough for the sandbox to refuse it.
 async fn read(path: &Path) -> std::io::Result<Bytes> {
     let file = File::open(path).await?;
-    let max_bytes = MAX_COMPONENT as u64 + 1;
+    let max_bytes = MAX_COMPONENT_BYTES as u64 + 1;
     let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(max_bytes) as usize);
     file.take(max_bytes).read_to_end(&mut bytes).await?;
     Ok(bytes.into())

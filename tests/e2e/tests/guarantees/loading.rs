@@ -10,7 +10,7 @@ use std::{
 use serde_json::json;
 use tolmach::{
     ErrorCode, JobKind,
-    sandbox::{Adapter, CompileHelper, Digest, LoadError, MAX_COMPONENT, Sandbox, SandboxOptions},
+    sandbox::{Adapter, CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, Sandbox, SandboxOptions},
 };
 use tolmach_tests::{program, rogue_component};
 
@@ -43,7 +43,7 @@ fn only_entry(cache: &Path) -> PathBuf {
 async fn g01_what_is_not_a_component_is_named() {
     let whole = Handmade::default().build();
     let mut oversized = whole.clone();
-    oversized.resize(MAX_COMPONENT + 1, 0);
+    oversized.resize(MAX_COMPONENT_BYTES + 1, 0);
     assert_eq!(load(oversized).await.unwrap_err(), LoadError::TooLarge);
     assert_eq!(load([0xfe, 0, 7, 0x80]).await.unwrap_err(), LoadError::NotWasm);
     assert_eq!(load([]).await.unwrap_err(), LoadError::NotWasm);
