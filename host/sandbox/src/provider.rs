@@ -30,6 +30,7 @@ pub(crate) struct Setup {
 
 /// Why a provider can't be made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SetupError {
     /// The settings are wrong, in all these ways.
     #[error("{}", .0.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; "))]

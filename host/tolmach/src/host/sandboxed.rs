@@ -143,7 +143,7 @@ impl Factory for Sandboxed {
                 let problems = found.iter().map(|it| problem(it.setting.as_deref(), &it.message));
                 Err(ConfigError::new(None, problems.collect()))
             }
-            Err(SetupError::Adapter(error)) => Err(problem(None, &error.to_string()).into()),
+            Err(error) => Err(problem(None, &error.to_string()).into()),
         }
     }
 }
