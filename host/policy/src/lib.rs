@@ -21,7 +21,7 @@ mod grant;
 mod secrets;
 mod settings;
 
-pub use call::{CallPhase, Deadline, Issuer, fit_history};
+pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, printable, violation};

@@ -6,7 +6,6 @@ mod issuer;
 mod prepare;
 
 pub use deadline::{CallPhase, Deadline};
-#[cfg(feature = "bindings")]
-pub(crate) use input::unsupported;
+pub use input::unsupported;
 pub use issuer::Issuer;
 pub use prepare::fit_history;

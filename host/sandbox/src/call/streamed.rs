@@ -13,7 +13,7 @@ use tokio::{
 };
 use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, Result};
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Issuer, Lifter, lower, violation,
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Issuer, Lifter, lower, unsupported, violation,
     wit::{common::Config, events},
 };
 use tracing::Instrument;
@@ -127,7 +127,7 @@ impl<'a> Forwarder<'a> {
             Job::Embedding(request) => {
                 open(guest, instance, &exports.embedding, (config, lower::embedding(request)?)).await
             }
-            _ => Err(Error::new(ErrorCode::Unsupported, "this kind of job can't be given to an adapter")),
+            _ => Err(unsupported("job")),
         }?;
         Ok((next, answer, issuer))
     }
