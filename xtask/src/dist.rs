@@ -6,8 +6,6 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use xshell::{Shell, cmd};
 
-use crate::copy_sources;
-
 const COMPLETIONS: [(&str, &str); 3] = [("bash", "tolmach.bash"), ("zsh", "_tolmach"), ("fish", "tolmach.fish")];
 
 #[derive(clap::Args)]
@@ -25,8 +23,7 @@ impl Dist {
         shell.remove_path(&out)?;
 
         let contents = shell.create_dir(out.join(&name))?;
-        shell.copy_file(&program, &contents)?;
-        copy_sources(shell, &["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"], &contents)?;
+        cmd!(shell, "cp -R {program} README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs {contents}").run()?;
         for (kind, file) in COMPLETIONS {
             let script = cmd!(shell, "{program} completions {kind}").output()?.stdout;
             shell.write_file(contents.join("completions").join(file), script)?;

@@ -27,12 +27,3 @@ fn main() -> Result<()> {
         Task::Package(package) => package.run(&shell, &target),
     }
 }
-
-/// Copies the repository's files under these paths into a folder, each to the same path there.
-fn copy_sources(shell: &Shell, paths: &[&str], to: &Path) -> Result<()> {
-    let listed = xshell::cmd!(shell, "git ls-files -z --cached --others --exclude-standard {paths...}").read()?;
-    for file in listed.split_terminator('\0').filter(|file| shell.path_exists(file)) {
-        shell.write_file(to.join(file), shell.read_binary_file(file)?)?;
-    }
-    Ok(())
-}

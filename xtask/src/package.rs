@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::copy_sources;
-
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What a registry takes.
@@ -76,6 +74,15 @@ fn stage(shell: &Shell, staged: &Path) -> Result<()> {
                 shell.write_file(staged.join(file), text.replace(&outside, &format!("repository/{path}")))?;
             }
         }
+    }
+    Ok(())
+}
+
+/// Copies the repository's files under these paths into a folder, each to the same path there.
+fn copy_sources(shell: &Shell, paths: &[&str], to: &Path) -> Result<()> {
+    let listed = cmd!(shell, "git ls-files -z --cached --others --exclude-standard {paths...}").read()?;
+    for file in listed.split_terminator('\0').filter(|file| shell.path_exists(file)) {
+        shell.write_file(to.join(file), shell.read_binary_file(file)?)?;
     }
     Ok(())
 }
