@@ -1,6 +1,6 @@
 //! An embedder can see what an adapter did, and its logs show no prompt and no key.
 
-use std::{fs, sync::Mutex};
+use std::{env, fs, process::Command, sync::Mutex};
 
 use serde_json::json;
 use tolmach::{Auth, ErrorCode, Provider, Proxies, Request, SigV4};
@@ -21,12 +21,22 @@ async fn each_call_reports_its_fuel_memory_requests_and_denials() {
     assert_eq!((report.requests, report.denials.len()), (1, 0));
 }
 
+/// `tracing` remembers for the whole process who listens to a span, so a test beside this one could switch it off.
+#[test]
+fn g33_a_trace_of_everything_holds_no_key_and_no_prompt() {
+    let arguments = ["--ignored", "--exact", "visibility::trace_everything"];
+    let output = Command::new(env::current_exe().unwrap()).args(arguments).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
+}
+
 #[tokio::test]
-async fn g33_a_trace_of_everything_holds_no_key_and_no_prompt() {
+#[ignore = "g33 runs it in a process of its own"]
+async fn trace_everything() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let subscriber = tracing_subscriber::fmt().with_max_level(Level::TRACE).with_ansi(false);
-    let _logging =
-        tracing::subscriber::set_default(subscriber.with_writer(Mutex::new(file.reopen().unwrap())).finish());
+    let subscriber = subscriber.with_writer(Mutex::new(file.reopen().unwrap()));
+    tracing::subscriber::set_global_default(subscriber.finish()).unwrap();
 
     let sigv4 = Auth::SigV4(SigV4 { service: "bedrock".into(), region: Some("eu-west-1".into()) });
     let schemes = [
