@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Config, Description, EmbeddingRequest, Error, Events, ImageRequest, Job, Model, Problem, Result, SpeechRequest,
+    Config, Description, EmbeddingRequest, Error, Events, ImageRequest, Job, Model, Problem, RelayRequest, Result, SpeechRequest,
     TextRequest, TranscriptionRequest, VendorError,
     http::{Io, Response},
 };
@@ -69,4 +69,10 @@ pub trait Models: Adapter {
 pub trait Tokens: Adapter {
     /// The exact number of input tokens, usually through [`Io::fetch`].
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64>;
+}
+
+/// Requests from clients of the vendor's own wire: `relay` in [`export!`](crate::export). See [`relay`](crate::relay).
+pub trait Relay: Adapter {
+    /// Plans the call, for one of the endpoints that the description [relays](Description::relays).
+    fn relay(self, config: Config, request: RelayRequest, out: &mut Events) -> Result<Job>;
 }

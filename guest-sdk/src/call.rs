@@ -9,7 +9,7 @@ pub(crate) fn describe<A: Adapter>(config: &Config, exported: &[&str]) -> Descri
     let mut description = options::parse::<A>(config).unwrap_or_default().describe(config);
     description.kind = A::KIND.into();
     if description.jobs.is_empty() {
-        description.jobs = exported.iter().map(|&job| job.into()).collect();
+        description.jobs = exported.iter().filter(|&&job| job != "relay").map(|&job| job.into()).collect();
     }
     description
 }

@@ -16,15 +16,17 @@ pub mod json;
 pub mod media;
 pub mod openai;
 mod options;
+pub mod relay;
 #[cfg(feature = "template")]
 pub mod template;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 
-pub use adapter::{Adapter, Embedding, Image, Models, Speech, Text, Tokens, Transcription};
+pub use adapter::{Adapter, Embedding, Image, Models, Relay, Speech, Text, Tokens, Transcription};
 pub use component::bindings::{
     base::exports::tolmach::adapter::base::{Asks, Auth, Description, Problem},
     models::exports::tolmach::adapter::models::Model,
+    relay::exports::tolmach::adapter::relay::RelayRequest,
     types::tolmach::adapter::{
         common::{Config, Custom, ErrorCode, Extra, Failure},
         content::{

@@ -1,6 +1,7 @@
 //! Anthropic's Messages API, and the servers that copy it.
 
 mod models;
+mod relay;
 mod reply;
 mod request;
 #[cfg(test)]
@@ -39,7 +40,7 @@ pub struct Anthropic {
     inline_system: bool,
 }
 
-export!(Anthropic: text, models, tokens);
+export!(Anthropic: text, models, tokens, relay);
 
 impl Adapter for Anthropic {
     const KIND: &str = "anthropic";
@@ -48,6 +49,7 @@ impl Adapter for Anthropic {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES)
+            .relays(relay::ENDPOINTS)
             .base_url("https://api.anthropic.com")
             .route("text", &route("POST", "/messages"))
             .route("tokens", &route("POST", "/messages/count_tokens"))

@@ -4,12 +4,13 @@ mod chat;
 mod embedding;
 mod image;
 mod models;
+mod relay;
 mod wire;
 
 use serde::Deserialize;
 use tolmach_sdk::{Adapter, Auth, Config, Description, export};
 
-export!(Gemini: text, models, tokens, image, embedding);
+export!(Gemini: text, models, tokens, image, embedding, relay);
 
 /// The adapter. It has no options.
 #[derive(Default, Deserialize)]
@@ -22,6 +23,7 @@ impl Adapter for Gemini {
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
+            .relays(relay::ENDPOINTS.map(|(endpoint, _)| endpoint))
             .base_url("https://generativelanguage.googleapis.com/v1beta")
             .auth(Auth::header("x-goog-api-key", None))
             .route("text", "POST /models/{model}:generateContent")
@@ -30,5 +32,6 @@ impl Adapter for Gemini {
             .route("tokens", "POST /models/{model}:countTokens")
             .route("image", "POST /models/{model}:generateContent")
             .route("embedding", "POST /models/{model}:batchEmbedContents")
+            .route("embedding", "POST /models/{model}:embedContent")
     }
 }

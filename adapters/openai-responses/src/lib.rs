@@ -1,6 +1,7 @@
-//! OpenAI's Responses API, and the servers that copy it. Nothing is stored at the vendor unless that is asked for.
+//! OpenAI's Responses API, and the servers that copy it.
 
 mod answer;
+mod relay;
 mod replay;
 mod request;
 
@@ -11,7 +12,7 @@ use tolmach_sdk::{
     openai,
 };
 
-export!(Responses: text, models, tokens);
+export!(Responses: text, models, tokens, relay);
 
 /// The kind of a custom part whose data is an item as the wire has it, such as a search that the vendor ran.
 const ITEM: &str = "openai-responses/item";
@@ -20,8 +21,8 @@ const ITEM: &str = "openai-responses/item";
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Responses {
-    /// Whether the vendor keeps each response.
-    store: bool,
+    /// Whether the vendor keeps each response. It doesn't by default, but a relayed request is left to its client.
+    store: Option<bool>,
     /// Asks for summaries of the reasoning. OpenAI refuses that to organisations that it has not verified.
     reasoning_summary: Option<Summary>,
     /// Whether the server counts tokens, as it does unless this says otherwise.
@@ -49,11 +50,15 @@ impl Adapter for Responses {
         let description = Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "document-input", "json-object", "json-schema"])
+            .relays([relay::RESPONSES, relay::COMPACT, relay::INPUT_TOKENS])
             .base_url("https://api.openai.com/v1")
             .auth(Auth::bearer())
             .header("openai-organization")
             .header("openai-project")
+            .header("openai-beta")
+            .header("x-codex-turn-state")
             .route("text", "POST /responses")
+            .route("text", "POST /responses/compact")
             .route("models", "GET /models");
         match self.count_tokens {
             Some(false) => Description { jobs: vec!["text".into(), "models".into()], ..description },

@@ -62,7 +62,7 @@ impl Transcription for OpenAi {
 
 /// A caller's own fields can ask for a stream, or for plain text or subtitles.
 #[derive(Default)]
-struct TranscriptDecoder {
+pub struct TranscriptDecoder {
     plain: bool,
     streamed: bool,
 }

@@ -10,7 +10,7 @@ use tolmach_sdk::{
 use crate::OpenAi;
 
 /// OpenAI takes 2,048 inputs and 300,000 tokens.
-const LIMIT: BatchLimit = BatchLimit { inputs: 2048, bytes: 300_000 };
+pub const LIMIT: BatchLimit = BatchLimit { inputs: 2048, bytes: 300_000 };
 
 impl Embedding for OpenAi {
     fn embed(self, config: Config, request: EmbeddingRequest, out: &mut Events) -> Result<Job> {

@@ -7,6 +7,7 @@ mod chat;
 mod embedding;
 mod image;
 mod options;
+mod relay;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +18,7 @@ use tolmach_sdk::{
     json, openai,
 };
 
-export!(OpenAi: text, models, speech, transcription, image, embedding);
+export!(OpenAi: text, models, speech, transcription, image, embedding, relay);
 
 const JOBS: [&str; 6] = ["text", "models", "speech", "transcription", "image", "embedding"];
 
@@ -31,6 +32,7 @@ impl Adapter for OpenAi {
             .capabilities(self.prefill.is_some().then_some("prefill"))
             .capabilities(self.cache_hints.then_some("cache-hints"))
             .capabilities(self.video_input.then_some("video-input"))
+            .relays(relay::ENDPOINTS)
             .base_url("https://api.openai.com/v1")
             .auth(Auth::bearer())
             .header("openai-organization")

@@ -40,6 +40,16 @@ impl Claude {
         self.version < (4, 6)
     }
 
+    /// Whether it refuses `temperature`, `top_p` and `top_k`.
+    pub fn refuses_sampling(self) -> bool {
+        self.version >= (4, 7)
+    }
+
+    /// Whether it decides for itself how much to reason, and refuses a budget.
+    pub fn refuses_budget(self) -> bool {
+        self.version >= (4, 7)
+    }
+
     /// An output limit that the model accepts and that few answers reach.
     pub fn ample_output(self) -> u32 {
         match self.version {
@@ -60,7 +70,7 @@ pub fn fit(request: &mut TextRequest, model: Option<Claude>, out: &mut Events) -
     }
     let reasoning = Reasoning::plan(request, model, out);
     let since = |version| model.is_some_and(|model| model.version >= version);
-    if since((4, 7)) {
+    if model.is_some_and(Claude::refuses_sampling) {
         drop_sampling(request, "Claude models from 4.7 on refuse it", out);
     } else if matches!(reasoning.thinking, Some(Thinking::Adaptive { .. } | Thinking::Budget(_))) {
         drop_sampling(request, "it can't be set while the model reasons", out);

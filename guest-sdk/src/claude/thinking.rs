@@ -59,7 +59,7 @@ impl Reasoning {
         let effort = request.reasoning_effort.as_deref();
         let budget = request.reasoning_budget;
         let before = |version| model.is_some_and(|model| model.version < version);
-        let adaptive_only = model.is_some_and(|model| model.version >= (4, 7));
+        let adaptive_only = model.is_some_and(Claude::refuses_budget);
         if effort.is_none() && budget.is_none() {
             Self::default()
         } else if before((3, 7)) {

@@ -85,3 +85,9 @@ streamed!(
     transcription,
     "package tolmach:sdk-transcription; world transcription { export tolmach:adapter/transcription@0.1.0; }"
 );
+interface!(
+    relay,
+    "package tolmach:sdk-relay; world relay { export tolmach:adapter/relay@0.1.0; }",
+    { "tolmach:adapter/content@0.1.0" => content, "tolmach:adapter/events@0.1.0" => events },
+    default: "tolmach:adapter/relay@0.1.0/relay-request"
+);

@@ -7,13 +7,14 @@ use super::{
     bindings::{
         base::exports::tolmach::adapter::base, embedding::exports::tolmach::adapter::embedding,
         image::exports::tolmach::adapter::image, models::exports::tolmach::adapter::models,
+        relay::exports::tolmach::adapter::relay,
         speech::exports::tolmach::adapter::speech, text::exports::tolmach::adapter::text,
         tokens::exports::tolmach::adapter::tokens, transcription::exports::tolmach::adapter::transcription,
     },
     wasi::Wasi,
 };
 use crate::{
-    Config, Description, Embedding, EmbeddingRequest, Event, Failure, Image, ImageRequest, Model, Models, Problem,
+    Config, Description, Embedding, EmbeddingRequest, Event, Failure, Image, ImageRequest, Model, Models, Problem, Relay, RelayRequest,
     Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription, TranscriptionRequest,
     call::{self, Call},
     http::Io,
@@ -68,3 +69,4 @@ streamed!(speech::speak(SpeechRequest), Speech, Speech::speak);
 streamed!(transcription::transcribe(TranscriptionRequest), Transcription, Transcription::transcribe);
 streamed!(image::draw(ImageRequest), Image, Image::draw);
 streamed!(embedding::embed(EmbeddingRequest), Embedding, Embedding::embed);
+streamed!(relay::relay(RelayRequest), Relay, Relay::relay);

@@ -16,6 +16,13 @@ impl Description {
         self
     }
 
+    /// Declares the endpoints that the adapter [relays](crate::Relay), such as `openai/chat-completions`.
+    #[must_use]
+    pub fn relays<'a>(mut self, endpoints: impl IntoIterator<Item = &'a str>) -> Self {
+        self.capabilities.extend(endpoints.into_iter().map(|endpoint| ["relay/", endpoint].concat()));
+        self
+    }
+
     /// Suggests the vendor's base URL.
     #[must_use]
     pub fn base_url(mut self, url: &str) -> Self {

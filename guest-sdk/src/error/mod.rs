@@ -8,6 +8,7 @@ mod vendor;
 use std::ops::{Deref, DerefMut};
 
 pub use vendor::VendorError;
+pub(crate) use vendor::tree;
 
 use crate::{ErrorCode, Extra, Failure};
 

@@ -81,6 +81,16 @@ impl Events {
         Ok(())
     }
 
+    /// The delta that is being gathered for a media block, to write into.
+    pub(crate) fn bytes_mut(&mut self, key: impl Into<Key>) -> Result<&mut Vec<u8>> {
+        let index = self.ending(key)?.index;
+        if !matches!(self.batch.last(), Some(Event::BytesDelta(last)) if last.index == index) {
+            self.batch.push(Event::BytesDelta(BytesDelta { index, bytes: Vec::new() }));
+        }
+        let Some(Event::BytesDelta(delta)) = self.batch.last_mut() else { unreachable!("it was pushed above") };
+        Ok(&mut delta.bytes)
+    }
+
     /// Ends the block under a key, if one is open.
     pub fn close(&mut self, key: impl Into<Key>) {
         if let Some(end) = self.open.remove(&key.into()) {

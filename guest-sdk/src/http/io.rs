@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::Request;
-use crate::{Adapter, Error, MAX_FRAME_BYTES, Result, framing::too_large};
+use crate::{Adapter, Error, MAX_FRAME_BYTES, Result, framing::too_large, relay::keep_vendor_error};
 
 /// Enough of an error's body to classify it.
 const MAX_ERROR_BYTES: usize = 256 << 10;
@@ -23,6 +23,8 @@ pub(crate) trait Incoming {
 pub struct Io {
     transport: Box<dyn Transport>,
     classify: fn(&Response, &str) -> Error,
+    /// Whether errors are for a client of the vendor's own wire.
+    pub(crate) is_relayed: bool,
 }
 
 /// One page of a list.
@@ -36,7 +38,7 @@ pub struct Page<T> {
 
 impl Io {
     pub(crate) fn new<A: Adapter>(transport: impl Transport + 'static) -> Self {
-        Self { transport: Box::new(transport), classify: A::classify }
+        Self { transport: Box::new(transport), classify: A::classify, is_relayed: false }
     }
 
     /// Sends a request and waits for the head of the response. A status other than 2xx is a classified error.
@@ -52,9 +54,10 @@ impl Io {
         {
             body.extend(bytes);
         }
-        let mut error = (self.classify)(&response, &into_text(body));
+        let body = into_text(body);
+        let mut error = (self.classify)(&response, &body);
         error.http_status = Some(response.status);
-        Err(error)
+        Err(if self.is_relayed { keep_vendor_error(error, &body) } else { error })
     }
 
     /// Sends a request and gives the whole body of a 2xx response.

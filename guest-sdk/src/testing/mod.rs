@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     Adapter, Body, Config, Description, Embedding, EmbeddingRequest, Error, Image, ImageRequest, Message, Model,
-    Models, Problem, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription,
+    Models, Problem, Relay, RelayRequest, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription,
     TranscriptionRequest,
     call::{self, Call, Plan},
     http::{Incoming, Io, Request, Response, Transport},
@@ -204,5 +204,12 @@ impl<A: Embedding> Harness<A> {
     /// Runs an embedding job.
     pub fn embed(&self, request: EmbeddingRequest) -> Outcome {
         self.run(A::embed, request)
+    }
+}
+
+impl<A: Relay> Harness<A> {
+    /// Relays a client's request.
+    pub fn relay(&self, request: RelayRequest) -> Outcome {
+        self.run(A::relay, request)
     }
 }

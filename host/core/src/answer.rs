@@ -82,7 +82,7 @@ impl Answer {
                 self.attempts = done.attempts;
             }
             Event::Error(error) => return Err(error),
-            Event::Accepted { .. } | Event::Progress(_) | Event::Custom(_) => {}
+            Event::Accepted { .. } | Event::Progress(_) | Event::Custom(_) | Event::Relayed(_) => {}
         }
         Ok(())
     }

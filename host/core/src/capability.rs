@@ -30,6 +30,8 @@ pub const PREFILL: &str = "prefill";
 pub const RAW_PROMPT: &str = "raw-prompt";
 /// Obeys cache hints.
 pub const CACHE_HINTS: &str = "cache-hints";
+/// What stands before the name of an [endpoint](crate::Endpoint) that an adapter relays.
+pub const RELAY: &str = "relay/";
 
 impl Job {
     /// The capabilities without which the answer would mean something else. Tuning values need none.

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Citation, Custom, Error, Extra, Replay, Usage, media::base64_text};
+use crate::{Attempt, Citation, Custom, Error, Extra, RelayedHead, Replay, Usage, media::base64_text};
 
 /// One step of an answer.
 ///
@@ -74,6 +74,9 @@ pub enum Event {
     Warning(Warning),
     /// Something of one vendor's.
     Custom(Custom),
+    /// The vendor answers on the client's own wire, so the bytes of the one media block are the body for the client. It
+    /// comes only from [`Provider::relay`](crate::Provider::relay).
+    Relayed(RelayedHead),
     /// The answer is complete.
     Done(Box<Done>),
     /// The call failed. What came before is only part of an answer.

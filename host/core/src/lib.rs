@@ -7,6 +7,7 @@ mod answer;
 pub mod capability;
 mod error;
 mod event;
+mod handoff;
 mod history;
 mod job;
 mod json;
@@ -16,6 +17,7 @@ mod model;
 mod order;
 #[cfg(feature = "provider")]
 mod provider;
+mod relay;
 mod report;
 mod request;
 mod tool;
@@ -27,6 +29,7 @@ pub use error::{Error, ErrorCode, ErrorDetails, Result, root_cause};
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
+pub use handoff::pair_tool_calls;
 pub use history::History;
 pub use job::{EmbeddingRequest, ImageRequest, Job, JobKind, SpeechRequest, TranscriptionRequest};
 pub use json::{Custom, Extra, Json};
@@ -39,6 +42,7 @@ pub use provider::{
     Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider, Provider,
     Registration, Registry, async_trait, text_events,
 };
+pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};
 pub use tool::{Function, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult};

@@ -57,7 +57,8 @@ impl EventOrder {
             return Err(OrderError::AfterTerminal);
         }
         match event {
-            Event::Accepted { .. } | Event::Progress(_) | Event::Usage(_) | Event::Warning(_) | Event::Custom(_) => {}
+            Event::Accepted { .. } | Event::Progress(_) | Event::Usage(_) | Event::Warning(_) => {}
+            Event::Custom(_) | Event::Relayed(_) => {}
             Event::Error(_) => self.ended = true,
             Event::Started(_) if self.started => return Err(OrderError::StartedTwice),
             Event::Started(_) => self.started = true,

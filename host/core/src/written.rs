@@ -85,6 +85,7 @@ fn event(json: &Json) -> serde_json::Result<Event> {
         "usage" => Event::Usage(json.parse()?),
         "warning" => Event::Warning(json.parse()?),
         "custom" => Event::Custom(json.parse()?),
+        "relayed" => Event::Relayed(json.parse()?),
         "done" => Event::Done(json.parse()?),
         "error" => Event::Error(json.parse()?),
         other => return Err(Error::custom(format_args!("`{other}` is not a type of event"))),

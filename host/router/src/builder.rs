@@ -9,7 +9,7 @@ use crate::{
     config::{LATENCY_SENSITIVE, split},
     health::{Account, Member},
     redact,
-    route::{Escalation, Route},
+    route::{Escalation, JobUse, Route},
     strategy::{self, Classifier},
     target::Target,
 };
@@ -23,7 +23,7 @@ const DEFAULT_RACE_AFTER: f64 = 2.0;
 pub struct RouterBuilder {
     routing: Routing,
     providers: Vec<(String, Arc<dyn Provider>)>,
-    strategies: BTreeMap<String, Arc<dyn Strategy>>,
+    strategies: BTreeMap<String, (Arc<dyn Strategy>, JobUse)>,
     classifier: Option<Classifier>,
     redactor: Option<Arc<dyn Redactor>>,
 }
@@ -49,7 +49,7 @@ impl RouterBuilder {
 
     /// Adds a strategy that routes can name, or replaces the order of one that is built in.
     pub fn strategy(mut self, name: impl Into<String>, strategy: impl Strategy + 'static) -> Self {
-        self.strategies.insert(name.into(), Arc::new(strategy));
+        self.strategies.insert(name.into(), (Arc::new(strategy), JobUse::Decide));
         self
     }
 
@@ -79,8 +79,8 @@ impl RouterBuilder {
         if !problems.is_empty() {
             return Err(RoutingProblems(problems));
         }
-        for (name, strategy) in strategy::built_in(self.classifier.take()) {
-            self.strategies.entry(name.into()).or_insert(strategy);
+        for (name, strategy, job_use) in strategy::built_in(self.classifier.take()) {
+            self.strategies.entry(name.into()).or_insert((strategy, job_use));
         }
         let members = self.members();
         let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));
@@ -105,7 +105,7 @@ impl RouterBuilder {
             let member = members.iter().find(|member| member.name == split(label).0)?;
             Some(Target::new(member.clone(), label))
         };
-        let strategy = self.strategies[&config.strategy].clone();
+        let (strategy, job_use) = self.strategies[&config.strategy].clone();
         let race_after = config.race_after.or((config.strategy == LATENCY_SENSITIVE).then_some(DEFAULT_RACE_AFTER));
         let escalation = (!config.escalate_to.is_empty()).then(|| Escalation {
             targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),
@@ -115,6 +115,7 @@ impl RouterBuilder {
             last_resort: config.last_resort.as_deref().and_then(target),
             race_after: race_after.map(Duration::from_secs_f64),
             escalation,
+            job_use,
             ..Route::plain(strategy, self.routing.primary_targets(config).into_iter().filter_map(target).collect())
         })
     }

@@ -23,7 +23,6 @@
 mod builder;
 mod call;
 mod config;
-mod handoff;
 mod health;
 mod redact;
 mod route;
@@ -36,11 +35,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use builder::RouterBuilder;
 pub use config::{BreakerConfig, ProviderRouting, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems};
-pub use handoff::pair_tool_calls;
 pub use health::{BreakerState, ProviderStatus};
 pub use redact::Redactor;
 pub use router::Router;
 pub use strategy::{Candidate, Choice, Strategy, Tier};
+pub use tolmach_core::pair_tool_calls;
 
 /// Every lock here guards counters that stay usable whatever panicked.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -13,6 +13,19 @@ pub(crate) struct Route {
     pub escalation: Option<Escalation>,
     pub race_after: Option<Duration>,
     pub moves: Arc<Moves>,
+    /// Which target gave an answer that its vendor stores, by the answer's ids.
+    pub holders: Arc<Moves>,
+    pub job_use: JobUse,
+}
+
+/// What a route's strategy does with the job. A relayed request is read into one only if that is needed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JobUse {
+    None,
+    /// It compares prices, and can do without.
+    Estimate,
+    /// The embedder's code may keep a job from some providers, so a request that can't be read for it must fail.
+    Decide,
 }
 
 pub(crate) struct Escalation {
@@ -23,7 +36,16 @@ pub(crate) struct Escalation {
 impl Route {
     /// A route that only has an order.
     pub fn plain(strategy: Arc<dyn Strategy>, primary: Vec<Arc<Target>>) -> Self {
-        Self { strategy, primary, last_resort: None, escalation: None, race_after: None, moves: Arc::default() }
+        Self {
+            strategy,
+            primary,
+            last_resort: None,
+            escalation: None,
+            race_after: None,
+            moves: Arc::default(),
+            holders: Arc::default(),
+            job_use: JobUse::None,
+        }
     }
 
     /// The primary targets in the strategy's order.

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tolmach_core::{
-    CallOptions, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
-    async_trait,
+    CallOptions, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
+    async_trait, pair_tool_calls,
 };
 
 use crate::{
     Candidate, Choice, ProviderStatus,
-    call::{self, Plan},
+    call::{self, Plan, Work},
     config::{Named, is_pattern, not_found, resolve},
-    handoff::pair_tool_calls,
     health::Member,
     route::Route,
     strategy,
@@ -87,12 +86,22 @@ impl Provider for Router {
         Ok(first.profile)
     }
 
-    fn call(&self, job: Job, options: CallOptions) -> EventStream {
+    fn call(&self, mut job: Job, options: CallOptions) -> EventStream {
         let choice = Choice { job: &job, session: options.session.as_deref() };
-        match self.route(job.model()).and_then(|(route, name)| Plan::for_job(route, &choice, name)) {
-            Ok(plan) => call::stream(plan, job, options),
-            Err(error) => error.into(),
-        }
+        let plan = match self.route(job.model()).and_then(|(route, name)| Plan::for_job(route, &choice, name)) {
+            Ok(plan) => plan,
+            Err(error) => return error.into(),
+        };
+        let warnings = match &mut job {
+            Job::Text(request) => pair_tool_calls(&mut request.messages),
+            _ => Vec::new(),
+        };
+        call::stream(plan, Work::Job(job, warnings), options)
+    }
+
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        let routed = self.route(relay.model.as_deref());
+        routed.and_then(|(route, name)| call::relay(route, name, &relay, options)).unwrap_or_else(EventStream::from)
     }
 
     /// Routes, providers that have a default model, and each `PROVIDER/MODEL`. A provider that can't list its models

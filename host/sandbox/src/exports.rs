@@ -10,6 +10,7 @@ use tolmach_policy::{
         common::{Config, Failure},
         events::Event,
         models::Model,
+        relay::RelayRequest,
         requests,
     },
 };
@@ -39,6 +40,7 @@ pub struct Exports {
     pub transcription: Option<StreamedJob<requests::TranscriptionRequest>>,
     pub image: Option<StreamedJob<requests::ImageRequest>>,
     pub embedding: Option<StreamedJob<requests::EmbeddingRequest>>,
+    pub relay: Option<StreamedJob<RelayRequest>>,
 }
 
 type SingleJob<Params, Value> = Export<Params, (Result<Value, Failure>,)>;
@@ -82,6 +84,7 @@ impl Exports {
             transcription: job(JobKind::Transcription).map(|found| found.streamed("transcribe")).transpose()?,
             image: job(JobKind::Image).map(|found| found.streamed("draw")).transpose()?,
             embedding: job(JobKind::Embedding).map(|found| found.streamed("embed")).transpose()?,
+            relay: Interface::find(pre, "relay").map(|found| found.streamed("relay")).transpose()?,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use tokio::sync::Semaphore;
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount,
+    CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, capability,
 };
 use tolmach_policy::{Auth, Grant, Issuer, Terms, Waits, wit::common::Config};
@@ -22,6 +22,8 @@ pub(crate) struct Setup {
     pub settings: ProviderSettings,
     pub grant: Arc<Grant>,
     pub config: Config,
+    /// The operator's defaults, as a relaying adapter gets them.
+    pub defaults: String,
     pub waits: Waits,
     pub terms: Terms,
     pub slots: Arc<Semaphore>,
@@ -79,6 +81,7 @@ impl Adapter {
             network: network.clone(),
             grant: Arc::new(grant),
             config: settings.adapter_config(),
+            defaults: settings.defaults.to_json(),
             waits: settings.timeouts.waits(),
             terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
@@ -133,6 +136,10 @@ impl Provider for SandboxedProvider {
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
         call::stream(self.0.clone(), job, options)
+    }
+
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        call::relay(self.0.clone(), relay, options)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {

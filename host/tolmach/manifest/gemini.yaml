@@ -11,4 +11,4 @@ gemini:
     models: ["GET /models"]
     tokens: ["POST /models/{model}:countTokens"]
     image: ["POST /models/{model}:generateContent"]
-    embedding: ["POST /models/{model}:batchEmbedContents"]
+    embedding: ["POST /models/{model}:batchEmbedContents", "POST /models/{model}:embedContent"]

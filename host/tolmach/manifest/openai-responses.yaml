@@ -3,9 +3,9 @@ openai-responses:
   key_variables: [OPENAI_API_KEY]
   default_model: gpt-5
   auth: bearer
-  headers: [openai-organization, openai-project]
+  headers: [openai-organization, openai-project, openai-beta, x-codex-turn-state]
   allow:
-    text: ["POST /responses"]
+    text: ["POST /responses", "POST /responses/compact"]
     models: ["GET /models"]
     tokens: ["POST /responses/input_tokens"]
 

@@ -1,7 +1,7 @@
 //! From the vendor's answer, whole or streamed, to events.
 
 mod blocks;
-mod wire;
+pub mod wire;
 
 use tolmach_sdk::*;
 
@@ -85,20 +85,8 @@ impl Reply {
             }
         }
         if let Some(counts) = message.usage {
-            self.count(counts, out);
+            out.usage(self.input.update(counts));
         }
-    }
-
-    fn count(&mut self, new: Counts, out: &mut Events) {
-        let input = &mut self.input;
-        input.input_tokens = new.input_tokens.or(input.input_tokens);
-        input.cache_read_input_tokens = new.cache_read_input_tokens.or(input.cache_read_input_tokens);
-        input.cache_creation_input_tokens = new.cache_creation_input_tokens.or(input.cache_creation_input_tokens);
-        out.usage(Usage {
-            output_tokens: new.output_tokens,
-            reasoning_tokens: new.output_tokens_details.and_then(|details| details.thinking_tokens),
-            ..Usage::beside_cache(input.input_tokens, input.cache_read_input_tokens, input.cache_creation_input_tokens)
-        });
     }
 
     fn finish(&mut self, out: &mut Events) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What the vendor sends.
 
 use serde::Deserialize;
-use tolmach_sdk::json::{self, RawValue, Str};
+use tolmach_sdk::{Usage, json::{self, RawValue, Str}};
 
 /// Any event or block, for its type alone.
 #[derive(Deserialize)]
@@ -45,6 +45,20 @@ pub struct Counts {
     pub cache_creation_input_tokens: Option<u64>,
     #[serde(default, deserialize_with = "json::lenient")]
     pub output_tokens_details: Option<OutputDetails>,
+}
+
+impl Counts {
+    /// Takes in a later report, and gives the totals so far.
+    pub fn update(&mut self, new: Self) -> Usage {
+        self.input_tokens = new.input_tokens.or(self.input_tokens);
+        self.cache_read_input_tokens = new.cache_read_input_tokens.or(self.cache_read_input_tokens);
+        self.cache_creation_input_tokens = new.cache_creation_input_tokens.or(self.cache_creation_input_tokens);
+        Usage {
+            output_tokens: new.output_tokens,
+            reasoning_tokens: new.output_tokens_details.and_then(|details| details.thinking_tokens),
+            ..Usage::beside_cache(self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens)
+        }
+    }
 }
 
 #[derive(Deserialize)]

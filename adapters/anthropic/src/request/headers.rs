@@ -31,12 +31,16 @@ impl Anthropic {
                 _ => Err(Error::invalid_request(format!("`extra.{key}` must be a string of printable ASCII"))),
             }
         };
-        let version = given("version")?.or_else(|| self.version.clone()).unwrap_or_else(|| DEFAULT_VERSION.into());
-        let asked = given("beta")?.unwrap_or_default();
+        Ok(self.headers_with(given("version")?.as_deref(), given("beta")?.as_deref()))
+    }
+
+    pub(crate) fn headers_with(&self, version: Option<&str>, beta: Option<&str>) -> Headers {
+        let version = version.or(self.version.as_deref()).unwrap_or(DEFAULT_VERSION).into();
+        let asked = beta.unwrap_or_default();
         let further = asked.split(',').map(str::trim).filter(|name| !self.beta.iter().any(|known| known == name));
         let names: Vec<_> =
             self.beta.iter().map(String::as_str).chain(further).filter(|name| !name.is_empty()).collect();
-        Ok(Headers { version, beta: names.join(",") })
+        Headers { version, beta: names.join(",") }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::Anthropic;
 const CALL_IDS: CallIds = CallIds { punctuation: Some("_-"), unique: true, ..CallIds::ANY };
 
 /// The vendor requires a limit. This one is for a model whose id doesn't tell what it allows.
-const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
+pub const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
 
 /// Fields of a request for an answer that the counting endpoint rejects.
 const NOT_COUNTED: [&str; 10] = [

@@ -12,7 +12,8 @@ use tolmach_sdk::{
     json,
 };
 
-use self::{decoder::Answer, request::Prompt};
+pub use self::{decoder::Answer, thinking::write as write_thinking};
+use self::request::Prompt;
 use crate::{Gemini, models::ModelName};
 
 /// The kind of a custom part whose data is a part as the wire has it, such as code that the vendor ran.

@@ -12,7 +12,7 @@ use tolmach_sdk::{
 use crate::{Responses, answer::Answer};
 
 const CALL_IDS: CallIds = CallIds { max_length: 64, ..CallIds::ANY };
-const MIN_OUTPUT_TOKENS: u32 = 16;
+pub const MIN_OUTPUT_TOKENS: u32 = 16;
 /// The fields that `POST /responses/input_tokens` takes. It refuses the others.
 const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \
     reasoning text tool_choice tools truncation";
@@ -29,7 +29,7 @@ impl Text for Responses {
             request.max_output_tokens = Some(MIN_OUTPUT_TOKENS);
         }
         request.rewrite_call_ids(CALL_IDS);
-        let mut stored = self.store;
+        let mut stored = self.store.unwrap_or(false);
         let body = config.json(&request, |body| {
             if body.given("background") == Some("true") {
                 return Err(Error::unsupported("`background` is not supported: a call waits for its answer"));
@@ -39,7 +39,7 @@ impl Text for Responses {
             // OpenAI's models from before reasoning refuse to be asked for it.
             let model = request.required_model()?;
             let may_reason = !["gpt-3", "gpt-4", "chatgpt-"].iter().any(|family| model.starts_with(family));
-            body.field("store", self.store)
+            body.field("store", self.store.unwrap_or(false))
                 .field("include", (!stored && may_reason).then_some(&["reasoning.encrypted_content"][..]))
                 .field("max_output_tokens", request.max_output_tokens)
                 .field("temperature", request.temperature)

@@ -65,7 +65,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
+    pub fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
         let asked = request.reasoning_effort.as_deref();
         let budget = request.reasoning_budget;
         let effort = asked.map(|asked| self.options.efforts.get(asked).map_or(asked, String::as_str));

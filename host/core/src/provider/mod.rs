@@ -19,7 +19,7 @@ pub use stream::EventStream;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::{
-    EmbeddingRequest, Error, ErrorCode, ImageRequest, Job, Model, Profile, Request, Result, SpeechRequest, TokenCount,
+    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, Result, SpeechRequest, TokenCount,
     TranscriptionRequest,
 };
 
@@ -34,6 +34,16 @@ pub trait Provider: Send + Sync {
 
     /// Starts a job. Every failure is the stream's last event, and dropping the stream cancels the job.
     fn call(&self, job: Job, options: CallOptions) -> EventStream;
+
+    /// Starts a request that is still in its client's dialect. By default it is translated and given to
+    /// [`call`](Self::call), so a provider that inspects jobs sees every one. An answer on the client's own wire
+    /// announces itself with [`Event::Relayed`].
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        match self.profile(relay.model.as_deref()) {
+            Ok(profile) => relay.call_translated(&profile, |job| self.call(job, options)),
+            Err(error) => error.into(),
+        }
+    }
 
     /// The models on offer.
     async fn models(&self, _options: CallOptions) -> Result<Vec<Model>> {
@@ -68,5 +78,19 @@ pub trait Provider: Send + Sync {
     /// Turns texts into vectors.
     fn embed(&self, request: EmbeddingRequest) -> EventStream {
         self.call(Job::Embedding(request), CallOptions::default())
+    }
+}
+
+impl Relay {
+    /// [Translates](Self::translate) the request and starts the job. The warnings come first among its events.
+    pub fn call_translated(&self, profile: &Arc<Profile>, call: impl FnOnce(Job) -> EventStream) -> EventStream {
+        // As a job it would be answered, and not counted.
+        if self.request.endpoint().job == JobKind::Tokens {
+            return Error::new(ErrorCode::Unsupported, "this provider does not relay counts").into();
+        }
+        match self.translate(profile) {
+            Ok((job, warnings)) => call(job).preceded_by(warnings.into_iter().map(Event::Warning).collect()),
+            Err(error) => error.into(),
+        }
     }
 }

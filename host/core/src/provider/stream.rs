@@ -9,7 +9,7 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use futures_util::{Stream, StreamExt, stream, stream::BoxStream};
+use futures_util::{FutureExt, Stream, StreamExt, stream, stream::BoxStream};
 
 use crate::{Answer, Error, ErrorCode, Event, Result};
 
@@ -30,6 +30,23 @@ impl EventStream {
     /// A stream whose events arrive in groups.
     pub fn from_batches(batches: impl Stream<Item = Vec<Event>> + Send + 'static) -> Self {
         Self { source: Some(batches.boxed()), unread: VecDeque::new() }
+    }
+
+    /// A stream that is known only after some work.
+    pub fn from_future(events: impl Future<Output = Self> + Send + 'static) -> Self {
+        Self::from_batches(events.map(Self::batches).flatten_stream())
+    }
+
+    /// Its events, in the groups in which they arrive.
+    pub fn batches(mut self) -> impl Stream<Item = Vec<Event>> + Send {
+        stream::poll_fn(move |context| self.poll_batch(context))
+    }
+
+    /// The same stream, with these events first.
+    pub fn preceded_by(mut self, mut events: Vec<Event>) -> Self {
+        events.extend(self.unread);
+        self.unread = events.into();
+        self
     }
 
     /// The next event.

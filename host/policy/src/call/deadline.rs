@@ -35,6 +35,8 @@ impl CallPhase {
     pub fn after(self, event: &Event) -> Option<Self> {
         match event {
             Event::Reasoning { .. } if event.is_content() => Some(Self::Reasoning),
+            // A relayed answer is all bytes, and says by its blocks whether the model reasons.
+            Event::Bytes { .. } if self == Self::Reasoning => Some(self),
             _ if event.is_content() => Some(Self::Content),
             Event::Accepted { .. } | Event::Progress(_) => Some(self),
             _ if self == Self::FirstToken => None,

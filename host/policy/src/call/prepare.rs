@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tolmach_core::{Body, Error, ErrorCode, Job, JobKind, Request, Result, Warning};
+use tolmach_core::{Body, Endpoint, Error, ErrorCode, Job, JobKind, Relay, Request, Result, Warning, capability};
 
 use super::input::filter_and_measure;
 use crate::{Budget, Issuer, Terms};
@@ -12,7 +12,7 @@ impl Terms {
     /// `tokens` for a text that is only to be counted.
     pub fn admit(&self, kind: JobKind, job: &mut Job) -> Result<Budget> {
         if job.model().is_none() {
-            *job.model_mut() = self.default_models.get(&job.kind()).or(self.profile.default_model.as_ref()).cloned();
+            *job.model_mut() = self.default_model(job.kind());
         }
         self.defaults.apply(job);
         self.profile.admit(kind, &job.needs(), job.model())?;
@@ -22,6 +22,29 @@ impl Terms {
         self.limits.admit(kind, input)?;
         let texts = if let Job::Embedding(request) = job { request.inputs.len() as u64 } else { 0 };
         Ok(self.limits.budget(kind, input, texts))
+    }
+
+    /// Whether the provider takes an endpoint's requests as they are. Only translation can add a default prefill.
+    pub fn relays(&self, endpoint: &Endpoint) -> bool {
+        let mut declared = self.profile.capabilities.iter().flatten();
+        declared.any(|word| word.strip_prefix(capability::RELAY) == Some(endpoint.name))
+            && self.profile.jobs.contains(&endpoint.job)
+            && self.defaults.prefill.is_none()
+    }
+
+    /// As [`admit`](Self::admit), for a request that the provider [relays](Self::relays).
+    pub fn admit_relay(&self, relay: &mut Relay) -> Result<Budget> {
+        let kind = relay.request.endpoint().job;
+        if relay.model.is_none() {
+            relay.model = self.default_model(if kind == JobKind::Tokens { JobKind::Text } else { kind });
+        }
+        let input = relay.request.size();
+        self.limits.admit(kind, input)?;
+        Ok(self.limits.budget(kind, input, 0))
+    }
+
+    fn default_model(&self, kind: JobKind) -> Option<String> {
+        self.default_models.get(&kind).or(self.profile.default_model.as_ref()).cloned()
     }
 }
 

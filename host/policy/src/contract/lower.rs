@@ -56,6 +56,20 @@ pub fn embedding(request: model::EmbeddingRequest) -> Result<requests::Embedding
     Ok(requests::EmbeddingRequest { model, inputs, dimensions, purpose, extra: extra(own) })
 }
 
+/// A request on the client's own wire.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn relay(
+    endpoint: &model::Endpoint,
+    model: Option<String>,
+    request: model::WireRequest,
+    defaults: String,
+) -> Result<super::wit::relay::RelayRequest> {
+    let model::WireRequest { stream, headers, fields, files } = request;
+    let files = each(files, |(name, file)| Ok((name, media(file)?)))?;
+    let endpoint = endpoint.name.into();
+    Ok(super::wit::relay::RelayRequest { endpoint, model, stream, headers, fields, files, defaults, extra: Vec::new() })
+}
+
 fn message(message: model::Message) -> Result<content::Message> {
     let role = match message.role {
         model::Role::System => content::Role::System,

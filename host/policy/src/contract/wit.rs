@@ -3,9 +3,9 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit", world: "adapter", exports: { default: async } });
+    wasmtime::component::bindgen!({ path: "../../wit", world: "relaying-adapter", exports: { default: async } });
 
-    pub use self::exports::tolmach::adapter::{base, models, text};
+    pub use self::exports::tolmach::adapter::{base, models, relay, text};
 }
 
 /// Here `base`, `models` and `text` also hold the functions with which a component calls its adapter.
@@ -27,6 +27,8 @@ mod generated {
     pub use self::tolmach::adapter::{base, models, text};
 }
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use generated::relay;
 pub use generated::{
     base, models, text,
     tolmach::adapter::{common, content, events, requests},

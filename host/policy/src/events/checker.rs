@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use tolmach_core::{Done, Error, Event, Job, Request, Result, Usage};
+use tolmach_core::{Done, Error, Event, Job, JobKind, Request, Result, Usage, Warning};
 
 use super::text::violation;
 use crate::call::{CallPhase, Issuer, fit_history};
@@ -18,6 +18,7 @@ pub struct EventChecker {
     /// How many in a row.
     empty_batches: u32,
     vectors_due: usize,
+    is_relayed: bool,
     usage: Usage,
     checked: Vec<Event>,
 }
@@ -38,18 +39,30 @@ pub enum BatchOutcome {
 impl EventChecker {
     /// A checker for the answer to this job.
     pub fn new(job: &Job) -> Self {
+        let vectors_due = if let Job::Embedding(request) = job { request.inputs.len() } else { 0 };
+        Self { vectors_due, is_relayed: false, ..Self::relayed(job.kind()) }
+    }
+
+    /// A checker for an answer on the client's own wire.
+    pub fn relayed(job: JobKind) -> Self {
         Self {
-            phase: CallPhase::FirstToken,
+            phase: CallPhase::first(job),
             empty_batches: 0,
-            vectors_due: if let Job::Embedding(request) = job { request.inputs.len() } else { 0 },
+            vectors_due: 0,
+            is_relayed: true,
             usage: Usage::default(),
             checked: Vec::new(),
         }
     }
 
+    /// Adds the host's own warnings to the answer.
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        self.checked.extend(warnings.into_iter().map(Event::Warning));
+    }
+
     /// Applies [`fit_history`]. Its warning becomes the answer's first event.
     pub fn fit_history(&mut self, request: &mut Request, issuer: &Issuer) {
-        self.checked.extend(fit_history(request, issuer).map(Event::Warning));
+        self.warn(fit_history(request, issuer));
     }
 
     /// Checks one batch, whose events are lifted as they are asked for. A terminal event is returned and not gathered.
@@ -68,6 +81,10 @@ impl EventChecker {
             let mut event = event?;
             issuer.complete(&mut event, &mut self.usage);
             self.count_vectors(&event)?;
+            // Before the last batch, a relayed answer ends no block but that of its reasoning.
+            if self.is_relayed && self.phase == CallPhase::Reasoning && matches!(event, Event::BlockEnd(_)) {
+                self.phase = CallPhase::Content;
+            }
             if let Some(phase) = self.phase.after(&event) {
                 self.phase = phase;
                 advanced = true;

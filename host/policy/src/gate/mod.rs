@@ -3,6 +3,7 @@
 mod body;
 mod fault;
 mod hints;
+mod relayed;
 mod steps;
 
 pub use body::BodyFilter;

@@ -4,9 +4,9 @@ use std::{mem, sync::Arc, time::SystemTime};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts};
-use tolmach_core::{Error, ErrorCode, JobKind};
+use tolmach_core::{Error, ErrorCode, JobKind, RelayedHead};
 
-use super::{body::BodyFilter, fault::Fault, hints::Hints};
+use super::{body::BodyFilter, fault::Fault, hints::Hints, relayed};
 use crate::{
     events::printable,
     grant::{Auth, Grant, Permit, SigV4},
@@ -35,6 +35,8 @@ pub struct Gate {
     received_bytes: u64,
     /// Of the latest response.
     hints: Option<Hints>,
+    /// Present in a call that is relayed.
+    relayed_head: Option<RelayedHead>,
     /// Why the latest exchange failed, if the adapter may go on.
     transient_fault: Option<Fault>,
     verdict: Option<Error>,
@@ -81,6 +83,16 @@ impl Gate {
     pub fn open(&mut self, job: JobKind, allowance: Allowance) {
         self.job = Some(job);
         self.allowance = allowance;
+    }
+
+    /// Keeps, from now on, the headers that a client of the vendor's own wire gets.
+    pub fn relay(&mut self) {
+        self.relayed_head = Some(RelayedHead::default());
+    }
+
+    /// Takes those of the latest response, if the call is relayed and they have not been taken.
+    pub fn take_relayed_head(&mut self) -> Option<RelayedHead> {
+        self.relayed_head.take()
     }
 
     /// Lets nothing more out, except deferred requests.
@@ -147,6 +159,9 @@ impl Gate {
         }
         scrub_headers(headers, status, self.key.as_ref());
         self.hints = Some(Hints::read(status, headers, now));
+        if let Some(head) = &mut self.relayed_head {
+            *head = relayed::head(headers);
+        }
         Ok(BodyFilter::new(status, self.key.clone()))
     }
 

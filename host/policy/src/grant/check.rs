@@ -69,6 +69,11 @@ impl Grant {
         &self.settings.auth
     }
 
+    /// Whether the operator has granted a request header, by its lower-case name.
+    pub fn has_header(&self, name: &str) -> bool {
+        self.headers.iter().any(|granted| granted == name)
+    }
+
     /// Decides on a request that an adapter makes during a job. `has_key` says whether there is a key to send.
     pub fn check(&self, job: JobKind, request: &mut Parts, has_key: bool) -> Result<Permit, Denial> {
         let uri = &request.uri;

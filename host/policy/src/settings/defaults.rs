@@ -21,6 +21,15 @@ pub struct Defaults {
 }
 
 impl Defaults {
+    /// An object with those that are set.
+    pub fn to_json(&self) -> String {
+        let mut set = serde_json::json!(self);
+        if let Some(fields) = set.as_object_mut() {
+            fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
+        }
+        set.to_string()
+    }
+
     pub(crate) fn apply(&self, job: &mut Job) {
         match job {
             Job::Text(request) => {

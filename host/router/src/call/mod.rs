@@ -7,11 +7,13 @@
 //! - `attempt`: one attempt, and what its outcome says of the provider's health.
 //! - `retry`: the loop that makes attempts until one answers.
 //! - `stream` and `query`: the loop as a job's events, and as a single value.
+//! - `relay`: the plan of a request that is still in its client's dialect.
 
 mod attempt;
 mod operation;
 mod plan;
 mod query;
+mod relay;
 mod retry;
 mod schedule;
 mod stream;
@@ -19,4 +21,5 @@ mod upstream;
 
 pub(crate) use plan::Plan;
 pub(crate) use query::query;
-pub(crate) use stream::stream;
+pub(crate) use relay::relay;
+pub(crate) use stream::{Work, stream};

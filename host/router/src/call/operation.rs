@@ -2,19 +2,27 @@
 
 use std::task::{Context, Poll};
 
-use tolmach_core::{CallOptions, Error, Event, Job, Usage};
+use tolmach_core::{CallOptions, Error, Event, Result, Usage};
 
-use crate::strategy::Candidate;
+use crate::{Redactor, strategy::Candidate};
 
 /// What a call asks of a provider. Each attempt sends a copy.
 pub(super) trait Operation: Clone {
     type Response: Response;
 
+    /// Only jobs are limited, raced and redacted.
+    const IS_JOB: bool = false;
+
     fn send(self, to: &Candidate, options: CallOptions) -> Self::Response;
 
-    /// The job, if it is one. Only jobs are limited, raced and redacted.
-    fn as_job(&mut self) -> Option<&mut Job> {
-        None
+    /// What it is charged at a limiter until its usage is known.
+    fn rough_tokens(&self) -> u64 {
+        0
+    }
+
+    /// Makes it fit to leave for an escalation's provider.
+    fn redact(&mut self, _redactor: &dyn Redactor, _to: &Candidate) -> Result<()> {
+        Ok(())
     }
 }
 

@@ -14,6 +14,8 @@ use crate::{
 pub(crate) struct Plan {
     pub(super) route: Arc<Route>,
     pub(super) upstreams: Vec<Upstream>,
+    /// Whether the call refers to something that only one provider holds.
+    pub(super) needs_stored: bool,
 }
 
 impl Plan {
@@ -40,16 +42,22 @@ impl Plan {
         if upstreams.is_empty() {
             return Err(Error::new(ErrorCode::Unsupported, "the route's strategy leaves no provider for this request"));
         }
-        Ok(Self { route: route.clone(), upstreams })
+        Ok(Self { route: route.clone(), upstreams, needs_stored: false })
+    }
+
+    /// Whether the upstreams are of more than one provider.
+    pub(super) fn has_choice(&self) -> bool {
+        self.upstreams.windows(2).any(|pair| !Arc::ptr_eq(pair[0].candidate.member(), pair[1].candidate.member()))
     }
 
     pub fn for_models(route: &Arc<Route>) -> Result<Self> {
         let upstream = |target| Ok(Upstream::new(Candidate::new(target, JobKind::Models, None)?, Pool::Primary));
-        Ok(Self { route: route.clone(), upstreams: route.primary.iter().map(upstream).collect::<Result<_>>()? })
+        let upstreams = route.primary.iter().map(upstream).collect::<Result<_>>()?;
+        Ok(Self { route: route.clone(), upstreams, needs_stored: false })
     }
 }
 
-fn exclude_unsuitable(upstreams: &mut [Upstream], job: &Job) {
+pub(super) fn exclude_unsuitable(upstreams: &mut [Upstream], job: &Job) {
     let needs = job.needs();
     let has_limit = upstreams.iter().any(|upstream| upstream.candidate.context_tokens().is_some());
     let tokens = if has_limit && job.kind() == JobKind::Text { job.rough_tokens() } else { 0 };

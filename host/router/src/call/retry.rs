@@ -49,15 +49,15 @@ pub(super) struct Winner<R: Response> {
 }
 
 impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
-    pub fn new(Plan { route, upstreams }: Plan, mut operation: O, options: CallOptions) -> Self {
-        let job = operation.as_job();
+    pub fn new(Plan { route, upstreams, needs_stored }: Plan, operation: O, options: CallOptions) -> Self {
         let limits_tokens = upstreams.iter().any(|it| it.candidate.settings().rate.tokens_per_minute.is_some());
         let schedule = Schedule {
             upstreams,
             deadline: options.deadline,
-            is_job: job.is_some(),
+            is_job: O::IS_JOB,
+            needs_stored,
             sticky: options.session.is_some(),
-            tokens: job.filter(|_| limits_tokens).map_or(0, |job| job.rough_tokens()),
+            tokens: if limits_tokens { operation.rough_tokens() } else { 0 },
         };
         Self {
             route,
@@ -119,7 +119,7 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
 
     fn start_attempt(&mut self, index: usize, admission: Admission) {
         if self.schedule.upstreams[index].pool == Pool::Escalation
-            && let Err(refusal) = self.redact()
+            && let Err(refusal) = self.redact(index)
         {
             self.schedule.upstreams.iter_mut().for_each(|upstream| upstream.exclude(refusal.clone()));
             return;
@@ -151,13 +151,13 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
     }
 
     /// Redacts the job in place, once: only escalations follow an escalation, so the original is not needed again.
-    fn redact(&mut self) -> Result<()> {
+    fn redact(&mut self, index: usize) -> Result<()> {
         if let Some(escalation) = &self.route.escalation
-            && let Some(job) = self.operation.as_mut().and_then(O::as_job)
+            && let Some(operation) = &mut self.operation
             && !self.redacted
         {
             self.redacted = true;
-            escalation.redactor.redact(job)?;
+            operation.redact(&*escalation.redactor, &self.schedule.upstreams[index].candidate)?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Which upstream is next, or what to wait for.
 
-use std::{future::pending, time::Duration};
+use std::{future::pending, sync::Arc, time::Duration};
 
 use futures_util::{
     FutureExt,
@@ -45,6 +45,8 @@ pub(super) struct Schedule {
     pub deadline: Option<Instant>,
     /// Only jobs meet breakers, rests and limits. Counts and lists say little of a model's health, and cost nothing.
     pub is_job: bool,
+    /// Whether the call refers to something that one provider holds. The next is tried only if one says that it doesn't.
+    pub needs_stored: bool,
     /// Whether the call would rather queue for a busy provider than go elsewhere.
     pub sticky: bool,
     /// What an attempt is charged at a limiter until its usage is known.
@@ -123,6 +125,11 @@ impl Schedule {
     fn order(&self, pool: Pool, first: Option<usize>) -> Vec<usize> {
         let idle = |upstream: &Upstream| upstream.pool == pool && !upstream.in_flight && upstream.has_attempts_left();
         let mut order: Vec<_> = (0..self.upstreams.len()).filter(|&index| idle(&self.upstreams[index])).collect();
+        if self.needs_stored
+            && let Some(holder) = self.upstreams.iter().find(|upstream| !upstream.is_unsuitable())
+        {
+            order.retain(|&index| Arc::ptr_eq(self.upstreams[index].candidate.member(), holder.candidate.member()));
+        }
         order.sort_by_key(|&index| (Some(index) != first, self.upstreams[index].attempts));
         order
     }

@@ -3,11 +3,12 @@
 use std::{
     mem,
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll, ready},
 };
 
 use futures_util::{FutureExt, Stream, future::BoxFuture};
-use tolmach_core::{Attempt, CallOptions, Event, EventStream, Job, Usage, Warning};
+use tolmach_core::{Attempt, CallOptions, Event, EventStream, Job, Profile, Relay, Result, Usage, Warning};
 
 use super::{
     attempt::OpenAttempt,
@@ -16,43 +17,50 @@ use super::{
     retry::{RetryLoop, Winner},
     upstream::Pool,
 };
-use crate::{handoff::pair_tool_calls, strategy::Candidate};
+use crate::{Redactor, sessions::Moves, strategy::Candidate};
 
 /// An attempt that sends more events than this with no content counts as answering, which bounds the memory held.
 const MAX_HELD_EVENTS: usize = 256;
 
+/// The most ids of one answer that are remembered.
+const MAX_STORED_IDS: usize = 64;
+
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "the loop that holds it is boxed")]
+pub(crate) enum Work {
+    /// A job, and what was lost in making it.
+    Job(Job, Vec<Warning>),
+    Relay(Relay),
+}
+
 /// Starts a job.
-pub(crate) fn stream(plan: Plan, mut job: Job, options: CallOptions) -> EventStream {
-    let warnings = match &mut job {
-        Job::Text(request) => pair_tool_calls(&mut request.messages),
-        _ => Vec::new(),
-    };
-    EventStream::from_batches(JobStream::retrying(Box::new(RetryLoop::new(plan, job, options)), warnings))
+pub(crate) fn stream(plan: Plan, work: Work, options: CallOptions) -> EventStream {
+    let holders = (matches!(work, Work::Relay(_)) && plan.has_choice()).then(|| plan.route.holders.clone());
+    EventStream::from_batches(JobStream::retrying(Box::new(RetryLoop::new(plan, work, options)), holders))
 }
 
 enum JobStream {
     /// The future gives the next batch and the next state.
     Retrying(BoxFuture<'static, (Vec<Event>, Self)>),
     /// The attempt that answers, and the reports of the others. The loop is gone, and with it the copy of the job.
-    Answering(Box<OpenAttempt<JobResponse>>, Vec<Attempt>),
+    Answering { attempt: Box<OpenAttempt<JobResponse>>, reports: Vec<Attempt>, holders: Option<Arc<Moves>> },
     Ended,
 }
 
 impl JobStream {
-    fn retrying(mut retry: Box<RetryLoop<Job>>, mut warnings: Vec<Warning>) -> Self {
+    fn retrying(mut retry: Box<RetryLoop<Work>>, holders: Option<Arc<Moves>>) -> Self {
         Self::Retrying(Box::pin(async move {
             match retry.run().await {
-                Update::Progress(batch) => (batch, Self::retrying(retry, warnings)),
+                Update::Progress(batch) => (batch, Self::retrying(retry, holders)),
                 Update::Answered(Winner { output: mut batch, mut attempt, reports }) => {
-                    warnings.extend(pool_warning(attempt.pool, &attempt.candidate));
+                    let warning = pool_warning(attempt.pool, &attempt.candidate).map(Event::Warning);
                     let held = mem::take(&mut attempt.response.held);
-                    batch.splice(..0, warnings.into_iter().map(Event::Warning).chain(held));
-                    (batch, Self::Answering(attempt, reports))
+                    batch.splice(..0, warning.into_iter().chain(held));
+                    (batch, Self::Answering { attempt, reports, holders })
                 }
                 Update::Failed(error) => {
-                    let held = retry.failed_response.take().into_iter().flat_map(|response| response.held);
-                    let mut batch: Vec<_> = warnings.into_iter().map(Event::Warning).collect();
-                    batch.extend(held.filter(|event| matches!(event, Event::Usage(_) | Event::Warning(_))));
+                    let mut batch = retry.failed_response.take().map(|response| response.held).unwrap_or_default();
+                    batch.retain(|event| matches!(event, Event::Usage(_) | Event::Warning(_) | Event::Relayed(_)));
                     batch.push(Event::Error(error));
                     (batch, Self::Ended)
                 }
@@ -62,9 +70,16 @@ impl JobStream {
 
     /// If the batch ends the answer, lists every attempt in its last event.
     fn end_if_last(&mut self, batch: &mut [Event]) {
-        let Self::Answering(attempt, reports) = self else { return };
+        let Self::Answering { attempt, reports, holders } = self else { return };
         match batch.last_mut() {
             Some(Event::Done(done)) => {
+                if let Some(holders) = holders
+                    && let Some(ids) = done.finish.extra.get("tolmach/stored")
+                {
+                    for id in ids.parse::<Vec<&str>>().into_iter().flatten().take(MAX_STORED_IDS) {
+                        holders.prepare(id, &attempt.candidate.target).apply();
+                    }
+                }
                 attempt.end(None, mem::take(&mut done.attempts), reports);
                 done.attempts = mem::take(reports);
             }
@@ -89,7 +104,7 @@ impl Stream for JobStream {
                 *self = next;
                 Some(batch)
             }
-            Self::Answering(attempt, _) => ready!(attempt.response.poll_batch(context)),
+            Self::Answering { attempt, .. } => ready!(attempt.response.poll_batch(context)),
             Self::Ended => None,
         };
         self.end_if_last(batch.as_deref_mut().unwrap_or_default());
@@ -110,16 +125,44 @@ fn pool_warning(pool: Pool, candidate: &Candidate) -> Option<Warning> {
     }
 }
 
-impl Operation for Job {
+impl Operation for Work {
     type Response = JobResponse;
 
-    fn send(mut self, to: &Candidate, options: CallOptions) -> JobResponse {
-        *self.model_mut() = to.asked.clone();
-        JobResponse { events: to.member().provider.call(self, options), held: Vec::new(), usage: Usage::default() }
+    const IS_JOB: bool = true;
+
+    fn send(self, to: &Candidate, options: CallOptions) -> JobResponse {
+        let provider = &to.member().provider;
+        let (events, warnings) = match self {
+            Self::Job(mut job, warnings) => {
+                *job.model_mut() = to.asked.clone();
+                (provider.call(job, options), warnings)
+            }
+            Self::Relay(relay) => (provider.relay(Relay { model: to.asked.clone(), ..relay }, options), Vec::new()),
+        };
+        JobResponse { events, held: warnings.into_iter().map(Event::Warning).collect(), usage: Usage::default() }
     }
 
-    fn as_job(&mut self) -> Option<&mut Job> {
-        Some(self)
+    fn rough_tokens(&self) -> u64 {
+        match self {
+            Self::Job(job, _) => job.rough_tokens(),
+            // The body's size would count a picture's base64 as text.
+            Self::Relay(relay) => match relay.translate(&Arc::new(Profile::default())) {
+                Ok((job, _)) => job.rough_tokens(),
+                Err(_) => relay.request.size().div_ceil(4),
+            },
+        }
+    }
+
+    /// Only what has been read can be redacted, so an escalation is never relayed.
+    fn redact(&mut self, redactor: &dyn Redactor, to: &Candidate) -> Result<()> {
+        match self {
+            Self::Job(job, _) => redactor.redact(job),
+            Self::Relay(relay) => {
+                let (job, warnings) = relay.translate(&to.profile)?;
+                *self = Self::Job(job, warnings);
+                self.redact(redactor, to)
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tolmach_core::{Job, Usage};
 
 use super::{Candidate, Choice, Strategy};
-use crate::config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST};
+use crate::{config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST}, route::JobUse};
 
 /// `high_throughput` spreads one call in this many, to notice a provider that has become faster.
 const EXPLORE_ONE_IN: u32 = 20;
@@ -26,16 +26,17 @@ pub struct Tier {
 pub(crate) type Classifier = Arc<dyn Fn(&Job) -> Tier + Send + Sync>;
 
 /// Racing and escalation are parts of a route, so `latency_sensitive` and `privacy_first` need no order of their own.
-pub(crate) fn built_in(classifier: Option<Classifier>) -> [(&'static str, Arc<dyn Strategy>); 8] {
+pub(crate) fn built_in(classifier: Option<Classifier>) -> [(&'static str, Arc<dyn Strategy>, JobUse); 8] {
+    let tier_use = if classifier.is_some() { JobUse::Decide } else { JobUse::Estimate };
     [
-        (FALLBACK, Arc::new(as_listed)),
-        ("weighted", Arc::new(weighted)),
-        ("cost_balanced", Arc::new(cheapest)),
-        ("high_accuracy", Arc::new(best_ranked)),
-        ("high_throughput", Arc::new(fastest)),
-        (LATENCY_SENSITIVE, Arc::new(as_listed)),
-        ("capability_tier", Arc::new(cheapest_of_tier(classifier))),
-        (PRIVACY_FIRST, Arc::new(as_listed)),
+        (FALLBACK, Arc::new(as_listed), JobUse::None),
+        ("weighted", Arc::new(weighted), JobUse::None),
+        ("cost_balanced", Arc::new(cheapest), JobUse::Estimate),
+        ("high_accuracy", Arc::new(best_ranked), JobUse::None),
+        ("high_throughput", Arc::new(fastest), JobUse::None),
+        (LATENCY_SENSITIVE, Arc::new(as_listed), JobUse::None),
+        ("capability_tier", Arc::new(cheapest_of_tier(classifier)), tier_use),
+        (PRIVACY_FIRST, Arc::new(as_listed), JobUse::None),
     ]
 }
 

@@ -11,10 +11,10 @@ use tokio::{
     task::coop::consume_budget,
     time::timeout,
 };
-use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, Result};
+use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning};
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Issuer, Lifter, lower, unsupported, violation,
-    wit::{common::Config, events},
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lifter, lower, unsupported, violation,
+    wit::{common::Config, events, relay::RelayRequest},
 };
 use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
@@ -34,35 +34,70 @@ const BATCHES_AHEAD: usize = 2;
 const MAX_CANCEL_HEADERS: usize = 64;
 /// The terminal event waits this long for a job to be cancelled, so that a program that then exits leaves none behind.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
+/// The kind of the custom event with which an adapter begins an answer on the client's own wire.
+const RELAYED: &str = "tolmach/relayed";
 
 type Next = TypedFunc<(ResourceAny,), (Vec<events::Event>,)>;
 
-pub fn stream(setup: Arc<Setup>, mut job: Job, options: CallOptions) -> EventStream {
-    let budget = match setup.terms.admit(job.kind(), &mut job) {
+/// What an adapter is given.
+#[expect(clippy::large_enum_variant, reason = "it is boxed whole")]
+pub enum Work {
+    Job(Job),
+    Relay { relay: Relay, refused_signatures: bool },
+}
+
+impl Work {
+    fn kind(&self) -> JobKind {
+        match self {
+            Self::Job(job) => job.kind(),
+            Self::Relay { relay, .. } => relay.request.endpoint().job,
+        }
+    }
+}
+
+pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream {
+    start(setup, Work::Job(job), options)
+}
+
+pub fn start(setup: Arc<Setup>, mut work: Work, options: CallOptions) -> EventStream {
+    let admitted = match &mut work {
+        Work::Job(job) => setup.terms.admit(job.kind(), job),
+        Work::Relay { relay, .. } => setup.terms.admit_relay(relay),
+    };
+    let budget = match admitted {
         Ok(budget) => budget,
         Err(error) => return error.into(),
     };
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
-    let span = span(&setup, job.kind());
+    let span = span(&setup, work.kind());
     let busy_runtime = setup.adapter.0.sandbox.0.options.busy_runtime.clone();
-    instance::spawn(run(setup, Box::new(job), budget, options, sender).instrument(span), busy_runtime);
+    instance::spawn(run(setup, Box::new(work), budget, options, sender).instrument(span), busy_runtime);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
-async fn run(setup: Arc<Setup>, job: Box<Job>, budget: Budget, options: CallOptions, reader: Sender<Vec<Event>>) {
-    let (session, mut worker) = Session::open(&setup, job.kind(), job.model().map(Into::into), budget, options);
+async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOptions, reader: Sender<Vec<Event>>) {
+    let (model, checker) = match &*work {
+        Work::Job(job) => (job.model().map(Into::into), EventChecker::new(job)),
+        Work::Relay { relay, .. } => (relay.model.clone(), EventChecker::relayed(work.kind())),
+    };
+    let (session, mut worker) = Session::open(&setup, work.kind(), model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
-    let mut forwarder = Forwarder { session: &session, lifter, checker: EventChecker::new(&job), on_cancel: None };
-    let outcome = supervise(pin!(forwarder.run(&mut worker, job, &reader)), interruption(&session, &reader)).await;
+    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None };
+    let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
-    batch.push(match session.close(worker, outcome, forwarder.checker.usage()) {
+    match session.close(worker, outcome, forwarder.checker.usage()) {
         Ok((mut done, attempt)) => {
             done.attempts.push(attempt);
-            Event::Done(done)
+            batch.push(Event::Done(done));
         }
-        Err(error) => Event::Error(error),
-    });
+        Err(error) => {
+            // A client reads the rate limits of a refusal too.
+            let head = session.client.with_gate(Gate::take_relayed_head);
+            batch.extend(head.filter(|head| !head.headers.is_empty()).map(Event::Relayed));
+            batch.push(Event::Error(error));
+        }
+    }
     if let Some(request) = forwarder.on_cancel
         && timeout(CANCEL_TIMEOUT, Box::pin(session.client.send_deferred(*request))).await != Ok(true)
     {
@@ -89,9 +124,9 @@ struct Forwarder<'a> {
 
 impl<'a> Forwarder<'a> {
     /// Runs until the adapter's terminal event, which it returns and does not send.
-    async fn run(&mut self, worker: &mut Worker, job: Box<Job>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
+    async fn run(&mut self, worker: &mut Worker, work: Box<Work>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
-        let (next, answer, issuer) = Box::pin(self.start(worker, job)).await?;
+        let (next, answer, issuer) = Box::pin(self.start(worker, work)).await?;
         loop {
             let permit = self.reserve(reader).await?;
             let events = worker.guest.call(next, (answer,)).await?;
@@ -107,18 +142,26 @@ impl<'a> Forwarder<'a> {
         }
     }
 
-    async fn start(&mut self, worker: &mut Worker, mut job: Box<Job>) -> Result<(Next, ResourceAny, Issuer<'a>)> {
+    async fn start(&mut self, worker: &mut Worker, work: Box<Work>) -> Result<(Next, ResourceAny, Issuer<'a>)> {
         let Session { setup, model, .. } = self.session;
         let (instance, key) = self.session.begin(worker).await?;
         let issuer = Issuer::new(&setup.terms, key, model.as_deref());
-        if let Job::Text(request) = &mut *job {
-            self.checker.fit_history(request, &issuer);
-        }
         let guest = &mut worker.guest;
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
-        let (next, answer) = match *job {
-            Job::Text(request) => open(guest, instance, &exports.text, (config, lower::text(request)?)).await,
+        let job = match *work {
+            Work::Job(job) => job,
+            Work::Relay { relay, refused_signatures } => {
+                let request = self.relay_request(relay, refused_signatures, &issuer)?;
+                let (next, answer) = open(guest, instance, &exports.relay, (config, request)).await?;
+                return Ok((next, answer, issuer));
+            }
+        };
+        let (next, answer) = match job {
+            Job::Text(mut request) => {
+                self.checker.fit_history(&mut request, &issuer);
+                open(guest, instance, &exports.text, (config, lower::text(request)?)).await
+            }
             Job::Speech(request) => open(guest, instance, &exports.speech, (config, lower::speech(request)?)).await,
             Job::Transcription(request) => {
                 open(guest, instance, &exports.transcription, (config, lower::transcription(request)?)).await
@@ -130,6 +173,20 @@ impl<'a> Forwarder<'a> {
             _ => Err(unsupported("job")),
         }?;
         Ok((next, answer, issuer))
+    }
+
+    fn relay_request(&mut self, relay: Relay, refused_signatures: bool, issuer: &Issuer) -> Result<RelayRequest> {
+        let Session { setup, client, .. } = self.session;
+        let is_issuer = |other: &str| other == issuer.as_str();
+        let recipient = Recipient { model: relay.model.as_deref(), is_issuer: &is_issuer, refused_signatures };
+        let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
+        let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
+        self.checker.warn(warnings);
+        let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
+        let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");
+        self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));
+        client.with_gate(Gate::relay);
+        lower::relay(relay.request.endpoint(), relay.model, request, setup.defaults.clone())
     }
 
     /// A slow reader pauses the adapter, and with it the vendor.
@@ -151,6 +208,12 @@ impl<'a> Forwarder<'a> {
             if let Some(request) = self.lifter.take_on_cancel() {
                 let head = request_head(*request)?;
                 self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
+            }
+            // The headers are the host's own reading, so an adapter can't write a client's cookies.
+            if matches!(&event, Event::Custom(custom) if custom.kind == RELAYED)
+                && let Some(head) = client.with_gate(Gate::take_relayed_head)
+            {
+                return Ok(Event::Relayed(head));
             }
             Ok(event)
         });

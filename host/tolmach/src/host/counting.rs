@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Request, Result, TokenCount,
+    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait,
 };
 
@@ -46,6 +46,10 @@ impl Provider for Counting {
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
         self.provider.call(job, options)
+    }
+
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        self.provider.relay(relay, options)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {

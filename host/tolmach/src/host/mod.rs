@@ -14,7 +14,7 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Registration, Request, Result,
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Registration, Relay, Request, Result,
     TokenCount, async_trait,
 };
 use tolmach_router::Router;
@@ -133,6 +133,10 @@ impl Provider for Host {
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
         self.router.call(job, options)
+    }
+
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        self.router.relay(relay, options)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use futures_util::{FutureExt, stream};
 use tokio::sync::OnceCell;
-use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Request, Result, TokenCount, async_trait};
+use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount, async_trait};
 
 use super::Maker;
 use crate::{ConfigError, ProviderConfig};
@@ -40,6 +39,23 @@ impl Slot {
         self.made.get().cloned().unwrap_or_else(|| Arc::new(self.clone()))
     }
 
+    fn once_loaded(
+        &self,
+        options: CallOptions,
+        start: impl FnOnce(&dyn Provider, CallOptions) -> EventStream + Send + 'static,
+    ) -> EventStream {
+        if let Some(provider) = self.made.get() {
+            return start(&**provider, options);
+        }
+        let slot = self.clone();
+        EventStream::from_future(async move {
+            match slot.load_for(&options).await {
+                Ok(provider) => start(&*provider, options),
+                Err(error) => error.into(),
+            }
+        })
+    }
+
     async fn load_for(&self, options: &CallOptions) -> Result<Arc<dyn Provider>> {
         Ok(options.unless_interrupted(self.load()).await??)
     }
@@ -52,18 +68,11 @@ impl Provider for Slot {
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        if let Some(provider) = self.made.get() {
-            return provider.call(job, options);
-        }
-        let slot = self.clone();
-        let batches = async move {
-            let mut events = match slot.load_for(&options).await {
-                Ok(provider) => provider.call(job, options),
-                Err(error) => error.into(),
-            };
-            stream::poll_fn(move |context| events.poll_batch(context))
-        };
-        EventStream::from_batches(batches.flatten_stream())
+        self.once_loaded(options, |provider, options| provider.call(job, options))
+    }
+
+    fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
+        self.once_loaded(options, |provider, options| provider.relay(relay, options))
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {

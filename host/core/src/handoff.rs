@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem};
 
-use tolmach_core::{Body, Message, Part, Role, ToolResult, Warning};
+use crate::{Body, Message, Part, Role, ToolResult, Warning};
 
 const NO_RESULT: &str = "No result was recorded for this call.";
 

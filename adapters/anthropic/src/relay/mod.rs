@@ -1,0 +1,108 @@
+//! Messages and counts from clients of this wire.
+
+mod watcher;
+
+use serde::Deserialize;
+use tolmach_sdk::{
+    claude::{self, Claude},
+    json::{self, Raw, Str},
+    relay::Document,
+    *,
+};
+
+use self::watcher::Message;
+use crate::{
+    Anthropic,
+    request::{self, FALLBACK_OUTPUT_TOKENS},
+};
+
+const MESSAGES: &str = "anthropic/messages";
+pub const ENDPOINTS: [&str; 2] = [MESSAGES, "anthropic/count-tokens"];
+
+#[derive(Deserialize)]
+struct Thinking<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Str<'a>,
+    budget_tokens: Option<u32>,
+}
+
+impl Relay for Anthropic {
+    fn relay(self, config: Config, mut request: RelayRequest, out: &mut Events) -> Result<Job> {
+        let headers = self.headers_with(request.header("anthropic-version"), request.header("anthropic-beta"));
+        let model = request.model.as_deref().and_then(Claude::named);
+        let is_count = request.endpoint != MESSAGES;
+        let mut tuning = if is_count { TextRequest::default() } else { apply_defaults(&mut request) };
+        fit_reasoning(&mut request, &mut tuning, model, is_count, out)?;
+        if !headers.allow_sampling() {
+            leave_out_sampling(&mut request, "this version of the API has none", out);
+        } else if model.is_some_and(Claude::refuses_sampling) {
+            leave_out_sampling(&mut request, "Claude models from 4.7 on refuse it", out);
+        }
+
+        let path = if is_count { "/messages/count_tokens" } else { "/messages" };
+        let http = headers.add_to(config.post(&[request::prefix(&config), path].concat(), request.take_json()));
+        Ok(if is_count {
+            Job::relay(http, false, Document("\"input_tokens\""))
+        } else {
+            Job::relay(http, request.stream, Message::new(config.provider_type))
+        })
+    }
+}
+
+/// Gives the defaults that depend on the model, as a request.
+fn apply_defaults(request: &mut RelayRequest) -> TextRequest {
+    let defaults = request.defaults();
+    request.fill("max_tokens", defaults.max_output_tokens);
+    request.fill("temperature", defaults.temperature);
+    request.fill("top_p", defaults.top_p);
+    request.fill("stop_sequences", defaults.stop);
+    let mut tuning = TextRequest::default();
+    let has_effort = request.text("output_config").is_some_and(|config| config.contains("\"effort\""));
+    if !request.has("thinking") && !has_effort {
+        tuning.reasoning_effort = defaults.reasoning_effort;
+        tuning.reasoning_budget = defaults.reasoning_budget;
+    }
+    tuning
+}
+
+/// Writes a default effort or budget, and turns the client's budget into an effort for a model that takes none.
+fn fit_reasoning(
+    request: &mut RelayRequest,
+    tuning: &mut TextRequest,
+    model: Option<Claude>,
+    is_count: bool,
+    out: &mut Events,
+) -> Result<()> {
+    if model.is_some_and(Claude::refuses_budget)
+        && let Some(thinking) = request.get::<Thinking>("thinking").filter(|thinking| &*thinking.kind == "enabled")
+    {
+        tuning.reasoning_budget = thinking.budget_tokens;
+    }
+    tuning.max_output_tokens = request.get("max_tokens");
+    let choice = request.get::<Thinking>("tool_choice");
+    tuning.tool_choice = choice.filter(|choice| matches!(&*choice.kind, "any" | "tool")).map(|_| ToolChoice::Required);
+
+    let reasoning = claude::fit(tuning, model, out)?;
+    if let Some(thinking) = reasoning.thinking {
+        request.set("thinking", Raw(json::object(|object| thinking.write(object))));
+        if thinking != claude::Thinking::Disabled {
+            leave_out_sampling(request, "it can't be set while the model reasons", out);
+        }
+    }
+    if let Some(effort) = &reasoning.effort {
+        request.fill_from(&json::object(|object| _ = object.object("output_config").field("effort", effort)));
+    }
+    if !is_count && !request.has("max_tokens") {
+        let ample = model.map_or(FALLBACK_OUTPUT_TOKENS, Claude::ample_output);
+        let limit = ample.max(reasoning.min_output_tokens().unwrap_or(0));
+        request.set("max_tokens", limit);
+        out.warn("changed-setting", format!("`max_tokens` was set to {limit}, since this vendor requires it"));
+    }
+    Ok(())
+}
+
+fn leave_out_sampling(request: &mut RelayRequest, reason: &str, out: &mut Events) {
+    for name in ["temperature", "top_p", "top_k"] {
+        request.leave_out(name, reason, out);
+    }
+}

@@ -1,0 +1,71 @@
+//! A request on the client's own wire, and the two ways in which it gets a second chance.
+
+use std::{mem, sync::Arc};
+
+use futures_util::StreamExt;
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, Event, EventStream, Refusal, Relay};
+
+use super::streamed::{self, Work};
+use crate::provider::Setup;
+
+/// An adapter that gives more events than this with no content has its answer passed on as it is.
+const MAX_HELD_EVENTS: usize = 256;
+
+pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStream {
+    if setup.adapter.0.exports.relay.is_none() || !setup.terms.relays(relay.request.endpoint()) {
+        return translate(setup, &relay, options);
+    }
+    let work = Work::Relay { relay: relay.clone(), refused_signatures: false };
+    let mut events = streamed::start(setup.clone(), work, options.clone());
+    EventStream::from_future(async move {
+        let mut opening = until_content(&mut events).await;
+        let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
+        if is_declined(error) {
+            return translate(setup, &relay, options);
+        }
+        match relay.request.refusal(error) {
+            Some(Refusal::Signature) => {
+                let again = streamed::start(setup, Work::Relay { relay, refused_signatures: true }, options);
+                return after_attempts(mem::take(&mut error.attempts), again);
+            }
+            // It says nothing of the provider's health, and another may hold it.
+            Some(Refusal::NotStored) => error.code = ErrorCode::Unsupported,
+            _ => {}
+        }
+        opening.into()
+    })
+}
+
+fn translate(setup: Arc<Setup>, relay: &Relay, options: CallOptions) -> EventStream {
+    let profile = setup.terms.profile.clone();
+    relay.call_translated(&profile, |job| streamed::stream(setup, job, options))
+}
+
+async fn until_content(events: &mut EventStream) -> Vec<Event> {
+    let mut held = Vec::new();
+    while held.len() < MAX_HELD_EVENTS
+        && !held.iter().any(Event::is_content)
+        && let Some(batch) = events.next_batch().await
+    {
+        held.extend(batch);
+    }
+    held
+}
+
+fn is_declined(error: &Error) -> bool {
+    let sent_nothing = |attempt: &Attempt| attempt.sandbox.as_ref().is_some_and(|report| report.requests == 0);
+    error.code == ErrorCode::Unsupported && error.attempts.iter().any(sent_nothing)
+}
+
+/// Lists earlier attempts in the terminal event.
+fn after_attempts(mut earlier: Vec<Attempt>, events: EventStream) -> EventStream {
+    EventStream::from_batches(events.batches().map(move |mut batch| {
+        let attempts = match batch.last_mut() {
+            Some(Event::Done(done)) => &mut done.attempts,
+            Some(Event::Error(error)) => &mut error.attempts,
+            _ => return batch,
+        };
+        attempts.splice(..0, earlier.drain(..));
+        batch
+    }))
+}
