@@ -60,7 +60,7 @@ impl Routing {
             section.require(!name.contains('/'), "", "a provider's name can't hold a slash, which begins the model");
             check_settings(settings, &mut section);
         }
-        let strategies = [&strategy::built_in(None).map(|(name, _)| name)[..], own_strategies].concat();
+        let strategies = [&strategy::built_in(None).map(|(name, ..)| name)[..], own_strategies].concat();
         for (index, (name, route)) in self.routes.iter().enumerate() {
             let mut section = Section { path: format!("routes.{name}"), problems: &mut problems };
             section.name(name, &self.routes[..index]);
