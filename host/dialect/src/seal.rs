@@ -12,6 +12,10 @@ use tolmach_core::{Body, Part, Replay};
 /// Clients store seals with their conversations, so another format needs another prefix.
 const PREFIX: &str = "tolmach1_";
 
+/// The seal of reasoning that nobody signed. It has no marks, and tells the reasoning apart from what the client's own
+/// vendor wrote, which would refuse it.
+pub const UNSIGNED: &str = "tolmach1_W10";
+
 /// Stands between a call's own id and its seal.
 const IN_ID: &str = "__tolmach1_";
 
