@@ -6,7 +6,7 @@ use tolmach_core::{Error, ErrorCode};
 
 use crate::{
     Dialect,
-    write::{self, Entries, Record, record},
+    write::{self, Entries, Record, raw, record},
 };
 
 /// The one code for every way in which an adapter misbehaves. The message says which.
@@ -81,6 +81,32 @@ impl Failure {
         };
         record! { "type": kind, "message": &self.message, "details": record! { "error_code": self.code } }
     }
+
+    /// The `error` object of Gemini's dialect.
+    pub(crate) fn for_gemini(&self) -> Record<impl Entries> {
+        let status = match self.status {
+            401 => "UNAUTHENTICATED",
+            403 => "PERMISSION_DENIED",
+            404 => "NOT_FOUND",
+            405 | 426 => "UNIMPLEMENTED",
+            408 | 504 => "DEADLINE_EXCEEDED",
+            429 => "RESOURCE_EXHAUSTED",
+            503 => "UNAVAILABLE",
+            500.. => "INTERNAL",
+            _ => "INVALID_ARGUMENT",
+        };
+        let cause = raw(&record! {
+            "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+            "reason": self.code.to_ascii_uppercase(),
+            "domain": "tolmach",
+        });
+        let wait = self.retry_after.map(|wait| {
+            let delay = format!("{}s", wait.as_millis().div_ceil(1000));
+            raw(&record! { "@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay })
+        });
+        let details: Vec<_> = [cause].into_iter().chain(wait).collect();
+        record! { "code": self.status, "message": &self.message, "status": status, "details": details }
+    }
 }
 
 impl Dialect {
@@ -128,6 +154,7 @@ impl Dialect {
             Self::Anthropic => {
                 write::to_vec(&record! { "type": "error", "error": failure.for_anthropic(), "request_id": request_id })
             }
+            Self::Gemini => write::to_vec(&record! { "error": failure.for_gemini() }),
         }
     }
 }

@@ -29,6 +29,7 @@
 pub mod anthropic;
 mod call;
 mod failure;
+pub mod gemini;
 mod models;
 pub mod openai;
 mod read;
@@ -49,4 +50,6 @@ pub enum Dialect {
     OpenAi,
     /// Anthropic's.
     Anthropic,
+    /// Google's, of the Gemini API.
+    Gemini,
 }

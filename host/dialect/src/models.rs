@@ -1,12 +1,15 @@
 //! Lists of models.
 
 use serde_json::value::RawValue;
-use tolmach_core::{Error, ErrorCode, Model, Result};
+use tolmach_core::{Error, ErrorCode, Model, Result, capability::REASONING};
 
 use crate::{
     Dialect,
     write::{self, raw, record},
 };
+
+/// Google's clients choose models by their methods. Which of them a model has is not known, so each is listed.
+const GEMINI_METHODS: [&str; 4] = ["generateContent", "countTokens", "embedContent", "batchEmbedContents"];
 
 impl Dialect {
     /// The JSON body of `GET /v1/models/{id}`. With an empty id it is that of `GET /v1/models`: all, on one page.
@@ -25,10 +28,11 @@ impl Dialect {
                 "first_id": models.first().map(|model| &model.id),
                 "last_id": models.last().map(|model| &model.id),
             }),
+            Self::Gemini => write::to_vec(&record! { "models": data }),
         })
     }
 
-    /// Both dialects require a date, and the epoch is the custom for an unknown one.
+    /// OpenAI and Anthropic require a date, and the epoch is the custom for an unknown one.
     fn model(self, model: &Model) -> Box<RawValue> {
         match self {
             Self::OpenAi => raw(&record! {
@@ -46,6 +50,14 @@ impl Dialect {
                 "lifecycle": "active",
                 "max_input_tokens": model.facts.context_tokens,
                 "max_tokens": model.facts.max_output_tokens,
+            }),
+            Self::Gemini => raw(&record! {
+                "name": format!("models/{}", model.id),
+                "displayName": model.name.as_ref().unwrap_or(&model.id),
+                "inputTokenLimit"?: model.facts.context_tokens,
+                "outputTokenLimit"?: model.facts.max_output_tokens,
+                "supportedGenerationMethods": GEMINI_METHODS,
+                "thinking"?: model.facts.capabilities.as_ref().map(|known| known.iter().any(|has| has == REASONING)),
             }),
         }
     }
