@@ -3,13 +3,14 @@
 use std::net::IpAddr;
 
 use http::{
+    HeaderValue,
     header::{AUTHORIZATION, HOST, ORIGIN},
     request::Parts,
     uri::Authority,
 };
-use tolmach_dialect::Failure;
+use tolmach_dialect::{Dialect, Failure};
 
-use crate::{ServerConfig, key::KeyDigest};
+use crate::{ServerConfig, endpoint::Endpoint, key::KeyDigest, request};
 
 /// Admits a request, and gives the name of its key if the server has keys.
 pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a str>, Failure> {
@@ -29,8 +30,13 @@ fn key_name<'a>(head: &Parts, config: &'a ServerConfig) -> Result<&'a str, Failu
         let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
         scheme.eq_ignore_ascii_case(b"Bearer ").then_some(key)
     });
-    let presented = bearer.into_iter().chain(head.headers.get("x-api-key").map(|value| value.as_bytes()));
-    let mut message = "a key is required, as `Authorization: Bearer KEY` or `x-api-key: KEY`";
+    let named = ["x-api-key", "x-goog-api-key"].into_iter().filter_map(|name| head.headers.get(name));
+    // Proxies log addresses, so a key is taken from one only where the dialect has that custom.
+    let in_query = request::parameter(&head.uri, "key");
+    let in_query = in_query.filter(|_| Endpoint::at(head.uri.path()).dialect(head) == Dialect::Gemini);
+    let presented = bearer.into_iter().chain(named.map(HeaderValue::as_bytes));
+    let presented = presented.chain(in_query.as_deref().map(str::as_bytes));
+    let mut message = "a key is required, as `Authorization: Bearer KEY`, `x-api-key: KEY` or `x-goog-api-key: KEY`";
     for digest in presented.filter(|key| !key.trim_ascii().is_empty()).map(KeyDigest::of) {
         match config.keys.iter().find(|key| key.digest == digest) {
             Some(key) => return Ok(&key.name),

@@ -1,10 +1,12 @@
 //! The paths that are served.
 
-use http::{HeaderMap, Method};
+use std::borrow::Cow;
+
+use http::{Method, request::Parts};
+use percent_encoding::percent_decode_str;
 use tolmach_dialect::Dialect;
 
-/// Where one model is found, under its name.
-pub const MODEL_PREFIX: &str = "/v1/models/";
+use crate::request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Endpoint {
@@ -17,6 +19,11 @@ pub enum Endpoint {
     Images,
     Messages,
     CountTokens,
+    GenerateContent,
+    StreamGenerateContent,
+    GeminiCountTokens,
+    EmbedContent,
+    BatchEmbedContents,
     Models,
     Metrics,
     Health,
@@ -24,6 +31,7 @@ pub enum Endpoint {
     Unknown,
 }
 
+/// Those under `/v1` are served without it too.
 const PATHS: [(&str, Endpoint); 13] = [
     ("/v1/chat/completions", Endpoint::Chat),
     ("/v1/messages", Endpoint::Messages),
@@ -40,15 +48,27 @@ const PATHS: [(&str, Endpoint); 13] = [
     ("/readyz", Endpoint::Ready),
 ];
 
+/// Gemini's, which end in the name of a method. They are served under any of Google's versions, or none.
+const MODEL_PATHS: [(&str, Endpoint); 5] = [
+    ("/v1beta/models/{model}:generateContent", Endpoint::GenerateContent),
+    ("/v1beta/models/{model}:streamGenerateContent", Endpoint::StreamGenerateContent),
+    ("/v1beta/models/{model}:countTokens", Endpoint::GeminiCountTokens),
+    ("/v1beta/models/{model}:embedContent", Endpoint::EmbedContent),
+    ("/v1beta/models/{model}:batchEmbedContents", Endpoint::BatchEmbedContents),
+];
+
+/// The versions that only Google has.
+const GOOGLE_VERSIONS: [&str; 2] = ["/v1beta", "/v1alpha"];
+
 impl Endpoint {
     pub fn at(path: &str) -> Self {
-        let other = if path.starts_with(MODEL_PREFIX) { Self::Models } else { Self::Unknown };
-        PATHS.iter().find(|(known, _)| *known == path).map_or(other, |(_, endpoint)| *endpoint)
+        let fixed = PATHS.iter().find(|(known, _)| *known == path || known.strip_prefix("/v1") == Some(path));
+        fixed.map(|(_, endpoint)| *endpoint).or_else(|| Some(under_models(path)?.0)).unwrap_or(Self::Unknown)
     }
 
     /// Its name in metrics and logs. It never holds anything that a client wrote.
     pub fn label(self) -> &'static str {
-        PATHS.iter().find(|(_, endpoint)| *endpoint == self).map_or("unknown", |(path, _)| path)
+        PATHS.iter().chain(&MODEL_PATHS).find(|(_, endpoint)| *endpoint == self).map_or("unknown", |(path, _)| path)
     }
 
     pub fn method(self) -> Method {
@@ -58,12 +78,44 @@ impl Endpoint {
         }
     }
 
-    /// Both dialects list models at one path, and only Anthropic's clients name a version.
-    pub fn dialect(self, headers: &HeaderMap) -> Dialect {
+    /// All dialects list models at one path, so there the rest of the request tells whose client it is.
+    pub fn dialect(self, head: &Parts) -> Dialect {
         match self {
             Self::Messages | Self::CountTokens => Dialect::Anthropic,
-            Self::Models | Self::Unknown if headers.contains_key("anthropic-version") => Dialect::Anthropic,
+            Self::GenerateContent
+            | Self::StreamGenerateContent
+            | Self::GeminiCountTokens
+            | Self::EmbedContent
+            | Self::BatchEmbedContents => Dialect::Gemini,
+            Self::Models | Self::Unknown if head.headers.contains_key("anthropic-version") => Dialect::Anthropic,
+            Self::Models | Self::Unknown if is_from_google_client(head) => Dialect::Gemini,
             _ => Dialect::OpenAi,
         }
     }
+}
+
+/// The model that a path names, or an empty text.
+pub fn model_in(path: &str) -> Cow<'_, str> {
+    percent_decode_str(under_models(path).map_or("", |(_, model)| model)).decode_utf8_lossy()
+}
+
+/// Splits `/VERSION/models/MODEL:METHOD`, where all but `/models` is optional. A model may hold slashes and colons.
+fn under_models(path: &str) -> Option<(Endpoint, &str)> {
+    let mut versions = GOOGLE_VERSIONS.into_iter().chain(["/v1", ""]);
+    let rest = versions.find_map(|version| path.strip_prefix(version)?.strip_prefix("/models"))?;
+    let name = if rest.is_empty() { rest } else { rest.strip_prefix('/')? };
+    let method = MODEL_PATHS.iter().find_map(|(known, endpoint)| {
+        let model = name.strip_suffix(known.rsplit_once(':')?.1)?;
+        // Some HTTP libraries escape the colon.
+        let model = [":", "%3A", "%3a"].into_iter().find_map(|colon| model.strip_suffix(colon))?;
+        Some((*endpoint, model))
+    });
+    Some(method.unwrap_or((Endpoint::Models, name)))
+}
+
+fn is_from_google_client(head: &Parts) -> bool {
+    GOOGLE_VERSIONS.iter().any(|version| head.uri.path().starts_with(version))
+        || head.headers.contains_key("x-goog-api-key")
+        || head.headers.contains_key("x-goog-api-client")
+        || request::parameter(&head.uri, "key").is_some()
 }

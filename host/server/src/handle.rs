@@ -8,16 +8,16 @@ use std::{
 
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
-use percent_encoding::percent_decode_str;
 use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Provider, TokenCount};
-use tolmach_dialect::{Context, Failure, Reply, anthropic, openai};
+use tolmach_dialect::{Context, Failure, Reply};
 
 use crate::{
     ResponseBody, access,
-    endpoint::{Endpoint, MODEL_PREFIX},
+    endpoint::{Endpoint, model_in},
     record::Record,
     request, response,
     server::{Generation, Shared},
+    translate::{Input, Task, translate},
     writer::ResponseWriter,
 };
 
@@ -46,7 +46,7 @@ where
     if let Some(response) = probe(&shared, &current, endpoint, &head) {
         return Ok(response);
     }
-    let mut record = Record::open(shared, endpoint, &head.headers);
+    let mut record = Record::open(shared, endpoint, &head);
     let work = match admit(&current, &head, over_connection_limit, &mut record) {
         Ok(()) => start(&current, head, body, &mut record).await,
         Err(failure) => Err(failure),
@@ -75,7 +75,12 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
 
 fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record: &mut Record) -> Result<(), Failure> {
     record.key = access::admit(head, &current.config)?.map(Into::into);
-    if record.endpoint == Endpoint::Unknown {
+    // Codex tries a WebSocket first. On this status it goes on with HTTP at once, and on any other it tries again.
+    if request::wants_websocket(&head.headers) {
+        return Err(Failure::new(426, "websocket_unsupported", "WebSockets are not served: use plain HTTP requests"));
+    }
+    let is_unknown_method = record.endpoint == Endpoint::Models && head.method == Method::POST;
+    if record.endpoint == Endpoint::Unknown || (is_unknown_method && head.uri.path().contains(':')) {
         return Err(unknown_path());
     }
     if head.method != record.endpoint.method() {
@@ -96,41 +101,27 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
     let failure = |error: Error| dialect.failure(&error);
     if record.endpoint == Endpoint::Models {
         let models = provider.models(CallOptions::default()).await.map_err(failure)?;
-        let id = percent_decode_str(head.uri.path().strip_prefix(MODEL_PREFIX).unwrap_or_default());
-        return dialect.models_body(&models, &id.decode_utf8_lossy()).map(Work::Done).map_err(failure);
+        return dialect.models_body(&models, &model_in(head.uri.path())).map(Work::Done).map_err(failure);
     }
-    let headers = &head.headers;
-    let stamp = record.stamp;
-    let body = request::body(body, headers, &current.config).await?;
+    let body = request::body(body, &head.headers, &current.config).await?;
+    let input = match record.endpoint {
+        Endpoint::Transcriptions => Input::Form(Box::pin(request::form(body, &head.headers)).await?),
+        _ => Input::Json(body),
+    };
     let profile = |model: Option<&str>| provider.profile(model);
-    let context = || Context { stamp, profile: &profile };
-    let call = match record.endpoint {
-        Endpoint::Chat => openai::chat(&body, &context()),
-        Endpoint::Completions => openai::completions(&body, &context()),
-        Endpoint::Responses => openai::responses(&body, &context()),
-        Endpoint::Embeddings => openai::embeddings(&body, &context()),
-        Endpoint::Speech => openai::speech(&body, &context()),
-        Endpoint::Images => openai::images(&body, &context()),
-        Endpoint::Messages => anthropic::messages(&body, request::anthropic_headers(headers), &context()),
-        Endpoint::Transcriptions => {
-            let form = Box::pin(request::form(body, headers)).await?;
-            openai::transcription(form, &context())
+    let task = translate(record.endpoint, &head, input, &Context { stamp: record.stamp, profile: &profile });
+    match task.map_err(failure)? {
+        Task::Call(call) => {
+            record.note_model(call.job.model());
+            let session = request::session(&head.headers).or(call.session);
+            Ok(Work::Started(provider.call(call.job, CallOptions { session, ..CallOptions::default() }), call.reply))
         }
-        Endpoint::Models | Endpoint::Metrics | Endpoint::Health | Endpoint::Ready | Endpoint::Unknown => {
-            return Err(unknown_path());
-        }
-        Endpoint::CountTokens => {
-            let read = anthropic::count_tokens(&body, request::anthropic_headers(headers), &context());
-            let (request, warnings) = read.map_err(failure)?;
+        Task::Count { request, warnings, render } => {
             record.note_model(request.model.as_deref());
             let count = count_tokens(provider, request).await.map_err(failure)?;
-            return Ok(Work::Done(anthropic::count_body(count, &warnings)));
+            Ok(Work::Done(render(count, &warnings)))
         }
-    };
-    let call = call.map_err(failure)?;
-    record.note_model(call.job.model());
-    let options = CallOptions { session: request::session(headers).or(call.session), ..CallOptions::default() };
-    Ok(Work::Started(provider.call(call.job, options), call.reply))
+    }
 }
 
 /// Agents count tokens to decide when to shorten a conversation, and a guess serves them better than an error.
@@ -143,6 +134,6 @@ async fn count_tokens(provider: &dyn Provider, request: tolmach_core::Request) -
 }
 
 fn unknown_path() -> Failure {
-    let message = "nothing is served at this path; the base URL ends in /v1 for OpenAI's SDKs, but not for Anthropic's";
+    let message = "nothing is served at this path; the base URL has no path for Anthropic's and Google's SDKs";
     Failure::new(404, "unknown_path", message)
 }

@@ -1,4 +1,4 @@
-//! Serves a [`Provider`](tolmach_core::Provider) to OpenAI's and Anthropic's clients.
+//! Serves a [`Provider`](tolmach_core::Provider) to OpenAI's, Anthropic's and Google's clients.
 //!
 //! ```no_run
 //! # use tolmach_core::{FnProvider, text_events};
@@ -28,6 +28,7 @@ mod record;
 mod request;
 mod response;
 mod server;
+mod translate;
 mod writer;
 
 pub use backend::{Backend, Breaker};

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use http::HeaderMap;
+use http::request::Parts;
 use tolmach_core::{Attempt, ErrorCode, Usage};
 use tolmach_dialect::{Dialect, Reply, Stamp};
 
@@ -39,14 +39,14 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn open(shared: Arc<Shared>, endpoint: Endpoint, headers: &HeaderMap) -> Self {
+    pub fn open(shared: Arc<Shared>, endpoint: Endpoint, head: &Parts) -> Self {
         let unix_seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let stamp = Stamp { random: fastrand::u128(..), unix_seconds };
         Self {
-            id: request::id(headers).map_or_else(|| stamp.id("req_"), Into::into),
+            id: request::id(&head.headers).map_or_else(|| stamp.id("req_"), Into::into),
             stamp,
             endpoint,
-            dialect: endpoint.dialect(headers),
+            dialect: endpoint.dialect(head),
             key: None,
             status: None,
             outcome: None,

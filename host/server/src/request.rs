@@ -1,17 +1,18 @@
 //! What is read from an HTTP request.
 
-use std::{convert::Infallible, pin::pin};
+use std::{borrow::Cow, convert::Infallible, pin::pin};
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::{TryStreamExt, stream};
 use http::{
-    HeaderMap,
-    header::{CONTENT_ENCODING, CONTENT_TYPE},
+    HeaderMap, Uri,
+    header::{CONTENT_ENCODING, CONTENT_TYPE, UPGRADE},
 };
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
+use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
-use tolmach_dialect::{Failure, anthropic, openai::FormField};
+use tolmach_dialect::{Failure, anthropic, gemini::Framing, openai::FormField};
 
 use crate::ServerConfig;
 
@@ -94,6 +95,24 @@ pub fn anthropic_headers(headers: &HeaderMap) -> anthropic::Headers {
         version: text(headers, "anthropic-version").map(Into::into),
         beta: Some(betas.join(",")).filter(|beta| !beta.is_empty()),
     }
+}
+
+/// How a client of Gemini's dialect wants its stream.
+pub fn framing(uri: &Uri) -> Framing {
+    let alt = parameter(uri, "alt").or_else(|| parameter(uri, "$alt"));
+    if alt.as_deref() == Some("sse") { Framing::Events } else { Framing::Array }
+}
+
+/// The value of a query's parameter. A `+` stays, since keys hold those and no spaces.
+pub fn parameter<'a>(uri: &'a Uri, name: &str) -> Option<Cow<'a, str>> {
+    let mut pairs = uri.query()?.split('&').filter_map(|pair| pair.split_once('='));
+    let (_, value) = pairs.find(|(given, _)| percent_decode_str(given).eq(name.bytes()))?;
+    Some(percent_decode_str(value).decode_utf8_lossy())
+}
+
+pub fn wants_websocket(headers: &HeaderMap) -> bool {
+    let protocols = text(headers, UPGRADE.as_str()).unwrap_or_default();
+    protocols.split(',').any(|protocol| protocol.trim().eq_ignore_ascii_case("websocket"))
 }
 
 /// The id that a load balancer or the client gave the request, if it is fit for a log.

@@ -81,8 +81,10 @@ pub fn failed(record: &mut Record, failure: &Failure) -> Response<ResponseBody> 
     let mut response = recorded(record, failure.status, JSON, body);
     let headers = response.headers_mut();
     failure.headers().for_each(|(name, value)| set(headers, HeaderName::from_static(name), &value));
-    if failure.status == 405 {
-        set(headers, header::ALLOW, record.endpoint.method().as_str());
+    match failure.status {
+        405 => set(headers, header::ALLOW, record.endpoint.method().as_str()),
+        426 => set(headers, header::UPGRADE, "HTTP/1.1"),
+        _ => {}
     }
     response
 }
