@@ -1,12 +1,15 @@
 //! From Google's subset of OpenAPI to JSON Schema.
 
-use std::{collections::HashMap, fmt, mem};
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt, mem,
+};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{MapAccess, Visitor},
 };
-use serde_json::{Map, Number, Value, json};
+use serde_json::{Number, Value, json};
 use tolmach_core::{Json, Result};
 
 use super::proto::{Proto, camel_case};
@@ -33,7 +36,7 @@ pub fn read(fields: &mut Fields, json_schema: &str, open_api: &str) -> Result<Op
 #[serde(rename_all = "camelCase", expecting = "a schema")]
 struct Schema {
     #[serde(flatten)]
-    keywords: Map<String, Value>,
+    keywords: BTreeMap<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     properties: Option<Named>,
     #[serde(alias = "additional_properties", skip_serializing_if = "Option::is_none")]
@@ -98,7 +101,7 @@ impl Schema {
     }
 
     fn of(keyword: &str, value: Value) -> Self {
-        Self { keywords: Map::from_iter([(keyword.into(), value)]), ..Self::default() }
+        Self { keywords: BTreeMap::from([(keyword.into(), value)]), ..Self::default() }
     }
 }
 
