@@ -30,7 +30,8 @@ def gateway(vendor, tmp_path_factory):
 
     providers = {name: provider(name, wire) for name, wire in WIRES.items()}
     # A provider rests after it fails, so each failure of each client has one of its own.
-    for client, wire in [("python", "anthropic"), ("node", "anthropic"), ("anthropic", "gemini")]:
+    failing = {"python": "anthropic", "node": "anthropic", "anthropic": "gemini", "google": "anthropic"}
+    for client, wire in failing.items():
         for failure in ["400", "401", "403", "404", "429", "503", "long", "quota"]:
             providers[f"{client}-{failure}"] = provider(f"{client}-{failure}", wire)
     config = tmp_path_factory.mktemp("gateway") / "tolmach.json"

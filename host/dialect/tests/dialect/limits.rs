@@ -60,7 +60,7 @@ fn a_body_of_countless_small_values_is_refused_before_it_is_read() {
 }
 
 /// Replaces or removes one value somewhere in a tree.
-fn damage(value: &mut Value, random: &mut Rng) {
+pub fn damage(value: &mut Value, random: &mut Rng) {
     let children: Vec<&mut Value> = match value {
         _ if random.u8(..6) == 0 => Vec::new(),
         Value::Array(items) => items.iter_mut().collect(),

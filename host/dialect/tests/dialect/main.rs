@@ -1,6 +1,7 @@
 //! Each dialect, from a client's JSON to a job and from events to the client's bytes.
 
 mod chat;
+mod gemini;
 mod limits;
 mod media;
 mod messages;

@@ -111,6 +111,11 @@ async fn models_are_listed_in_the_askers_dialect() {
     assert_eq!(parsed(&running.get("/v1/models").await)["data"][0]["owned_by"], "p");
     let anthropic = running.ask(Request::get("/v1/models?limit=5").header("anthropic-version", "2023-06-01"), "").await;
     assert_eq!(parsed(&anthropic)["last_id"], "p/m");
+    for google in [Request::get("/v1beta/models"), Request::get("/v1/models").header("x-goog-api-key", "k")] {
+        assert_eq!(parsed(&running.ask(google, "").await)["models"][0]["name"], "models/p/m");
+    }
+    assert_eq!(parsed(&running.get("/v1beta/models/p/m").await)["name"], "models/p/m");
+    assert_eq!(parsed(&running.get("/models/p/m").await)["id"], "p/m");
     for (path, status) in
         [("/v1/models/p%2Fm", 200), ("/v1/models/p/m", 200), ("/v1/models/q", 404), ("/v2", 404), (CHAT, 405)]
     {

@@ -5,6 +5,7 @@ mod calls;
 mod config;
 mod limits;
 mod operations;
+mod paths;
 mod streams;
 
 use std::{net::SocketAddr, time::Duration};
