@@ -14,7 +14,7 @@ pub use chat::chat;
 pub use completions::completions;
 pub use embeddings::embeddings;
 pub use images::images;
-pub use responses::responses;
+pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
 pub use speech::speech;
 use tolmach_core::{Body, Media, MediaSource, Part, Usage};
 pub use transcription::{FormField, transcription};

@@ -1,108 +1,89 @@
-//! `POST /v1/responses`, with no state: the client sends the whole conversation each time.
+//! `POST /v1/responses` and the paths below it. The client sends the whole conversation each time.
 
-mod history;
+mod compaction;
+mod input;
 mod output;
-mod stream;
+mod request;
+mod store;
 mod tools;
 
 use serde_json::value::RawValue;
-use tolmach_core::{Job, Request, Result};
+pub use store::ItemStore;
+use tolmach_core::{Error, Job, Request, Result, TokenCount, Warning};
 
-use self::{output::Output, tools::Aliases};
-use super::settings;
+use self::output::Stream;
 use crate::{
     Call, Context,
-    call::Target,
-    read::{self, Fields, Text, TextOr, keep, object, required, unsupported},
+    read::{Fields, Text, unsupported},
     reply::Form,
-    write,
+    write::{self, any, record},
 };
 
 const WIRE: &str = "openai-responses";
 
-object! {
-    struct Body<'a> {
-        model: String,
-        input: TextOr<Vec<Fields<'a>>>,
-        instructions: String,
-        stream: bool,
-        stream_options: Fields<'a>,
-        max_output_tokens: u32,
-        temperature: f64,
-        top_p: f64,
-        parallel_tool_calls: bool,
-        store: bool,
-        background: bool,
+/// Is in every id that is made up here, since the dialect's own vendor would refuse such an id.
+const OWN: &str = "tolmach1_";
+
+/// Reads a request to `POST /v1/responses`. An `item_reference` is refused: see [`responses_with_store`].
+pub fn responses(body: &[u8], context: &Context) -> Result<Call> {
+    respond(body, context, None)
+}
+
+/// Like [`responses`], but the request may refer to items in `store`. The answer's items are kept there too, unless the
+/// request says `"store": false`.
+pub fn responses_with_store(body: &[u8], context: &Context, store: &ItemStore) -> Result<Call> {
+    respond(body, context, Some(store))
+}
+
+/// Reads a request to `POST /v1/responses/input_tokens`: what to count, and what was left out of it.
+pub fn input_tokens(body: &[u8], context: &Context) -> Result<(Request, Vec<Warning>)> {
+    let read = request::read(body, context, None)?;
+    Ok((Request { model: read.target.model, ..read.request }, read.target.warnings))
+}
+
+/// The JSON body that answers [`input_tokens`].
+pub fn input_tokens_body(count: TokenCount, warnings: &[Warning]) -> Vec<u8> {
+    write::to_vec(&record! {
+        "object": "response.input_tokens",
+        "input_tokens": count.tokens,
+        "estimated"?: count.estimated.then_some(true),
+        "warnings"?: any(warnings),
+    })
+}
+
+/// Reads a request to `POST /v1/responses/compact`. The model is asked for a summary, which the client gets as a
+/// `compaction` item.
+pub fn compact(body: &[u8], context: &Context) -> Result<Call> {
+    let mut read = request::read(body, context, None)?;
+    compaction::ask(&mut read.request);
+    let retained = compaction::retained(body, context.stamp)?;
+    let form = Form::json(move |turn, out| compaction::write(turn, &retained, out));
+    Ok(read.target.call(Job::Text(read.request), read.session, form))
+}
+
+/// The whole item that an input item stands for, if it is a reference or a compaction that was given out here.
+pub(crate) fn expand(item: &Fields, store: Option<&ItemStore>) -> Result<Option<Box<RawValue>>> {
+    let own = |name| Ok::<_, Error>(item.peek::<Text>(name)?.filter(|value| value.contains(OWN)));
+    match &*input::kind(item)? {
+        "item_reference" => own("id")?.map(|id| store.ok_or_else(|| stateless("item_reference"))?.get(&id)).transpose(),
+        kind if compaction::is_item(kind) => own("encrypted_content")?.as_deref().map(compaction::open).transpose(),
+        _ => Ok(None),
     }
 }
 
-/// Reads a request to `POST /v1/responses`.
-pub fn responses(body: &[u8], context: &Context) -> Result<Call> {
-    let mut body: Body = read::body(body)?;
-    let fields = &mut body.rest;
-    let stateful = ["previous_response_id", "conversation"].into_iter().find(|name| fields.has(name));
-    if let Some(name) = stateful.or((body.background == Some(true)).then_some("background")) {
-        return Err(stateless(name));
+fn respond(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result<Call> {
+    let request::Read { mut request, target, session, output } = request::read(body, context, store)?;
+    if output.compacts {
+        compaction::ask(&mut request);
     }
-    let input = required(body.input, "input")?;
-
-    let mut target = Target::new(context, WIRE, body.model)?;
-    if body.store == Some(true) {
-        target.ignore("store", "this server keeps no responses");
-    }
-    // Encrypted reasoning is always included.
-    if fields.peek::<Vec<Text>>("include")?.iter().flatten().all(|what| &**what == "reasoning.encrypted_content") {
-        fields.skip(&["include"]);
-    }
-    settings::one_plain_answer(fields, &mut target)?;
-    settings::include_usage(body.stream_options, &mut target)?;
-    let session = settings::session(fields, &target)?;
-    let echoed = |name| fields.peek::<&RawValue>(name)?.map(keep).transpose();
-    let mut output = Output {
-        tools: echoed("tools")?,
-        tool_choice: echoed("tool_choice")?,
-        metadata: echoed("metadata")?,
-        parallel_tool_calls: body.parallel_tool_calls.unwrap_or(true),
-        aliases: Aliases::new(),
-    };
-
-    let tools = tools::read(fields.take("tools")?.unwrap_or_default(), &mut output.aliases, &mut target)?;
-    let mut request = Request {
-        messages: history::messages(body.instructions, input, &mut target)?,
-        tools,
-        tool_choice: fields.take("tool_choice")?.map(|choice| settings::tool_choice(choice, &target)).transpose()?,
-        parallel_tool_calls: body.parallel_tool_calls,
-        max_output_tokens: body.max_output_tokens,
-        temperature: body.temperature,
-        top_p: body.top_p,
-        stream: body.stream.unwrap_or(false),
-        ..Request::default()
-    };
-    if let Some(mut reasoning) = fields.peek::<Fields>("reasoning")? {
-        request.reasoning_effort = reasoning.take("effort")?;
-        if !target.is_native() {
-            // Other providers' reasoning is given as the summary.
-            reasoning.skip(&["summary"]);
-        }
-        target.settle(fields, "reasoning", &reasoning);
-    }
-    if let Some(mut text) = fields.peek::<Fields>("text")? {
-        request.response_format = settings::response_format(text.take("format")?, &mut target)?;
-        target.settle(fields, "text", &text);
-    }
-    request.extra = target.forward("", fields)?;
-
     let form = if request.stream {
-        Form::stream(stream::Stream::new(output))
+        Form::stream(Stream::new(output))
     } else {
-        Form::json(move |turn, out| {
-            write::json(out, &output.finished(turn).1);
-            Ok(())
-        })
+        Form::json(move |turn, out| output.whole(turn, out))
     };
     Ok(target.call(Job::Text(request), session, form))
 }
 
-fn stateless(what: &str) -> tolmach_core::Error {
-    unsupported(format_args!("`{what}` is not supported: this server keeps no state, so send the whole conversation"))
+fn stateless(what: &str) -> Error {
+    unsupported(format_args!("`{what}` is not supported: this provider keeps no state, so send the whole conversation"))
 }
