@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
+use serde_json::Value;
 use tolmach_core::{Error, ErrorCode};
 
 use crate::{
@@ -26,12 +28,35 @@ pub struct Failure {
     pub retry_after: Option<Duration>,
     /// For `x-should-retry`, which the official SDKs obey.
     pub should_retry: bool,
+    vendor: Option<Box<VendorWords>>,
+}
+
+/// What a vendor of the client's own wire called its error. The client gets these in place of the dialect's words.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+struct VendorWords {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// A word or a number.
+    code: Option<Value>,
+    param: Option<String>,
+    status: Option<Value>,
+}
+
+impl VendorWords {
+    /// The most bytes of them all.
+    const MAX_BYTES: usize = 1024;
+
+    /// A refused key is the operator's business, and in the vendor's words the client would think it its own.
+    fn of(error: &Error) -> Option<Box<Self>> {
+        let words = error.extra.get("tolmach/vendor-error").filter(|words| words.as_str().len() <= Self::MAX_BYTES)?;
+        words.parse().ok().filter(|_| error.code != ErrorCode::Auth)
+    }
 }
 
 impl Failure {
     /// A refusal that trying again won't change.
     pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), retry_after: None, should_retry: false }
+        Self { status, code, message: message.into(), retry_after: None, should_retry: false, vendor: None }
     }
 
     /// The same failure, worth trying again after a wait.
@@ -62,7 +87,17 @@ impl Failure {
             500.. => "server_error",
             _ => "invalid_request_error",
         };
-        record! { "message": &self.message, "type": kind, "param": (), "code": self.code }
+        let vendor = self.vendor.as_deref();
+        record! {
+            "message": &self.message,
+            "type": vendor.and_then(|vendor| vendor.kind.as_deref()).unwrap_or(kind),
+            "param": vendor.and_then(|vendor| vendor.param.as_deref()),
+            "code": self.openai_code(),
+        }
+    }
+
+    pub(crate) fn openai_code(&self) -> Value {
+        self.vendor.as_ref().and_then(|vendor| vendor.code.clone()).unwrap_or_else(|| self.code.into())
     }
 
     /// The `error` object of Anthropic's dialect.
@@ -79,6 +114,7 @@ impl Failure {
             500.. => "api_error",
             _ => "invalid_request_error",
         };
+        let kind = self.vendor.as_ref().and_then(|vendor| vendor.kind.as_deref()).unwrap_or(kind);
         record! { "type": kind, "message": &self.message, "details": record! { "error_code": self.code } }
     }
 
@@ -95,6 +131,7 @@ impl Failure {
             500.. => "INTERNAL",
             _ => "INVALID_ARGUMENT",
         };
+        let status = self.vendor.as_ref().and_then(|vendor| vendor.status.as_ref()?.as_str()).unwrap_or(status);
         let cause = raw(&record! {
             "@type": "type.googleapis.com/google.rpc.ErrorInfo",
             "reason": self.code.to_ascii_uppercase(),
@@ -144,7 +181,37 @@ impl Dialect {
         );
         // Where the router has tried again already, a client's retries would multiply its own.
         let should_retry = transient && (error.retry_after.is_some() || error.attempts.len() <= 1);
-        Failure { status, code, message, retry_after: error.retry_after, should_retry }
+        let vendor = VendorWords::of(error);
+        let status = error.http_status.filter(|status| *status >= 400 && vendor.is_some()).unwrap_or(status);
+        Failure { status, code, message, retry_after: error.retry_after, should_retry, vendor }
+    }
+
+    /// Writes the event that ends a stream in failure.
+    pub(crate) fn write_error(self, error: &Error, out: &mut Vec<u8>) {
+        let failure = self.failure(error);
+        match self {
+            // Its SDKs raise on any event that has an `error`.
+            Self::OpenAi => write::data(out, &record! { "error": failure.for_openai() }),
+            Self::Anthropic => write::event(out, "error", record! { "error": failure.for_anthropic() }),
+            // Google sends its errors outside any event. The SDK in Gemini CLI raises only on that, and a strict reader
+            // of events sees only the event.
+            Self::Gemini => {
+                let chunk = record! { "error": failure.for_gemini() };
+                write::data(out, &chunk);
+                write::json(out, &chunk);
+                out.push(b'\n');
+            }
+        }
+    }
+
+    /// What says "still here" in a stream, and nothing else.
+    pub(crate) fn ping(self) -> &'static [u8] {
+        match self {
+            Self::OpenAi => b": ping\n\n",
+            Self::Anthropic => b"event: ping\ndata: {\"type\":\"ping\"}\n\n",
+            // Its SDKs take a comment for a broken chunk.
+            Self::Gemini => b"\n\n",
+        }
     }
 
     /// The JSON body of an error response.

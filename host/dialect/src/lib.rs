@@ -2,6 +2,7 @@
 //!
 //! It does no I/O and has no clock or randomness, so the HTTP server and the edge front share it. Each endpoint is a
 //! function from a request's body to a [`Call`]: the job to run, and a [`Reply`] that turns its events into bytes.
+//! [`Received::skim`] leaves that translation to whichever provider needs it, and relays for the others.
 //!
 //! ```
 //! # use std::sync::Arc;
@@ -27,19 +28,25 @@
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
 
 pub mod anthropic;
+mod api;
 mod call;
 mod failure;
 pub mod gemini;
 mod models;
 pub mod openai;
 mod read;
+mod received;
+mod relay;
 mod reply;
 mod seal;
 mod write;
 
+pub use api::Api;
 pub use call::{Call, Context, Stamp};
 pub use failure::Failure;
 pub use read::{MAX_DEPTH, MAX_VALUES};
+pub use received::Received;
+pub use relay::RelayCall;
 pub use reply::{Reply, warning_headers};
 
 /// A family of endpoints that share a shape for errors and for lists of models.

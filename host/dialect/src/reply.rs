@@ -1,13 +1,14 @@
 //! From a provider's events to the bytes of a response.
 
-use std::mem;
+use std::{mem, sync::Arc};
 
-use tolmach_core::{Answer, BlockEnd, Error, ErrorCode, Event, Extra, Part, Result, Warning};
+use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Extra, Part, RelayedHead, Result, Warning};
 
 use crate::{
     Dialect, Stamp,
     read::Fields,
-    write::{self, record},
+    relay::{self, Source},
+    write,
 };
 
 /// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
@@ -26,6 +27,9 @@ pub struct Reply {
     has_content: bool,
     ended: bool,
     error: Option<Error>,
+    /// Present until it is known whether the answer is relayed. It holds the request's body.
+    undecided: Option<Arc<Source>>,
+    relayed: Option<RelayedHead>,
 }
 
 /// The answer so far, and what a response says about it.
@@ -66,16 +70,15 @@ pub(crate) trait Wire: Send {
 
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()>;
 
-    /// Writes an error event, or gives the error back if the wire has none. By default it is OpenAI's, whose SDKs
-    /// raise on any event that has an `error`.
+    /// Writes an error event, or gives the error back if the wire has none. By default it is OpenAI's.
     fn fail(&mut self, turn: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        write::data(out, &record! { "error": Dialect::OpenAi.failure(error).for_openai() });
+        Dialect::OpenAi.write_error(error, out);
         Ok(())
     }
 
     /// What says "still here" and nothing else; absent if the wire has no such thing.
     fn ping(&self) -> Option<&'static [u8]> {
-        Some(b": ping\n\n")
+        Some(Dialect::OpenAi.ping())
     }
 
     fn content_type<'a>(&self, turn: &'a Turn) -> &'a str {
@@ -85,7 +88,28 @@ pub(crate) trait Wire: Send {
 
 impl Reply {
     pub(crate) fn new(form: Form, turn: Turn) -> Self {
-        Self { form, turn, opened: false, ready: false, has_content: false, ended: false, error: None }
+        Self {
+            form,
+            turn,
+            opened: false,
+            ready: false,
+            has_content: false,
+            ended: false,
+            error: None,
+            undecided: None,
+            relayed: None,
+        }
+    }
+
+    /// A reply that takes its form when the answer begins.
+    pub(crate) fn undecided(form: Form, stamp: Stamp, asked_model: String, source: Arc<Source>) -> Self {
+        let turn = Turn { stamp, answer: Answer::default(), asked_model, native_type: None };
+        Self { undecided: Some(source), ..Self::new(form, turn) }
+    }
+
+    /// Takes the warnings about the request.
+    pub(crate) fn take_warnings(&mut self) -> Vec<Warning> {
+        mem::take(&mut self.turn.answer.warnings)
     }
 
     /// Appends to `out` what these events add to the body.
@@ -101,6 +125,7 @@ impl Reply {
             self.ended = event.is_terminal();
             self.has_content = self.has_content || event.is_content();
             if let Err(error) = self.step(event, events.as_slice(), out) {
+                self.ended = true;
                 let error = self.error.insert(error);
                 return match &mut self.form {
                     Form::Stream(wire) if self.ready => wire.fail(&self.turn, error, out),
@@ -163,7 +188,40 @@ impl Reply {
         self.error.as_ref()
     }
 
+    /// The vendor's headers for the client, if the answer or the error is relayed.
+    pub fn relayed_headers(&self) -> &[(String, String)] {
+        self.relayed.as_ref().map_or(&[], |head| &head.headers)
+    }
+
+    /// Settles the form at the event that begins the answer.
+    fn decide(&mut self, event: &Event) -> Result<()> {
+        if let Event::Relayed(head) = event {
+            self.relayed = Some(head.clone());
+        }
+        let begins = self.has_content || matches!(event, Event::BlockStart { .. } | Event::Done(_));
+        let Some(source) = self.undecided.take_if(|_| begins) else { return Ok(()) };
+        let form = match event {
+            Event::BlockStart { kind: BlockKind::Media { media_type, .. }, .. } if self.relayed.is_some() => {
+                relay::reply::form(source.api(), media_type)
+            }
+            _ => {
+                let translated = source.take_translated_reply()?;
+                self.turn.asked_model = translated.turn.asked_model;
+                translated.form
+            }
+        };
+        if self.ready && matches!(form, Form::Whole(..)) {
+            return Err(unusable("the provider did not answer with a stream"));
+        }
+        self.form = form;
+        self.opened = false;
+        Ok(())
+    }
+
     fn step(&mut self, event: Event, upcoming: &[Event], out: &mut Vec<u8>) -> Result<()> {
+        if self.undecided.is_some() {
+            self.decide(&event)?;
+        }
         let turn = &mut self.turn;
         let wire = match &mut self.form {
             Form::Stream(wire) => wire,

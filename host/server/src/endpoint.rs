@@ -4,26 +4,13 @@ use std::borrow::Cow;
 
 use http::{Method, request::Parts};
 use percent_encoding::percent_decode_str;
-use tolmach_dialect::Dialect;
+use tolmach_dialect::{Api, Dialect, gemini::Framing};
 
 use crate::request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Endpoint {
-    Chat,
-    Completions,
-    Responses,
-    Embeddings,
-    Speech,
-    Transcriptions,
-    Images,
-    Messages,
-    CountTokens,
-    GenerateContent,
-    StreamGenerateContent,
-    GeminiCountTokens,
-    EmbedContent,
-    BatchEmbedContents,
+    Api(Api),
     Models,
     Metrics,
     Health,
@@ -32,16 +19,18 @@ pub enum Endpoint {
 }
 
 /// Those under `/v1` are served without it too.
-const PATHS: [(&str, Endpoint); 13] = [
-    ("/v1/chat/completions", Endpoint::Chat),
-    ("/v1/messages", Endpoint::Messages),
-    ("/v1/responses", Endpoint::Responses),
-    ("/v1/completions", Endpoint::Completions),
-    ("/v1/embeddings", Endpoint::Embeddings),
-    ("/v1/audio/speech", Endpoint::Speech),
-    ("/v1/audio/transcriptions", Endpoint::Transcriptions),
-    ("/v1/images/generations", Endpoint::Images),
-    ("/v1/messages/count_tokens", Endpoint::CountTokens),
+const PATHS: [(&str, Endpoint); 15] = [
+    ("/v1/chat/completions", Endpoint::Api(Api::ChatCompletions)),
+    ("/v1/messages", Endpoint::Api(Api::Messages)),
+    ("/v1/responses", Endpoint::Api(Api::Responses)),
+    ("/v1/responses/input_tokens", Endpoint::Api(Api::ResponsesInputTokens)),
+    ("/v1/responses/compact", Endpoint::Api(Api::ResponsesCompact)),
+    ("/v1/completions", Endpoint::Api(Api::Completions)),
+    ("/v1/embeddings", Endpoint::Api(Api::Embeddings)),
+    ("/v1/audio/speech", Endpoint::Api(Api::Speech)),
+    ("/v1/audio/transcriptions", Endpoint::Api(Api::Transcriptions)),
+    ("/v1/images/generations", Endpoint::Api(Api::Images)),
+    ("/v1/messages/count_tokens", Endpoint::Api(Api::MessagesCountTokens)),
     ("/v1/models", Endpoint::Models),
     ("/metrics", Endpoint::Metrics),
     ("/healthz", Endpoint::Health),
@@ -50,11 +39,11 @@ const PATHS: [(&str, Endpoint); 13] = [
 
 /// Gemini's, which end in the name of a method. They are served under any of Google's versions, or none.
 const MODEL_PATHS: [(&str, Endpoint); 5] = [
-    ("/v1beta/models/{model}:generateContent", Endpoint::GenerateContent),
-    ("/v1beta/models/{model}:streamGenerateContent", Endpoint::StreamGenerateContent),
-    ("/v1beta/models/{model}:countTokens", Endpoint::GeminiCountTokens),
-    ("/v1beta/models/{model}:embedContent", Endpoint::EmbedContent),
-    ("/v1beta/models/{model}:batchEmbedContents", Endpoint::BatchEmbedContents),
+    ("/v1beta/models/{model}:generateContent", Endpoint::Api(Api::GenerateContent)),
+    ("/v1beta/models/{model}:streamGenerateContent", Endpoint::Api(Api::StreamGenerateContent(Framing::Events))),
+    ("/v1beta/models/{model}:countTokens", Endpoint::Api(Api::CountTokens)),
+    ("/v1beta/models/{model}:embedContent", Endpoint::Api(Api::EmbedContent)),
+    ("/v1beta/models/{model}:batchEmbedContents", Endpoint::Api(Api::BatchEmbedContents)),
 ];
 
 /// The versions that only Google has.
@@ -81,12 +70,7 @@ impl Endpoint {
     /// All dialects list models at one path, so there the rest of the request tells whose client it is.
     pub fn dialect(self, head: &Parts) -> Dialect {
         match self {
-            Self::Messages | Self::CountTokens => Dialect::Anthropic,
-            Self::GenerateContent
-            | Self::StreamGenerateContent
-            | Self::GeminiCountTokens
-            | Self::EmbedContent
-            | Self::BatchEmbedContents => Dialect::Gemini,
+            Self::Api(api) => api.dialect(),
             Self::Models | Self::Unknown if head.headers.contains_key("anthropic-version") => Dialect::Anthropic,
             Self::Models | Self::Unknown if is_from_google_client(head) => Dialect::Gemini,
             _ => Dialect::OpenAi,

@@ -8,16 +8,15 @@ use std::{
 
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Provider, TokenCount};
-use tolmach_dialect::{Context, Failure, Reply};
+use tolmach_core::{CallOptions, Error, EventStream, JobKind};
+use tolmach_dialect::{Failure, Reply};
 
 use crate::{
-    ResponseBody, access,
+    ResponseBody, access, call,
     endpoint::{Endpoint, model_in},
     record::Record,
     request, response,
     server::{Generation, Shared},
-    translate::{Input, Task, translate},
     writer::ResponseWriter,
 };
 
@@ -94,43 +93,24 @@ fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record
     Ok(())
 }
 
-/// Reads the request and begins its work. The head and the body are freed by the time that it returns.
+/// Reads the request and begins its work. The head is freed by the time that it returns.
 async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut Record) -> Result<Work, Failure> {
-    let provider = &*current.backend.provider;
     let dialect = record.dialect;
     let failure = |error: Error| dialect.failure(&error);
-    if record.endpoint == Endpoint::Models {
-        let models = provider.models(CallOptions::default()).await.map_err(failure)?;
+    let Endpoint::Api(api) = record.endpoint else {
+        let models = current.backend.provider.models(CallOptions::default()).await.map_err(failure)?;
         return dialect.models_body(&models, &model_in(head.uri.path())).map(Work::Done).map_err(failure);
-    }
-    let body = request::body(body, &head.headers, &current.config).await?;
-    let input = match record.endpoint {
-        Endpoint::Transcriptions => Input::Form(Box::pin(request::form(body, &head.headers)).await?),
-        _ => Input::Json(body),
     };
-    let profile = |model: Option<&str>| provider.profile(model);
-    let task = translate(record.endpoint, &head, input, &Context { stamp: record.stamp, profile: &profile });
-    match task.map_err(failure)? {
-        Task::Call(call) => {
-            record.note_model(call.job.model());
-            let session = request::session(&head.headers).or(call.session);
-            Ok(Work::Started(provider.call(call.job, CallOptions { session, ..CallOptions::default() }), call.reply))
-        }
-        Task::Count { request, warnings, render } => {
-            record.note_model(request.model.as_deref());
-            let count = count_tokens(provider, request).await.map_err(failure)?;
-            Ok(Work::Done(render(count, &warnings)))
-        }
+    let call = call::receive(api, current, &head, body, record).await?.skim().map_err(failure)?;
+    record.note_model(call.relay.model.as_deref());
+    let session = request::session(&head.headers).or(call.session);
+    let options = CallOptions { session, ..CallOptions::default() };
+    let provider = &*current.backend.provider;
+    if api.endpoint().job == JobKind::Tokens {
+        let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;
+        return counted.map(Work::Done).map_err(failure);
     }
-}
-
-/// Agents count tokens to decide when to shorten a conversation, and a guess serves them better than an error.
-async fn count_tokens(provider: &dyn Provider, request: tolmach_core::Request) -> Result<TokenCount, Error> {
-    let guess = TokenCount { tokens: request.rough_tokens(), estimated: true };
-    match provider.count_tokens(request, CallOptions::default()).await {
-        Err(error) if error.code == ErrorCode::Unsupported => Ok(guess),
-        counted => counted,
-    }
+    Ok(Work::Started(provider.relay(call.relay, options), call.reply))
 }
 
 fn unknown_path() -> Failure {

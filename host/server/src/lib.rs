@@ -18,6 +18,7 @@
 
 mod access;
 mod backend;
+mod call;
 mod config;
 mod endpoint;
 mod handle;
@@ -28,7 +29,6 @@ mod record;
 mod request;
 mod response;
 mod server;
-mod translate;
 mod writer;
 
 pub use backend::{Backend, Breaker};

@@ -1,13 +1,14 @@
 //! The record of one request.
 
 use std::{
+    collections::BTreeSet,
     mem,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
 use http::request::Parts;
-use tolmach_core::{Attempt, ErrorCode, Usage};
+use tolmach_core::{Attempt, ErrorCode, Usage, Warning};
 use tolmach_dialect::{Dialect, Reply, Stamp};
 
 use crate::{endpoint::Endpoint, request, server::Shared};
@@ -17,6 +18,8 @@ const CLIENT_LEFT: u16 = 499;
 
 /// The most bytes of a name that a client or a vendor chose.
 const MAX_NAME_BYTES: usize = 128;
+
+const MAX_WARNING_CODES: usize = 8;
 
 /// What is known of one request. However it ends, it is counted and logged.
 pub struct Record {
@@ -134,6 +137,7 @@ impl Record {
             audio_seconds = usage.audio_seconds,
             cost_usd = costs.reduce(|sum, cost| sum + cost),
             warnings = answer.map(|answer| answer.warnings.len()).filter(|count| *count > 0),
+            warning_codes = answer.and_then(|answer| warning_codes(&answer.warnings)),
         );
     }
 }
@@ -142,6 +146,14 @@ impl Drop for Record {
     fn drop(&mut self) {
         self.close(None);
     }
+}
+
+/// Agents don't show warnings, so the log names them. An adapter chooses its codes, so only plain words are kept.
+fn warning_codes(warnings: &[Warning]) -> Option<String> {
+    let is_word = |code: &&str| code.len() <= 32 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let codes = warnings.iter().map(|warning| Some(warning.code.as_str()).filter(is_word).unwrap_or("other"));
+    let codes: Vec<_> = codes.collect::<BTreeSet<_>>().into_iter().take(MAX_WARNING_CODES).collect();
+    (!codes.is_empty()).then(|| codes.join(","))
 }
 
 fn shortened(name: &str) -> &str {

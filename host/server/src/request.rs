@@ -12,7 +12,7 @@ use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
-use tolmach_dialect::{Failure, anthropic, gemini::Framing, openai::FormField};
+use tolmach_dialect::{Api, Failure, gemini::Framing, openai::FormField};
 
 use crate::ServerConfig;
 
@@ -89,12 +89,13 @@ pub fn session(headers: &HeaderMap) -> Option<String> {
     named.find_map(|(_, value)| value.to_str().ok().filter(|value| !value.is_empty())).map(Into::into)
 }
 
-pub fn anthropic_headers(headers: &HeaderMap) -> anthropic::Headers {
-    let betas: Vec<_> = headers.get_all("anthropic-beta").iter().filter_map(|value| value.to_str().ok()).collect();
-    anthropic::Headers {
-        version: text(headers, "anthropic-version").map(Into::into),
-        beta: Some(betas.join(",")).filter(|beta| !beta.is_empty()),
-    }
+/// The headers that are part of an operation's protocol. Repeated ones are joined.
+pub fn protocol_headers(api: Api, headers: &HeaderMap) -> Vec<(String, String)> {
+    let header = |&name: &&str| {
+        let values: Vec<_> = headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
+        Some((name.into(), values.join(","))).filter(|(_, joined)| !joined.is_empty())
+    };
+    api.headers().iter().filter_map(header).collect()
 }
 
 /// How a client of Gemini's dialect wants its stream.

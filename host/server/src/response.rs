@@ -99,6 +99,17 @@ pub fn describe(headers: &mut HeaderMap, answer: &Answer) {
     }
 }
 
+/// Adds what a vendor of the client's own wire said in its head.
+pub fn add_relayed(headers: &mut HeaderMap, relayed: &[(String, String)]) {
+    for (name, value) in relayed {
+        // This one is how the server's own log knows the request.
+        let name = if name == "x-request-id" { "x-tolmach-vendor-request-id" } else { name };
+        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+            headers.insert(name, value);
+        }
+    }
+}
+
 /// Keeps proxies from holding a stream back.
 pub fn mark_live(headers: &mut HeaderMap) {
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));

@@ -46,12 +46,15 @@ impl ResponseWriter {
         let mut out = Vec::new();
         if let Err(error) = poll_fn(|context| self.poll_write(context, &mut out)).await {
             let failure = self.record.dialect.failure(&error);
-            return response::failed(&mut self.record, &failure);
+            let mut response = response::failed(&mut self.record, &failure);
+            response::add_relayed(response.headers_mut(), self.reply.relayed_headers());
+            return response;
         }
         let content_type = HeaderValue::from_str(self.reply.content_type());
         let content_type = content_type.unwrap_or(HeaderValue::from_static("application/octet-stream"));
         let mut response = response::recorded(&mut self.record, 200, content_type, Vec::new());
         response::describe(response.headers_mut(), self.reply.answer());
+        response::add_relayed(response.headers_mut(), self.reply.relayed_headers());
         let rest = (!self.is_ended()).then_some(self);
         if rest.is_some() {
             response::mark_live(response.headers_mut());

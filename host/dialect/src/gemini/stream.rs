@@ -131,21 +131,15 @@ impl Wire for Stream {
     }
 
     fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        let failure = Dialect::Gemini.failure(error);
-        let chunk = record! { "error": failure.for_gemini() };
-        self.last(&chunk, out);
-        // Google sends its errors outside any event. The SDK in Gemini CLI raises only on that, and a strict reader of
-        // events sees only the event.
-        if self.framing == Framing::Events {
-            write::json(out, &chunk);
-            out.push(b'\n');
+        match self.framing {
+            Framing::Events => Dialect::Gemini.write_error(error, out),
+            Framing::Array => self.last(&record! { "error": Dialect::Gemini.failure(error).for_gemini() }, out),
         }
         Ok(())
     }
 
-    /// Blank lines, since the SDKs take a comment for a broken chunk.
     fn ping(&self) -> Option<&'static [u8]> {
-        Some(b"\n\n")
+        Some(Dialect::Gemini.ping())
     }
 
     fn content_type<'a>(&self, _: &'a Turn) -> &'a str {

@@ -15,8 +15,10 @@ pub use completions::completions;
 pub use embeddings::embeddings;
 pub use images::images;
 pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
+pub(crate) use speech::Audio;
 pub use speech::speech;
 use tolmach_core::{Body, Media, MediaSource, Part, Usage};
+pub(crate) use transcription::audio;
 pub use transcription::{FormField, transcription};
 
 use crate::write::{Entries, Record, record};

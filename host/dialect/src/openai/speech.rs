@@ -51,7 +51,7 @@ pub fn speech(body: &[u8], context: &Context) -> Result<Call> {
     Ok(target.call(Job::Speech(request), None, form))
 }
 
-struct Audio;
+pub struct Audio;
 
 impl Wire for Audio {
     fn bytes(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> bool {

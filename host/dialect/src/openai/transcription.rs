@@ -67,7 +67,7 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
 }
 
 /// SDKs often label an upload `application/octet-stream`, so the file's extension counts first.
-fn audio(file: FormField) -> Media {
+pub fn audio(file: FormField) -> Media {
     let by_name = file.file_name.as_ref().and_then(|name| media::audio_type(name.rsplit_once('.')?.1));
     let labelled =
         file.media_type.as_deref().filter(|label| label.starts_with("audio/") || label.starts_with("video/"));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap}
 use serde_json::value::RawValue;
 use tolmach_core::{Json, Result};
 
-use super::{Text, invalid, keep, required};
+use super::{Text, keep, required};
 use crate::write::Entries;
 
 /// Declares an object whose known fields are read in one pass, each as an `Option`. The others land in `rest`.
@@ -65,11 +65,7 @@ impl<'a> Fields<'a> {
     /// Reads a field and leaves it to be passed on as well.
     pub fn peek<T: Deserialize<'a>>(&self, name: &str) -> Result<Option<T>> {
         let Some(field) = self.0.iter().rfind(|field| *field.name == *name) else { return Ok(None) };
-        serde_json::from_str(field.value.get()).map_err(|error| {
-            // The position counts from the start of the field, which would mislead.
-            let position = format!(" at line {} column {}", error.line(), error.column());
-            invalid(format_args!("{name}: {}", error.to_string().trim_end_matches(&position)))
-        })
+        super::value(name, field.value.get())
     }
 
     pub fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>> {
@@ -98,6 +94,10 @@ impl<'a> Fields<'a> {
 
     pub fn unread(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
         self.0.iter().filter(|field| !field.read).map(|field| (&*field.name, field.value))
+    }
+
+    pub fn into_pairs(self) -> impl Iterator<Item = (Text<'a>, &'a RawValue)> {
+        self.0.into_iter().map(|field| (field.name, field.value))
     }
 
     /// The object as it came.

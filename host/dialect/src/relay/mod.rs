@@ -1,0 +1,128 @@
+//! A request that is passed as it is to a provider of the client's own wire, and translated for any other.
+//!
+//! - `skim` reads the few fields that the host decides on.
+//! - `history` takes out what other providers' turns left in the conversation.
+//! - `stored` finds what only one account holds.
+//! - `reply` passes the vendor's answer on.
+
+mod history;
+mod json;
+pub(crate) mod reply;
+mod skim;
+mod stored;
+
+use std::sync::{
+    Arc, Mutex, PoisonError,
+    atomic::{AtomicBool, Ordering},
+};
+
+use tolmach_core::{
+    ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest,
+};
+
+use self::skim::Skimmed;
+use crate::{Api, Context, Received, Reply, reply::unusable};
+
+/// How vendors of the four wires say that they don't take a signature, or that one is missing.
+const SIGNATURE_REFUSALS: [&str; 6] =
+    ["signature", "encrypted content", "encrypted_content", "redacted_thinking", "'reasoning'", "id 'rs_"];
+
+/// A client's request, skimmed.
+#[non_exhaustive]
+pub struct RelayCall {
+    /// What to give to the provider.
+    pub relay: Relay,
+    /// The conversation that it belongs to, if the body says.
+    pub session: Option<String>,
+    /// Turns the provider's events into the response, whether they are relayed or not.
+    pub reply: Reply,
+}
+
+/// What the providers that are tried and the reply share.
+pub(crate) struct Source {
+    request: Skimmed,
+    /// The reply that a translation gave. It is the same whichever provider that was for.
+    translated_reply: Mutex<Option<Reply>>,
+    was_relayed: AtomicBool,
+}
+
+impl Received {
+    /// Reads what the host decides on, and no more.
+    pub fn skim(self) -> Result<RelayCall> {
+        let request = Skimmed::of(self)?;
+        let model = request.model.clone();
+        let session = request.field("prompt_cache_key").and_then(|key| serde_json::from_str(key).ok());
+        let form = reply::undecided(request.received.api, request.is_stream);
+        let stamp = request.received.stamp;
+        let source = Arc::new(Source { request, translated_reply: Mutex::new(None), was_relayed: AtomicBool::new(false) });
+        let reply = Reply::undecided(form, stamp, model.clone().unwrap_or_default(), source.clone());
+        Ok(RelayCall { relay: Relay { model, request: source }, session, reply })
+    }
+}
+
+impl Source {
+    pub fn api(&self) -> Api {
+        self.request.received.api
+    }
+
+    /// The reply for ordinary events. A relaying adapter may give those too, and then nothing has been translated yet.
+    pub fn take_translated_reply(&self) -> Result<Reply> {
+        let take = || self.translated_reply.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let afresh = || self.translate(&Arc::new(Profile::default())).ok().and_then(|_| take());
+        take().or_else(afresh).ok_or_else(|| unusable("the provider did not answer in the form that was asked for"))
+    }
+}
+
+impl ClientRequest for Source {
+    fn endpoint(&self) -> &'static Endpoint {
+        self.api().endpoint()
+    }
+
+    fn size(&self) -> u64 {
+        let Received { body, form, .. } = &self.request.received;
+        (body.len() + form.iter().map(|field| field.bytes.len()).sum::<usize>()) as u64
+    }
+
+    fn stored_id(&self) -> Option<String> {
+        stored::id(&self.request)
+    }
+
+    fn translate(&self, profile: &Arc<Profile>) -> Result<(Job, Vec<Warning>)> {
+        let received = &self.request.received;
+        let translation = received.translate(&Context { stamp: received.stamp, profile: &|_| Ok(profile.clone()) });
+        let translation = translation.map_err(|mut error| {
+            // What can't be read here may be right on its own wire, whose provider can then be tried again.
+            if self.was_relayed.load(Ordering::Relaxed) {
+                error.code = ErrorCode::Unsupported;
+            }
+            error
+        })?;
+        *self.translated_reply.lock().unwrap_or_else(PoisonError::into_inner) = translation.reply;
+        Ok((translation.job, translation.warnings))
+    }
+
+    fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
+        self.was_relayed.store(true, Ordering::Relaxed);
+        let mut request = self.request.for_model(recipient.model);
+        let warnings = history::mend(self.api(), &mut request, recipient, self.request.received.items.as_ref())?;
+        Ok(warnings.map(|warnings| (request, warnings)))
+    }
+
+    fn refusal(&self, error: &Error) -> Option<Refusal> {
+        if !matches!(error.http_status, Some(400 | 403 | 404 | 422)) {
+            return None;
+        }
+        if stored::is_missing(error) && self.stored_id().is_some() {
+            return Some(Refusal::NotStored);
+        }
+        let message = error.message.to_ascii_lowercase();
+        let is_callers = matches!(error.code, ErrorCode::InvalidRequest | ErrorCode::ModelNotFound);
+        if !is_callers || !SIGNATURE_REFUSALS.iter().any(|words| message.contains(words)) {
+            return None;
+        }
+        // It is worth another request only if that would differ.
+        let recipient = Recipient { model: None, is_issuer: &|_| false, refused_signatures: true };
+        let (_, warnings) = self.to_wire(&recipient).ok()??;
+        warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
+    }
+}
