@@ -11,6 +11,8 @@ pub enum Endpoint {
     Chat,
     Completions,
     Responses,
+    InputTokens,
+    Compact,
     Embeddings,
     Speech,
     Transcriptions,
@@ -24,10 +26,12 @@ pub enum Endpoint {
     Unknown,
 }
 
-const PATHS: [(&str, Endpoint); 13] = [
+const PATHS: [(&str, Endpoint); 15] = [
     ("/v1/chat/completions", Endpoint::Chat),
     ("/v1/messages", Endpoint::Messages),
     ("/v1/responses", Endpoint::Responses),
+    ("/v1/responses/input_tokens", Endpoint::InputTokens),
+    ("/v1/responses/compact", Endpoint::Compact),
     ("/v1/completions", Endpoint::Completions),
     ("/v1/embeddings", Endpoint::Embeddings),
     ("/v1/audio/speech", Endpoint::Speech),

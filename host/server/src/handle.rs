@@ -107,7 +107,8 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
     let call = match record.endpoint {
         Endpoint::Chat => openai::chat(&body, &context()),
         Endpoint::Completions => openai::completions(&body, &context()),
-        Endpoint::Responses => openai::responses(&body, &context()),
+        Endpoint::Responses => openai::responses_with_store(&body, &context(), &record.items()),
+        Endpoint::Compact => openai::compact(&body, &context()),
         Endpoint::Embeddings => openai::embeddings(&body, &context()),
         Endpoint::Speech => openai::speech(&body, &context()),
         Endpoint::Images => openai::images(&body, &context()),
@@ -118,6 +119,12 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
         }
         Endpoint::Models | Endpoint::Metrics | Endpoint::Health | Endpoint::Ready | Endpoint::Unknown => {
             return Err(unknown_path());
+        }
+        Endpoint::InputTokens => {
+            let (request, warnings) = openai::input_tokens(&body, &context()).map_err(failure)?;
+            record.note_model(request.model.as_deref());
+            let count = count_tokens(provider, request).await.map_err(failure)?;
+            return Ok(Work::Done(openai::input_tokens_body(count, &warnings)));
         }
         Endpoint::CountTokens => {
             let read = anthropic::count_tokens(&body, request::anthropic_headers(headers), &context());

@@ -65,6 +65,11 @@ impl Record {
         self.shared.metrics.in_flight.inc() < limit.into()
     }
 
+    /// The stored items that this client may refer to.
+    pub fn items(&self) -> tolmach_dialect::openai::ItemStore {
+        self.shared.items.for_owner(self.key.as_deref().unwrap_or_default())
+    }
+
     pub fn note_model(&mut self, model: Option<&str>) {
         self.model = model.map(|model| shortened(model).into());
     }

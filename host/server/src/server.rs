@@ -14,8 +14,12 @@ use std::{
 use arc_swap::ArcSwap;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
+use tolmach_dialect::openai::ItemStore;
 
 use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics};
+
+/// The memory for the items that Responses clients refer to by id.
+const ITEM_STORE_BYTES: usize = 64 << 20;
 
 /// Serves a [`Backend`] over HTTP. Clones share everything.
 #[derive(Clone)]
@@ -24,6 +28,7 @@ pub struct Server(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub current: ArcSwap<Generation>,
     pub metrics: Metrics,
+    pub items: ItemStore,
     pub draining: AtomicBool,
     /// An address that other machines can reach it at. Its lock keeps a reload from slipping in as it starts to listen.
     exposed: Mutex<Option<SocketAddr>>,
@@ -53,6 +58,7 @@ impl Server {
         Self(Arc::new(Shared {
             current: ArcSwap::from_pointee(Generation { backend, config }),
             metrics: Metrics::new(),
+            items: ItemStore::new(ITEM_STORE_BYTES),
             draining: AtomicBool::new(false),
             exposed: Mutex::new(None),
         }))
