@@ -12,6 +12,10 @@ use tolmach_core::{Body, Part, Replay};
 /// Clients store seals with their conversations, so another format needs another prefix.
 const PREFIX: &str = "tolmach1_";
 
+/// The seal of reasoning that nobody signed. It has no marks, and tells the reasoning apart from what the client's own
+/// vendor wrote, which would refuse it.
+pub const UNSIGNED: &str = "tolmach1_W10";
+
 /// Stands between a call's own id and its seal.
 const IN_ID: &str = "__tolmach1_";
 
@@ -71,10 +75,10 @@ pub fn from_id(id: &str) -> Vec<Mark<'static>> {
 /// The seal of one part, in a dialect that keeps parts apart. It travels in a reasoning block: the part's own, or
 /// else an empty one that follows it.
 pub fn of_part(part: &Part) -> Option<String> {
-    let replay = part.replay.as_ref()?;
-    match part.body {
-        Body::Reasoning(_) => close(&[Mark::Reasoning("".into(), replay.clone())]),
-        _ => close(&[Mark::of(part, Some(replay))?]),
+    match (&part.body, &part.replay) {
+        (Body::Reasoning(_), None) => Some(UNSIGNED.into()),
+        (Body::Reasoning(_), Some(replay)) => close(&[Mark::Reasoning("".into(), replay.clone())]),
+        (_, replay) => close(&[Mark::of(part, Some(replay.as_ref()?))?]),
     }
 }
 

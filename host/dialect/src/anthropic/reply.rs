@@ -21,8 +21,12 @@ pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         turn.answer.warnings.push(Warning::new("dropped-output", message));
     }
     let stop = stop(turn);
-    let content: Vec<_> =
-        turn.parts().iter().flat_map(|part| [block(turn, part, &part.extra), seal_block(part)]).flatten().collect();
+    let content: Vec<_> = turn
+        .parts()
+        .iter()
+        .flat_map(|part| [block(turn, part, &part.extra, true), seal_block(part)])
+        .flatten()
+        .collect();
     write::json(out, &record! { ..message(turn), "content": content, ..stop, "warnings"?: turn.warnings() });
     Ok(())
 }
@@ -56,7 +60,7 @@ impl Wire for Stream {
             _ => ("text_delta", "text"),
         };
         let extra = near_ends(upcoming).find(|end| end.index as usize == index).map_or(&part.extra, |end| &end.extra);
-        let shown = block(turn, part, extra).map(|block| self.begin(&block, out)).map(|index| {
+        let shown = block(turn, part, extra, false).map(|block| self.begin(&block, out)).map(|index| {
             let event = "event: content_block_delta\ndata: {\"type\":\"content_block_delta\"";
             (index, format!(r#"{event},"index":{index},"delta":{{"type":"{kind}","{field}":"#))
         });
@@ -119,14 +123,16 @@ fn message(turn: &Turn) -> Record<impl Entries> {
 }
 
 /// A part as far as it has come.
-fn block(turn: &Turn, part: &Part, extra: &Extra) -> Option<Box<RawValue>> {
+fn block(turn: &Turn, part: &Part, extra: &Extra, is_whole: bool) -> Option<Box<RawValue>> {
     Some(match &part.body {
         Body::Text(text) => {
             let citations = any(part.citations.iter().filter_map(citation).collect::<Vec<_>>());
             raw(&record! { "type": "text", "text": text, "citations"?: citations })
         }
         Body::Reasoning(text) => {
-            raw(&record! { "type": "thinking", "thinking": text, "signature": seal::of_part(part).unwrap_or_default() })
+            // In a stream the signature follows as a delta, which some clients append.
+            let signature = seal::of_part(part).filter(|_| is_whole).unwrap_or_default();
+            raw(&record! { "type": "thinking", "thinking": text, "signature": signature })
         }
         Body::ToolCall(call) => {
             let input = input(&call.arguments).map_or_else(|| raw(&record! {}), RawValue::to_owned);

@@ -110,6 +110,8 @@ fn a_whole_answer_has_text_reasoning_calls_and_usage() {
         "id": "chatcmpl-000000000000000000000000000000ab", "object": "chat.completion", "created": 1000, "model": "m-1",
         "choices": [{"index": 0, "finish_reason": "tool_calls", "logprobs": null, "message": {
             "role": "assistant", "content": "éb", "refusal": null, "reasoning_content": "Hm",
+            "reasoning_details": [
+                {"type": "reasoning.encrypted", "data": "tolmach1_W10", "format": "tolmach-v1", "index": 0}],
             "annotations": [{"type": "url_citation", "url_citation": citation}],
             "tool_calls": [{"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}}]}}],
         "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15,

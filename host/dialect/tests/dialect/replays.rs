@@ -135,6 +135,19 @@ fn through_responses() {
 }
 
 #[test]
+fn unsigned_reasoning_has_a_seal_with_no_marks() {
+    let parts = [Body::Reasoning("Hm".into()).into(), Part::from("Yes")];
+    let ask = |stream| read(messages, json!({"messages": [{"role": "user", "content": "Hi"}], "stream": stream}));
+    let events = events(&parts, FinishReason::Stop);
+    let unstreamed = whole(ask(false), events.clone())["content"].take();
+    for content in [unstreamed, anthropic_content(&streamed(ask(true), events))] {
+        assert_eq!(content[0]["signature"], "tolmach1_W10");
+        let back = read(messages, json!({"messages": [{"role": "assistant", "content": content}]}));
+        assert_eq!(request(&back).messages[0].parts, parts);
+    }
+}
+
+#[test]
 fn a_foreign_or_damaged_signature_is_ignored() {
     let expected = [Body::Reasoning("Hm".into()).into(), Part::from("Yes")];
     for signature in ["EqQBCgIYAhIM", "tolmach1_!!", "tolmach1_W3si", ""] {

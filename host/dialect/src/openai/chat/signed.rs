@@ -12,9 +12,11 @@ use crate::{
     seal::{self, Mark},
 };
 
-/// The seal of a whole turn, if anything in it is signed.
+/// The seal of a whole turn, if it has reasoning or anything signed.
 pub fn details(parts: &[Part]) -> Option<String> {
-    parts.iter().find(|part| part.replay.is_some())?;
+    if parts.iter().all(|part| part.replay.is_none()) {
+        return parts.iter().any(|part| matches!(part.body, Body::Reasoning(_))).then(|| seal::UNSIGNED.into());
+    }
     seal::close(&parts.iter().filter_map(|part| Mark::of(part, part.replay.as_ref())).collect::<Vec<_>>())
 }
 
