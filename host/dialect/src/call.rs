@@ -5,9 +5,10 @@ use std::sync::Arc;
 use tolmach_core::{Answer, Custom, Extra, Job, Json, Profile, Result, Warning};
 
 use crate::{
-    Reply,
+    Reply, anthropic, cache,
     read::{Fields, brief, check_name_length, keep},
     reply::{Form, Turn},
+    seal,
     write::Record,
 };
 
@@ -58,6 +59,8 @@ pub(crate) struct Target {
     wire: &'static str,
     stamp: Stamp,
     pub warnings: Vec<Warning>,
+    /// Whether the client expects its prompt to be cached though it marks nothing.
+    pub expects_caching: bool,
 }
 
 impl Target {
@@ -66,7 +69,8 @@ impl Target {
         let model = model.filter(|model| !model.is_empty());
         check_name_length(model.as_deref().unwrap_or_default(), "model")?;
         let profile = (context.profile)(model.as_deref())?;
-        Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new() })
+        let expects_caching = wire != anthropic::WIRE;
+        Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new(), expects_caching })
     }
 
     /// Whether the provider speaks the client's wire.
@@ -109,6 +113,18 @@ impl Target {
         self.warn("ignored-setting", format!("`{}` was ignored: {reason}", brief(name)));
     }
 
+    /// Warns of a tool that the client's own vendor would run.
+    pub fn leave_out_tool(&mut self, kind: &str) {
+        self.warn("ignored-setting", format!("the tool `{}` was left out: {FOREIGN}", brief(kind)));
+    }
+
+    /// Warns if the field of this name holds a vendor's own signature, which translation can't pass on.
+    pub fn check_signature(&mut self, signature: &str, name: &str) {
+        if seal::is_foreign(signature) {
+            self.warn("dropped-history", format!("another issuer's `{name}` was left out"));
+        }
+    }
+
     pub fn warn(&mut self, code: &str, message: String) {
         if self.warnings.len() < MAX_WARNINGS && self.warnings.iter().all(|warning| warning.message != message) {
             self.warnings.push(Warning::new(code, message));
@@ -117,7 +133,10 @@ impl Target {
         }
     }
 
-    pub fn call(self, mut job: Job, session: Option<String>, form: Form) -> Call {
+    pub fn call(mut self, mut job: Job, session: Option<String>, form: Form) -> Call {
+        if let Job::Text(request) = &mut job {
+            cache::fit(request, &mut self);
+        }
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
         let native_type = self.is_native().then(|| self.profile.provider_type.clone());
         let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone(), native_type };

@@ -27,6 +27,8 @@
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
 
 pub mod anthropic;
+mod billing;
+mod cache;
 mod call;
 mod failure;
 mod models;

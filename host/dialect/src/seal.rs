@@ -19,11 +19,14 @@ pub const UNSIGNED: &str = "tolmach1_W10";
 /// Stands between a call's own id and its seal.
 const IN_ID: &str = "__tolmach1_";
 
+/// Stands between the marks of a text's own seal and the text's digest, which a stored seal may lack.
+const BEFORE_DIGEST: char = '.';
+
 /// How many parts behind its own a seal may come. Parts that streamed side by side can lie between them.
 pub const MAX_DISTANCE: usize = 256;
 
 /// One part of a turn: enough to find it again, and its replay.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark<'a> {
     /// The text is here only if the client may not send it back.
@@ -48,9 +51,18 @@ impl<'a> Mark<'a> {
 /// Seals marks, unless none has a replay.
 pub fn close(marks: &[Mark]) -> Option<String> {
     marks.iter().find(|mark| !matches!(mark, Mark::Text(_, None) | Mark::Call(_, None)))?;
+    Some(encode(marks))
+}
+
+pub fn encode(marks: &[Mark]) -> String {
     let mut seal = PREFIX.to_owned();
-    BASE64_URL_SAFE_NO_PAD.encode_string(serde_json::to_vec(marks).ok()?, &mut seal);
-    Some(seal)
+    BASE64_URL_SAFE_NO_PAD.encode_string(crate::write::to_vec(&marks), &mut seal);
+    seal
+}
+
+/// Whether a signature is a vendor's own, given to a client that called it directly.
+pub fn is_foreign(signature: &str) -> bool {
+    !signature.is_empty() && !signature.starts_with(PREFIX)
 }
 
 /// Another issuer's signature, like a damaged seal, has no marks.
@@ -78,8 +90,22 @@ pub fn of_part(part: &Part) -> Option<String> {
     match (&part.body, &part.replay) {
         (Body::Reasoning(_), None) => Some(UNSIGNED.into()),
         (Body::Reasoning(_), Some(replay)) => close(&[Mark::Reasoning("".into(), replay.clone())]),
+        (Body::Text(text), Some(replay)) if !text.is_empty() => {
+            let marks = encode(&[Mark::Text(text.len(), Some(replay.clone()))]);
+            Some(format!("{marks}{BEFORE_DIGEST}{:08x}", digest(text)))
+        }
         (_, replay) => close(&[Mark::of(part, Some(replay.as_ref()?))?]),
     }
+}
+
+/// Tells a text from others of its length. It is 32-bit FNV-1a, and is in stored seals, so it never changes.
+pub fn digest(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// The [`digest`] of the text that a seal from [`of_part`] was made for.
+pub fn digest_in(seal: &str) -> Option<u32> {
+    u32::from_str_radix(seal.split_once(BEFORE_DIGEST)?.1, 16).ok()
 }
 
 /// The seal of a part that needs an empty reasoning block to carry it.
@@ -117,5 +143,6 @@ pub fn is_blank(part: &Part) -> bool {
 }
 
 fn decode(seal: &str) -> Option<Vec<Mark<'static>>> {
-    crate::read::body(&BASE64_URL_SAFE_NO_PAD.decode(seal).ok()?).ok()
+    let marks = seal.split_once(BEFORE_DIGEST).map_or(seal, |(marks, _)| marks);
+    crate::read::body(&BASE64_URL_SAFE_NO_PAD.decode(marks).ok()?).ok()
 }

@@ -1,8 +1,14 @@
 //! Anthropic's dialect.
 
+mod call_id;
+mod content;
 mod history;
 mod reply;
 mod request;
+mod signed;
+mod stream;
+mod strict;
+mod tools;
 
 use tolmach_core::{Job, Request, Result, TokenCount, Warning};
 
@@ -13,7 +19,7 @@ use crate::{
 };
 
 /// The kind of the adapter that speaks this dialect.
-const WIRE: &str = "anthropic";
+pub(crate) const WIRE: &str = "anthropic";
 
 /// The request headers that an Anthropic provider gets as the client sent them.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +33,7 @@ pub struct Headers {
 /// Reads a request to `POST /v1/messages`.
 pub fn messages(body: &[u8], headers: Headers, context: &Context) -> Result<Call> {
     let (request, target) = request::read(body, headers, context)?;
-    let form = if request.stream { Form::stream(reply::Stream::default()) } else { Form::json(reply::whole) };
+    let form = if request.stream { Form::stream(stream::Stream::default()) } else { Form::json(reply::whole) };
     Ok(target.call(Job::Text(request), None, form))
 }
 

@@ -1,15 +1,14 @@
-//! The answer, whole or as events.
+//! The whole answer, and the pieces that a stream shares with it.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Body, Citation, Error, Event, Extra, FinishReason, Part, Result, Usage, Warning};
+use tolmach_core::{Body, Citation, FinishReason, Part, Result, ToolCall, Usage, Warning};
 
-use super::WIRE;
+use super::{WIRE, call_id};
 use crate::{
-    Dialect,
-    reply::{Turn, Wire, near_ends},
+    reply::Turn,
     seal,
-    write::{self, Entries, NONE, Record, any, raw, record},
+    write::{self, Entries, Record, any, raw, record},
 };
 
 /// The kind of a part that is one of this dialect's blocks already, such as a tool that the vendor ran.
@@ -21,98 +20,12 @@ pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         turn.answer.warnings.push(Warning::new("dropped-output", message));
     }
     let stop = stop(turn);
-    let content: Vec<_> = turn
-        .parts()
-        .iter()
-        .flat_map(|part| [block(turn, part, &part.extra, true), seal_block(part)])
-        .flatten()
-        .collect();
+    let content: Vec<_> = turn.parts().iter().flat_map(|part| [block(part), seal_block(part)]).flatten().collect();
     write::json(out, &record! { ..message(turn), "content": content, ..stop, "warnings"?: turn.warnings() });
     Ok(())
 }
 
-#[derive(Default)]
-pub struct Stream {
-    /// For each of the provider's blocks that the client sees: its index there, and all of a delta but its text.
-    blocks: Vec<Option<(usize, String)>>,
-    sent: usize,
-}
-
-impl Stream {
-    fn begin(&mut self, block: &RawValue, out: &mut Vec<u8>) -> usize {
-        write::event(out, "content_block_start", record! { "index": self.sent, "content_block": block });
-        self.sent += 1;
-        self.sent - 1
-    }
-}
-
-impl Wire for Stream {
-    fn open(&mut self, turn: &Turn, out: &mut Vec<u8>) {
-        let message = record! { ..message(turn), "content": NONE, "stop_reason": (), "stop_sequence": () };
-        write::event(out, "message_start", record! { "message": message });
-    }
-
-    fn start(&mut self, turn: &Turn, index: usize, upcoming: &[Event], out: &mut Vec<u8>) {
-        let part = &turn.parts()[index];
-        let (kind, field) = match part.body {
-            Body::Reasoning(_) => ("thinking_delta", "thinking"),
-            Body::ToolCall(_) => ("input_json_delta", "partial_json"),
-            _ => ("text_delta", "text"),
-        };
-        let extra = near_ends(upcoming).find(|end| end.index as usize == index).map_or(&part.extra, |end| &end.extra);
-        let shown = block(turn, part, extra, false).map(|block| self.begin(&block, out)).map(|index| {
-            let event = "event: content_block_delta\ndata: {\"type\":\"content_block_delta\"";
-            (index, format!(r#"{event},"index":{index},"delta":{{"type":"{kind}","{field}":"#))
-        });
-        self.blocks.push(shown);
-    }
-
-    fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {
-        if let Some(Some((_, prefix))) = self.blocks.get(index) {
-            out.extend_from_slice(prefix.as_bytes());
-            write::json(out, text);
-            out.extend_from_slice(b"}}\n\n");
-        }
-    }
-
-    fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
-        let Some(part) = turn.parts().get(index) else { return };
-        let Some((index, _)) = self.blocks.get_mut(index).and_then(Option::take) else { return };
-        let mut delta = |delta| write::event(out, "content_block_delta", record! { "index": index, "delta": delta });
-        for citation in part.citations.iter().filter_map(citation) {
-            delta(raw(&record! { "type": "citations_delta", "citation": citation }));
-        }
-        if let Body::Reasoning(_) = part.body
-            && let Some(seal) = seal::of_part(part)
-        {
-            delta(raw(&record! { "type": "signature_delta", "signature": seal }));
-        }
-        write::event(out, "content_block_stop", record! { "index": index });
-        if let Some(block) = seal_block(part) {
-            let index = self.begin(&block, out);
-            write::event(out, "content_block_stop", record! { "index": index });
-        }
-    }
-
-    fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
-        let stop = stop(turn);
-        let fields = record! { "delta": stop, "usage": usage(&turn.answer.usage), "warnings"?: turn.warnings() };
-        write::event(out, "message_delta", fields);
-        write::event(out, "message_stop", record! {});
-        Ok(())
-    }
-
-    fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        write::event(out, "error", record! { "error": Dialect::Anthropic.failure(error).for_anthropic() });
-        Ok(())
-    }
-
-    fn ping(&self) -> Option<&'static [u8]> {
-        Some(b"event: ping\ndata: {\"type\":\"ping\"}\n\n")
-    }
-}
-
-fn message(turn: &Turn) -> Record<impl Entries> {
+pub fn message(turn: &Turn) -> Record<impl Entries> {
     record! {
         "id": turn.stamp.id("msg_"),
         "type": "message",
@@ -122,30 +35,46 @@ fn message(turn: &Turn) -> Record<impl Entries> {
     }
 }
 
-/// A part as far as it has come.
-fn block(turn: &Turn, part: &Part, extra: &Extra, is_whole: bool) -> Option<Box<RawValue>> {
+pub fn is_shown(part: &Part) -> bool {
+    match &part.body {
+        Body::Custom(custom) => custom.kind == BLOCK,
+        body => matches!(body, Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_)),
+    }
+}
+
+fn block(part: &Part) -> Option<Box<RawValue>> {
     Some(match &part.body {
-        Body::Text(text) => {
+        // Anthropic refuses an empty text when it comes back.
+        Body::Text(text) if !text.is_empty() => {
             let citations = any(part.citations.iter().filter_map(citation).collect::<Vec<_>>());
             raw(&record! { "type": "text", "text": text, "citations"?: citations })
         }
         Body::Reasoning(text) => {
-            // In a stream the signature follows as a delta, which some clients append.
-            let signature = seal::of_part(part).filter(|_| is_whole).unwrap_or_default();
-            raw(&record! { "type": "thinking", "thinking": text, "signature": signature })
+            raw(&record! { "type": "thinking", "thinking": text, "signature": seal::of_part(part) })
         }
-        Body::ToolCall(call) => {
-            let input = input(&call.arguments).map_or_else(|| raw(&record! {}), RawValue::to_owned);
-            let call = record! { "type": "tool_use", "id": &call.id, "name": &call.name, "input": input };
-            raw(&record! { ..call, ..Record(&turn.vendor_fields(extra)) })
-        }
+        Body::ToolCall(call) => tool_use(call, input(&call.arguments)),
         Body::Custom(custom) if custom.kind == BLOCK => raw(&custom.data),
         _ => return None,
     })
 }
 
+/// A block as it starts in a stream, with nothing that deltas bring.
+pub fn opening(part: &Part) -> Box<RawValue> {
+    match &part.body {
+        Body::Reasoning(_) => raw(&record! { "type": "thinking", "thinking": "", "signature": "" }),
+        Body::ToolCall(call) => tool_use(call, None),
+        Body::Custom(custom) => raw(&custom.data),
+        _ => raw(&record! { "type": "text", "text": "" }),
+    }
+}
+
+fn tool_use(call: &ToolCall, input: Option<&RawValue>) -> Box<RawValue> {
+    let input = input.map_or_else(|| raw(&record! {}), RawValue::to_owned);
+    raw(&record! { "type": "tool_use", "id": call_id::encode(&call.id), "name": &call.name, "input": input })
+}
+
 /// Carries the replay of a text or a call, which have no field for one.
-fn seal_block(part: &Part) -> Option<Box<RawValue>> {
+pub fn seal_block(part: &Part) -> Option<Box<RawValue>> {
     Some(raw(&record! { "type": "redacted_thinking", "data": seal::beside(part)? }))
 }
 
@@ -153,7 +82,7 @@ fn input(arguments: &str) -> Option<&RawValue> {
     serde_json::from_str::<&RawValue>(arguments).ok().filter(|json| json.get().starts_with('{'))
 }
 
-fn citation(citation: &Citation) -> Option<Box<RawValue>> {
+pub fn citation(citation: &Citation) -> Option<Box<RawValue>> {
     if let Some(own) = citation.extra.get(WIRE) {
         return Some(raw(own));
     }
@@ -162,16 +91,20 @@ fn citation(citation: &Citation) -> Option<Box<RawValue>> {
         "url": citation.url.as_ref()?,
         "title": &citation.title,
         "cited_text": citation.quote.as_deref().unwrap_or_default(),
-        "encrypted_index": "",
+        "encrypted_index": seal::UNSIGNED,
     }))
 }
 
-/// Says why the answer ended, and warns of what the client doesn't get to see.
-fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
-    turn.leave_out(|part| match &part.body {
-        Body::Custom(custom) => custom.kind == BLOCK,
-        body => matches!(body, Body::Text(_) | Body::Reasoning(_) | Body::ToolCall(_)),
-    });
+/// Says why the answer ended, and warns of what the client doesn't get to know.
+pub fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
+    turn.leave_out(is_shown);
+    let Usage { input_tokens, output_tokens, .. } = turn.answer.usage;
+    for (name, count) in [("input_tokens", input_tokens), ("output_tokens", output_tokens)] {
+        if count.is_none() {
+            let message = format!("`usage.{name}` reads 0: the provider did not report it");
+            turn.answer.warnings.push(Warning::new("unknown-count", message));
+        }
+    }
     let finish = &turn.answer.finish;
     let reason = match (finish.reason, finish.vendor.as_deref()) {
         (_, Some("model_context_window_exceeded")) => "model_context_window_exceeded",
@@ -197,7 +130,7 @@ fn stop(turn: &mut Turn) -> Record<impl Entries + use<>> {
 }
 
 /// The dialect requires the first two counts, so an unknown one reads 0. Its input leaves the cache out.
-fn usage(usage: &Usage) -> impl Serialize {
+pub fn usage(usage: &Usage) -> impl Serialize {
     let cached = usage.cache_read_tokens.unwrap_or(0).saturating_add(usage.cache_write_tokens.unwrap_or(0));
     record! {
         "input_tokens": usage.input_tokens.unwrap_or(0).saturating_sub(cached),

@@ -1,18 +1,23 @@
-//! The settings and tools of a request.
+//! The settings of a request.
 
-use tolmach_core::{Request, ResponseFormat, Result, Schema, Tool, ToolChoice, ToolKind};
+use tolmach_core::{Request, ResponseFormat, Result, Schema};
 
-use super::{Headers, WIRE, history};
+use super::{
+    Headers, WIRE,
+    history::{History, Turn},
+    strict,
+    tools::Tools,
+};
 use crate::{
-    Context,
+    Context, cache,
     call::Target,
-    read::{self, Fields, Text, TextOr, cache_hint, invalid, keep, object, required},
+    read::{self, Fields, Text, TextOr, keep, object, required, unsupported, within},
 };
 
 object! {
     struct Body<'a> {
         model: String,
-        messages: Vec<history::Turn<'a>>,
+        messages: Vec<Turn<'a>>,
         system: TextOr<Vec<Fields<'a>>>,
         stream: bool,
         max_tokens: u32,
@@ -21,6 +26,7 @@ object! {
         stop_sequences: Vec<String>,
         tools: Vec<Fields<'a>>,
         tool_choice: Fields<'a>,
+        output_config: Fields<'a>,
     }
 }
 
@@ -28,11 +34,10 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
     let mut body: Body = read::body(body)?;
     let turns = read::non_empty(required(body.messages, "messages")?, "messages")?;
     let mut target = Target::new(context, WIRE, body.model)?;
-    let mut messages = history::messages(body.system, turns, &mut target)?;
+    if !target.is_native() {
+        refuse_vendor_state(&body.rest)?;
+    }
     let mut request = Request {
-        prefill: history::take_prefill(&mut messages),
-        messages,
-        tools: body.tools.into_iter().flatten().map(|fields| tool(fields, &mut target)).collect::<Result<_>>()?,
         max_output_tokens: body.max_tokens,
         temperature: body.temperature,
         top_p: body.top_p,
@@ -40,55 +45,44 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
         stream: body.stream.unwrap_or(false),
         ..Request::default()
     };
-    if let Some(choice) = body.tool_choice {
-        tool_choice(choice, &mut request, &mut target)?;
+    output_config(body.output_config.unwrap_or_default(), &mut body.rest, &mut request, &mut target)?;
+
+    let mut tools = Tools::default();
+    for (number, tool) in body.tools.into_iter().flatten().enumerate() {
+        tools.add(tool, &mut target).map_err(|error| within("tools", number, error))?;
     }
-    output_config(&mut body.rest, &mut request, &mut target)?;
+    History::new(&mut tools, &mut target).read(body.system, turns, &mut request)?;
+    tools.offer(body.tool_choice, &mut request, &mut target)?;
+    cache::mark_conversation(&mut request.messages, cache::take_mark(&mut body.rest, &mut target)?);
     thinking(&mut body.rest, &mut request, &mut target)?;
     request.extra = target.forward("", &body.rest)?;
-
-    // Where the first choice is of another wire, a plain Anthropic provider further down the route still gets them.
-    let namespace = if target.is_native() { &target.profile.provider_type } else { WIRE };
-    for (name, value) in [("version", headers.version), ("beta", headers.beta)] {
-        if let Some(value) = value {
-            request.extra.insert(format!("{namespace}/{name}"), keep(&value)?);
-        }
-    }
+    forward_headers(headers, &mut request, &mut target)?;
     Ok((request, target))
 }
 
-fn tool(mut fields: Fields, target: &mut Target) -> Result<Tool> {
-    if fields.take::<Text>("type")?.is_some_and(|kind| &*kind != "custom") {
-        return Ok(ToolKind::Custom(target.custom("tool", fields.whole_json()?)).into());
+/// Without these, the provider would answer another question than the client asked.
+fn refuse_vendor_state(body: &Fields) -> Result<()> {
+    if body.peek::<Fields>("thread")?.is_some_and(|thread| thread.has("previous_message_id")) {
+        return Err(unsupported("`thread` continues a conversation that only Anthropic holds: send all of it"));
     }
-    let function = read::function(&mut fields, "input_schema")?;
-    let cache = cache_hint(fields.take("cache_control")?)?;
-    Ok(Tool { kind: ToolKind::Function(function), cache, extra: target.forward("tools[].", &fields)? })
-}
-
-fn tool_choice(mut choice: Fields, request: &mut Request, target: &mut Target) -> Result<()> {
-    request.parallel_tool_calls = choice.take::<bool>("disable_parallel_tool_use")?.map(|disable| !disable);
-    request.tool_choice = Some(match &*choice.need::<Text>("type")? {
-        "auto" => ToolChoice::Auto,
-        "none" => ToolChoice::None,
-        "any" => ToolChoice::Required,
-        "tool" => ToolChoice::Named(choice.need("name")?),
-        _ => return Err(invalid("`tool_choice.type` must be `auto`, `none`, `any` or `tool`")),
-    });
-    target.discard("tool_choice.", &choice);
+    if body.has("compaction") {
+        return Err(unsupported("`compaction` needs a provider of Anthropic's API"));
+    }
     Ok(())
 }
 
-fn output_config(body: &mut Fields, request: &mut Request, target: &mut Target) -> Result<()> {
-    let mut config = body.peek::<Fields>("output_config")?.unwrap_or_default();
+fn output_config(mut config: Fields, body: &mut Fields, request: &mut Request, target: &mut Target) -> Result<()> {
     request.reasoning_effort = config.take("effort")?;
     // `output_format` is the name that it had in beta.
     if let Some(mut format) = config.take::<Fields>("format")?.or(body.take("output_format")?) {
         let schema = required(format.take_json("schema")?, "output_config.format.schema")?;
-        let schema = Schema { name: "response".into(), description: None, schema, strict: None };
+        let strict = strict::enforce(&schema, "output_config.format", target);
+        let schema = Schema { name: "response".into(), description: None, schema, strict };
         request.response_format = Some(ResponseFormat::JsonSchema(schema));
+        format.skip(&["type"]);
+        target.discard("output_config.format.", &format);
     }
-    target.settle(body, "output_config", &config);
+    target.discard("output_config.", &config);
     Ok(())
 }
 
@@ -97,13 +91,38 @@ fn thinking(body: &mut Fields, request: &mut Request, target: &mut Target) -> Re
     let Some(mut thinking) = body.peek::<Fields>("thinking")? else { return Ok(()) };
     match &*thinking.need::<Text>("type")? {
         "enabled" => request.reasoning_budget = Some(thinking.need("budget_tokens")?),
-        "disabled" if !target.is_native() => request.reasoning_effort = Some("none".into()),
-        // The model decides, as it does when nothing is set.
-        "disabled" | "adaptive" => {}
+        _ if target.is_native() => {}
+        "disabled" => {
+            if request.reasoning_effort.replace("none".into()).is_some() {
+                target.ignore("output_config.effort", "`thinking` is disabled");
+            }
+        }
+        "adaptive" if request.reasoning_effort.is_some() => {}
+        "adaptive" => target.ignore("thinking", "with no `output_config.effort`, the model's own default applies"),
         _ => return Ok(()),
     }
     if !target.is_native() {
-        target.settle(body, "thinking", &thinking);
+        // The client gets whatever reasoning the provider shows.
+        if thinking.peek::<Text>("display")?.as_deref() == Some("summarized") {
+            thinking.skip(&["display"]);
+        }
+        body.skip(&["thinking"]);
+        target.discard("thinking.", &thinking);
+    }
+    Ok(())
+}
+
+fn forward_headers(headers: Headers, request: &mut Request, target: &mut Target) -> Result<()> {
+    if !target.is_native() {
+        if headers.beta.is_some_and(|beta| !beta.is_empty()) {
+            target.ignore("anthropic-beta", "the provider speaks another protocol");
+        }
+        return Ok(());
+    }
+    for (name, value) in [("version", headers.version), ("beta", headers.beta)] {
+        if let Some(value) = value {
+            request.extra.insert(format!("{}/{name}", target.profile.provider_type), keep(&value)?);
+        }
     }
     Ok(())
 }

@@ -32,7 +32,10 @@ pub fn response_format(format: Option<Fields>, target: &mut Target) -> Result<Op
         "text" => None,
         "json_object" => Some(ResponseFormat::JsonObject),
         "json_schema" => {
-            format = format.take("json_schema")?.unwrap_or(format);
+            if let Some(nested) = format.take("json_schema")? {
+                target.discard("response_format.", &format);
+                format = nested;
+            }
             Some(ResponseFormat::JsonSchema(Schema {
                 name: format.take("name")?.unwrap_or_else(|| "response".into()),
                 description: format.take("description")?,
@@ -74,6 +77,18 @@ pub fn image(fields: &mut Fields, name: &str, target: &Target) -> Result<Media> 
 /// The session that `prompt_cache_key` names. A provider of the client's wire gets the key too.
 pub fn session(fields: &mut Fields, target: &Target) -> Result<Option<String>> {
     if target.is_native() { fields.peek("prompt_cache_key") } else { fields.take("prompt_cache_key") }
+}
+
+/// Notes whether `prompt_cache_options` turns off the caching that needs no marks. A provider of the client's wire gets
+/// the options too.
+pub fn cache_options(fields: &mut Fields, target: &mut Target) -> Result<()> {
+    let Some(mut options) = fields.peek::<Fields>("prompt_cache_options")? else { return Ok(()) };
+    target.expects_caching = options.take::<Text>("mode")?.as_deref() != Some("explicit");
+    if !target.is_native() {
+        fields.skip(&["prompt_cache_options"]);
+        target.discard("prompt_cache_options.", &options);
+    }
+    Ok(())
 }
 
 /// Refuses or warns of settings that ask for more than one plain answer, whichever provider gives it.

@@ -88,18 +88,18 @@ pub fn tool_result(call_id: String, name: String, is_error: bool, content: Vec<P
     Ok(Part { cache, ..ToolResult { call_id, name, output: output.collect::<Result<_>>()?, is_error }.into() })
 }
 
-/// Anthropic's `cache_control`, which Chat Completions clients have borrowed.
-#[derive(Deserialize)]
-pub struct CacheControl<'a> {
-    #[serde(borrow)]
-    ttl: Option<Text<'a>>,
+object! {
+    pub struct CacheControl<'a> {
+        ttl: Text<'a>,
+    }
 }
 
+/// Reads Anthropic's `cache_control`, or OpenAI's `prompt_cache_breakpoint`.
 pub fn cache_hint(control: Option<CacheControl>) -> Result<Option<CacheHint>> {
     let Some(control) = control else { return Ok(None) };
     let seconds = |ttl: Text| {
         let of = |unit, length: u32| ttl.strip_suffix(unit)?.parse::<u32>().ok()?.checked_mul(length);
-        of('m', 60).or_else(|| of('h', 3600)).ok_or_else(|| invalid("`cache_control.ttl` must be like `5m` or `1h`"))
+        of('m', 60).or_else(|| of('h', 3600)).ok_or_else(|| invalid("a cache mark's `ttl` must be like `5m` or `1h`"))
     };
     Ok(Some(CacheHint { ttl_seconds: control.ttl.map(seconds).transpose()? }))
 }

@@ -79,13 +79,12 @@ fn unknown_fields_reach_only_a_provider_of_this_wire() {
     let body = json!({"messages": [{"role": "user", "content": "Hi", "name": "ann"}], "top_k": 4, "user": null});
     let native = read_for("openai", chat, &body).unwrap();
     assert_eq!(request(&native).extra["acme"].as_str(), r#"{"top_k":4}"#);
-    assert_eq!(request(&native).messages[0].extra["acme"].as_str(), r#"{"name":"ann"}"#);
-    assert_eq!(warnings(&native), [""; 0]);
+    let nested = "`messages[].name` was ignored: it is not supported";
+    assert_eq!(warnings(&native), [nested]);
 
     let foreign = read(chat, &body);
     assert!(request(&foreign).extra.is_empty() && request(&foreign).messages[0].extra.is_empty());
-    let reason = "was ignored: the provider speaks another protocol";
-    assert_eq!(warnings(&foreign), [format!("`messages[].name` {reason}"), format!("`top_k` {reason}")]);
+    assert_eq!(warnings(&foreign), [nested, "`top_k` was ignored: the provider speaks another protocol"]);
     assert_eq!(whole(foreign, events(&[], FinishReason::Stop))["warnings"][1]["code"], "ignored-setting");
 }
 
@@ -194,4 +193,31 @@ fn a_free_form_tool_is_called_in_its_own_shape() {
         json!({"id": "a", "type": "custom", "custom": {"name": "look", "input": "ls -l"}})
     );
     assert_eq!(request(&read(chat, json!({"messages": [message]}))).messages[0].parts, parts);
+}
+
+#[test]
+fn a_nested_field_is_named_unless_it_only_repeats_an_answer() {
+    let audio = json!({"type": "input_audio", "input_audio": {"data": "AAEC", "format": "wav", "rate": 8}});
+    let function = json!({"name": "look", "arguments": "{}", "parsed_arguments": {}, "origin": 1});
+    let read = read(
+        chat,
+        json!({"response_format": {"type": "json_schema", "json_schema": {"schema": {}}, "lax": true}, "messages": [
+            {"role": "user", "content": [audio], "tool_call_id": "a"},
+            {"role": "assistant", "annotations": [], "tool_calls": [{"id": "a", "index": 0, "function": function}],
+             "reasoning_details": [{"type": "reasoning.text", "signature": "EqQB"}]},
+        ]}),
+    );
+    let function = "messages[].tool_calls[].function.origin";
+    let names = ["input_audio.rate", "messages[].tool_call_id", "reasoning_details", function, "response_format.lax"];
+    assert_eq!(named(&read), names);
+}
+
+#[test]
+fn a_tool_that_the_vendor_runs_is_left_out_unless_it_is_forced() {
+    let body = |choice| hi(json!({"tools": [{"type": "browser_search"}], "tool_choice": choice}));
+    let offered = read(chat, body("auto"));
+    assert_eq!((request(&offered).tools.len(), &request(&offered).tool_choice), (0, &None));
+    assert_eq!(named(&offered), ["browser_search"]);
+    assert!(refusal(chat, body("required")).starts_with("unsupported"));
+    assert_eq!(request(&read_for("openai", chat, body("required")).unwrap()).tools.len(), 1);
 }

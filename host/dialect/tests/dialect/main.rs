@@ -1,5 +1,6 @@
 //! Each dialect, from a client's JSON to a job and from events to the client's bytes.
 
+mod cache;
 mod chat;
 mod limits;
 mod media;
@@ -49,6 +50,11 @@ fn request(call: &Call) -> &Request {
 
 fn warnings(call: &Call) -> Vec<&str> {
     call.reply.answer().warnings.iter().map(|warning| warning.message.as_str()).collect()
+}
+
+/// What each warning names.
+fn named(call: &Call) -> Vec<&str> {
+    warnings(call).into_iter().map(|warning| warning.split('`').nth(1).unwrap()).collect()
 }
 
 fn started() -> Event {

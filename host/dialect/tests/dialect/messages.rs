@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use tolmach_core::{
-    Body, CacheHint, Citation, Custom, Error, ErrorCode, FinishReason, Media, Message, Part, Role, ToolCall,
-    ToolChoice, ToolKind, ToolOutput, ToolResult,
+    Body, CacheHint, Citation, Custom, Error, ErrorCode, FinishReason, Media, Message, Part, ResponseFormat, Role,
+    ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
 };
 use tolmach_dialect::{Dialect, anthropic};
 
@@ -22,7 +22,8 @@ fn search() -> Custom {
 #[test]
 fn a_conversation_is_read_with_cache_hints_and_a_prefill() {
     let image = json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAEC"}});
-    let read = read(
+    let read = read_for(
+        "anthropic",
         messages,
         hi(json!({
             "system": [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral", "ttl": "1h"}}],
@@ -37,7 +38,8 @@ fn a_conversation_is_read_with_cache_hints_and_a_prefill() {
                 {"role": "assistant", "content": "It is"},
             ],
         })),
-    );
+    )
+    .unwrap();
     let got = request(&read);
     let output = vec![ToolOutput::Media(Media::bytes("image/png", vec![0, 1, 2]))];
     let expected = [
@@ -55,10 +57,16 @@ fn a_conversation_is_read_with_cache_hints_and_a_prefill() {
 #[test]
 fn a_paused_turn_goes_back_as_a_message() {
     let content = json!([{"id": "s", "type": "server_tool_use"}]);
-    let read = read(messages, hi(json!({"messages": [{"role": "assistant", "content": content}]})));
+    let read =
+        read_for("anthropic", messages, hi(json!({"messages": [{"role": "assistant", "content": content}]}))).unwrap();
     let Message { role: Role::Assistant, parts, .. } = &request(&read).messages[0] else { panic!() };
     assert!(matches!(&parts[0].body, Body::Custom(block) if block.data.parse::<Value>().unwrap() == content[0]));
     assert_eq!(request(&read).prefill, None);
+
+    let content = json!([{"type": "text", "text": "Let me see."}, content[0]]);
+    let foreign = crate::read(messages, json!({"messages": [{"role": "assistant", "content": content}]}));
+    assert_eq!(request(&foreign).messages, [Message::assistant("Let me see.")]);
+    assert_eq!(named(&foreign), ["server_tool_use"]);
 }
 
 #[test]
@@ -82,10 +90,11 @@ fn version_and_betas_go_under_the_providers_type() {
         let headers = anthropic::Headers { version: Some("2026-10-21".into()), beta: Some("a,b".into()) };
         let call =
             with_context(wire, |context| anthropic::messages(hi(json!({})).to_string().as_bytes(), headers, context));
-        format!("{:?}", request(&call.unwrap()).extra)
+        let call = call.unwrap();
+        format!("{:?} {:?}", request(&call).extra, named(&call))
     };
-    assert_eq!(keys("anthropic"), r#"{"acme/beta": "a,b", "acme/version": "2026-10-21"}"#);
-    assert_eq!(keys("openai"), r#"{"anthropic/beta": "a,b", "anthropic/version": "2026-10-21"}"#);
+    assert_eq!(keys("anthropic"), r#"{"acme/beta": "a,b", "acme/version": "2026-10-21"} []"#);
+    assert_eq!(keys("openai"), r#"{} ["anthropic-beta"]"#);
 }
 
 #[test]
@@ -147,6 +156,186 @@ fn only_anthropics_own_citations_go_back_to_it() {
     let parts = [Part { citations: vec![own.clone(), other], .."Yes".into() }, look("{}").into()];
     let content = whole(read(messages, hi(json!({}))), events(&parts, FinishReason::ToolCalls))["content"].take();
     assert_eq!(content[0]["citations"][1]["url"], "https://example.com");
-    let back = read(messages, json!({"messages": [{"role": "assistant", "content": content}]}));
+    let body = json!({"messages": [{"role": "assistant", "content": content}]});
+    assert_eq!(named(&read(messages, &body)), ["messages[].content[].citations"]);
+    let back = read_for("anthropic", messages, body).unwrap();
     assert_eq!(request(&back).messages[0].parts[0].citations, [own]);
+}
+
+#[test]
+fn a_later_system_message_stays_in_its_place_and_sets_the_effort() {
+    let gale = json!([{"type": "text", "text": "A gale.", "cache_control": {"type": "ephemeral"}}]);
+    let read = read(
+        messages,
+        json!({"system": "Be brief.", "output_config": {"effort": "low"}, "messages": [
+            {"role": "user", "content": "Hi"},
+            {"role": "system", "content": gale, "clear_at": "never"},
+            {"role": "system", "output_config": {"effort": "high"}},
+        ]}),
+    );
+    let gale = Message::system(Part { cache: Some(CacheHint::default()), .."A gale.".into() });
+    assert_eq!(request(&read).messages, [Message::system("Be brief."), Message::user("Hi"), gale]);
+    assert_eq!((request(&read).reasoning_effort.as_deref(), warnings(&read)), (Some("high"), vec![]));
+}
+
+#[test]
+fn the_billing_line_is_taken_out_and_nothing_else() {
+    let line = "x-anthropic-billing-header: cc_version=2.1.0.79a; cc_entrypoint=cli; cch=1b2c3;";
+    let block = |text| json!({"type": "text", "text": text});
+    let mention = format!("Explain {line}");
+    for (system, kept) in [
+        (json!([block(line), block("Be brief.")]), "Be brief."),
+        (json!(format!("{line}\r\nBe brief.")), "Be brief."),
+        (json!(format!("{line} Let a=1; be brief.")), "Let a=1; be brief."),
+        (json!(format!("É.\n{line} last=1\nBe brief.")), "É.\nBe brief."),
+        (json!(mention), &mention),
+    ] {
+        let turns = json!({"messages": [{"role": "system", "content": system}, {"role": "user", "content": "Hi"}]});
+        for call in [read(messages, hi(json!({"system": system}))), read(tolmach_dialect::openai::chat, turns)] {
+            assert_eq!(request(&call).messages, [Message::system(kept), Message::user("Hi")]);
+        }
+    }
+}
+
+#[test]
+fn no_text_around_a_billing_line_is_lost() {
+    let pieces = ["x-anthropic-billing-header:", " a=1;", "\n", "\r\n", " ", ";", "é", "Two words."];
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..500 {
+        let system: String = (0..8).map(|_| random.choice(pieces).unwrap()).collect();
+        let call = read(messages, hi(json!({"system": system})));
+        assert_eq!(request(&call).texts().concat().matches("words.").count(), system.matches("words.").count());
+    }
+}
+
+#[test]
+fn a_tool_that_anthropic_runs_is_left_out_unless_it_is_forced() {
+    let search = json!({"type": "web_search_20250305", "name": "web_search"});
+    let both = json!([search, {"name": "look", "input_schema": {}}]);
+    let body = |tools: &Value, choice| hi(json!({"tools": tools, "tool_choice": choice}));
+    let offered = read(messages, body(&both, json!({"type": "any"})));
+    assert_eq!((request(&offered).tools.len(), named(&offered)), (1, vec!["web_search_20250305"]));
+    let alone = read(messages, body(&json!([search]), json!({"type": "auto"})));
+    assert_eq!((request(&alone).tools.len(), &request(&alone).tool_choice), (0, &None));
+    for forced in
+        [body(&both, json!({"type": "tool", "name": "web_search"})), body(&json!([search]), json!({"type": "any"}))]
+    {
+        assert!(refusal(messages, forced).starts_with("unsupported: `tool_choice` forces"));
+    }
+}
+
+#[test]
+fn a_typed_tool_that_the_client_runs_is_a_function_or_is_refused() {
+    let tools = json!([{"type": "bash_20250124", "name": "bash"}, {"type": "text_editor_20250728", "name": "edit"}]);
+    let read = read(messages, hi(json!({"tools": tools})));
+    for (tool, (name, argument)) in request(&read).tools.iter().zip([("bash", "restart"), ("edit", "old_str")]) {
+        assert!(
+            matches!(&tool.kind, ToolKind::Function(it) if it.name == name && it.parameters.as_str().contains(argument))
+        );
+    }
+    assert_eq!((request(&read).tools.len(), warnings(&read)), (2, vec![]));
+    let computer = hi(json!({"tools": [{"type": "computer_toolset_20260801"}]}));
+    assert!(refusal(messages, computer).starts_with("unsupported"));
+}
+
+#[test]
+fn tools_that_are_found_or_added_later_can_be_called() {
+    let found = json!([{"type": "tool_reference", "tool_name": "look"}]);
+    let added = |name| {
+        let tool = json!({"type": "tool_definition", "definition": {"name": name, "description": "New"}});
+        json!({"type": "tool_addition", "tool": tool})
+    };
+    let read = read(
+        messages,
+        json!({"tools": [{"name": "look", "defer_loading": true}, {"name": "say"}], "messages": [
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": found}]},
+            {"role": "system", "content": [added("say"), added("walk")]},
+        ]}),
+    );
+    let tools = request(&read).tools.iter().map(|tool| match &tool.kind {
+        ToolKind::Function(function) => (&*function.name, function.description.as_deref()),
+        other => panic!("{other:?}"),
+    });
+    assert_eq!(tools.collect::<Vec<_>>(), [("look", None), ("say", Some("New")), ("walk", Some("New"))]);
+    assert_eq!(
+        request(&read).texts()[..3],
+        ["look", "say", "walk"].map(|name| format!("The tool `{name}` is available."))
+    );
+    assert_eq!(named(&read), ["tools[].defer_loading"]);
+}
+
+#[test]
+fn search_results_and_documents_of_blocks_become_text() {
+    let passage = json!([{"type": "text", "text": "At noon."}]);
+    let content = json!([
+        {"type": "search_result", "title": "Tides", "source": "almanac", "content": passage},
+        {"type": "document", "source": {"type": "content", "content": passage}, "context": "Old"},
+    ]);
+    let read = read(messages, json!({"messages": [{"role": "user", "content": content}]}));
+    assert_eq!(request(&read).texts(), ["Tides (almanac)\n", "At noon.", "At noon."]);
+    assert_eq!(named(&read), ["messages[].content[].context"]);
+}
+
+#[test]
+fn what_only_anthropic_holds_is_unsupported_elsewhere() {
+    for field in [json!({"thread": {"type": "continue", "previous_message_id": "m"}}), json!({"compaction": {}})] {
+        assert!(refusal(messages, hi(field.clone())).starts_with("unsupported"));
+        assert!(read_for("anthropic", messages, hi(field)).is_ok());
+    }
+}
+
+#[test]
+fn an_output_format_is_enforced_wherever_it_can_be() {
+    let object = |properties, required| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let inner = |required| object(json!({"not": {"type": "string"}}), required);
+    for (wire, required, strict) in
+        [("openai", json!(["not"]), Some(true)), ("openai", json!([]), None), ("gemini", json!([]), Some(true))]
+    {
+        let schema = object(json!({"all": {"type": "array", "items": inner(required)}}), json!(["all"]));
+        let body = hi(json!({"output_config": {"format": {"type": "json_schema", "schema": schema}}}));
+        let call = read_for(wire, messages, body).unwrap();
+        assert!(matches!(&request(&call).response_format, Some(ResponseFormat::JsonSchema(it)) if it.strict == strict));
+        assert_eq!(named(&call), Vec::from_iter(strict.is_none().then_some("output_config.format")));
+    }
+}
+
+#[test]
+fn a_zero_for_an_unknown_count_is_named() {
+    let answer = whole(read(messages, hi(json!({}))), vec![started(), Event::done(FinishReason::Stop)]);
+    let warning = |name| json!({"code": "unknown-count", "message": format!("`usage.{name}` reads 0: the provider did not report it")});
+    assert_eq!(answer["warnings"], json!([warning("input_tokens"), warning("output_tokens")]));
+}
+
+#[test]
+fn an_id_that_anthropic_would_refuse_is_made_legal_and_restored() {
+    let call = ToolCall { id: "functions.look:0".into(), ..look("{}") };
+    let answer = whole(read(messages, hi(json!({}))), events(&[signed(call.clone(), "a")], FinishReason::ToolCalls));
+    let id = answer["content"][0]["id"].as_str().unwrap();
+    assert!(id.starts_with("functions_look_0__tolmach1_") && !id.contains(['.', ':']));
+    let back = read(
+        messages,
+        json!({"messages": [
+            {"role": "assistant", "content": answer["content"]},
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": id}]},
+        ]}),
+    );
+    assert_eq!(request(&back).messages[1].tool_results().next().unwrap().call_id, call.id);
+    assert_eq!(request(&back).messages[0].parts, [signed(call, "a")]);
+}
+
+#[test]
+fn the_open_block_is_never_held_back() {
+    let mut call = read(messages, hi(json!({"stream": true})));
+    let mut write = |events| {
+        let mut out = Vec::new();
+        call.reply.write(events, &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    };
+    let start = |index| Event::BlockStart { index, kind: BlockKind::Text };
+    let text = |index, text: &str| Event::Text { index, text: text.into() };
+    assert!(write(vec![started(), start(0), text(0, "one")]).contains("one"));
+    assert_eq!(write(vec![start(1), text(1, "two")]), "");
+    assert!(write(vec![text(0, "three")]).contains("three"));
+    assert!(write(vec![Event::block_end(0)]).contains("two"));
+    assert!(write(vec![text(1, "four")]).contains("four"));
 }

@@ -1,16 +1,16 @@
 //! The messages of a request.
 
-use tolmach_core::{Body, Media, Message, Part, Result, Role, ToolCall};
+use tolmach_core::{Body, Message, Part, Result, Role, ToolCall};
 
-use super::signed;
+use super::{
+    content::{Piece, part},
+    signed::Seals,
+};
 use crate::{
+    billing, cache,
     call::Target,
-    openai::settings,
-    read::{
-        CacheControl, Fields, Text, TextOr, cache_hint, invalid, media, object, required, tool_result, unsupported,
-        within,
-    },
-    seal::{self, Mark},
+    read::{Fields, Text, TextOr, invalid, object, required, tool_result, within},
+    seal,
 };
 
 object! {
@@ -19,14 +19,6 @@ object! {
         content: TextOr<Vec<Piece<'a>>>,
         tool_calls: Vec<Call<'a>>,
         tool_call_id: Text<'a>,
-    }
-}
-
-object! {
-    pub struct Piece<'a> {
-        r#type: Text<'a>,
-        text: String,
-        cache_control: CacheControl<'a>,
     }
 }
 
@@ -47,102 +39,110 @@ object! {
 }
 
 pub fn messages(turns: Vec<Turn>, target: &mut Target) -> Result<Vec<Message>> {
-    let mut messages: Vec<Message> = Vec::with_capacity(turns.len());
-    let mut after_tool = false;
+    let mut history = History { messages: Vec::with_capacity(turns.len()), seals: Seals::default(), target };
     for (number, turn) in turns.into_iter().enumerate() {
-        let from_tool = turn.role.as_deref() == Some("tool");
-        let message = message(turn, target).map_err(|error| within("messages", number, error))?;
-        match messages.last_mut() {
-            Some(results) if from_tool && after_tool => results.parts.extend(message.parts),
-            _ => messages.push(message),
-        }
-        after_tool = from_tool;
+        history.push(turn).map_err(|error| within("messages", number, error))?;
     }
-    Ok(messages)
+    Ok(history.messages)
 }
 
-fn message(mut turn: Turn, target: &mut Target) -> Result<Message> {
-    let content = turn.content.take().map(|content| content.into_parts(|piece| part(piece, target)));
-    let content = content.transpose()?;
-    let (role, parts) = match &*required(turn.role.take(), "role")? {
-        "system" | "developer" => (Role::System, required(content, "content")?),
-        "user" => (Role::User, required(content, "content")?),
-        "assistant" => (Role::Assistant, assistant(&mut turn, content.unwrap_or_default(), target)?),
-        "tool" => {
-            let call_id = seal::bare_id(&required(turn.tool_call_id, "tool_call_id")?).into();
-            let name = turn.rest.take("name")?.unwrap_or_default();
-            target.discard("messages[].", &turn.rest);
-            return Ok(Message::user(tool_result(call_id, name, false, content.unwrap_or_default())?));
-        }
-        other => return Err(invalid(format_args!("`{other}` is not a role: use system, user, assistant or tool"))),
-    };
-    Ok(Message { role, parts, extra: target.forward("messages[].", &turn.rest)? })
+struct History<'a> {
+    messages: Vec<Message>,
+    seals: Seals,
+    target: &'a mut Target,
 }
 
-fn assistant(turn: &mut Turn, mut content: Vec<Part>, target: &mut Target) -> Result<Vec<Part>> {
-    if turn.tool_calls.is_none() && turn.rest.unread().next().is_none() {
-        return Ok(content);
-    }
-    let fields = &mut turn.rest;
-    // Clients send back the whole message that they got, with what their SDK added.
-    fields.skip(&["annotations", "parsed"]);
-    content.extend(fields.take::<String>("refusal")?.map(Part::from));
-    for mut image in fields.take::<Vec<Piece>>("images")?.into_iter().flatten() {
-        image.rest.skip(&["index"]);
-        content.push(part(image, target)?);
-    }
-    let reasoning = fields.take::<String>("reasoning_content")?.or(fields.take("reasoning")?);
-
-    let mut marks = Vec::new();
-    for detail in fields.take::<Vec<Fields>>("reasoning_details")?.iter().flatten() {
-        marks.extend(detail.peek::<Text>("data")?.iter().flat_map(|data| seal::open(data)));
-    }
-    let from_ids = marks.is_empty();
-    let mut calls = Vec::new();
-    for mut call in turn.tool_calls.take().into_iter().flatten() {
-        let id = required(call.id, "tool_calls[].id")?;
-        let function = required(call.function.or(call.custom), "tool_calls[].function")?;
-        if from_ids {
-            let sealed = seal::from_id(&id);
-            let plain = sealed.is_empty().then(|| Mark::Call(seal::bare_id(&id).to_owned().into(), None));
-            marks.extend(sealed.into_iter().chain(plain));
+impl History<'_> {
+    fn push(&mut self, mut turn: Turn) -> Result<()> {
+        let content = turn.content.take().map(|content| content.into_parts(|piece| part(piece, self.target)));
+        let content = content.transpose()?;
+        let mut message = match &*required(turn.role.take(), "role")? {
+            "system" | "developer" => {
+                let mut parts = required(content, "content")?;
+                billing::remove_line(&mut parts);
+                Message::new(Role::System, parts)
+            }
+            "user" => Message::new(Role::User, required(content, "content")?),
+            "assistant" => Message::new(Role::Assistant, self.assistant(&mut turn, content.unwrap_or_default())?),
+            "tool" => {
+                let call_id = seal::bare_id(&required(turn.tool_call_id.take(), "tool_call_id")?).into();
+                let name = turn.rest.take("name")?.unwrap_or_default();
+                Message::user(tool_result(call_id, name, false, content.unwrap_or_default())?)
+            }
+            other => return Err(invalid(format_args!("`{other}` is not a role: use system, user, assistant or tool"))),
+        };
+        cache::mark_end(&mut message.parts, cache::take_mark(&mut turn.rest, self.target)?);
+        self.discard_rest(&turn);
+        match self.messages.last_mut() {
+            Some(results) if has_results(results) && has_results(&message) => results.parts.extend(message.parts),
+            _ if message.role == Role::System && message.parts.is_empty() => {}
+            _ => self.messages.push(message),
         }
+        Ok(())
+    }
+
+    fn discard_rest(&mut self, turn: &Turn) {
+        if turn.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty()) {
+            self.target.ignore("messages[].tool_calls", "only the assistant makes calls");
+        }
+        if turn.tool_call_id.is_some() {
+            self.target.ignore("messages[].tool_call_id", "only a tool's message answers a call");
+        }
+        self.target.discard("messages[].", &turn.rest);
+    }
+
+    fn assistant(&mut self, turn: &mut Turn, mut content: Vec<Part>) -> Result<Vec<Part>> {
+        if turn.tool_calls.is_none() && turn.rest.unread().next().is_none() {
+            return Ok(content);
+        }
+        let fields = &mut turn.rest;
+        // Clients send back the whole message that they got, with what their SDK added.
+        fields.skip(&["annotations", "parsed"]);
+        content.extend(fields.take::<String>("refusal")?.map(Part::from));
+        for mut image in fields.take::<Vec<Piece>>("images")?.into_iter().flatten() {
+            image.rest.skip(&["index"]);
+            content.push(part(image, self.target)?);
+        }
+        let reasoning = fields.take::<String>("reasoning_content")?.or(fields.take("reasoning")?);
+
+        let mut details = Vec::new();
+        for detail in fields.take::<Vec<Fields>>("reasoning_details")?.iter().flatten() {
+            let data = detail.peek::<Text>("data")?.or(detail.peek("signature")?);
+            let data = data.as_deref().unwrap_or_default();
+            self.target.check_signature(data, "reasoning_details");
+            details.extend(seal::open(data));
+        }
+        let calls = turn.tool_calls.take().into_iter().flatten().map(|call| self.call(call));
+        let calls = calls.collect::<Result<_>>()?;
+        if content.iter().all(seal::is_blank) && !details.is_empty() {
+            // The client has made one message of the answer's text, and another of the rest.
+            content.extend(self.messages.pop_if(|last| is_unsigned_text(last)).into_iter().flat_map(|last| last.parts));
+        }
+        Ok(self.seals.rebuild(details, reasoning, content, calls))
+    }
+
+    /// The call's id keeps its seal.
+    fn call(&mut self, mut call: Call) -> Result<Part> {
+        let id = required(call.id, "tool_calls[].id")?.0.into_owned();
+        let mut function = required(call.function.or(call.custom), "tool_calls[].function")?;
         let name = required(function.name, "tool_calls[].function.name")?;
         let arguments = function.arguments.or(function.input).unwrap_or_default();
-        let body = ToolCall { id: seal::bare_id(&id).into(), name, arguments };
+        let inner_mark = cache::take_mark(&mut function.rest, self.target)?;
+        let cache = cache::take_mark(&mut call.rest, self.target)?.or(inner_mark);
+        // OpenAI's SDKs add it to what they got.
+        function.rest.skip(&["parsed_arguments"]);
+        self.target.discard("messages[].tool_calls[].function.", &function.rest);
         call.rest.skip(&["type", "index"]);
-        calls.push(Part { extra: target.forward("messages[].tool_calls[].", &call.rest)?, ..body.into() });
+        self.target.discard("messages[].tool_calls[].", &call.rest);
+        Ok(Part { cache, ..ToolCall { id, name, arguments }.into() })
     }
-    Ok(signed::rebuild(marks, reasoning, content, calls))
 }
 
-fn part(mut piece: Piece, target: &mut Target) -> Result<Part> {
-    let fields = &mut piece.rest;
-    let body = match &*required(piece.r#type, "content[].type")? {
-        "text" => required(piece.text, "text")?.into(),
-        "refusal" => fields.need::<String>("refusal")?.into(),
-        "image_url" => match fields.need("image_url")? {
-            TextOr::Text(url) => media::from_url(&url, "image/*")?.into(),
-            TextOr::Other(mut image) => {
-                let media = settings::image(&mut image, "url", target)?;
-                Media { extra: target.forward("image_url.", &image)?, ..media }.into()
-            }
-        },
-        "input_audio" => {
-            let mut audio: Fields = fields.need("input_audio")?;
-            let Some(media_type) = media::audio_type(&audio.need::<Text>("format")?) else {
-                return Err(invalid("`input_audio.format` must be such as `wav` or `mp3`"));
-            };
-            media::from_base64(media_type, &audio.need::<Text>("data")?)?.into()
-        }
-        "file" => {
-            let mut file = fields.need("file")?;
-            let media = settings::file(&mut file, target)?;
-            target.discard("file.", &file);
-            Body::from(media)
-        }
-        other => return Err(unsupported(format_args!("content of type `{other}` is not supported"))),
-    };
-    let extra = target.forward("messages[].content[].", fields)?;
-    Ok(Part { cache: cache_hint(piece.cache_control)?, extra, ..body.into() })
+fn has_results(message: &Message) -> bool {
+    message.parts.first().is_some_and(|part| matches!(part.body, Body::ToolResult(_)))
+}
+
+fn is_unsigned_text(message: &Message) -> bool {
+    let is_unsigned = |part: &Part| part.replay.is_none() && matches!(part.body, Body::Text(_));
+    message.role == Role::Assistant && message.parts.iter().all(is_unsigned)
 }

@@ -1,17 +1,18 @@
 //! `POST /v1/chat/completions`.
 
+mod content;
 mod history;
 mod reply;
 mod signed;
+mod tools;
 
-use tolmach_core::{Job, Request, Result, Tool, ToolKind};
+use tolmach_core::{Job, Request, Result};
 
-use self::reply::FreeForm;
 use super::{WIRE, settings};
 use crate::{
-    Call, Context,
+    Call, Context, cache,
     call::Target,
-    read::{self, CacheControl, Fields, Text, TextOr, cache_hint, object, required, unsupported},
+    read::{self, Fields, Text, TextOr, object, required, unsupported},
     reply::Form,
 };
 
@@ -27,19 +28,12 @@ object! {
         top_p: f64,
         stop: TextOr<Vec<String>>,
         seed: i64,
-        tools: Vec<Definition<'a>>,
+        tools: Vec<tools::Definition<'a>>,
         tool_choice: TextOr<Fields<'a>>,
         parallel_tool_calls: bool,
         response_format: Fields<'a>,
         reasoning_effort: String,
         modalities: Vec<Text<'a>>,
-    }
-}
-
-object! {
-    struct Definition<'a> {
-        function: Fields<'a>,
-        cache_control: CacheControl<'a>,
     }
 }
 
@@ -61,10 +55,9 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
     settings::one_plain_answer(&mut body.rest, &mut target)?;
     let session = settings::session(&mut body.rest, &target)?;
     let include_usage = settings::include_usage(body.stream_options, &mut target)?;
-    let mut free_form = FreeForm::default();
-    let tools = body.tools.into_iter().flatten().map(|definition| tool(definition, &mut free_form, &mut target));
-    let request = Request {
-        tools: tools.collect::<Result<_>>()?,
+    settings::cache_options(&mut body.rest, &mut target)?;
+    let mark = cache::take_mark(&mut body.rest, &mut target)?;
+    let mut request = Request {
         messages: history::messages(turns, &mut target)?,
         tool_choice: body.tool_choice.map(|choice| settings::tool_choice(choice, &target)).transpose()?,
         parallel_tool_calls: body.parallel_tool_calls,
@@ -79,23 +72,12 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         extra: target.forward("", &body.rest)?,
         ..Request::default()
     };
+    cache::mark_conversation(&mut request.messages, mark);
+    let free_form = tools::offer(body.tools.unwrap_or_default(), &mut request, &mut target)?;
     let form = if request.stream {
         Form::stream(reply::Stream::new(include_usage, free_form))
     } else {
         Form::json(move |turn, out| reply::whole(turn, &free_form, out))
     };
     Ok(target.call(Job::Text(request), session, form))
-}
-
-fn tool(mut definition: Definition, free_form: &mut FreeForm, target: &mut Target) -> Result<Tool> {
-    let cache = cache_hint(definition.cache_control)?;
-    if definition.rest.take::<Text>("type")?.is_some_and(|kind| &*kind != "function") {
-        free_form.extend(definition.rest.peek::<Fields>("custom")?.unwrap_or_default().peek("name")?);
-        let custom = target.custom("tool", definition.rest.whole_json()?);
-        return Ok(Tool { cache, ..ToolKind::Custom(custom).into() });
-    }
-    let mut function = required(definition.function, "tools[].function")?;
-    let kind = ToolKind::Function(read::function(&mut function, "parameters")?);
-    target.discard("tools[].function.", &function);
-    Ok(Tool { kind, cache, extra: target.forward("tools[].", &definition.rest)? })
 }

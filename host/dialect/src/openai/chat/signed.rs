@@ -3,11 +3,16 @@
 //! `reasoning_details` holds the marks of the whole turn. For clients that drop it, each call's id holds those since
 //! the call before.
 
-use std::{borrow::Cow, collections::VecDeque, mem};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet, VecDeque},
+    mem,
+};
 
-use tolmach_core::{Body, Event, Part};
+use tolmach_core::{Body, Event, Part, Replay};
 
 use crate::{
+    cache,
     reply::near_ends,
     seal::{self, Mark},
 };
@@ -37,43 +42,125 @@ pub fn call_id<'a>(id: &'a str, parts: &[Part], upcoming: &[Event]) -> Cow<'a, s
     seal::into_id(id, &marks.collect::<Vec<_>>())
 }
 
-/// Puts a turn's parts back in their order, with their replays. What the client says stands, even if it has changed it.
-pub fn rebuild(marks: Vec<Mark>, reasoning: Option<String>, content: Vec<Part>, calls: Vec<Part>) -> Vec<Part> {
-    let mut parts = Vec::new();
-    if !marks.iter().any(|mark| matches!(mark, Mark::Reasoning(..))) {
-        parts.extend(reasoning.filter(|text| !text.is_empty()).map(|text| Body::Reasoning(text).into()));
+/// Opens the seals of a conversation, message by message.
+#[derive(Default)]
+pub struct Seals {
+    /// The calls that an earlier message's details name and that it lacks, by id. The client has split the answer.
+    expected: HashMap<String, Option<Replay>>,
+    /// Those details, which tell the rest of that answer from a later one whose calls have the same ids.
+    details: Vec<Mark<'static>>,
+}
+
+impl Seals {
+    /// Puts a message's parts back in their order, with their replays, and takes the seals off its calls' ids. What the
+    /// client says stands, even if it has changed it.
+    pub fn rebuild(
+        &mut self,
+        mut details: Vec<Mark<'static>>,
+        mut reasoning: Option<String>,
+        content: Vec<Part>,
+        mut calls: Vec<Part>,
+    ) -> Vec<Part> {
+        let has_seal = |id: &str| seal::bare_id(id).len() < id.len();
+        if details.is_empty() && self.expected.is_empty() && !calls.iter().filter_map(id).any(has_seal) {
+            let mut parts = self.arrange(Vec::new(), reasoning, content, Vec::new());
+            parts.extend(calls);
+            return parts;
+        }
+        let goes_on = calls.iter().filter_map(id).any(|id| self.expected.contains_key(seal::bare_id(id)));
+        if !goes_on || !(details.is_empty() || details == self.details) {
+            self.expected.clear();
+            self.details.clone_from(&details);
+        } else if !details.is_empty() {
+            // They repeat what the answer's first message had.
+            details.clear();
+            reasoning = None;
+        }
+        let named: HashSet<_> = details.iter().filter_map(call_of).collect();
+        let mut from_ids = Vec::new();
+        for part in &mut calls {
+            let Body::ToolCall(call) = &mut part.body else { continue };
+            let bare = seal::bare_id(&call.id);
+            if let Some(replay) = self.expected.remove(bare) {
+                from_ids.push(Mark::Call(bare.to_owned().into(), replay));
+            } else if !named.contains(bare) {
+                let sealed = seal::from_id(&call.id);
+                let plain = sealed.is_empty().then(|| Mark::Call(bare.to_owned().into(), None));
+                from_ids.extend(sealed.into_iter().chain(plain));
+            }
+            call.id.truncate(bare.len());
+        }
+        details.extend(from_ids);
+        self.arrange(details, reasoning, content, calls)
     }
-    let mut content = VecDeque::from(content);
-    let mut calls = VecDeque::from(calls);
-    let mut used = 0;
-    for mark in marks {
-        match mark {
-            Mark::Reasoning(text, replay) => {
-                parts.push(Part { replay: Some(replay), ..Body::Reasoning(text.into()).into() });
-            }
-            Mark::Text(0, replay) => parts.push(Part { replay, ..Part::from("") }),
-            Mark::Text(length, replay) => {
-                parts.extend(next_text(&mut content, &mut used, length).map(|part| Part { replay, ..part }));
-            }
-            Mark::Call(id, replay) => {
-                // The client may have added or removed calls.
-                let is_marked = |part: &Part| matches!(&part.body, Body::ToolCall(call) if call.id == id);
-                if let Some(place) = calls.iter().take(seal::MAX_DISTANCE).position(is_marked) {
-                    parts.extend(calls.drain(..place));
-                    parts.extend(calls.pop_front().map(|part| Part { replay, ..part }));
+
+    fn arrange(
+        &mut self,
+        marks: Vec<Mark>,
+        reasoning: Option<String>,
+        content: Vec<Part>,
+        calls: Vec<Part>,
+    ) -> Vec<Part> {
+        let mut parts = Vec::new();
+        if !marks.iter().any(|mark| matches!(mark, Mark::Reasoning(..))) {
+            parts.extend(reasoning.filter(|text| !text.is_empty()).map(|text| Body::Reasoning(text).into()));
+        }
+        let mut content = VecDeque::from(content);
+        let mut calls = Calls::new(calls);
+        let mut used = 0;
+        for mark in marks {
+            match mark {
+                Mark::Reasoning(text, replay) => {
+                    parts.push(Part { replay: Some(replay), ..Body::Reasoning(text.into()).into() });
                 }
+                Mark::Text(0, replay) => parts.push(Part { replay, ..Part::from("") }),
+                Mark::Text(length, replay) => {
+                    parts.extend(next_text(&mut content, &mut used, length).map(|part| Part { replay, ..part }));
+                }
+                Mark::Call(id, replay) => match calls.take(&id) {
+                    Some(part) => parts.push(Part { replay, ..part }),
+                    None => _ = self.expected.insert(id.into_owned(), replay),
+                },
             }
         }
+        // Text that no mark claims follows the other text, and if it can, goes before the calls.
+        let rest = next_text(&mut content, &mut used, usize::MAX).into_iter().chain(content);
+        let after_text = parts.iter().rposition(|part| matches!(part.body, Body::Text(_))).map_or(0, |last| last + 1);
+        let first_call = parts.iter().position(|part| matches!(part.body, Body::ToolCall(_))).unwrap_or(parts.len());
+        let place = after_text.max(first_call);
+        parts.splice(place..place, rest);
+        parts.extend(calls.parts.into_iter().flatten());
+        cache::remove_blanks(&mut parts);
+        parts
     }
-    // Text that no mark claims follows the other text, and if it can, goes before the calls.
-    let rest = next_text(&mut content, &mut used, usize::MAX).into_iter().chain(content);
-    let after_text = parts.iter().rposition(|part| matches!(part.body, Body::Text(_))).map_or(0, |last| last + 1);
-    let first_call = parts.iter().position(|part| matches!(part.body, Body::ToolCall(_))).unwrap_or(parts.len());
-    let place = after_text.max(first_call);
-    parts.splice(place..place, rest);
-    parts.extend(calls);
-    parts.retain(|part| !seal::is_blank(part));
-    parts
+}
+
+/// A message's calls, to be taken in any order.
+struct Calls {
+    parts: Vec<Option<Part>>,
+    places: HashMap<String, VecDeque<usize>>,
+}
+
+impl Calls {
+    fn new(parts: Vec<Part>) -> Self {
+        let mut places: HashMap<_, VecDeque<_>> = HashMap::new();
+        for (place, id) in parts.iter().filter_map(id).enumerate() {
+            places.entry(id.to_owned()).or_default().push_back(place);
+        }
+        Self { parts: parts.into_iter().map(Some).collect(), places }
+    }
+
+    fn take(&mut self, id: &str) -> Option<Part> {
+        self.parts[self.places.get_mut(id)?.pop_front()?].take()
+    }
+}
+
+fn id(part: &Part) -> Option<&str> {
+    if let Body::ToolCall(call) = &part.body { Some(&call.id) } else { None }
+}
+
+fn call_of<'a>(mark: &'a Mark) -> Option<&'a str> {
+    if let Mark::Call(id, _) = mark { Some(id) } else { None }
 }
 
 /// Takes `length` bytes of the first text, of which `used` are gone, or else all that is left of it.
