@@ -2,13 +2,15 @@
 
 use std::{fmt, sync::Arc};
 
-use tolmach_core::Provider;
+use tolmach_core::{Provider, Result};
+use tolmach_dialect::openai::TokenDecoder;
 
 /// The provider behind a [`Server`](crate::Server). It resolves the names of models, and does any routing itself.
 #[derive(Clone)]
 pub struct Backend {
     pub(crate) provider: Arc<dyn Provider>,
     pub(crate) breakers: Arc<dyn Fn() -> Vec<Breaker> + Send + Sync>,
+    pub(crate) token_decoder: Option<Arc<TokenDecoder>>,
 }
 
 /// The state of one provider's circuit breaker, for the metrics.
@@ -23,13 +25,23 @@ pub struct Breaker {
 impl Backend {
     /// A provider that has no breakers to report.
     pub fn new(provider: impl Provider + 'static) -> Self {
-        Self { provider: Arc::new(provider), breakers: Arc::new(Vec::new) }
+        Self { provider: Arc::new(provider), breakers: Arc::new(Vec::new), token_decoder: None }
     }
 
     /// The same backend, with a function that is asked for its breakers whenever the metrics are read.
     #[must_use]
     pub fn breakers(self, snapshot: impl Fn() -> Vec<Breaker> + Send + Sync + 'static) -> Self {
         Self { breakers: Arc::new(snapshot), ..self }
+    }
+
+    /// The same backend, with a function from a model's name and token ids to their text. With none, a provider that is
+    /// translated for can't embed token ids.
+    #[must_use]
+    pub fn token_decoder(
+        self,
+        decode: impl Fn(Option<&str>, &[u32]) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { token_decoder: Some(Arc::new(decode)), ..self }
     }
 }
 

@@ -6,7 +6,7 @@ use super::WIRE;
 use crate::{
     Call, Context,
     call::Target,
-    read::{self, Fields, Text, TextOr, invalid, object, unsupported},
+    read::{self, Fields, Text, TextOr, invalid, object, unsupported, within},
     reply::{Form, Turn, unusable},
     write::{self, Base64, record},
 };
@@ -19,21 +19,27 @@ object! {
     }
 }
 
-/// Reads a request to `POST /v1/embeddings`.
+/// Gives the text that a client's token ids stand for. It gets the model's name as the client wrote it.
+pub type TokenDecoder = dyn Fn(Option<&str>, &[u32]) -> Result<String> + Send + Sync;
+
+/// Reads a request to `POST /v1/embeddings`. Token ids are `unsupported`.
 pub fn embeddings(body: &[u8], context: &Context) -> Result<Call> {
+    embeddings_with(body, None, context)
+}
+
+/// Reads a request to `POST /v1/embeddings`, and turns token ids into text if there is a decoder.
+pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Context) -> Result<Call> {
     let mut body: Body = read::body(body)?;
-    let inputs = match body.rest.need::<TextOr<Vec<String>>>("input") {
-        Err(_) if has_token_ids(&body.rest) => {
-            return Err(unsupported("`input` must be text: token ids mean something else to each model"));
-        }
-        inputs => read::non_empty(inputs?.into_vec(), "input")?,
-    };
     let as_base64 = match body.encoding_format.as_deref() {
         None | Some("float") => false,
         Some("base64") => true,
         Some(_) => return Err(invalid("`encoding_format` must be `float` or `base64`")),
     };
     let mut target = Target::new(context, WIRE, body.model)?;
+    let inputs = match body.rest.need::<TextOr<Vec<String>>>("input") {
+        Ok(texts) => read::non_empty(texts.into_vec(), "input")?,
+        Err(error) => decode(&token_ids(&body.rest).ok_or(error)?, decoder, &mut target)?,
+    };
     let count = inputs.len();
     let extra = target.forward("", &body.rest)?;
     let request = EmbeddingRequest { inputs, dimensions: body.dimensions, extra, ..EmbeddingRequest::default() };
@@ -65,6 +71,24 @@ fn list<'a, T: serde::Serialize>(turn: &'a Turn, encode: impl Fn(&'a [f32]) -> T
     write::json(out, &body);
 }
 
-fn has_token_ids(body: &Fields) -> bool {
-    matches!(body.peek::<Vec<u32>>("input"), Ok(Some(_))) || matches!(body.peek::<Vec<Vec<u32>>>("input"), Ok(Some(_)))
+/// The input, if it is a list of token ids or a list of such lists.
+fn token_ids(body: &Fields) -> Option<Vec<Vec<u32>>> {
+    match body.peek::<Vec<u32>>("input") {
+        Ok(one) => Some(vec![one?]),
+        Err(_) => body.peek("input").ok()?,
+    }
+}
+
+fn decode(inputs: &[Vec<u32>], decoder: Option<&TokenDecoder>, target: &mut Target) -> Result<Vec<String>> {
+    let Some(decoder) = decoder else {
+        return Err(unsupported(
+            "`input` must be text: there is no tokenizer here to decode token ids; \
+             in LangChain, set `check_embedding_ctx_length=False`",
+        ));
+    };
+    target.warn("changed-setting", "the token ids in `input` were taken for OpenAI's, and sent as text".into());
+    let text = |(number, ids): (usize, &Vec<u32>)| {
+        decoder(target.model.as_deref(), ids).map_err(|error| within("input", number, error))
+    };
+    inputs.iter().enumerate().map(text).collect()
 }

@@ -12,7 +12,7 @@ mod transcription;
 
 pub use chat::chat;
 pub use completions::completions;
-pub use embeddings::embeddings;
+pub use embeddings::{TokenDecoder, embeddings, embeddings_with};
 pub use images::images;
 pub use responses::responses;
 pub use speech::speech;

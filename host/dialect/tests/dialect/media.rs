@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tolmach_core::{BlockKind, Error, ErrorCode, FinishReason, Job, Segment, Transcript};
-use tolmach_dialect::openai::{FormField, embeddings, images, speech, transcription};
+use tolmach_dialect::openai::{FormField, TokenDecoder, embeddings, embeddings_with, images, speech, transcription};
 
 use crate::*;
 
@@ -83,4 +83,21 @@ fn a_transcription_comes_in_each_format() {
     assert_eq!(whole(format("verbose_json"), heard.clone())["segments"][0]["end"], 3661.25);
     let events = streamed(transcribe(&[("stream", "true")]).unwrap(), heard);
     assert_eq!((&events[0]["delta"], &events[2]["text"]), (&json!("H"), &json!("Hi")));
+}
+
+#[test]
+fn token_ids_are_decoded_for_the_model_that_the_client_names() {
+    let decoder: &TokenDecoder = &|model, ids| Ok(format!("{}{ids:?}", model.unwrap()));
+    let ask = |input| {
+        let body = json!({"model": "e", "input": input}).to_string();
+        with_context("other", |context| embeddings_with(body.as_bytes(), Some(decoder), context))
+    };
+    for (input, texts) in [(json!([1, 2]), &["e[1, 2]"][..]), (json!([[1], [2]]), &["e[1]", "e[2]"])] {
+        let call = ask(input).unwrap();
+        assert!(matches!(&call.job, Job::Embedding(job) if job.inputs == texts));
+        assert_eq!(named(&call), ["input"]);
+    }
+    for input in [json!([]), json!([1, "a"]), json!([-1]), json!(null)] {
+        assert_eq!(ask(input).err().unwrap().code, ErrorCode::InvalidRequest);
+    }
 }

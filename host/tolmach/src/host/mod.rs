@@ -149,7 +149,10 @@ impl From<Host> for tolmach_server::Backend {
     fn from(host: Host) -> Self {
         use tolmach_server::Breaker;
         let router = host.router().clone();
-        Self::new(host).breakers(move || {
+        let backend = Self::new(host);
+        #[cfg(feature = "tokenizer")]
+        let backend = backend.token_decoder(crate::tokenizer::decode);
+        backend.breakers(move || {
             let providers = router.status().into_iter();
             providers.map(|status| Breaker { provider: status.name, state: status.breaker.as_str() }).collect()
         })

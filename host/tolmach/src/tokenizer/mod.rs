@@ -8,6 +8,8 @@ mod tiktoken;
 use std::sync::Arc;
 
 pub use huggingface::TokenizerFile;
+#[cfg(feature = "server")]
+pub(crate) use tiktoken::decode;
 use tolmach_core::{Registration, Registry, Request, Result, TokenCount};
 
 /// What a chat template adds to each message, and before the answer. These are OpenAI's; others differ by a few.
@@ -86,6 +88,17 @@ mod tests {
         assert_eq!(count(Some("openai/gpt-4")), 9);
         assert_eq!(count(Some("gpt-4o")), 8);
         assert_eq!(count(None), 8);
+    }
+
+    #[test]
+    #[cfg(feature = "server")]
+    fn token_ids_are_decoded_as_langchain_encodes_them() {
+        for model in [Some("text-embedding-3-small"), Some("p/gpt-4o"), Some("embed"), None] {
+            assert_eq!(decode(model, &[15339, 1917]).unwrap(), "hello world");
+        }
+        assert_eq!(decode(Some("gpt-4o"), &[24912, 2375]).unwrap(), "hello world");
+        assert_eq!(decode(None, &[15339, 76460]).unwrap(), "hello\u{fffd}");
+        assert_eq!(decode(None, &[9_999_999]).unwrap_err().message, "9999999 is not a token of cl100k_base");
     }
 
     #[test]

@@ -22,12 +22,27 @@ pub(crate) const ENCODINGS: [Encoding; 4] = [O200K, CL100K, P50K, R50K];
 
 /// The encoding of an OpenAI model, also as a gateway names it (`openai/gpt-4`), and the newest for any other.
 pub(crate) fn for_model(model: &str) -> Encoding {
-    match model.rsplit('/').next().and_then(tiktoken_rs::tokenizer::get_tokenizer) {
-        Some(Known::Cl100kBase) => CL100K,
-        Some(Known::P50kBase | Known::P50kEdit) => P50K,
-        Some(Known::R50kBase | Known::Gpt2) => R50K,
+    model.rsplit('/').next().and_then(known).unwrap_or(O200K)
+}
+
+/// The text of token ids that a client made for a model. LangChain takes `cl100k_base` for any name that tiktoken
+/// doesn't know as it stands, and cuts long texts even within a character.
+#[cfg(feature = "server")]
+pub(crate) fn decode(model: Option<&str>, ids: &[u32]) -> Result<String> {
+    let encoding = model.and_then(known).unwrap_or(CL100K);
+    let bytes = (encoding.load)().decode_bytes(ids).map_err(|error| {
+        Error::new(ErrorCode::InvalidRequest, format!("{} is not a token of {}", error.token, encoding.name))
+    })?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn known(model: &str) -> Option<Encoding> {
+    Some(match tiktoken_rs::tokenizer::get_tokenizer(model)? {
+        Known::Cl100kBase => CL100K,
+        Known::P50kBase | Known::P50kEdit => P50K,
+        Known::R50kBase | Known::Gpt2 => R50K,
         _ => O200K,
-    }
+    })
 }
 
 impl Tokenizer for Encoding {
