@@ -108,7 +108,7 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
         Endpoint::Chat => openai::chat(&body, &context()),
         Endpoint::Completions => openai::completions(&body, &context()),
         Endpoint::Responses => openai::responses(&body, &context()),
-        Endpoint::Embeddings => openai::embeddings(&body, &context()),
+        Endpoint::Embeddings => openai::embeddings_with(&body, current.backend.token_decoder.as_deref(), &context()),
         Endpoint::Speech => openai::speech(&body, &context()),
         Endpoint::Images => openai::images(&body, &context()),
         Endpoint::Messages => anthropic::messages(&body, request::anthropic_headers(headers), &context()),
