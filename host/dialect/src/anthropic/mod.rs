@@ -32,8 +32,15 @@ pub struct Headers {
 
 /// Reads a request to `POST /v1/messages`.
 pub fn messages(body: &[u8], headers: Headers, context: &Context) -> Result<Call> {
+    let is_claude_code = headers.beta.as_ref().is_some_and(|beta| beta.contains("claude-code-"));
     let (request, target) = request::read(body, headers, context)?;
-    let form = if request.stream { Form::stream(stream::Stream::default()) } else { Form::json(reply::whole) };
+    // When it resumes a conversation, it drops the signatures of answers that name another model than it asks for.
+    let model = target.model.as_ref().filter(|_| is_claude_code).cloned();
+    let form = if request.stream {
+        Form::stream(stream::Stream::new(model))
+    } else {
+        Form::json(move |turn, out| reply::whole(turn, model.as_deref(), out))
+    };
     Ok(target.call(Job::Text(request), None, form))
 }
 

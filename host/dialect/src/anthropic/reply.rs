@@ -14,23 +14,24 @@ use crate::{
 /// The kind of a part that is one of this dialect's blocks already, such as a tool that the vendor ran.
 const BLOCK: &str = "anthropic/block";
 
-pub fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
+pub fn whole(turn: &mut Turn, model: Option<&str>, out: &mut Vec<u8>) -> Result<()> {
     if turn.answer.message.tool_calls().any(|call| !call.arguments.is_empty() && input(&call.arguments).is_none()) {
         let message = "a call's arguments are not a JSON object, so its `input` is empty";
         turn.answer.warnings.push(Warning::new("dropped-output", message));
     }
     let stop = stop(turn);
     let content: Vec<_> = turn.parts().iter().flat_map(|part| [block(part), seal_block(part)]).flatten().collect();
-    write::json(out, &record! { ..message(turn), "content": content, ..stop, "warnings"?: turn.warnings() });
+    write::json(out, &record! { ..message(turn, model), "content": content, ..stop, "warnings"?: turn.warnings() });
     Ok(())
 }
 
-pub fn message(turn: &Turn) -> Record<impl Entries> {
+/// `model` stands in for the name of the one that answered.
+pub fn message<'a>(turn: &'a Turn, model: Option<&'a str>) -> Record<impl Entries> {
     record! {
         "id": turn.stamp.id("msg_"),
         "type": "message",
         "role": "assistant",
-        "model": turn.model(),
+        "model": model.unwrap_or(turn.model()),
         "usage": usage(&turn.answer.usage),
     }
 }

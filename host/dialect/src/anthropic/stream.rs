@@ -18,6 +18,8 @@ use crate::{
 
 #[derive(Default)]
 pub struct Stream {
+    /// The name to give the model, if not its own.
+    model: Option<String>,
     /// For each of the provider's blocks, whether nothing more of it will be shown.
     is_complete: Vec<bool>,
     /// The provider's block that is being sent. All before it have been.
@@ -38,6 +40,10 @@ enum State {
 }
 
 impl Stream {
+    pub fn new(model: Option<String>) -> Self {
+        Self { model, ..Self::default() }
+    }
+
     /// Sends all that has come, as far as the first block that is not complete.
     fn advance(&mut self, turn: &Turn, out: &mut Vec<u8>) {
         while let Some(part) = turn.parts().get(self.current) {
@@ -109,7 +115,8 @@ impl Stream {
 
 impl Wire for Stream {
     fn open(&mut self, turn: &Turn, out: &mut Vec<u8>) {
-        let message = record! { ..message(turn), "content": NONE, "stop_reason": (), "stop_sequence": () };
+        let head = message(turn, self.model.as_deref());
+        let message = record! { ..head, "content": NONE, "stop_reason": (), "stop_sequence": () };
         write::event(out, "message_start", record! { "message": message });
     }
 

@@ -339,3 +339,15 @@ fn the_open_block_is_never_held_back() {
     assert!(write(vec![Event::block_end(0)]).contains("two"));
     assert!(write(vec![text(1, "four")]).contains("four"));
 }
+
+#[test]
+fn claude_code_is_told_the_model_by_the_name_that_it_asked_for() {
+    for (beta, model) in [("a,claude-code-20250219", r#""model":"p""#), ("a", r#""model":"m-1""#)] {
+        for stream in [false, true] {
+            let headers = anthropic::Headers { beta: Some(beta.into()), version: None };
+            let body = hi(json!({"stream": stream})).to_string();
+            let call = with_context("other", |context| anthropic::messages(body.as_bytes(), headers, context));
+            assert!(written(call.unwrap(), events(&["Hi".into()], FinishReason::Stop)).contains(model));
+        }
+    }
+}
