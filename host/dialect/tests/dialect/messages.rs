@@ -286,7 +286,10 @@ fn what_only_anthropic_holds_is_unsupported_elsewhere() {
 
 #[test]
 fn an_output_format_is_enforced_wherever_it_can_be() {
-    let object = |properties, required| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let object = |properties, required| {
+        let closed = json!({"type": "object", "additionalProperties": false});
+        with(closed, json!({"properties": properties, "required": required}))
+    };
     let inner = |required| object(json!({"not": {"type": "string"}}), required);
     for (wire, required, strict) in
         [("openai", json!(["not"]), Some(true)), ("openai", json!([]), None), ("gemini", json!([]), Some(true))]
@@ -302,7 +305,10 @@ fn an_output_format_is_enforced_wherever_it_can_be() {
 #[test]
 fn a_zero_for_an_unknown_count_is_named() {
     let answer = whole(read(messages, hi(json!({}))), vec![started(), Event::done(FinishReason::Stop)]);
-    let warning = |name| json!({"code": "unknown-count", "message": format!("`usage.{name}` reads 0: the provider did not report it")});
+    let warning = |name| {
+        let message = format!("`usage.{name}` reads 0: the provider did not report it");
+        json!({"code": "unknown-count", "message": message})
+    };
     assert_eq!(answer["warnings"], json!([warning("input_tokens"), warning("output_tokens")]));
 }
 
