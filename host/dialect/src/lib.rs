@@ -29,6 +29,8 @@
 
 pub mod anthropic;
 mod api;
+mod billing;
+mod cache;
 mod call;
 mod failure;
 pub mod gemini;

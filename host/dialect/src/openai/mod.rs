@@ -12,7 +12,7 @@ mod transcription;
 
 pub use chat::chat;
 pub use completions::completions;
-pub use embeddings::embeddings;
+pub use embeddings::{TokenDecoder, embeddings, embeddings_with};
 pub use images::images;
 pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
 pub(crate) use speech::Audio;
