@@ -30,12 +30,12 @@ pub(crate) fn list_models<A: Models>(config: Config, mut io: Io) -> Result<Vec<M
 }
 
 pub(crate) fn count_tokens<A: Tokens>(config: Config, mut request: TextRequest, mut io: Io) -> Result<u64> {
-    request.drop_foreign(A::KIND, &mut Events::default())?;
+    request.prepare(A::KIND, &mut Events::default())?;
     options::parse::<A>(&config)?.count_tokens(config, request, &mut io)
 }
 
 pub(crate) fn generate<A: Text>(adapter: A, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Job> {
-    request.drop_foreign(A::KIND, out)?;
+    request.prepare(A::KIND, out)?;
     adapter.generate(config, request, out)
 }
 

@@ -44,5 +44,5 @@ pub use contract::JobRequest;
 pub use error::{Error, Result, VendorError};
 pub use events::{Events, Key};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
-pub use history::CallIds;
+pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};

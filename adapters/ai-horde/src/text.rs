@@ -33,6 +33,7 @@ impl Text for Horde {
             let message = format!("`max_output_tokens` became {length}, the nearest that the vendor takes");
             out.warn("changed-setting", message);
         }
+        out.split_think_tags(&request);
         self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
         let prompt = request.raw_prompt.take().unwrap_or_default();
 

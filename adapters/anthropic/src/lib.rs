@@ -35,8 +35,8 @@ pub struct Anthropic {
     version: Option<String>,
     /// Names for `anthropic-beta`.
     beta: Vec<String>,
-    /// Leaves later system messages where they stand. Only some models allow that, so by default they join the first.
-    inline_system: bool,
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    inline_system: Option<bool>,
 }
 
 export!(Anthropic: text, models, tokens);
@@ -70,6 +70,7 @@ impl Text for Anthropic {
         // llama.cpp repeats the prefill in a whole answer. Claude never does, so its words are never touched.
         let may_echo = !request.stream && request.model.as_deref().and_then(claude::Claude::named).is_none();
         let echo = request.prefill.as_deref().filter(|_| may_echo).map(|prefill| prefill.trim_end().into());
+        out.split_think_tags(&request);
         let request = self.request(&config, request, Purpose::Answer, out)?;
         Ok(Job::exchange(request, Reply::new(config.provider_type, echo)))
     }

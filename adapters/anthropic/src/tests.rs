@@ -69,7 +69,7 @@ fn reasoning_with_no_signature_goes_back_to_a_copy_of_the_api_but_not_to_claude(
         answer(&[(json!({"type": "thinking", "thinking": "Hm."}), &[]), (json!({"type": "text", "text": "A"}), &[])]);
     let sent = |model| send(after(model, [turn.message()])).0["messages"][1]["content"].take();
     assert_eq!(sent("local")[0], json!({"type": "thinking", "thinking": "Hm.", "signature": ""}));
-    assert_eq!(sent("claude-opus-5"), "A");
+    assert_eq!(sent("claude-opus-5"), json!([{"type": "text", "text": "A"}]));
 }
 
 #[test]
@@ -98,13 +98,39 @@ fn the_callers_own_thinking_stands_unless_the_history_rules_it_out() {
 }
 
 #[test]
-fn a_later_system_message_joins_the_first_unless_it_may_stay() {
-    let request = after("m", [text(Role::System, "Later"), text(Role::User, "Again")]);
-    let sent = send(request.clone()).0;
-    assert_eq!((&sent["system"], sent["messages"].as_array().unwrap().len()), (&json!("Later"), 1));
-    let vendor = Harness::<Anthropic>::new([]).options(json!({"inline_system": true}));
-    vendor.generate(request);
-    assert_eq!(vendor.sent()["messages"][1], json!({"role": "system", "content": "Later"}));
+fn a_later_system_message_stays_with_its_cache_mark() {
+    let mut later = text(Role::System, "Later");
+    later.parts[0].cache = Some(CacheHint { ttl_seconds: None });
+    let marked = |text| json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}});
+    let hi = json!({"type": "text", "text": "Hi"});
+    let inline = json!([{"role": "user", "content": [hi]}, {"role": "system", "content": [marked("Later")]}]);
+    let as_text = json!([{"role": "user", "content": [hi, marked("<system>\nLater\n</system>")]}]);
+    for (model, option, expected) in [
+        ("claude-opus-4-8", None, &inline),
+        ("claude-sonnet-5-6", None, &inline),
+        ("claude-sonnet-5", None, &as_text),
+        ("m", None, &as_text),
+        ("m", Some(true), &inline),
+        ("claude-fable-5", Some(false), &as_text),
+    ] {
+        let vendor = Harness::<Anthropic>::new([]).options(json!({"inline_system": option}));
+        vendor.generate(after(model, [later.clone()]));
+        assert_eq!(&vendor.sent()["messages"], expected, "{model}");
+    }
+}
+
+#[test]
+fn each_request_starts_with_the_one_before() {
+    for model in ["claude-opus-5-6", "claude-sonnet-4-6", "m"] {
+        Harness::<Anthropic>::new([]).assert_stable_prefix(model, "messages");
+    }
+}
+
+#[test]
+fn a_copy_of_the_api_may_think_in_tags() {
+    let outcome = answer(&[(json!({"type": "text", "text": "<think>Hm.</think>\n\nSo."}), &[])]);
+    assert_eq!((&*outcome.reasoning(), &*outcome.text()), ("Hm.", "So."));
+    assert_eq!(send(after("m", [outcome.message()])).0["messages"][1]["content"], "<think>Hm.</think>\n\nSo.");
 }
 
 #[test]

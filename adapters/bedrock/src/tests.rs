@@ -120,6 +120,38 @@ fn a_model_gets_only_the_fields_that_it_has() {
 }
 
 #[test]
+fn a_cache_point_goes_only_where_the_model_takes_one() {
+    let mut request = with_tool(tool_history());
+    let notes = Body::Media(Media::new("text/plain", MediaSource::Bytes(b"1".into())));
+    request.messages.insert(0, Message::new(Role::User, [Body::Text("Hi".into())]));
+    request.messages[2].parts.push(Part { cache: Some(CacheHint { ttl_seconds: Some(3600) }), ..notes.into() });
+    let points = |model: &str| {
+        let vendor = Harness::<Bedrock>::new([]);
+        let outcome = vendor.generate(TextRequest { model: Some(model.into()), ..request.clone() });
+        let sent = vendor.sent();
+        let places = ["/toolConfig/tools/1", "/messages/0/content/1", "/messages/2/content/1"];
+        let found = places.map(|place| sent.pointer(&format!("{place}/cachePoint")).cloned());
+        assert_eq!(sent.to_string().matches("cachePoint").count(), found.iter().flatten().count());
+        (json!(found), outcome.warnings().len())
+    };
+    let short = json!({"type": "default"});
+    let long = json!({"type": "default", "ttl": "1h"});
+    assert_eq!(points("us.anthropic.claude-sonnet-4-6"), (json!([long, null, long]), 0));
+    assert_eq!(points("anthropic.claude-sonnet-4-20250514-v1:0"), (json!([short, null, short]), 0));
+    assert_eq!(points("us.amazon.nova-pro-v1:0"), (json!([null, short, null]), 0));
+    assert_eq!(points("anthropic.claude-3-haiku-20240307-v1:0"), (json!([null, null, null]), 0));
+    assert_eq!(points("meta.llama4-scout-17b-instruct-v1:0"), (json!([null, null, null]), 0));
+    assert_eq!(points("a1b2c3"), (json!([null, null, null]), 1));
+}
+
+#[test]
+fn each_request_starts_with_the_one_before() {
+    for model in ["us.anthropic.claude-opus-5-6", "us.amazon.nova-pro-v1:0"] {
+        Harness::<Bedrock>::new([]).assert_stable_prefix(model, "messages");
+    }
+}
+
+#[test]
 fn an_arn_that_names_no_model_follows_the_base_model() {
     let arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3";
     let sent = send(arn, TextRequest { reasoning_effort: Some("low".into()), ..prompt("Hi") });

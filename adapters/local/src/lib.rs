@@ -86,6 +86,7 @@ impl Text for Local {
         let (mut file, shape) = self.open()?;
         let tokenizer = Tokenizer::new(&mut file.metadata)?;
         let context = self.context(&shape);
+        out.split_think_tags(&request);
         let prompt = Prompt::new(&mut request, self.template, &file.metadata, &tokenizer, out)?;
         let tokens = prompt.tokens_within(context, &tokenizer)?;
 

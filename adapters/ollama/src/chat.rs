@@ -20,6 +20,7 @@ impl Text for Ollama {
             ("parallel_tool_calls", request.parallel_tool_calls == Some(false)),
             ("strict", request.tools.iter().any(is_strict)),
         ]);
+        request.ignore_schema_description(out);
         match request.tool_choice {
             None | Some(ToolChoice::Auto) => {}
             Some(ToolChoice::None) => request.tools.clear(),
@@ -30,7 +31,20 @@ impl Text for Ollama {
                 return Err(Error::unsupported("Ollama takes no media but the bytes of images"));
             }
         }
+        request.retain_parts(|_, part| {
+            let Body::Custom(custom) = &part.body else { return true };
+            out.warn("dropped-history", format!("this wire can't send back `{}`", custom.kind));
+            false
+        });
+        // The server gathers all system messages at the top for many models.
+        request.place_system(LaterSystem::Nowhere);
+        out.split_think_tags(&request);
         let think = Think::of(&request);
+        if let (Some(asked), Some(Think::Level(sent))) = (&request.reasoning_effort, think)
+            && asked != sent
+        {
+            out.warn("changed-setting", format!("this vendor has no reasoning effort `{asked}`, so it got `{sent}`"));
+        }
         Ok(Job::task(Chat { adapter: self, config, request, think, exchange: None }))
     }
 }

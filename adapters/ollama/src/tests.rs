@@ -78,3 +78,15 @@ fn a_base_url_that_goes_too_far_is_named() {
     let outcome = Harness::<Ollama>::new([Reply::new(404, "404 page not found")]).generate(prompt("Hi"));
     assert!(outcome.end().unwrap_err().message.contains("`base_url`"));
 }
+
+#[test]
+fn each_request_starts_with_the_one_before() {
+    Harness::<Ollama>::new([]).assert_stable_prefix("m", "messages");
+}
+
+#[test]
+fn a_think_section_is_reasoning() {
+    let reply = ok(json!({"message": {"content": "<think>Hm.</think>So."}, "done": true}));
+    let outcome = Harness::<Ollama>::new([reply]).generate(prompt("Hi"));
+    assert_eq!((&*outcome.reasoning(), &*outcome.text()), ("Hm.", "So."));
+}

@@ -19,8 +19,9 @@ exchanges:
     headers: { openai-organization: org-1 }
     body:
       model: m
-      instructions: Be brief.
+      instructions: null
       input:
+        - { role: system, content: [{ type: input_text, text: Be brief. }] }
         - role: user
           content:
             - { type: input_text, text: What are these? }

@@ -3,6 +3,8 @@
 mod answer;
 mod replay;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 use tolmach_sdk::{
@@ -26,6 +28,10 @@ pub struct Responses {
     reasoning_summary: Option<Summary>,
     /// Whether the server counts tokens, as it does unless this says otherwise.
     count_tokens: Option<bool>,
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    inline_system: Option<bool>,
+    /// Whether the model takes `prompt_cache_breakpoint`. By default its id tells.
+    cache_hints: Option<bool>,
     /// Azure's `api-version`.
     api_version: Option<String>,
     /// The `OpenAI-Organization` header.

@@ -3,22 +3,32 @@
 use serde::Deserialize;
 use tolmach_sdk::{Part, json};
 
-/// The vendor's id for the item that a part came from.
-#[derive(Deserialize)]
-pub struct ItemId {
-    id: String,
+/// What is known of the item that a part came from. Clients store this, so every field may be missing.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ItemReplay {
+    pub id: Option<String>,
     /// The vendor refuses the id of an item that followed reasoning, unless the reasoning is sent too.
-    after_reasoning: bool,
+    pub after_reasoning: bool,
+    /// Whether a message was commentary or the final answer. Without it, a model takes its commentary for an answer.
+    pub phase: Option<String>,
 }
 
-impl ItemId {
-    pub fn replay(id: &str, after_reasoning: bool) -> String {
-        json::object(|replay| _ = replay.field("id", id).field("after_reasoning", after_reasoning))
+impl ItemReplay {
+    /// The replay, unless there is nothing to carry.
+    pub fn write(&self) -> Option<String> {
+        self.id.as_ref().or(self.phase.as_ref())?;
+        Some(json::object(|replay| {
+            replay.field("id", &self.id).field("after_reasoning", self.after_reasoning).field("phase", &self.phase);
+        }))
     }
 
-    /// The id to send with a part, given whether reasoning was sent before it in its turn.
-    pub fn of(part: &Part, reasoning_sent: bool) -> Option<String> {
-        let item: Self = json::parse(part.replay.as_deref()?).ok()?;
-        (reasoning_sent || !item.after_reasoning).then_some(item.id)
+    /// What to send with a part, given whether reasoning was sent before it in its turn.
+    pub fn of(part: &Part, reasoning_sent: bool) -> Self {
+        let mut item: Self = part.replay.as_deref().and_then(|replay| json::parse(replay).ok()).unwrap_or_default();
+        if item.after_reasoning && !reasoning_sent {
+            item.id = None;
+        }
+        item
     }
 }

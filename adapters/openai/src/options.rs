@@ -44,6 +44,10 @@ pub struct OpenAi {
     pub(crate) named_tool_choice: Option<bool>,
     /// Whether the assistant must speak between tool results and the user's next words.
     pub(crate) acknowledge_results: bool,
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    pub(crate) inline_system: Option<bool>,
+    /// Whether a `<think>` section that opens an answer is reasoning. On by default.
+    pub(crate) think_tags: Option<bool>,
     pub(crate) reasoning: ReasoningControl,
     pub(crate) reasoning_budget_field: Option<String>,
     /// The server's word for each effort that it doesn't know.

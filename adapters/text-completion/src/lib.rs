@@ -57,6 +57,7 @@ impl Text for TextCompletion {
             ("reasoning_effort", request.reasoning_effort.is_some()),
             ("reasoning_budget", request.reasoning_budget.is_some()),
         ]);
+        out.split_think_tags(&request);
         self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
         let settings = json::object(|it| {
             it.field("model", &request.model).field("max_tokens", request.max_output_tokens);

@@ -8,7 +8,7 @@ mod thinking;
 pub use schema::{closed_schema, tool_schema};
 pub use thinking::{Reasoning, Thinking, effort_level};
 
-use crate::{CacheHint, Error, Events, Result, TextRequest, json::Object};
+use crate::{CacheHint, Error, Events, LaterSystem, Result, TextRequest, json::Object};
 
 /// The most cache hints in one request.
 pub const MAX_CACHE_HINTS: usize = 4;
@@ -21,6 +21,7 @@ pub const REDACTED: &str = "redacted:";
 pub struct Claude {
     version: (u8, u8),
     always_thinks: bool,
+    takes_later_system: bool,
 }
 
 impl Claude {
@@ -32,7 +33,20 @@ impl Claude {
             name.split(['-', '.', '@', ':', '[']).map(|word| word.parse().ok()).skip_while(Option::is_none);
         let version = (numbers.next()??, numbers.next().flatten().unwrap_or(0));
         let is = |line| name.starts_with(line);
-        Some(Self { version, always_thinks: is("fable") || is("mythos") || (is("opus") && version >= (5, 5)) })
+        let always_thinks = is("fable") || is("mythos") || (is("opus") && version >= (5, 5));
+        // Sonnet 5 accepts such a message and ignores it. Sonnet and Haiku 5.5 follow the user's text better.
+        let takes_later_system = is("fable") || is("mythos") || (is("opus") && version >= (4, 8)) || version >= (5, 6);
+        Some(Self { version, always_thinks, takes_later_system })
+    }
+
+    /// Its major and minor version.
+    pub fn version(self) -> (u8, u8) {
+        self.version
+    }
+
+    /// Where it follows a later system message, on a wire that has them.
+    pub fn later_system(self) -> LaterSystem {
+        if self.takes_later_system { LaterSystem::BeforeAnswer } else { LaterSystem::Nowhere }
     }
 
     /// Whether it continues an answer that the caller began.

@@ -68,6 +68,9 @@ impl Reasoning {
         } else if effort == Some("none") || budget == Some(0) {
             Self::minimal(model, out)
         } else if let Some(budget) = budget.filter(|_| !adaptive_only) {
+            if effort.is_some() && before((4, 6)) {
+                out.warn("ignored-setting", "`reasoning_effort` was left out in favour of `reasoning_budget`");
+            }
             let effort = effort.filter(|_| !before((4, 6))).map(|effort| effort_level(effort).into());
             Self { effort, ..Self::budgeted(request, budget, out) }
         } else if before((4, 6)) {

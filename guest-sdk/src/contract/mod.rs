@@ -64,6 +64,11 @@ impl ToolResult {
         self.output.iter().filter_map(|output| if let ToolOutput::Text(text) = output { Some(&**text) } else { None })
     }
 
+    /// Whether any output is text that is more than white space.
+    pub fn has_text(&self) -> bool {
+        self.texts().any(|text| !text.trim_start().is_empty())
+    }
+
     /// What to put before the texts on a wire that has no error flag, unless they say it themselves.
     pub fn error_mark(&self) -> Option<&'static str> {
         let says_so = |text: &str| text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("error"));

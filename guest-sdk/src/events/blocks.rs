@@ -127,11 +127,16 @@ impl Events {
         }
     }
 
-    fn start_block(&mut self, kind: BlockKind) -> u32 {
+    fn start_block(&mut self, mut kind: BlockKind) -> u32 {
         self.start(None, None);
         self.close(Key::Text);
         self.close(Key::Reasoning);
-        self.called_tools |= matches!(kind, BlockKind::ToolCall(_));
+        if let BlockKind::ToolCall(call) = &mut kind {
+            self.called_tools = true;
+            if let Some(name) = self.tool_names.get(&call.name) {
+                call.name.clone_from(name);
+            }
+        }
         let index = self.blocks;
         self.blocks += 1;
         self.push(Event::BlockStart(BlockStart { index, kind }));

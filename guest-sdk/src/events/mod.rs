@@ -1,11 +1,13 @@
 //! The writer that keeps the contract's order of events.
 
 mod blocks;
+mod think;
 
 use std::{collections::BTreeMap, mem};
 
 pub use blocks::Key;
 
+use self::think::ThinkFilter;
 use crate::{
     Accepted, BlockEnd, Custom, Error, Event, Extra, Finish, FinishReason, Progress, Result, Started, Transcript,
     Usage, Vector, Warning, http::Request,
@@ -28,6 +30,9 @@ pub struct Events {
     usage_changed: bool,
     warned: Vec<String>,
     finish: Option<Finish>,
+    /// The caller's name for each tool that the vendor knows by another.
+    tool_names: BTreeMap<String, String>,
+    think: Option<ThinkFilter>,
 }
 
 impl Events {
@@ -151,7 +156,15 @@ impl Events {
     /// Takes what has been written since the last time.
     pub fn take(&mut self) -> Vec<Event> {
         self.flush_usage();
-        mem::take(&mut self.batch)
+        let batch = mem::take(&mut self.batch);
+        let Some(filter) = &mut self.think else { return batch };
+        let batch = filter.apply(batch);
+        self.think.take_if(|filter| filter.is_idle());
+        batch
+    }
+
+    pub(crate) fn restore_tool_names(&mut self, names: BTreeMap<String, String>) {
+        self.tool_names = names;
     }
 
     pub(crate) fn fail(&mut self, error: Error) {

@@ -8,7 +8,7 @@ use std::{
 use crate::{Body, Part, TextRequest};
 
 /// The length of a new id. Nine letters and digits suit every known vendor.
-const NEW_LENGTH: usize = 9;
+pub(super) const NEW_LENGTH: usize = 9;
 
 /// The tool-call ids that a vendor accepts. It must accept nine letters and digits.
 #[derive(Clone, Copy, Debug)]
@@ -37,8 +37,8 @@ impl CallIds {
 impl TextRequest {
     /// Replaces the call ids that the vendor would reject, alike in calls and results.
     ///
-    /// A new id follows from the old one, so a growing conversation keeps its cached prefix, and it never equals another
-    /// id. A call that carries a replay came from this vendor, and keeps its id.
+    /// A new id follows from the old one and those before it, so a growing conversation keeps its cached prefix. It never
+    /// equals another id: where two would meet, the later one gives way. A call that carries a replay came from this vendor, and keeps its id.
     pub fn rewrite_call_ids(&mut self, rule: CallIds) {
         let parts = || self.messages.iter().flat_map(|message| &message.parts);
         let mut seen = BTreeSet::new();
@@ -47,7 +47,7 @@ impl TextRequest {
         if parts().all(fine) {
             return;
         }
-        let mut taken: BTreeSet<String> = parts().filter_map(id_of).map(|(id, _)| id.into()).collect();
+        let mut taken = BTreeSet::new();
         // For each old id: how many calls have had it, and what the latest of them is called now.
         let mut current = BTreeMap::<String, (u32, String)>::new();
         for part in self.messages.iter_mut().flat_map(|message| &mut message.parts) {
@@ -58,8 +58,9 @@ impl TextRequest {
             };
             let (uses, new) = current.entry(id.clone()).or_default();
             if *uses == 0 || (is_call && rule.unique) {
-                let keep = *uses == 0 && (rule.accepts(id) || (is_call && part.replay.is_some()));
-                *new = if keep { id.clone() } else { fresh(id, *uses, &mut taken) };
+                let is_legal = rule.accepts(id) || (is_call && part.replay.is_some());
+                let keep = *uses == 0 && is_legal && taken.insert(id.clone());
+                *new = if keep { id.clone() } else { fresh("", id, *uses, &mut taken) };
                 *uses += 1;
             }
             id.clone_from(new);
@@ -76,13 +77,15 @@ fn id_of(part: &Part) -> Option<(&str, bool)> {
     }
 }
 
-fn fresh(old: &str, uses: u32, taken: &mut BTreeSet<String>) -> String {
+/// A stem and a hash of the old word, which together are not yet taken.
+pub(super) fn fresh(stem: &str, old: &str, uses: u32, taken: &mut BTreeSet<String>) -> String {
     const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     let mut hasher = DefaultHasher::new();
     loop {
         (old, uses).hash(&mut hasher);
         let places = std::iter::successors(Some(hasher.finish()), |rest| Some(rest / 62));
-        let id: String = places.take(NEW_LENGTH).map(|rest| char::from(DIGITS[(rest % 62) as usize])).collect();
+        let hash = places.take(NEW_LENGTH).map(|rest| char::from(DIGITS[(rest % 62) as usize]));
+        let id: String = stem.chars().chain(hash).collect();
         if taken.insert(id.clone()) {
             return id;
         }

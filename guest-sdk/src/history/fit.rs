@@ -3,7 +3,7 @@
 use std::{borrow::Cow, mem};
 
 use crate::{
-    Body, Events, Function, Media, MediaSource, Message, Part, Role, TextRequest, ToolCall, ToolOutput,
+    Body, Events, Function, Media, MediaSource, Message, Part, ResponseFormat, Role, TextRequest, ToolCall, ToolOutput,
     json::{self, Raw},
 };
 
@@ -61,14 +61,10 @@ impl TextRequest {
         }
     }
 
-    /// Keeps only the last cache hints, which cover the most. Tools come first in a prompt.
-    pub fn limit_cache_hints(&mut self, max_hints: usize, out: &mut Events) {
-        let parts = self.messages.iter_mut().flat_map(|message| &mut message.parts).map(|part| &mut part.cache);
-        let hints = self.tools.iter_mut().map(|tool| &mut tool.cache).chain(parts).filter(|hint| hint.is_some());
-        for hint in hints.rev().skip(max_hints) {
-            *hint = None;
-            let message = format!("this vendor takes {max_hints} cache hints, so the earlier ones were left out");
-            out.warn("changed-setting", message);
+    /// Warns of the description of a response's schema, for a vendor that has no place for one.
+    pub fn ignore_schema_description(&self, out: &mut Events) {
+        if let Some(ResponseFormat::JsonSchema(schema)) = &self.response_format {
+            out.ignore([("response_format.description", schema.description.as_ref().is_some_and(|it| !it.is_empty()))]);
         }
     }
 

@@ -1,14 +1,19 @@
 //! Fitting a conversation, which other vendors may have written, to this one.
 
+mod cache_hints;
 mod call_ids;
 mod fit;
+mod system;
 #[cfg(test)]
 mod tests;
+mod tool_names;
 
-use std::{borrow::Cow, mem};
+use std::{borrow::Cow, collections::BTreeMap, mem};
 
 pub use call_ids::CallIds;
 use serde::de::IgnoredAny;
+pub use system::LaterSystem;
+pub use tool_names::ToolNames;
 
 use crate::{
     Body, Custom, Error, Events, Media, MediaSource, Part, ResponseFormat, Result, Role, TextRequest, ToolCall,
@@ -38,21 +43,42 @@ impl TextRequest {
         }
     }
 
-    /// Removes the system messages and gives their parts, for a vendor that takes them apart from the turns.
-    pub fn take_system(&mut self) -> Vec<Part> {
-        self.messages.extract_if(.., |message| message.role == Role::System).flat_map(|message| message.parts).collect()
-    }
-
-    /// Removes the parts that `keep` refuses, and the messages that this leaves empty.
+    /// Removes the parts that `keep` refuses, and the messages that this leaves empty. The cache hint of such a part
+    /// goes to the one before it.
     pub fn retain_parts(&mut self, mut keep: impl FnMut(Role, &mut Part) -> bool) {
+        let mut kept = 0;
+        // Each such hint, under the number of parts that stay before it.
+        let mut hints = BTreeMap::new();
         self.messages.retain_mut(|message| {
-            message.parts.retain_mut(|part| keep(message.role, part));
+            message.parts.retain_mut(|part| {
+                let stays = keep(message.role, part);
+                if stays {
+                    kept += 1;
+                } else if let Some(hint) = part.cache {
+                    hints.insert(kept, hint);
+                }
+                stays
+            });
             !message.parts.is_empty()
         });
+        if !hints.is_empty() {
+            for (part, number) in self.messages.iter_mut().flat_map(|message| &mut message.parts).zip(1_usize..) {
+                part.cache = part.cache.or(hints.get(&number).copied());
+            }
+        }
+    }
+
+    /// What is done to a request before any adapter sees it.
+    pub(crate) fn prepare(&mut self, kind: &str, out: &mut Events) -> Result<()> {
+        if self.tools.is_empty() && matches!(self.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_))) {
+            out.warn("ignored-setting", "no tools are on offer, so `tool_choice` was left out");
+        }
+        self.restore_think_tags();
+        self.drop_foreign(kind, out)
     }
 
     /// Drops what another adapter left in the history, and refuses what only another adapter could do.
-    pub(crate) fn drop_foreign(&mut self, kind: &str, out: &mut Events) -> Result<()> {
+    fn drop_foreign(&mut self, kind: &str, out: &mut Events) -> Result<()> {
         let foreign = |custom: &&Custom| custom.name_in(kind).is_none();
         if let Some(custom) = self.custom_needs().find(foreign) {
             return Err(Error::unsupported(format!("the `{kind}` adapter has no `{}`", custom.kind)));

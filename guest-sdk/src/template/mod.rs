@@ -8,7 +8,7 @@ use std::{borrow::Cow, collections::BTreeMap, io};
 use minijinja::{Environment, ErrorKind, Value, context, syntax::SyntaxConfig};
 use serde::Deserialize;
 
-use crate::{Error, Events, JobRequest, Message, Part, Result, Role, TextRequest};
+use crate::{Error, Events, JobRequest, LaterSystem, Message, Part, Result, Role, TextRequest};
 
 /// Each built-in template's name, source and stop text. None writes a first token, since servers add that.
 const BUILT_IN: [(&str, &str, &str); 5] = [
@@ -61,7 +61,7 @@ impl TryFrom<String> for Template {
 
 impl Template {
     /// Turns a request's messages and prefill into its raw prompt. Tool calls and results become text, and other parts
-    /// are left out with a warning. A chat's stop texts gain `stop`, or else the template's own.
+    /// are left out with a warning. Later system messages become the user's text. A chat's stop texts gain `stop`, or else the template's own.
     ///
     /// # Errors
     /// `unsupported` if the template refuses the conversation, or goes past its limits.
@@ -88,6 +88,7 @@ impl Template {
             }
             part.text().is_some()
         });
+        request.place_system(LaterSystem::Nowhere);
         let size = request.size_hint();
         let messages: Vec<_> = request.messages.chunk_by(|one, next| one.role == next.role).map(turn).collect();
         request.messages.clear();

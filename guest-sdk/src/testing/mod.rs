@@ -1,5 +1,6 @@
 //! Runs an adapter natively against a scripted vendor: bytes in, events out.
 
+mod growth;
 mod outcome;
 
 use std::{cell::RefCell, collections::VecDeque, iter, marker::PhantomData, rc::Rc, time::Duration};

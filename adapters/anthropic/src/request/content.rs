@@ -7,25 +7,39 @@ use tolmach_sdk::{
 
 use crate::Anthropic;
 
-pub fn conversation(body: &mut Object, system: &[Part], messages: &[Message], config: &Config) -> Result<()> {
+/// How text that stands alone is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TextForm {
+    /// Every copy of the API reads this.
+    String,
+    Block,
+}
+
+pub fn conversation(
+    body: &mut Object,
+    system: &[Part],
+    messages: &[Message],
+    form: TextForm,
+    config: &Config,
+) -> Result<()> {
     if system.iter().any(|part| part.media().next().is_some()) {
         return Err(Error::unsupported("Anthropic takes only text in a system message"));
     }
     if !system.is_empty() {
-        content(body, "system", system, config)?;
+        content(body, "system", system, form, config)?;
     }
     let mut turns = body.array("messages");
     for message in messages {
         let mut turn = turns.object();
         turn.merge_extra(&message.extra, config).field("role", message.role.name());
-        content(&mut turn, "content", &message.parts, config)?;
+        content(&mut turn, "content", &message.parts, form, config)?;
     }
     Ok(())
 }
 
-/// Text that stands alone is a string, the form that every copy of the API reads.
-fn content(owner: &mut Object, name: &str, parts: &[Part], config: &Config) -> Result<()> {
-    if let [Part { body: Body::Text(text), cache: None, citations, extra, .. }] = parts
+fn content(owner: &mut Object, name: &str, parts: &[Part], form: TextForm, config: &Config) -> Result<()> {
+    if let [Part { body: Body::Text(text), citations, extra, .. }] = parts
+        && form == TextForm::String
         && citations.is_empty()
         && extra.is_empty()
     {
@@ -49,8 +63,6 @@ fn block(blocks: &mut Array, part: &Part, config: &Config) -> Result<()> {
                 Some(data) => block.field("type", "redacted_thinking").field("data", data),
                 None => block.field("type", "thinking").field("thinking", text).field("signature", replay),
             };
-            // Reasoning can't carry a cache hint.
-            return Ok(());
         }
         Body::Media(inner) => media(&mut block, inner, config)?,
         Body::ToolCall(call) => {

@@ -12,9 +12,11 @@ use tolmach_sdk::{
     *,
 };
 
+use self::content::TextForm;
 use crate::Anthropic;
 
 const CALL_IDS: CallIds = CallIds { punctuation: Some("_-"), unique: true, ..CallIds::ANY };
+const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, ..ToolNames::USUAL };
 
 /// The vendor requires a limit. This one is for a model whose id doesn't tell what it allows.
 const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
@@ -55,6 +57,7 @@ impl Anthropic {
         let headers = self.headers(config, &request.extra)?;
         let model = Claude::named(request.required_model()?);
         out.ignore([("seed", request.seed.is_some())]);
+        request.ignore_schema_description(out);
         if !headers.allow_sampling() {
             claude::drop_sampling(&mut request, "this version of the API has none", out);
         }
@@ -69,7 +72,10 @@ impl Anthropic {
         if purpose == Purpose::Count {
             request.retain_vendor_fields(&config.provider_type, |name| !NOT_COUNTED.contains(&name));
         }
-        let system = self.arrange(&mut request, out);
+        self.arrange(config, &mut request, model, out);
+        // Only a block can carry a hint, and a turn must not change its form when a hint moves on.
+        let form = if model.is_some() || request.has_cache_hints() { TextForm::Block } else { TextForm::String };
+        let system = request.take_leading_system();
 
         let body = config.json(&request, |body| {
             body.field("model", &request.model);
@@ -83,25 +89,27 @@ impl Anthropic {
             }
             output(body, &request, &reasoning)?;
             tools::write(body, &request, config);
-            content::conversation(body, &system, &request.messages, config)
+            content::conversation(body, &system, &request.messages, form, config)
         })?;
         let path = if purpose == Purpose::Answer { "/messages" } else { "/messages/count_tokens" };
         Ok(headers.add_to(config.post(&[prefix(config), path].concat(), body)))
     }
 
-    /// Puts the turns in the vendor's order, and gives the system prompt.
-    fn arrange(&self, request: &mut TextRequest, out: &mut Events) -> Vec<Part> {
-        request.limit_cache_hints(claude::MAX_CACHE_HINTS, out);
+    /// Puts the turns in the vendor's order, with the ids, names and cache hints that it takes.
+    fn arrange(&self, config: &Config, request: &mut TextRequest, model: Option<Claude>, out: &mut Events) {
         request.rewrite_call_ids(CALL_IDS);
+        request.rewrite_tool_names(TOOL_NAMES, out);
         request.prefill_as_turn(out);
-        let system = if self.inline_system {
-            let leading = request.messages.iter().take_while(|message| message.role == Role::System).count();
-            request.messages.drain(..leading).flat_map(|message| message.parts).collect()
-        } else {
-            request.take_system()
-        };
+        request.place_system(match self.inline_system {
+            Some(true) => LaterSystem::BeforeAnswer,
+            Some(false) => LaterSystem::Nowhere,
+            None => model.map_or(LaterSystem::Nowhere, Claude::later_system),
+        });
         request.merge_turns();
-        system
+        request.move_cache_hints(|_, part| !matches!(part.body, Body::Reasoning(_)));
+        // The mark for the whole request counts as one of them.
+        let automatic = request.vendor_field(&config.provider_type, "cache_control").is_some_and(|mark| mark != "null");
+        request.limit_cache_hints(claude::MAX_CACHE_HINTS - usize::from(automatic), out);
     }
 }
 

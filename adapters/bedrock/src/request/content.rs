@@ -25,17 +25,16 @@ impl Converse<'_> {
         Ok(())
     }
 
-    pub(super) fn cache_point(&self, list: &mut Array, hint: Option<CacheHint>) {
+    pub(super) fn cache_point(list: &mut Array, hint: Option<CacheHint>) {
         if let Some(hint) = hint {
-            let ttl = claude::cache_ttl(hint).filter(|_| self.family != Family::Nova);
-            list.object().object("cachePoint").field("type", "default").field("ttl", ttl);
+            list.object().object("cachePoint").field("type", "default").field("ttl", claude::cache_ttl(hint));
         }
     }
 
     fn content(&self, blocks: &mut Array, parts: &[Part]) -> Result<()> {
         for part in parts {
             self.block(&mut blocks.object(), part)?;
-            self.cache_point(blocks, part.cache.filter(|_| !matches!(part.body, Body::Reasoning(_))));
+            Self::cache_point(blocks, part.cache);
         }
         let is_document = |part: &Part| matches!(&part.body, Body::Media(media) if block_name(media) == "document");
         if parts.iter().any(is_document) && parts.iter().all(|part| part.text().is_none()) {

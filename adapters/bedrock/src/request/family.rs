@@ -7,7 +7,7 @@ pub enum Family {
     Claude(Claude),
     Nova,
     Other,
-    /// Such as an application's profile. What is unknown is tried.
+    /// Such as an application's profile. Its settings are tried.
     Unknown,
 }
 

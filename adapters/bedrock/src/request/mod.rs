@@ -1,5 +1,6 @@
 //! The request for an answer, or for its size.
 
+mod cache;
 mod content;
 mod family;
 mod media;
@@ -46,14 +47,19 @@ impl<'a> Converse<'a> {
             ("seed", request.seed.is_some()),
             ("parallel_tool_calls", request.parallel_tool_calls == Some(false)),
         ]);
+        if matches!(family, Family::Other | Family::Unknown) {
+            out.split_think_tags(&request);
+        }
         request.drop_unsendable(out);
         tools::fit(&mut request, out);
         let reasoning = plan_reasoning(&mut request, family, out)?;
-        fit_cache_hints(&mut request, family, out);
         request.rewrite_call_ids(CALL_IDS);
+        request.rewrite_tool_names(ToolNames::USUAL, out);
         request.prefill_as_turn(out);
-        let system = request.take_system();
+        request.place_system(LaterSystem::Nowhere);
         request.merge_turns();
+        cache::fit(&mut request, &base_model, family, out);
+        let system = request.take_leading_system();
         if request.messages.first().is_some_and(|first| first.role == Role::Assistant) {
             out.warn("changed-history", "the user must speak first here, so a turn with only a full stop was added");
             request.messages.insert(0, Message::new(Role::User, [Body::Text(".".into())]));
@@ -145,19 +151,4 @@ fn plan_reasoning(request: &mut TextRequest, family: Family, out: &mut Events) -
     }
     let effort = request.reasoning_effort.as_deref().map(|effort| claude::effort_level(effort).into());
     Ok(Reasoning { effort, ..Reasoning::default() })
-}
-
-fn fit_cache_hints(request: &mut TextRequest, family: Family, out: &mut Events) {
-    let mut dropped = false;
-    if matches!(family, Family::Nova | Family::Other) {
-        request.tools.iter_mut().for_each(|tool| dropped |= tool.cache.take().is_some());
-    }
-    if family == Family::Other {
-        let parts = request.messages.iter_mut().flat_map(|message| &mut message.parts);
-        parts.for_each(|part| dropped |= part.cache.take().is_some());
-    }
-    if dropped {
-        out.warn("ignored-setting", "cache hints that this model doesn't take were left out");
-    }
-    request.limit_cache_hints(claude::MAX_CACHE_HINTS, out);
 }

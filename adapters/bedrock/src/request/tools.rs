@@ -48,7 +48,7 @@ impl Converse<'_> {
                 }
                 ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
             }
-            self.cache_point(&mut tools, tool.cache);
+            Self::cache_point(&mut tools, tool.cache);
         }
     }
 }

@@ -4,6 +4,8 @@ mod citations;
 mod contents;
 mod decoder;
 mod request;
+#[cfg(test)]
+mod tests;
 mod thinking;
 
 use tolmach_sdk::{

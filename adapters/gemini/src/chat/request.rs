@@ -2,11 +2,14 @@
 
 use tolmach_sdk::{
     Body, Config, Error, Events, Function, Part, ResponseFormat, Result, Role, TextRequest, Tool, ToolChoice, ToolKind,
+    ToolNames,
     json::{self, Object, Raw},
 };
 
 use super::{CONTINUATION, contents, thinking};
 use crate::models::ModelName;
+
+const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, punctuation: ".:-", starts_with_letter: true };
 
 /// A request whose history has been fitted to this wire.
 pub struct Prompt {
@@ -17,6 +20,7 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(mut request: TextRequest, out: &mut Events) -> Self {
+        request.rewrite_tool_names(TOOL_NAMES, out);
         let mut system = request.take_system();
         system.retain(|part| part.text() != Some(""));
         request.merge_turns();
@@ -29,6 +33,7 @@ impl Prompt {
     pub fn write(&self, body: &mut Object, model: ModelName, config: &Config, out: &mut Events) -> Result<()> {
         let request = &self.request;
         out.ignore([("parallel_tool_calls", request.parallel_tool_calls == Some(false))]);
+        request.ignore_schema_description(out);
         contents::write_turns(body.array("contents"), &request.messages, model, config);
         if !self.system.is_empty() {
             contents::write_parts(body.object("systemInstruction").array("parts"), &self.system, config);

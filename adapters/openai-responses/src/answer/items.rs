@@ -9,7 +9,7 @@ use tolmach_sdk::{
 };
 
 use super::wire::{Annotation, Call, Event, Head, Message, Reasoning};
-use crate::{ITEM, Responses, replay::ItemId};
+use crate::{ITEM, Responses, replay::ItemReplay};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -183,8 +183,9 @@ impl Items {
             }
         }
         if let Ok(end) = out.ending(item.key) {
-            end.replay =
-                id.filter(|_| self.reasoned || !citations.is_empty()).map(|id| ItemId::replay(id, self.reasoned));
+            let id = id.filter(|_| self.reasoned || !citations.is_empty()).map(Into::into);
+            let phase = message.phase.and_then(|phase| json::parse(phase.get()).ok());
+            end.replay = ItemReplay { id, after_reasoning: self.reasoned, phase }.write();
             end.citations = citations;
             end.extra.extend(self.extra("phase", message.phase));
         }
@@ -216,7 +217,8 @@ impl Items {
             out.open(item.key, BlockKind::tool_call(call.call_id.as_deref(), &call.name.ok_or_else(nameless)?));
         }
         let end = out.ending(item.key)?;
-        end.replay = id.filter(|_| self.reasoned).map(|id| ItemId::replay(id, true));
+        let id = id.filter(|_| self.reasoned).map(Into::into);
+        end.replay = ItemReplay { id, after_reasoning: true, phase: None }.write();
         end.extra.extend(self.extra("namespace", call.namespace));
         if item.has_text { Ok(()) } else { out.append(item.key, &call.arguments.unwrap_or_default()) }
     }

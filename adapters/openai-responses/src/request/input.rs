@@ -1,25 +1,30 @@
 //! The conversation, as this wire's flat list of items.
 
 use tolmach_sdk::{
-    Adapter, Body, Config, Error, Events, Media, MediaSource, Message, Part, Result, Role, ToolOutput, ToolResult,
+    Adapter, Body, CacheHint, Config, Error, Events, Media, MediaSource, Message, Part, Result, Role, ToolOutput,
+    ToolResult,
     json::{self, Array, Joined, Object, Raw},
     openai,
 };
 
-use crate::{Responses, replay::ItemId};
+use crate::{Responses, replay::ItemReplay};
 
 pub fn write(mut input: Array, messages: &[Message], config: &Config, out: &mut Events) -> Result<()> {
+    let has_hints = messages.iter().flat_map(|message| &message.parts).any(|part| part.cache.is_some());
     messages.iter().try_for_each(|message| match message.role {
         Role::Assistant => write_answer(&mut input, message, config, out),
-        Role::User | Role::System => write_speaker(&mut input, message, config),
+        Role::User | Role::System => write_speaker(&mut input, message, has_hints, config),
     })
 }
 
 /// Results go first, since they answer the turn before.
-fn write_speaker(input: &mut Array, message: &Message, config: &Config) -> Result<()> {
+fn write_speaker(input: &mut Array, message: &Message, has_hints: bool, config: &Config) -> Result<()> {
     for part in &message.parts {
         match &part.body {
-            Body::ToolResult(result) => write_result(input.object().merge_extra(&part.extra, config), result, config)?,
+            Body::ToolResult(result) => {
+                let mut item = input.object();
+                write_result(item.merge_extra(&part.extra, config), result, part.cache, has_hints, config)?;
+            }
             Body::Custom(item) => _ = input.item(Raw(&item.data)),
             Body::Text(_) | Body::Media(_) => {}
             Body::Reasoning(_) | Body::ToolCall(_) => {
@@ -36,7 +41,7 @@ fn write_speaker(input: &mut Array, message: &Message, config: &Config) -> Resul
     let mut content = item.array("content");
     said.try_for_each(|part| {
         let mut object = content.object();
-        object.merge_extra(&part.extra, config);
+        write_breakpoint(object.merge_extra(&part.extra, config), part.cache);
         if let Body::Media(media) = &part.body {
             return write_media(&mut object, media, config);
         }
@@ -45,22 +50,43 @@ fn write_speaker(input: &mut Array, message: &Message, config: &Config) -> Resul
     })
 }
 
-fn write_result(item: &mut Object, result: &ToolResult, config: &Config) -> Result<()> {
+/// Only a list can carry a hint, and a result must not change its form when a hint moves on.
+fn write_result(
+    item: &mut Object,
+    result: &ToolResult,
+    hint: Option<CacheHint>,
+    has_hints: bool,
+    config: &Config,
+) -> Result<()> {
     item.field("type", "function_call_output").field("call_id", &result.call_id);
     if result.output.iter().all(|output| matches!(output, ToolOutput::Text(_))) {
-        item.field("output", Joined(result.error_mark().into_iter().chain(result.texts()), "\n"));
+        let text = Joined(result.error_mark().into_iter().chain(result.texts()), "\n");
+        if has_hints && result.has_text() {
+            write_breakpoint(item.array("output").object().field("type", "input_text").field("text", text), hint);
+        } else {
+            item.field("output", text);
+        }
         return Ok(());
     }
     let mut list = item.array("output");
     let mark = result.error_mark().map(|mark| ToolOutput::Text(mark.into()));
-    for output in mark.iter().chain(&result.output) {
+    let mut outputs = mark.iter().chain(&result.output).peekable();
+    while let Some(output) = outputs.next() {
+        let mut object = list.object();
         match output {
-            ToolOutput::Text(text) => _ = list.object().field("type", "input_text").field("text", text),
-            ToolOutput::Media(media) => write_media(&mut list.object(), media, config)?,
-            ToolOutput::Custom(custom) => _ = list.item(Raw(&custom.data)),
+            ToolOutput::Text(text) => _ = object.field("type", "input_text").field("text", text),
+            ToolOutput::Media(media) => write_media(&mut object, media, config)?,
+            ToolOutput::Custom(custom) => _ = object.merge(&custom.data),
         }
+        write_breakpoint(&mut object, hint.filter(|_| outputs.peek().is_none()));
     }
     Ok(())
+}
+
+fn write_breakpoint(part: &mut Object, hint: Option<CacheHint>) {
+    if hint.is_some() {
+        part.object("prompt_cache_breakpoint").field("mode", "explicit");
+    }
 }
 
 fn write_media(part: &mut Object, media: &Media, config: &Config) -> Result<()> {
@@ -111,7 +137,7 @@ fn write_answer(input: &mut Array, message: &Message, config: &Config, out: &mut
             Body::Text(text) => {
                 let mut item = input.object();
                 item.merge_extra(&part.extra, config).merge_extra(&message.extra, config);
-                write_said(&mut item, text, part, ItemId::of(part, reasoning_sent));
+                write_said(&mut item, text, part, ItemReplay::of(part, reasoning_sent));
             }
             Body::ToolCall(call) => {
                 let arguments = if call.arguments.trim_ascii().is_empty() { "{}" } else { &call.arguments };
@@ -119,7 +145,7 @@ fn write_answer(input: &mut Array, message: &Message, config: &Config, out: &mut
                     .object()
                     .merge_extra(&part.extra, config)
                     .field("type", "function_call")
-                    .field("id", ItemId::of(part, reasoning_sent))
+                    .field("id", ItemReplay::of(part, reasoning_sent).id)
                     .field("call_id", &call.id)
                     .field("name", &call.name)
                     .field("arguments", arguments);
@@ -133,13 +159,13 @@ fn write_answer(input: &mut Array, message: &Message, config: &Config, out: &mut
 }
 
 /// Only the vendor's own message, which has an id, can hold annotations.
-fn write_said(item: &mut Object, text: &str, part: &Part, id: Option<String>) {
-    item.field("type", "message").field("role", "assistant");
-    if id.is_none() {
+fn write_said(item: &mut Object, text: &str, part: &Part, replay: ItemReplay) {
+    item.field("type", "message").field("role", "assistant").field("phase", replay.phase);
+    if replay.id.is_none() {
         item.field("content", text);
         return;
     }
-    let mut content = item.field("id", id).field("status", "completed").array("content");
+    let mut content = item.field("id", replay.id).field("status", "completed").array("content");
     let mut output = content.object();
     let mut annotations = output.field("type", "output_text").field("text", text).array("annotations");
     for annotation in part.own_citations(Responses::KIND) {

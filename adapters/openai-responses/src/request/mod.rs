@@ -1,17 +1,17 @@
 //! The request for an answer, or for its size.
 
+mod fit;
 mod input;
 
 use tolmach_sdk::{
-    CallIds, Config, Error, Events, Job, JobRequest, ResponseFormat, Result, Role, Text, TextRequest, Tokens,
-    ToolChoice, ToolKind,
+    Config, Error, Events, Job, JobRequest, ResponseFormat, Result, Role, Text, TextRequest, Tokens, ToolChoice,
+    ToolKind,
     http::Io,
     json::{self, Object, Raw, Serde},
 };
 
 use crate::{Responses, answer::Answer};
 
-const CALL_IDS: CallIds = CallIds { max_length: 64, ..CallIds::ANY };
 const MIN_OUTPUT_TOKENS: u32 = 16;
 /// The fields that `POST /responses/input_tokens` takes. It refuses the others.
 const COUNTED: &str = "conversation input instructions model parallel_tool_calls personality previous_response_id \
@@ -28,7 +28,8 @@ impl Text for Responses {
             out.warn("changed-setting", format!("`max_output_tokens` became {MIN_OUTPUT_TOKENS}, the vendor's least"));
             request.max_output_tokens = Some(MIN_OUTPUT_TOKENS);
         }
-        request.rewrite_call_ids(CALL_IDS);
+        self.fit(&mut request, out);
+        out.split_think_tags(&request);
         let mut stored = self.store;
         let body = config.json(&request, |body| {
             if body.given("background") == Some("true") {
@@ -55,7 +56,7 @@ impl Text for Responses {
 impl Tokens for Responses {
     fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
         request.retain_vendor_fields(&config.provider_type, |name| COUNTED.split(' ').any(|counted| counted == name));
-        request.rewrite_call_ids(CALL_IDS);
+        self.fit(&mut request, &mut Events::default());
         let body = config.json(&request, |body| self.write_prompt(body, &config, &request, &mut Events::default()))?;
         // Many servers of this wire lack the path. That is no fault of the model's.
         let lacks_path = |error: &Error| {
@@ -74,7 +75,11 @@ impl Responses {
     fn write_prompt(&self, body: &mut Object, config: &Config, request: &TextRequest, out: &mut Events) -> Result<()> {
         body.field("model", request.required_model()?);
         let mut messages = request.messages.as_slice();
-        if let [first, rest @ ..] = messages
+        // Some models never cache `instructions`. It serves only where the vendor keeps the input, and would otherwise
+        // gather one more copy of the system prompt in each turn.
+        let is_given = |name| body.given(name).is_some_and(|value| value != "null");
+        if (is_given("previous_response_id") || is_given("conversation"))
+            && let [first, rest @ ..] = messages
             && let (Role::System, [part]) = (first.role, first.parts.as_slice())
             && let Some(text) = part.text()
             && !rest.is_empty()

@@ -40,10 +40,11 @@ impl Writer<'_> {
         items: impl Iterator<Item = (Item<'a>, Option<&'a Part>)> + Clone,
     ) -> Result<()> {
         let plain = items.clone().map(|(item, source)| match item {
-            Item::Text(text) if source.is_none_or(|part| part.extra.is_empty() && !self.is_hinted(part)) => Some(text),
+            Item::Text(text) if source.is_none_or(|part| part.extra.is_empty()) => Some(text),
             _ => None,
         });
-        if plain.clone().all(|text| text.is_some()) {
+        let is_blank = |text: &str| text.trim_start().is_empty();
+        if plain.clone().all(|text| text.is_some_and(|text| !self.text_in_parts || is_blank(text))) {
             message.field("content", Joined(plain.flatten(), "\n\n"));
             return Ok(());
         }
@@ -51,6 +52,8 @@ impl Writer<'_> {
         for (item, source) in items {
             match item {
                 Item::Raw(part) => _ = content.item(Raw(part)),
+                // Claude refuses a part that is blank.
+                Item::Text(text) if self.text_in_parts && is_blank(text) => {}
                 Item::Text(text) => _ = self.start_part(&mut content, source).field("type", "text").field("text", text),
                 Item::Media(media) => self.write_media(&mut self.start_part(&mut content, source), media)?,
             }
@@ -58,27 +61,19 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn write_text(&self, message: &mut Object, text: impl ToJson, source: Option<&Part>) {
-        if source.is_some_and(|part| self.is_hinted(part)) {
-            self.start_part(&mut message.array("content"), source).field("type", "text").field("text", text);
+    /// Writes a content that is one text, which isn't blank.
+    pub(super) fn write_text(&self, message: &mut Object, text: impl ToJson, hint: Option<CacheHint>) {
+        if self.text_in_parts {
+            write_text_part(&mut message.array("content"), text, hint);
         } else {
             message.field("content", text);
         }
     }
 
-    /// Other servers cache by themselves or not at all, so a hint that isn't sent loses nothing.
-    pub(super) fn write_hint(&self, object: &mut Object, cache: Option<CacheHint>) {
-        claude::cache_control(object, cache.filter(|_| self.options.cache_hints));
-    }
-
-    fn is_hinted(&self, part: &Part) -> bool {
-        self.options.cache_hints && part.cache.is_some()
-    }
-
     fn start_part<'c>(&self, content: &'c mut Array, source: Option<&Part>) -> Object<'c> {
         let mut object = content.object();
         if let Some(part) = source {
-            self.write_hint(object.merge_extra(&part.extra, self.config), part.cache);
+            claude::cache_control(object.merge_extra(&part.extra, self.config), part.cache);
         }
         object
     }
@@ -122,6 +117,10 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+pub fn write_text_part(content: &mut Array, text: impl ToJson, hint: Option<CacheHint>) {
+    claude::cache_control(content.object().field("type", "text").field("text", text), hint);
 }
 
 fn is_text(media_type: &str) -> bool {

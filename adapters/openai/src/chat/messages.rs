@@ -1,13 +1,13 @@
 //! The conversation, as this wire's messages.
 
 use tolmach_sdk::{
-    Body, Error, Events, Message, Part, Result, Role, TextRequest, ToolCall, ToolOutput, ToolResult,
+    Body, Error, Events, Message, Part, Result, Role, TextRequest, ToolCall, ToolOutput, ToolResult, claude,
     json::{Array, Joined, Object, Raw},
 };
 
 use super::{
     Writer,
-    content::{Item, PART},
+    content::{Item, PART, write_text_part},
     replay::{self, CallReplay, Field, Thinking},
 };
 use crate::options::{Prefill, ReasoningReplay};
@@ -68,7 +68,11 @@ impl Writer<'_> {
     fn write_result(&self, message: &mut Object, result: &ToolResult, part: &Part) {
         let text = Joined(result.error_mark().into_iter().chain(result.texts()), "\n");
         message.field("role", "tool").field("tool_call_id", &result.call_id);
-        self.write_text(message, text, Some(part));
+        if result.has_text() {
+            self.write_text(message, text, part.cache);
+        } else {
+            message.field("content", text);
+        }
     }
 
     /// Neighbouring messages become one, since nothing may stand between calls and their results.
@@ -93,6 +97,9 @@ impl Writer<'_> {
         let has_text = parts(turn).filter_map(Part::text).any(|text| !text.is_empty());
         let in_parts = thinking.field == Some(Field::Thinking) || own.clone().next().is_some();
         if !(has_text || has_calls || in_parts) {
+            if parts(turn).any(|part| matches!(part.body, Body::Reasoning(_))) {
+                out.warn("dropped-history", "reasoning that this vendor can't take back was left out");
+            }
             return Ok(());
         }
 
@@ -102,6 +109,7 @@ impl Writer<'_> {
             gap.into_iter().chain(message.parts.iter().filter_map(Part::text))
         });
         let text = Joined(pieces.skip_while(|&piece| turn.len() > 1 && piece == "\n\n"), "");
+        let hint = parts(turn).filter(|part| part.text().is_some()).filter_map(|part| part.cache).last();
         let mut message = messages.object();
         for source in turn {
             message.merge_extra(&source.extra, self.config);
@@ -111,13 +119,15 @@ impl Writer<'_> {
             let mut content = message.array("content");
             thinking.write_part(&mut content);
             if has_text {
-                content.object().field("type", "text").field("text", text);
+                write_text_part(&mut content, text, hint);
             }
             for part in own {
                 content.item(part);
             }
+        } else if parts(turn).filter_map(Part::text).any(|text| !text.trim_start().is_empty()) {
+            self.write_text(&mut message, text, hint);
         } else if has_text {
-            self.write_text(&mut message, text, parts(turn).filter(|part| part.cache.is_some()).last());
+            message.field("content", text);
         } else {
             message.field("content", Raw("null"));
         }
@@ -162,4 +172,5 @@ fn write_call(item: &mut Object, call: &ToolCall, part: &Part) {
         let arguments = if call.arguments.trim_ascii().is_empty() { "{}" } else { &call.arguments };
         item.field("type", "function").object("function").field("name", &call.name).field("arguments", arguments);
     }
+    claude::cache_control(item, part.cache);
 }

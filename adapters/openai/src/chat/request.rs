@@ -1,41 +1,14 @@
 //! The body of a chat request, but for its messages.
 
-use std::mem;
-
 use tolmach_sdk::{
-    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind,
+    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind, claude,
     json::{Object, Raw},
 };
 
 use super::Writer;
 use crate::options::{Prefill, ReasoningControl};
 
-/// The tuning values that the `ignore` option can name.
-pub const SETTINGS: [&str; 6] = ["temperature", "top_p", "stop", "seed", "parallel_tool_calls", "reasoning_effort"];
-
 impl Writer<'_> {
-    /// Takes out of a request what this server would reject or ignore.
-    pub(super) fn fit(&self, request: &mut TextRequest, out: &mut Events) {
-        request.prefill.take_if(|prefill| prefill.is_empty());
-        request.rewrite_call_ids(self.options.call_ids.into());
-        if let (Some(ToolChoice::Named(name)), Some(false)) = (&request.tool_choice, self.options.named_tool_choice) {
-            request.tools.retain(|tool| matches!(&tool.kind, ToolKind::Function(function) if function.name == *name));
-            request.tool_choice = Some(ToolChoice::Required);
-        }
-        for setting in &self.options.ignore {
-            let was_set = match setting.as_str() {
-                "temperature" => request.temperature.take().is_some(),
-                "top_p" => request.top_p.take().is_some(),
-                "stop" => !mem::take(&mut request.stop).is_empty(),
-                "seed" => request.seed.take().is_some(),
-                "parallel_tool_calls" => request.parallel_tool_calls.take().is_some(),
-                "reasoning_effort" => request.reasoning_effort.take().is_some(),
-                _ => false,
-            };
-            out.ignore([(setting.as_str(), was_set)]);
-        }
-    }
-
     pub(super) fn write_request(&self, body: &mut Object, request: &TextRequest, out: &mut Events) -> Result<()> {
         if let Some(fields) = &self.options.body {
             body.merge(fields.get());
@@ -119,7 +92,7 @@ impl Writer<'_> {
                 ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
                 ToolKind::Function(function) => {
                     let mut tool = tools.object();
-                    self.write_hint(tool.merge_extra(extra, self.config), *cache);
+                    claude::cache_control(tool.merge_extra(extra, self.config), *cache);
                     tool.field("type", "function")
                         .object("function")
                         .field("name", &function.name)

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use tolmach_sdk::{
-    Body, ErrorCode, Media, MediaSource, Message, Role, TextRequest, ToolOutput, ToolResult,
+    Body, CacheHint, ErrorCode, Media, MediaSource, Message, Role, TextRequest, ToolCall, ToolOutput, ToolResult,
     testing::{Outcome, prompt},
 };
 
@@ -135,4 +135,58 @@ fn the_description_follows_the_options() {
     assert_eq!(description.asks.routes, [("text".into(), vec!["POST /chat/completions".into(), "POST /beta".into()])]);
     let problems = Vendor::new([]).options(json!({"lacks": ["tool"], "body": 1})).validate();
     assert_eq!(problems.into_iter().flat_map(|it| it.setting).collect::<Vec<_>>(), ["options.lacks", "options.body"]);
+}
+
+#[test]
+fn each_request_starts_with_the_one_before() {
+    let hints = json!({"cache_hints": true});
+    let strict = json!({"call_ids": "nine", "acknowledge_results": true, "reasoning_replay": "required"});
+    for (model, options) in
+        [("gpt-6-sol", &json!({})), ("anthropic/claude-opus-5.6", &hints), ("qwen-plus", &hints), ("m", &strict)]
+    {
+        Vendor::new([]).options(options).assert_stable_prefix(model, "messages");
+    }
+}
+
+#[test]
+fn only_a_model_that_is_known_to_take_them_gets_several_system_messages() {
+    let turns = [(Role::System, "A"), (Role::System, "B"), (Role::User, "Hi"), (Role::System, "C")];
+    let request = conversation(turns.map(|(role, text)| Message::new(role, [Body::Text(text.into())])));
+    let sent = |model: &str, options| send(options, TextRequest { model: Some(model.into()), ..request.clone() }).0;
+    let inline = json!(turns.map(|(role, text)| json!({"role": role.name(), "content": text})));
+    assert_eq!(sent("gpt-5", json!({}))["messages"], inline);
+    assert_eq!(sent("m", json!({"inline_system": true}))["messages"], inline);
+    let as_text =
+        json!([{"role": "system", "content": "A\n\nB"}, {"role": "user", "content": "Hi\n\n<system>\nC\n</system>"}]);
+    assert_eq!(sent("openai/gpt-oss-120b", json!({}))["messages"], as_text);
+}
+
+#[test]
+fn a_hint_lands_on_a_call_or_a_result_but_not_on_an_empty_one() {
+    let call = |id: &str| Body::ToolCall(ToolCall { id: id.into(), name: "f".into(), arguments: "{}".into() });
+    let result = |id: &str, text: &str| {
+        let output = vec![ToolOutput::Text(text.into())];
+        Body::ToolResult(ToolResult { call_id: id.into(), name: "f".into(), output, is_error: false })
+    };
+    let calls = Message::new(Role::Assistant, [call("a"), call("b")]);
+    let mut request = conversation([calls, Message::new(Role::User, [result("a", "Noon"), result("b", "")])]);
+    for message in &mut request.messages {
+        message.parts[1].cache = Some(CacheHint { ttl_seconds: None });
+    }
+    assert!(!send(json!({}), request.clone()).0.to_string().contains("cache_control"));
+    let sent = send(json!({"cache_hints": true}), request).0["messages"].take();
+    let mark = json!({"type": "ephemeral"});
+    assert_eq!(sent[0]["tool_calls"][1]["cache_control"], mark);
+    assert_eq!(sent[1]["content"], json!([{"type": "text", "text": "Noon", "cache_control": mark}]));
+    assert_eq!(sent[2]["content"], "");
+}
+
+#[test]
+fn a_think_section_is_reasoning_and_goes_back_in_its_tags() {
+    let deltas = json!([{"content": "<thi"}, {"content": "nk>Hm.</think>"}, {"content": "\n\nSo."}]);
+    let outcome = answer(stream(deltas.clone()));
+    assert_eq!((&*outcome.reasoning(), &*outcome.text()), ("Hm.", "So."));
+    assert_eq!(replayed(deltas.clone()), json!({"role": "assistant", "content": "<think>Hm.</think>\n\nSo."}));
+    let plain = Vendor::new([stream(deltas)]).options(json!({"think_tags": false})).generate(prompt("Hi"));
+    assert_eq!(plain.text(), "<think>Hm.</think>\n\nSo.");
 }
