@@ -26,7 +26,7 @@ pub trait ClientRequest: Send + Sync {
     /// The id of something that it refers to and that only one account holds, such as an earlier response or a file.
     fn stored_id(&self) -> Option<String>;
 
-    /// Reads it as a job for a provider, and says what that provider won't get.
+    /// Reads it as a job for a provider and its default model, and says what they won't get.
     fn translate(&self, profile: &Arc<Profile>) -> Result<(Job, Vec<Warning>)>;
 
     /// Prepares it for a provider of its own wire. `None` means that only translation can say it.
@@ -90,7 +90,11 @@ pub struct RelayedHead {
 impl Relay {
     /// The job for a provider that doesn't relay the request, and what was lost on the way.
     pub fn translate(&self, profile: &Arc<Profile>) -> Result<(Job, Vec<Warning>)> {
-        let (mut job, mut warnings) = self.request.translate(profile)?;
+        let mut profile = profile.clone();
+        if self.model.is_some() && self.model != profile.default_model {
+            Arc::make_mut(&mut profile).default_model.clone_from(&self.model);
+        }
+        let (mut job, mut warnings) = self.request.translate(&profile)?;
         job.model_mut().clone_from(&self.model);
         if let Job::Text(request) = &mut job {
             warnings.extend(pair_tool_calls(&mut request.messages));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 use tolmach_core::{Body, Part};
 
-const NAME: &str = "x-anthropic-billing-header:";
+pub const NAME: &str = "x-anthropic-billing-header:";
 
 /// Where the line is in a system text, with its line break. It is the name and then `key=value;` pairs, and words that
 /// follow those are the prompt's.

@@ -52,7 +52,7 @@ impl Stamp {
     }
 }
 
-/// The provider that a request goes to first, and what could not be said to it.
+/// The provider that a request is translated for, and what could not be said to it.
 pub(crate) struct Target {
     pub profile: Arc<Profile>,
     pub model: Option<String>,
@@ -83,24 +83,15 @@ impl Target {
         Custom { kind: format!("{}/{name}", self.wire), data }
     }
 
-    /// Passes on the unread fields of the object at `place`, if the provider can be expected to know them.
-    pub fn forward(&mut self, place: &str, fields: &Fields) -> Result<Extra> {
+    /// Passes on the unread fields of the body, if the provider can be expected to know them.
+    pub fn forward(&mut self, fields: &Fields) -> Result<Extra> {
         if fields.unread().next().is_none() {
             Ok(Extra::new())
         } else if self.is_native() {
             Ok(Extra::from([(self.profile.provider_type.clone(), keep(&Record(fields))?)]))
         } else {
-            self.ignore_each(place, fields, FOREIGN);
+            self.ignore_each("", fields, FOREIGN);
             Ok(Extra::new())
-        }
-    }
-
-    /// Deals with the body's field `name`, an object that has been read as `inner`. If some of that is unread, it
-    /// is left whole for a provider of the client's wire.
-    pub fn settle(&mut self, body: &mut Fields, name: &str, inner: &Fields) {
-        if !self.is_native() || inner.unread().next().is_none() {
-            body.skip(&[name]);
-            self.ignore_each(&format!("{name}."), inner, FOREIGN);
         }
     }
 
@@ -138,8 +129,7 @@ impl Target {
             cache::fit(request, &mut self);
         }
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
-        let native_type = self.is_native().then(|| self.profile.provider_type.clone());
-        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone(), native_type };
+        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone() };
         turn.answer.warnings = self.warnings;
         *job.model_mut() = self.model;
         Call { job, session, reply: Reply::new(form, turn) }

@@ -2,13 +2,11 @@
 
 use std::{mem, sync::Arc};
 
-use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Extra, Part, RelayedHead, Result, Warning};
+use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Part, RelayedHead, Result, Warning};
 
 use crate::{
     Dialect, Stamp,
-    read::Fields,
     relay::{self, Source},
-    write,
 };
 
 /// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
@@ -37,8 +35,6 @@ pub(crate) struct Turn {
     pub stamp: Stamp,
     pub answer: Answer,
     pub asked_model: String,
-    /// The type of the first choice of provider, if that speaks the client's wire.
-    pub native_type: Option<String>,
 }
 
 type Render = dyn Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send;
@@ -103,7 +99,7 @@ impl Reply {
 
     /// A reply that takes its form when the answer begins.
     pub(crate) fn undecided(form: Form, stamp: Stamp, asked_model: String, source: Arc<Source>) -> Self {
-        let turn = Turn { stamp, answer: Answer::default(), asked_model, native_type: None };
+        let turn = Turn { stamp, answer: Answer::default(), asked_model };
         Self { undecided: Some(source), ..Self::new(form, turn) }
     }
 
@@ -268,12 +264,6 @@ impl Form {
 }
 
 impl Turn {
-    /// The fields that a provider of the client's wire gave a part, and that the client will send back.
-    pub fn vendor_fields<'a>(&self, extra: &'a Extra) -> Fields<'a> {
-        let object = self.native_type.as_ref().and_then(|provider_type| extra.get(provider_type));
-        object.and_then(|object| object.parse().ok()).unwrap_or_default()
-    }
-
     pub fn model(&self) -> &str {
         self.answer.model.as_ref().unwrap_or(&self.asked_model)
     }

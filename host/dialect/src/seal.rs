@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tolmach_core::{Body, Part, Replay};
 
 /// Clients store seals with their conversations, so another format needs another prefix.
-const PREFIX: &str = "tolmach1_";
+pub const PREFIX: &str = "tolmach1_";
 
 /// The seal of reasoning that nobody signed. It has no marks, and tells the reasoning apart from what the client's own
 /// vendor wrote, which would refuse it.

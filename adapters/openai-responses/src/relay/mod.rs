@@ -23,7 +23,7 @@ impl Relay for Responses {
             _ => ("/responses", None),
         };
         if document.is_none() {
-            self.fit(&mut request, out)?;
+            self.fit_relayed(&mut request, out)?;
         }
         let is_stored = request.get("store") != Some(false);
         let http = config.post(path, request.take_json());
@@ -36,7 +36,7 @@ impl Relay for Responses {
 }
 
 impl Responses {
-    fn fit(&self, request: &mut RelayRequest, out: &mut Events) -> Result<()> {
+    fn fit_relayed(&self, request: &mut RelayRequest, out: &mut Events) -> Result<()> {
         // The client could never fetch the answer, and nobody would count what it cost.
         if request.get("background") == Some(true) && !request.stream {
             return Err(Error::unsupported("`background` needs `stream`: a call waits for its answer"));

@@ -1,41 +1,14 @@
 //! The body of a chat request, but for its messages.
 
-use std::mem;
-
 use tolmach_sdk::{
-    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind,
+    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind, claude,
     json::{Object, Raw},
 };
 
 use super::Writer;
-use crate::options::{Prefill, ReasoningControl};
-
-/// The tuning values that the `ignore` option can name.
-pub const SETTINGS: [&str; 6] = ["temperature", "top_p", "stop", "seed", "parallel_tool_calls", "reasoning_effort"];
+use crate::options::Prefill;
 
 impl Writer<'_> {
-    /// Takes out of a request what this server would reject or ignore.
-    pub(super) fn fit(&self, request: &mut TextRequest, out: &mut Events) {
-        request.prefill.take_if(|prefill| prefill.is_empty());
-        request.rewrite_call_ids(self.options.call_ids.into());
-        if let (Some(ToolChoice::Named(name)), Some(false)) = (&request.tool_choice, self.options.named_tool_choice) {
-            request.tools.retain(|tool| matches!(&tool.kind, ToolKind::Function(function) if function.name == *name));
-            request.tool_choice = Some(ToolChoice::Required);
-        }
-        for setting in &self.options.ignore {
-            let was_set = match setting.as_str() {
-                "temperature" => request.temperature.take().is_some(),
-                "top_p" => request.top_p.take().is_some(),
-                "stop" => !mem::take(&mut request.stop).is_empty(),
-                "seed" => request.seed.take().is_some(),
-                "parallel_tool_calls" => request.parallel_tool_calls.take().is_some(),
-                "reasoning_effort" => request.reasoning_effort.take().is_some(),
-                _ => false,
-            };
-            out.ignore([(setting.as_str(), was_set)]);
-        }
-    }
-
     pub(super) fn write_request(&self, body: &mut Object, request: &TextRequest, out: &mut Events) -> Result<()> {
         if let Some(fields) = &self.options.body {
             body.merge(fields.get());
@@ -51,7 +24,7 @@ impl Writer<'_> {
         }
         self.write_tools(body, request);
         write_format(body, request.response_format.as_ref());
-        self.write_reasoning(body, request, out);
+        self.options.write_reasoning(body, request, out);
         let limit_field = self.options.max_tokens_field.as_deref().unwrap_or("max_completion_tokens");
         body.field(limit_field, request.max_output_tokens)
             .field("temperature", request.temperature)
@@ -65,49 +38,6 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub fn write_reasoning(&self, body: &mut Object, request: &TextRequest, out: &mut Events) {
-        let asked = request.reasoning_effort.as_deref();
-        let budget = request.reasoning_budget;
-        let effort = asked.map(|asked| self.options.efforts.get(asked).map_or(asked, String::as_str));
-        if let Some((asked, sent)) = asked.zip(effort).filter(|(asked, sent)| asked != sent) {
-            out.warn("changed-setting", format!("this vendor has no reasoning effort `{asked}`, so it got `{sent}`"));
-        }
-        let on = effort.map(|effort| effort != "none").or(budget.map(|budget| budget > 0));
-        match self.options.reasoning {
-            ReasoningControl::Effort => _ = body.field("reasoning_effort", effort),
-            ReasoningControl::Thinking => {
-                if let Some(on) = on {
-                    body.object("thinking").field("type", if on { "enabled" } else { "disabled" });
-                    body.field("reasoning_effort", effort.filter(|_| on));
-                }
-            }
-            ReasoningControl::EnableThinking => {
-                body.field("enable_thinking", on);
-                if effort.is_some_and(|effort| effort != "none") {
-                    let message = "this vendor has no levels of reasoning effort, so it was only turned on";
-                    out.warn("changed-setting", message);
-                }
-            }
-            ReasoningControl::Object => {
-                // The vendor takes one or the other.
-                let budget = budget.filter(|_| effort != Some("none"));
-                if on.is_some() {
-                    body.object("reasoning")
-                        .field("max_tokens", budget)
-                        .field("effort", effort.filter(|_| budget.is_none()));
-                }
-                if effort.and(budget).is_some() {
-                    out.warn("ignored-setting", "`reasoning_effort` was left out in favour of `reasoning_budget`");
-                }
-                return;
-            }
-        }
-        match &self.options.reasoning_budget_field {
-            Some(field) => _ = body.field(field, budget),
-            None => out.ignore([("reasoning_budget", budget.is_some())]),
-        }
-    }
-
     /// The choice and the parallel switch go only with tools: OpenAI rejects them alone.
     fn write_tools(&self, body: &mut Object, request: &TextRequest) {
         if request.tools.is_empty() {
@@ -119,7 +49,7 @@ impl Writer<'_> {
                 ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
                 ToolKind::Function(function) => {
                     let mut tool = tools.object();
-                    self.write_hint(tool.merge_extra(extra, self.config), *cache);
+                    claude::cache_control(tool.merge_extra(extra, self.config), *cache);
                     tool.field("type", "function")
                         .object("function")
                         .field("name", &function.name)

@@ -8,7 +8,7 @@ use tolmach_sdk::{
 };
 
 use super::{history, is_preset, is_reasoning_model, watcher::Completion};
-use crate::{OpenAi, chat::Writer, options::ReasoningControl};
+use crate::{OpenAi, options::ReasoningControl};
 
 #[derive(Default, Deserialize)]
 struct StreamOptions {
@@ -25,7 +25,7 @@ impl OpenAi {
         request.fill("temperature", defaults.temperature);
         request.fill("top_p", defaults.top_p);
         request.fill("stop", defaults.stop);
-        self.fit_reasoning(config, &mut request, out);
+        self.fit_reasoning(&mut request, out);
         for setting in &self.ignore {
             request.leave_out(setting, "this vendor has no such setting", out);
         }
@@ -55,7 +55,7 @@ impl OpenAi {
     }
 
     /// Says the client's effort, or else the default one, in this server's way.
-    fn fit_reasoning(&self, config: &Config, request: &mut RelayRequest, out: &mut Events) {
+    fn fit_reasoning(&self, request: &mut RelayRequest, out: &mut Events) {
         if self.ignore.iter().any(|setting| setting == "reasoning_effort") {
             return;
         }
@@ -71,8 +71,7 @@ impl OpenAi {
             wanted.reasoning_budget = defaults.reasoning_budget;
         }
         if wanted.reasoning_effort.is_some() || wanted.reasoning_budget.is_some() {
-            let writer = Writer { options: self, config };
-            request.fill_from(&json::object(|fields| writer.write_reasoning(fields, &wanted, out)));
+            request.fill_from(&json::object(|fields| self.write_reasoning(fields, &wanted, out)));
         }
     }
 

@@ -158,11 +158,11 @@ impl Wire for Stream {
     }
 
     fn fail(&mut self, _: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
-        write::event(out, "error", record! { "error": Dialect::Anthropic.failure(error).for_anthropic() });
+        Dialect::Anthropic.write_error(error, out);
         Ok(())
     }
 
     fn ping(&self) -> Option<&'static [u8]> {
-        Some(b"event: ping\ndata: {\"type\":\"ping\"}\n\n")
+        Some(Dialect::Anthropic.ping())
     }
 }

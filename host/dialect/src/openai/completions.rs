@@ -51,7 +51,7 @@ pub fn completions(body: &[u8], context: &Context) -> Result<Call> {
         stop: body.stop.map(TextOr::into_vec).unwrap_or_default(),
         seed: body.seed,
         stream: body.stream.unwrap_or(false),
-        extra: target.forward("", &body.rest)?,
+        extra: target.forward(&body.rest)?,
         ..Request::default()
     };
     if target.profile.may(RAW_PROMPT, None) {

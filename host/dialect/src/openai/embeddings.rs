@@ -41,7 +41,7 @@ pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Co
         Err(error) => decode(&token_ids(&body.rest).ok_or(error)?, decoder, &mut target)?,
     };
     let count = inputs.len();
-    let extra = target.forward("", &body.rest)?;
+    let extra = target.forward(&body.rest)?;
     let request = EmbeddingRequest { inputs, dimensions: body.dimensions, extra, ..EmbeddingRequest::default() };
     let form = Form::json(move |turn, out| {
         if turn.answer.embeddings.len() != count {

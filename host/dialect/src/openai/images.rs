@@ -43,7 +43,7 @@ pub fn images(body: &[u8], context: &Context) -> Result<Call> {
         quality: body.quality.filter(|quality| quality != "auto"),
         format: body.output_format,
         seed: body.seed,
-        extra: target.forward("", &body.rest)?,
+        extra: target.forward(&body.rest)?,
         ..ImageRequest::new(prompt)
     };
     let form = if body.stream == Some(true) { Form::stream(Events) } else { Form::json(whole) };

@@ -14,6 +14,7 @@ pub use chat::chat;
 pub use completions::completions;
 pub use embeddings::{TokenDecoder, embeddings, embeddings_with};
 pub use images::images;
+pub(crate) use responses::{expand, write_failure};
 pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
 pub(crate) use speech::Audio;
 pub use speech::speech;

@@ -45,7 +45,7 @@ pub fn speech(body: &[u8], context: &Context) -> Result<Call> {
         speed: body.speed,
         language: body.language,
         instructions: body.instructions,
-        extra: target.forward("", &body.rest)?,
+        extra: target.forward(&body.rest)?,
         ..SpeechRequest::new(text)
     };
     Ok(target.call(Job::Speech(request), None, form))

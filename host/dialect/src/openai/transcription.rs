@@ -60,7 +60,7 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
         language: fields.take("language")?,
         prompt: fields.take("prompt")?,
         timestamps,
-        extra: target.forward("", &fields)?,
+        extra: target.forward(&fields)?,
         ..TranscriptionRequest::new(audio)
     };
     Ok(target.call(Job::Transcription(request), None, form))

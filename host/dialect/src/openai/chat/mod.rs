@@ -69,7 +69,7 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         response_format: settings::response_format(body.response_format, &mut target)?,
         reasoning_effort: body.reasoning_effort,
         stream: body.stream.unwrap_or(false),
-        extra: target.forward("", &body.rest)?,
+        extra: target.forward(&body.rest)?,
         ..Request::default()
     };
     cache::mark_conversation(&mut request.messages, mark);

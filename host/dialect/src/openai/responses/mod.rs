@@ -12,6 +12,7 @@ pub use store::ItemStore;
 use tolmach_core::{Error, Job, Request, Result, TokenCount, Warning};
 
 use self::output::Stream;
+pub(crate) use self::output::write_failure;
 use crate::{
     Call, Context,
     read::{Fields, Text, unsupported},
@@ -22,7 +23,7 @@ use crate::{
 const WIRE: &str = "openai-responses";
 
 /// Is in every id that is made up here, since the dialect's own vendor would refuse such an id.
-const OWN: &str = "tolmach1_";
+const OWN: &str = crate::seal::PREFIX;
 
 /// Reads a request to `POST /v1/responses`. An `item_reference` is refused: see [`responses_with_store`].
 pub fn responses(body: &[u8], context: &Context) -> Result<Call> {

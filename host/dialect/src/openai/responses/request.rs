@@ -60,6 +60,7 @@ pub fn read(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result
     }
     settings::one_plain_answer(fields, &mut target)?;
     settings::include_usage(body.stream_options, &mut target)?;
+    settings::cache_options(fields, &mut target)?;
     let session = settings::session(fields, &target)?;
     let echoed = |name| fields.peek::<&RawValue>(name)?.map(keep).transpose();
     let mut output = Output {
@@ -88,6 +89,6 @@ pub fn read(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result
     request.temperature = body.temperature;
     request.top_p = body.top_p;
     request.stream = body.stream.unwrap_or(false);
-    request.extra = target.forward("", fields)?;
+    request.extra = target.forward(fields)?;
     Ok(Read { request, target, session, output })
 }

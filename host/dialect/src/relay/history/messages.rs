@@ -13,7 +13,7 @@ use crate::{
 /// What stands before redacted reasoning in the replay of an adapter of this wire.
 const REDACTED: &str = "redacted:";
 
-/// A citation that was made from another vendor's has this field, empty.
+/// A citation that was made from another vendor's has this field, empty or with a seal.
 const CITATION_INDEX: &str = "encrypted_index";
 
 pub fn mend(mending: &mut Mending) {
@@ -58,7 +58,8 @@ fn block(mending: &mut Mending, block: &mut Object) -> bool {
     } else if block.is("type", "redacted_thinking") {
         "data"
     } else {
-        block.edit_list("citations", |citations| citations.retain(|citation| !citation.is(CITATION_INDEX, "")));
+        let is_made_up = |citation: &Object| citation.is(CITATION_INDEX, "") || citation.is(CITATION_INDEX, seal::UNSIGNED);
+        block.edit_list("citations", |citations| citations.retain(|citation| !is_made_up(citation)));
         return true;
     };
     let signature: String = block.get(field).unwrap_or_default();

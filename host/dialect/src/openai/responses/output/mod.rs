@@ -6,7 +6,7 @@ pub mod usage;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-pub use stream::Stream;
+pub use stream::{Stream, write_failure};
 use tolmach_core::{FinishReason, Json, Result};
 
 use self::item::{Item, is_shown, seal_item};

@@ -46,7 +46,7 @@ enum Deltas {
 impl Events {
     fn write(&mut self, name: &str, fields: Record<impl Entries>, out: &mut Vec<u8>) {
         write::event(out, name, record! { "sequence_number": self.0, ..fields });
-        self.0 += 1;
+        self.0 = self.0.saturating_add(1);
     }
 
     /// Writes an event about an item's content.
@@ -190,18 +190,25 @@ impl Wire for Stream {
         Ok(())
     }
 
-    /// The SDKs raise on a nested `error`, their types have it flat, and Codex reads `response.failed`.
     fn fail(&mut self, turn: &Turn, error: &Error, out: &mut Vec<u8>) -> Result<()> {
         // The client may go on from what it has seen.
         let unfinished = self.open.iter().enumerate().filter(|(_, item)| item.is_some());
         unfinished
             .filter_map(|(index, _)| self.output.item(turn, index, true))
             .for_each(|item| self.output.keep(&item));
-        let failure = Dialect::OpenAi.failure(error);
-        let flat = record! { "code": failure.code, "message": &failure.message, "param": () };
-        self.events.write("error", record! { ..flat, "error": failure.for_openai() }, out);
-        let response = record! { ..self.output.head(turn, "failed"), "output": NONE, "error": failure.for_openai() };
-        self.events.write("response.failed", record! { "response": response }, out);
+        write_failure(self.output.head(turn, "failed"), self.events.0, error, out);
         Ok(())
     }
+}
+
+/// Ends a stream in failure, from the event of this number on. `head` is the response, less its output.
+///
+/// The SDKs raise on a nested `error`, their types have it flat, and Codex reads `response.failed`.
+pub fn write_failure(head: Record<impl Entries>, number: u64, error: &Error, out: &mut Vec<u8>) {
+    let mut events = Events(number);
+    let failure = Dialect::OpenAi.failure(error);
+    let flat = record! { "code": failure.openai_code(), "message": &failure.message, "param": () };
+    events.write("error", record! { ..flat, "error": failure.for_openai() }, out);
+    let response = record! { ..head, "output": NONE, "error": failure.for_openai() };
+    events.write("response.failed", record! { "response": response }, out);
 }
