@@ -7,6 +7,7 @@ use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Part, R
 use crate::{
     Dialect, Stamp,
     relay::{self, Source},
+    write,
 };
 
 /// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
