@@ -12,7 +12,9 @@ exchanges:
     body:
       stream: null
       output_config: { format: { type: json_schema, schema: { additionalProperties: false } } }
-      messages: [{ role: user, content: Capital of Norway? }, { role: assistant, content: '{"city":' }]
+      messages:
+        - { role: user, content: [{ type: text, text: "Capital of Norway?" }] }
+        - { role: assistant, content: [{ type: text, text: '{"city":' }] }
     reply:
       json: { content: [{ type: text, text: '"Oslo"}' }], stop_reason: stop_sequence, stop_sequence: END, usage: { input_tokens: 9, output_tokens: 3 } }
 expect:

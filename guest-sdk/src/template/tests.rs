@@ -72,3 +72,10 @@ fn the_limits_grow_with_the_conversation() {
     let turns = [(Role::User, &*text), (Role::Assistant, &*text)].repeat(5000);
     assert!(prompt("gemma", chat(&turns)).unwrap().len() > 5_000_000);
 }
+
+#[test]
+fn a_later_system_message_is_the_users_text() {
+    let request = chat(&[(Role::User, "U"), (Role::Assistant, "A"), (Role::System, "S"), (Role::User, "V")]);
+    let expected = "User: U\nAssistant: A\nUser: <system>\nS\n</system>\n\nV\nAssistant:";
+    assert_eq!(prompt("plain", request).unwrap(), expected);
+}
