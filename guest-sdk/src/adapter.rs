@@ -3,8 +3,8 @@
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Config, Description, EmbeddingRequest, Error, Events, ImageRequest, Job, Model, Problem, RelayRequest, Result, SpeechRequest,
-    TextRequest, TranscriptionRequest, VendorError,
+    Config, Description, EmbeddingRequest, Error, Events, ImageRequest, Job, Model, Problem, RelayRequest, Result,
+    SpeechRequest, TextRequest, TranscriptionRequest, VendorError,
     http::{Io, Response},
 };
 

@@ -7,15 +7,15 @@ use super::{
     bindings::{
         base::exports::tolmach::adapter::base, embedding::exports::tolmach::adapter::embedding,
         image::exports::tolmach::adapter::image, models::exports::tolmach::adapter::models,
-        relay::exports::tolmach::adapter::relay,
-        speech::exports::tolmach::adapter::speech, text::exports::tolmach::adapter::text,
-        tokens::exports::tolmach::adapter::tokens, transcription::exports::tolmach::adapter::transcription,
+        relay::exports::tolmach::adapter::relay, speech::exports::tolmach::adapter::speech,
+        text::exports::tolmach::adapter::text, tokens::exports::tolmach::adapter::tokens,
+        transcription::exports::tolmach::adapter::transcription,
     },
     wasi::Wasi,
 };
 use crate::{
-    Config, Description, Embedding, EmbeddingRequest, Event, Failure, Image, ImageRequest, Model, Models, Problem, Relay, RelayRequest,
-    Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription, TranscriptionRequest,
+    Config, Description, Embedding, EmbeddingRequest, Event, Failure, Image, ImageRequest, Model, Models, Problem,
+    Relay, RelayRequest, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription, TranscriptionRequest,
     call::{self, Call},
     http::Io,
 };

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::{
     Adapter, Body, Config, Description, Embedding, EmbeddingRequest, Error, Image, ImageRequest, Message, Model,
-    Models, Problem, Relay, RelayRequest, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription,
-    TranscriptionRequest,
+    Models, Problem, Relay, RelayRequest, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens,
+    Transcription, TranscriptionRequest,
     call::{self, Call, Plan},
     http::{Incoming, Io, Request, Response, Transport},
 };

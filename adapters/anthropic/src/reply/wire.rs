@@ -1,7 +1,10 @@
 //! What the vendor sends.
 
 use serde::Deserialize;
-use tolmach_sdk::{Usage, json::{self, RawValue, Str}};
+use tolmach_sdk::{
+    Usage,
+    json::{self, RawValue, Str},
+};
 
 /// Any event or block, for its type alone.
 #[derive(Deserialize)]

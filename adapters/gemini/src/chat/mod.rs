@@ -14,8 +14,8 @@ use tolmach_sdk::{
     json,
 };
 
-pub use self::{decoder::Answer, thinking::write as write_thinking};
 use self::request::Prompt;
+pub use self::{decoder::Answer, thinking::write as write_thinking};
 use crate::{Gemini, models::ModelName};
 
 /// The kind of a custom part whose data is a part as the wire has it, such as code that the vendor ran.

@@ -52,7 +52,8 @@ impl Response {
             Some(status) => status,
         };
         out.start(response.model.as_deref(), response.id.as_deref());
-        let finish = out.finish(if status == "completed" { FinishReason::Stop } else { FinishReason::Other }, Some(status));
+        let finish =
+            out.finish(if status == "completed" { FinishReason::Stop } else { FinishReason::Other }, Some(status));
         if self.is_stored {
             let items: Vec<Summary> = response.output.and_then(|list| json::parse(list.get()).ok()).unwrap_or_default();
             let ids: Vec<_> = [response].into_iter().chain(&items).filter_map(|it| it.id.as_deref()).collect();

@@ -15,7 +15,11 @@ pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest) -> Op
     let roles = || JsonKey::new("\"role\"").values::<Str>(messages).collect::<Vec<_>>();
 
     let limits_ids = match options.call_ids {
-        IdRule::Short => is_preset(config) || request.model.as_deref().is_some_and(|model| model.starts_with("gpt-")) || is_reasoning_model(request),
+        IdRule::Short => {
+            is_preset(config)
+                || request.model.as_deref().is_some_and(|model| model.starts_with("gpt-"))
+                || is_reasoning_model(request)
+        }
         IdRule::Nine => true,
         IdRule::Any => false,
     };

@@ -49,7 +49,12 @@ impl OpenAi {
         Job::relay(http, request.stream, Media::Speech { usual })
     }
 
-    pub(super) fn relay_transcription(&self, config: &Config, mut request: RelayRequest, out: &mut Events) -> Result<Job> {
+    pub(super) fn relay_transcription(
+        &self,
+        config: &Config,
+        mut request: RelayRequest,
+        out: &mut Events,
+    ) -> Result<Job> {
         if request.model.as_deref().is_some_and(|model| model.starts_with("gpt-transcribe")) {
             request.rename("language", "languages[]", out);
         }
@@ -70,9 +75,13 @@ impl OpenAi {
 
 enum Media {
     /// `usual` is the media type of the format that was asked for.
-    Speech { usual: &'static str },
+    Speech {
+        usual: &'static str,
+    },
     /// `is_plain` says that text or subtitles were asked for.
-    Transcript { is_plain: bool },
+    Transcript {
+        is_plain: bool,
+    },
     Pictures,
 }
 

@@ -19,8 +19,8 @@ pub use stream::EventStream;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::{
-    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, Result, SpeechRequest, TokenCount,
-    TranscriptionRequest,
+    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, Result,
+    SpeechRequest, TokenCount, TranscriptionRequest,
 };
 
 /// Something that talks to a model. It never runs a tool or keeps a conversation.

@@ -54,7 +54,8 @@ impl Received {
         let session = request.field("prompt_cache_key").and_then(|key| serde_json::from_str(key).ok());
         let form = reply::undecided(request.received.api, request.is_stream);
         let stamp = request.received.stamp;
-        let source = Arc::new(Source { request, translated_reply: Mutex::new(None), was_relayed: AtomicBool::new(false) });
+        let source =
+            Arc::new(Source { request, translated_reply: Mutex::new(None), was_relayed: AtomicBool::new(false) });
         let reply = Reply::undecided(form, stamp, model.clone().unwrap_or_default(), source.clone());
         Ok(RelayCall { relay: Relay { model, request: source }, session, reply })
     }
@@ -104,8 +105,12 @@ impl ClientRequest for Source {
     fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
         self.was_relayed.store(true, Ordering::Relaxed);
         let mut request = self.request.for_model(recipient.model);
-        let warnings = history::mend(self.api(), &mut request, recipient, self.request.received.items.as_ref())?;
-        Ok(warnings.map(|warnings| (request, warnings)))
+        let mended = history::mend(self.api(), &mut request, recipient, self.request.received.items.as_ref())?;
+        let Some(mut warnings) = mended else { return Ok(None) };
+        if let (None, Some(model)) = (&self.request.model, recipient.model) {
+            warnings.push(Warning::new("changed-setting", format!("the request names no model, so it got `{model}`")));
+        }
+        Ok(Some((request, warnings)))
     }
 
     fn refusal(&self, error: &Error) -> Option<Refusal> {

@@ -32,7 +32,8 @@ pub struct Skimmed {
 impl Skimmed {
     pub fn of(received: Received) -> Result<Self> {
         let api = received.api;
-        let fields = if api == Api::Transcriptions { form_fields(&received.form)? } else { json_fields(&received.body)? };
+        let fields =
+            if api == Api::Transcriptions { form_fields(&received.form)? } else { json_fields(&received.body)? };
         check_names(&fields, api != Api::Transcriptions)?;
         let mut skimmed = Self { received, model: None, is_stream: false, fields };
         let model = match api.dialect() {

@@ -43,7 +43,11 @@ enum JobStream {
     /// The future gives the next batch and the next state.
     Retrying(BoxFuture<'static, (Vec<Event>, Self)>),
     /// The attempt that answers, and the reports of the others. The loop is gone, and with it the copy of the job.
-    Answering { attempt: Box<OpenAttempt<JobResponse>>, reports: Vec<Attempt>, holders: Option<Arc<Moves>> },
+    Answering {
+        attempt: Box<OpenAttempt<JobResponse>>,
+        reports: Vec<Attempt>,
+        holders: Option<Arc<Moves>>,
+    },
     Ended,
 }
 

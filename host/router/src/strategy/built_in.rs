@@ -7,7 +7,10 @@ use std::sync::Arc;
 use tolmach_core::{Job, Usage};
 
 use super::{Candidate, Choice, Strategy};
-use crate::{config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST}, route::JobUse};
+use crate::{
+    config::{FALLBACK, LATENCY_SENSITIVE, PRIVACY_FIRST},
+    route::JobUse,
+};
 
 /// `high_throughput` spreads one call in this many, to notice a provider that has become faster.
 const EXPLORE_ONE_IN: u32 = 20;

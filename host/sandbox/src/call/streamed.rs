@@ -11,7 +11,9 @@ use tokio::{
     task::coop::consume_budget,
     time::timeout,
 };
-use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning};
+use tolmach_core::{
+    CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
+};
 use tolmach_policy::{
     BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lifter, lower, unsupported, violation,
     wit::{common::Config, events, relay::RelayRequest},

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
-    async_trait,
+    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result,
+    TokenCount, async_trait,
 };
 
 use crate::tokenizer::{Tokenizer, Tokenizers};

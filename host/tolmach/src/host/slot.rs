@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use tokio::sync::OnceCell;
-use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount, async_trait};
+use tolmach_core::{
+    CallOptions, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount, async_trait,
+};
 
 use super::Maker;
 use crate::{ConfigError, ProviderConfig};

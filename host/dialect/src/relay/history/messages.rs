@@ -58,7 +58,8 @@ fn block(mending: &mut Mending, block: &mut Object) -> bool {
     } else if block.is("type", "redacted_thinking") {
         "data"
     } else {
-        let is_made_up = |citation: &Object| citation.is(CITATION_INDEX, "") || citation.is(CITATION_INDEX, seal::UNSIGNED);
+        let is_made_up =
+            |citation: &Object| citation.is(CITATION_INDEX, "") || citation.is(CITATION_INDEX, seal::UNSIGNED);
         block.edit_list("citations", |citations| citations.retain(|citation| !is_made_up(citation)));
         return true;
     };
@@ -71,6 +72,8 @@ fn block(mending: &mut Mending, block: &mut Object) -> bool {
         mending.dropped += 1;
         return false;
     };
+    // Reasoning that came in tags goes back in them.
+    mending.needs_translation |= replay.data.starts_with("tolmach:");
     match replay.data.strip_prefix(REDACTED) {
         Some(data) => {
             block.remove("thinking");
