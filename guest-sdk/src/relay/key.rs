@@ -55,21 +55,20 @@ fn is_blank(value: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use fastrand::Rng;
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
     use serde_json::{Value, json};
 
     use super::*;
 
-    fn random(rng: &mut Rng, depth: u8) -> Value {
-        const WORDS: [&str; 7] = ["", "k", "kk", "\"k\":1", "a\"k", "\\", "é"];
-        match rng.u8(..if depth == 0 { 4 } else { 7 }) {
-            0 => Value::Null,
-            1 => rng.bool().into(),
-            2 => rng.u8(..).into(),
-            3 => WORDS[rng.usize(..WORDS.len())].into(),
-            4 => (0..rng.u8(..3)).map(|_| random(rng, depth - 1)).collect(),
-            _ => (0..rng.u8(..4)).map(|_| (WORDS[rng.usize(..WORDS.len())], random(rng, depth - 1))).collect(),
-        }
+    fn any_json() -> impl Strategy<Value = Value> {
+        let word = || select(vec!["", "k", "kk", "\"k\":1", "a\"k", "\\", "é"]);
+        let plain = select(vec![json!(null), json!(false), json!(true), json!(0)]);
+        prop_oneof![plain, word().prop_map(Value::from)].prop_recursive(4, 32, 3, move |inner| {
+            prop_oneof![
+                vec(inner.clone(), 0..3).prop_map(Value::from),
+                vec((word(), inner), 0..4).prop_map(Value::from_iter),
+            ]
+        })
     }
 
     fn walk(value: &Value, found: &mut Vec<Value>) {
@@ -81,16 +80,15 @@ mod tests {
         value.as_array().into_iter().flatten().for_each(|inner| walk(inner, found));
     }
 
-    #[test]
-    fn it_finds_what_a_parser_finds() {
-        let key = JsonKey::new("\"k\"");
-        let mut rng = Rng::with_seed(18);
-        for _ in 0..3000 {
-            let value = random(&mut rng, 4);
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn it_finds_what_a_parser_finds(value in any_json()) {
             let mut expected = Vec::new();
             walk(&value, &mut expected);
             for text in [format!("{value}"), format!("{value:#}")] {
-                assert_eq!(key.values::<Value>(&text).collect::<Vec<_>>(), expected, "{text}");
+                prop_assert_eq!(&JsonKey::new("\"k\"").values::<Value>(&text).collect::<Vec<_>>(), &expected);
             }
         }
     }

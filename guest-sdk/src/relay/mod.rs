@@ -18,7 +18,7 @@ pub use request::Defaults;
 
 use crate::Error;
 
-/// The error with which an adapter asks for the request again, translated. It must come before any request.
+/// The error with which an adapter asks for the request again, translated. It must come before any content.
 pub fn decline(reason: &str) -> Error {
     Error::unsupported(format!("the request can't be relayed: {reason}"))
 }

@@ -4,12 +4,16 @@ mod watcher;
 
 use tolmach_sdk::{
     Config, Error, Events, Job, Relay, RelayRequest, Result,
+    http::Io,
     json::{self, Serde},
-    relay::Document,
+    relay::{Document, decline},
 };
 
 use self::watcher::Response;
-use crate::{Responses, request::MIN_OUTPUT_TOKENS};
+use crate::{
+    Responses,
+    request::{MIN_OUTPUT_TOKENS, lacks_path},
+};
 
 pub const RESPONSES: &str = "openai/responses";
 pub const COMPACT: &str = "openai/responses-compact";
@@ -29,7 +33,12 @@ impl Relay for Responses {
         let http = config.post(path, request.take_json());
         let http = self.addressed(request.with_headers(http));
         Ok(match document {
-            Some(document) => Job::relay(http, false, document),
+            Some(document) => {
+                let mut job = Job::relay(http, false, document);
+                let decline_if_missing =
+                    |error| if lacks_path(&error) { decline("the server lacks the path") } else { error };
+                Job::task(move |io: &mut Io, out: &mut Events| job.step(io, out).map_err(decline_if_missing))
+            }
             None => Job::relay(http, request.stream, Response::new(is_stored, config.provider_type)),
         })
     }

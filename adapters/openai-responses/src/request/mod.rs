@@ -58,16 +58,16 @@ impl Tokens for Responses {
         request.retain_vendor_fields(&config.provider_type, |name| COUNTED.split(' ').any(|counted| counted == name));
         self.fit(&mut request, &mut Events::default());
         let body = config.json(&request, |body| self.write_prompt(body, &config, &request, &mut Events::default()))?;
-        // Many servers of this wire lack the path. That is no fault of the model's.
-        let lacks_path = |error: &Error| {
-            matches!(error.http_status, Some(404 | 405 | 501))
-                && error.vendor_code.as_deref() != Some("model_not_found")
-        };
         match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
             Err(error) if lacks_path(&error) => Err(Error::unsupported("this server doesn't count tokens")),
             answer => json::field(&answer?, "input_tokens"),
         }
     }
+}
+
+/// Many servers of this wire have only its main path. That is no fault of the model's.
+pub fn lacks_path(error: &Error) -> bool {
+    matches!(error.http_status, Some(404 | 405 | 501)) && error.vendor_code.as_deref() != Some("model_not_found")
 }
 
 impl Responses {

@@ -46,7 +46,7 @@ pub enum Command {
     /// Count the tokens in a prompt
     #[cfg(feature = "tokenizer")]
     Tokens(Box<tokens::Tokens>),
-    /// Serve the providers to OpenAI's and Anthropic's clients over HTTP
+    /// Serve the providers to OpenAI's, Anthropic's and Google's clients over HTTP
     #[cfg(feature = "server")]
     Serve(serve::Serve),
     /// Work on a task with tools, step by step

@@ -2,12 +2,12 @@
 
 use tolmach_core::{Body, Message, Part, Request, Result, Role, ToolCall};
 
-use super::{call_id, content, signed::LooseSeals, tools::Tools};
+use super::{call_id, content, tools::Tools};
 use crate::{
     billing, cache,
     call::Target,
     read::{Fields, Text, TextOr, object, required, tool_result, within},
-    seal::{self, Mark},
+    seal::LooseSeals,
 };
 
 type Content<'a> = TextOr<Vec<Fields<'a>>>;
@@ -112,18 +112,8 @@ impl<'a> History<'a> {
     }
 
     fn reasoning(&mut self, text: String, signature: &str, parts: &mut Vec<Part>) {
-        match seal::open(signature).pop() {
-            Some(Mark::Reasoning(_, replay)) => {
-                parts.push(Part { replay: Some(replay), ..Body::Reasoning(text).into() });
-            }
-            // An empty text has no block of its own.
-            Some(Mark::Text(0, replay)) => parts.push(Part { replay, ..Part::from("") }),
-            Some(mark) => self.seals.push(mark, seal::digest_in(signature), self.messages.len(), parts.len()),
-            None => {
-                self.target.check_signature(signature, "signature");
-                parts.extend((!text.is_empty()).then(|| Body::Reasoning(text).into()));
-            }
-        }
+        self.target.check_signature(signature, "signature");
+        self.seals.read(text, signature, self.messages.len(), parts);
     }
 }
 

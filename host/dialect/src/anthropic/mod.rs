@@ -5,7 +5,6 @@ mod content;
 mod history;
 mod reply;
 mod request;
-mod signed;
 mod stream;
 mod strict;
 mod tools;

@@ -15,7 +15,7 @@ pub use completions::completions;
 pub use embeddings::{TokenDecoder, embeddings, embeddings_with};
 pub use images::images;
 pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
-pub(crate) use responses::{expand, write_failure};
+pub(crate) use responses::{References, item_kind, write_failure};
 pub(crate) use speech::Audio;
 pub use speech::speech;
 use tolmach_core::{Body, Media, MediaSource, Part, Usage};

@@ -6,7 +6,11 @@ use super::{
     json::{Object, contains, values_of},
     skim::Skimmed,
 };
-use crate::{read::Text, seal};
+use crate::{
+    openai::item_kind,
+    read::{Fields, Text},
+    seal,
+};
 
 /// Fields of a body that hold an id, or an object with one.
 const FIELDS: [&str; 6] =
@@ -31,9 +35,10 @@ pub fn id(request: &Skimmed) -> Option<String> {
 }
 
 fn reference(input: &str) -> Option<String> {
-    let items: Vec<Object> = contains(input, "item_reference").then(|| serde_json::from_str(input).ok())??;
-    let references = items.iter().rev().filter(|item| item.is("type", "item_reference"));
-    references.filter_map(|item| item.get::<String>("id")).find(|id| !id.contains(seal::PREFIX))
+    // A reference may leave its type out, but not its id.
+    let items: Vec<Fields> = contains(input, "\"id\"").then(|| serde_json::from_str(input).ok())??;
+    let references = items.iter().rev().filter(|item| item_kind(item).is_ok_and(|kind| kind == "item_reference"));
+    references.filter_map(|item| item.peek::<String>("id").ok()?).find(|id| !id.contains(seal::PREFIX))
 }
 
 fn file(value: &str) -> Option<String> {

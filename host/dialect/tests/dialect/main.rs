@@ -6,6 +6,7 @@ mod gemini;
 mod limits;
 mod media;
 mod messages;
+mod relay;
 mod replays;
 mod responses;
 

@@ -3,7 +3,7 @@
 use std::{mem, sync::Arc};
 
 use futures_util::StreamExt;
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, Event, EventStream, Refusal, Relay};
+use tolmach_core::{Attempt, CallOptions, ErrorCode, Event, EventStream, Refusal, Relay};
 
 use super::streamed::{self, Work};
 use crate::provider::Setup;
@@ -20,7 +20,7 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
     EventStream::from_future(async move {
         let mut opening = until_content(&mut events).await;
         let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
-        if is_declined(error) {
+        if error.code == ErrorCode::Unsupported {
             return translate(setup, &relay, options);
         }
         match relay.request.refusal(error) {
@@ -50,11 +50,6 @@ async fn until_content(events: &mut EventStream) -> Vec<Event> {
         held.extend(batch);
     }
     held
-}
-
-fn is_declined(error: &Error) -> bool {
-    let sent_nothing = |attempt: &Attempt| attempt.sandbox.as_ref().is_some_and(|report| report.requests == 0);
-    error.code == ErrorCode::Unsupported && error.attempts.iter().any(sent_nothing)
 }
 
 /// Lists earlier attempts in the terminal event.

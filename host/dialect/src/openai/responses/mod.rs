@@ -3,11 +3,13 @@
 mod compaction;
 mod input;
 mod output;
+mod references;
 mod request;
 mod store;
 mod tools;
 
-use serde_json::value::RawValue;
+pub(crate) use input::kind as item_kind;
+pub(crate) use references::References;
 pub use store::ItemStore;
 use tolmach_core::{Error, Job, Request, Result, TokenCount, Warning};
 
@@ -15,7 +17,7 @@ use self::output::Stream;
 pub(crate) use self::output::write_failure;
 use crate::{
     Call, Context,
-    read::{Fields, Text, unsupported},
+    read::unsupported,
     reply::Form,
     write::{self, any, record},
 };
@@ -60,16 +62,6 @@ pub fn compact(body: &[u8], context: &Context) -> Result<Call> {
     let retained = compaction::retained(body, context.stamp)?;
     let form = Form::json(move |turn, out| compaction::write(turn, &retained, out));
     Ok(read.target.call(Job::Text(read.request), read.session, form))
-}
-
-/// The whole item that an input item stands for, if it is a reference or a compaction that was given out here.
-pub(crate) fn expand(item: &Fields, store: Option<&ItemStore>) -> Result<Option<Box<RawValue>>> {
-    let own = |name| Ok::<_, Error>(item.peek::<Text>(name)?.filter(|value| value.contains(OWN)));
-    match &*input::kind(item)? {
-        "item_reference" => own("id")?.map(|id| store.ok_or_else(|| stateless("item_reference"))?.get(&id)).transpose(),
-        kind if compaction::is_item(kind) => own("encrypted_content")?.as_deref().map(compaction::open).transpose(),
-        _ => Ok(None),
-    }
 }
 
 fn respond(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result<Call> {

@@ -5,7 +5,7 @@ use tolmach_core::Result;
 
 use super::Mending;
 use crate::{
-    openai::{ItemStore, expand},
+    openai::{ItemStore, References, item_kind},
     read::Fields,
     relay::json::Object,
     seal::{self, Mark},
@@ -16,12 +16,13 @@ pub fn mend(mending: &mut Mending, store: Option<&ItemStore>) -> Result<()> {
     if !mending.is_due("input", &[seal::PREFIX]) {
         return Ok(());
     }
+    let mut references = References::new(store);
     let mut outcome = Ok(());
     mending.edit("input", |mending, input| {
         let items: Vec<Fields> = serde_json::from_str(input).ok()?;
         let mut mended = Vec::with_capacity(items.len());
         outcome = items.iter().try_for_each(|fields| {
-            let whole = expand(fields, store)?.unwrap_or_else(|| raw(fields));
+            let whole = references.expand(fields, &item_kind(fields)?)?.unwrap_or_else(|| raw(fields));
             item(mending, &whole, &mut mended);
             Ok(())
         });

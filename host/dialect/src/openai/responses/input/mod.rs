@@ -5,16 +5,16 @@ mod content;
 mod settings;
 mod vendor;
 
-use std::{borrow::Cow, collections::HashSet, mem};
+use std::{borrow::Cow, mem};
 
 pub use content::{cache_mark, mark_last};
 use tolmach_core::{Message, Part, Request, Result, Role};
 
-use super::{ItemStore, OWN, compaction, expand, tools::Toolbox};
+use super::{ItemStore, OWN, References, tools::Toolbox};
 use crate::{
     call::Target,
     read::{self, Fields, Text, TextOr, invalid, keep, non_empty, within},
-    seal,
+    seal::{self, LooseSeals},
     write::record,
 };
 
@@ -25,8 +25,8 @@ pub struct Conversation<'a> {
     /// Whether the client asks for a compaction and not for an answer.
     pub compacts: bool,
     target: &'a mut Target,
-    store: Option<&'a ItemStore>,
-    referred: HashSet<String>,
+    references: References<'a>,
+    seals: LooseSeals,
 }
 
 /// An item's `type`, which messages and references may leave out.
@@ -43,8 +43,8 @@ impl<'a> Conversation<'a> {
             toolbox: Toolbox::default(),
             compacts: false,
             target,
-            store,
-            referred: HashSet::new(),
+            references: References::new(store),
+            seals: LooseSeals::default(),
         }
     }
 
@@ -60,6 +60,7 @@ impl<'a> Conversation<'a> {
             }
         }
         let mut messages = mem::take(&mut self.request.messages);
+        mem::take(&mut self.seals).attach(&mut messages, self.target);
         for message in messages.iter_mut().filter(|message| message.role == Role::Assistant) {
             message.parts.retain(|part| !seal::is_blank(part));
         }
@@ -75,13 +76,7 @@ impl<'a> Conversation<'a> {
 
     fn push(&mut self, mut item: Fields, is_last: bool) -> Result<()> {
         let kind = kind(&item)?;
-        // Otherwise a short body could stand for a conversation of any size.
-        if kind == "item_reference" && !self.referred.insert(read::required(item.peek("id")?, "id")?) {
-            return Err(invalid("an earlier `item_reference` has the same `id`"));
-        }
-        if (kind == "item_reference" || compaction::is_item(&kind))
-            && let Some(whole) = expand(&item, self.store)?
-        {
+        if let Some(whole) = self.references.expand(&item, &kind)? {
             return self.push(read::body(whole.get().as_bytes())?, is_last);
         }
         // These only matter to a server that stores items, or were added by an SDK.
@@ -166,11 +161,11 @@ impl<'a> Conversation<'a> {
         }
         let signature = item.take::<Text>("encrypted_content")?;
         let signature = signature.as_deref().unwrap_or_default();
-        if !signature.is_empty() && !signature.starts_with(OWN) {
-            let message = "a reasoning item's `encrypted_content` was left out: only its own vendor can read it";
-            self.target.warn("dropped-history", message.into());
-        }
-        seal::restore(self.turn(Role::Assistant), texts.join("\n\n"), signature);
+        self.target.check_signature(signature, "encrypted_content");
+        let mut parts = mem::take(self.turn(Role::Assistant));
+        let number = self.request.messages.len() - 1;
+        self.seals.read(texts.join("\n\n"), signature, number, &mut parts);
+        self.request.messages[number].parts = parts;
         Ok(())
     }
 }

@@ -3,9 +3,12 @@
 //! A seal is an opaque text for a field that clients send back unread. It is neither secret nor signed: the vendor
 //! checks its own signature, and the host sends that to no one else.
 
+mod loose;
+
 use std::borrow::Cow;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+pub use loose::LooseSeals;
 use serde::{Deserialize, Serialize};
 use tolmach_core::{Body, Part, Replay};
 
@@ -21,9 +24,6 @@ const IN_ID: &str = "__tolmach1_";
 
 /// Stands between the marks of a text's own seal and the text's digest, which a stored seal may lack.
 const BEFORE_DIGEST: char = '.';
-
-/// How many parts behind its own a seal may come. Parts that streamed side by side can lie between them.
-pub const MAX_DISTANCE: usize = 256;
 
 /// One part of a turn: enough to find it again, and its replay.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -111,30 +111,6 @@ pub fn digest_in(seal: &str) -> Option<u32> {
 /// The seal of a part that needs an empty reasoning block to carry it.
 pub fn beside(part: &Part) -> Option<String> {
     if let Body::Reasoning(_) = part.body { None } else { of_part(part) }
-}
-
-/// Takes in a reasoning block whose signature may have come from [`of_part`].
-pub fn restore(parts: &mut Vec<Part>, reasoning: String, signature: &str) {
-    let mut recent = parts.iter_mut().rev().take(MAX_DISTANCE).filter(|part| part.replay.is_none());
-    match open(signature).pop() {
-        Some(Mark::Reasoning(_, replay)) => {
-            parts.push(Part { replay: Some(replay), ..Body::Reasoning(reasoning).into() })
-        }
-        // Clients drop empty texts.
-        Some(Mark::Text(0, replay)) => parts.push(Part { replay, ..Part::from("") }),
-        Some(Mark::Text(_, replay)) => {
-            if let Some(part) = recent.find(|part| matches!(part.body, Body::Text(_))) {
-                part.replay = replay;
-            }
-        }
-        Some(Mark::Call(id, replay)) => {
-            if let Some(part) = recent.find(|part| matches!(&part.body, Body::ToolCall(call) if call.id == id)) {
-                part.replay = replay;
-            }
-        }
-        None if reasoning.is_empty() => {}
-        None => parts.push(Body::Reasoning(reasoning).into()),
-    }
 }
 
 /// Whether a part of the model's says nothing. Vendors refuse those.

@@ -38,7 +38,20 @@ struct Seal {
 pub struct LooseSeals(Vec<Seal>);
 
 impl LooseSeals {
-    pub fn push(&mut self, mark: Mark, digest: Option<u32>, message: usize, part: usize) {
+    /// Takes in a reasoning block that ends `parts`, which are those of the message of this number.
+    pub fn read(&mut self, text: String, signature: &str, message: usize, parts: &mut Vec<Part>) {
+        match seal::open(signature).pop() {
+            Some(Mark::Reasoning(_, replay)) => {
+                parts.push(Part { replay: Some(replay), ..Body::Reasoning(text).into() });
+            }
+            // An empty text has no block of its own.
+            Some(Mark::Text(0, replay)) => parts.push(Part { replay, ..Part::from("") }),
+            Some(mark) => self.push(mark, seal::digest_in(signature), message, parts.len()),
+            None => parts.extend((!text.is_empty()).then(|| Body::Reasoning(text).into())),
+        }
+    }
+
+    fn push(&mut self, mark: Mark, digest: Option<u32>, message: usize, part: usize) {
         let (key, replay) = match mark {
             Mark::Text(length, Some(replay)) => (Key::Text(length, digest), replay),
             Mark::Call(id, Some(replay)) => (Key::Call(id.into_owned()), replay),
