@@ -1,6 +1,7 @@
 """Holds JSON to an SDK's types. The SDKs themselves don't check at run time, or let unknown fields pass."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from types import UnionType
@@ -61,12 +62,23 @@ def check(value: Any, kind: Any, path: str = "body") -> None:
 
 def check_any(value: Any, kinds: tuple[Any, ...], path: str) -> None:
     mismatches = []
-    for kind in kinds:
+    for kind in [kind for kind in kinds if is_tagged(kind, value)] or kinds:
         try:
             return check(value, kind, path)
         except Mismatch as mismatch:
             mismatches.append(mismatch)
     raise max(mismatches, key=lambda mismatch: mismatch.depth)
+
+
+def is_tagged(kind: Any, value: Any) -> bool:
+    """Whether the value's `type` allows this member of a union. The mismatches of other members would mislead."""
+    if not (is_typeddict(kind) and isinstance(value, dict) and "type" in value):
+        return True
+    try:
+        check(value["type"], fields_of(kind).get("type", Any))
+    except Mismatch:
+        return False
+    return True
 
 
 def check_fields(value: Any, kind: Any, path: str) -> None:
@@ -82,6 +94,23 @@ def check_fields(value: Any, kind: Any, path: str) -> None:
 @cache
 def fields_of(kind: Any) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
+
+
+def check_texts(value: Any, shape: Any, path: str = "body") -> None:
+    """Holds a value to the enums, patterns and upper limits of a shape, which botocore leaves to the service."""
+    limits = shape.metadata
+    if shape.type_name == "structure" and not shape.is_document_type:
+        for name, item in value.items():
+            check_texts(item, shape.members[name], f"{path}.{name}")
+    elif shape.type_name == "list":
+        for position, item in enumerate(value):
+            check_texts(item, shape.member, f"{path}[{position}]")
+    elif shape.type_name == "string":
+        require(value in (shape.enum or [value]), path, f"{value!r:.60} not in {shape.enum}")
+        require(bool(re.fullmatch(limits.get("pattern", "(?s).*"), value)), path, f"{value!r:.60} is no {shape.name}")
+        require(len(value) <= limits.get("max", len(value)), path, f"too long for {shape.name}")
+    elif shape.type_name == "float":
+        require(value <= limits["max"], path, f"above {limits['max']}")
 
 
 def require(condition: bool, path: str, problem: str) -> None:

@@ -11,6 +11,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from botocore.serialize import create_serializer
 from botocore.validate import validate_parameters
+from strict import check_texts
 
 ARN = "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu.anthropic.claude-sonnet-4-5-20250929-v1:0"
 NOVA = "us.amazon.nova-2-lite-v1:0"
@@ -27,22 +28,6 @@ def check(sent, operation):
     validate_parameters(parameters, operation.input_shape)
     check_texts(parameters, operation.input_shape)
     assert sent.target == create_serializer("rest-json").serialize_to_request(parameters, operation)["url_path"]
-
-
-def check_texts(value, shape):
-    """botocore leaves enums, patterns and upper limits to the service."""
-    if shape.type_name == "structure" and not shape.is_document_type:
-        for name, item in value.items():
-            check_texts(item, shape.members[name])
-    elif shape.type_name == "list":
-        for item in value:
-            check_texts(item, shape.member)
-    elif shape.type_name == "string":
-        assert value in (shape.enum or [value]), shape.name
-        assert re.fullmatch(shape.metadata.get("pattern", "(?s).*"), value), shape.name
-        assert len(value) <= shape.metadata.get("max", len(value)), shape.name
-    elif shape.type_name == "float":
-        assert value <= shape.metadata["max"], shape.name
 
 
 @pytest.mark.parametrize(
