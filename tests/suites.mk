@@ -2,7 +2,7 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
+.PHONY: test-clients test-agents test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -10,7 +10,17 @@ PYTEST := python -B -m pytest -p no:cacheprovider
 test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	cargo build --locked --workspace --bin tolmach
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
-		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(dir $(wildcard tests/*/conftest.py))
+		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/,$(dir $(wildcard tests/*/conftest.py)))
+
+# Coding agents and frameworks, as docs/clients.md sets them up, through each chat wire of a strict mock vendor. It needs
+# Linux. AGENTS chooses tests as pytest's -k does: make test-agents AGENTS='codex and not fallback'
+test-agents: $(if $(BUILT),,wasm-target)
+	python3 tests/agents/isolated.py true
+	$(MAKE) --no-print-directory --jobs 2 $(AGENT_TOOLS)/npm/installed $(AGENT_TOOLS)/python/installed $(CL100K)
+	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
+	python3 tests/agents/isolated.py env -i PATH=$(dir $(EDGE_NODE)):/usr/local/bin:/usr/bin:/bin AGENT_TOOLS=$(AGENT_TOOLS) \
+		TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) \
+		$(AGENT_TOOLS)/python/bin/$(PYTEST) tests/agents -k '$(AGENTS)'
 
 # Every wire that a real llama.cpp and a real Ollama serve. Each needs a small chat model, and llama.cpp a context under
 # 32,000 tokens: make test-live LLAMACPP_URL=http://127.0.0.1:8080 OLLAMA_URL=http://127.0.0.1:11434

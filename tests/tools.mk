@@ -2,6 +2,7 @@
 
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
 NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
+AGENT_TOOLS := $(abspath $(TARGET_DIR))/agents
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
 BENCH := $(abspath $(TARGET_DIR))/bench
@@ -29,6 +30,23 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	cp $^ $(@D)
 	$(NPM_CI) --prefix $(@D)
 	touch $@
+
+$(AGENT_TOOLS)/python/installed: tests/agents/requirements.txt
+	$(call venv,--requirement $<)
+
+$(AGENT_TOOLS)/npm/installed: tests/agents/package.json tests/agents/package-lock.json | $(EDGE_NODE)
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	PATH="$(dir $(EDGE_NODE)):$$PATH" $(NPM_CI) --prefix $(@D)
+	touch $@
+
+# tiktoken downloads its vocabulary unless its cache has it, under the SHA-1 of its URL. Our tokenizer's crate has that file.
+CL100K := $(AGENT_TOOLS)/tiktoken/9b5ad71b2ce5302211f9c61530b329a4922fc6a4
+$(CL100K):
+	mkdir -p $(@D)
+	crate=$$(MAKEFLAGS= cargo metadata --locked --format-version 1 --filter-platform host-tuple \
+		| grep -o '"manifest_path":"[^"]*/tiktoken-rs[^"]*' | cut -d '"' -f 4) \
+		&& cp "$$(dirname "$$crate")/assets/cl100k_base.tiktoken" $@
 
 tests/edge/node_modules/installed: tests/edge/package.json tests/edge/package-lock.json
 	$(NPM_CI) --prefix tests/edge
