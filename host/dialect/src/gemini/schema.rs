@@ -13,7 +13,10 @@ use serde_json::{Number, Value, json};
 use tolmach_core::{Json, Result};
 
 use super::proto::{Proto, camel_case};
-use crate::read::{Fields, invalid, keep};
+use crate::{
+    read::{Fields, invalid, keep},
+    relay::json::values_of,
+};
 
 /// Google's integers of 64 bits, which its SDKs may write as strings.
 const COUNTS: [&str; 6] = ["minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"];
@@ -27,8 +30,23 @@ pub fn read(fields: &mut Fields, json_schema: &str, open_api: &str) -> Result<Op
             schema.convert();
             keep(&schema).map(Some)
         }
-        (schema, None) => Ok(schema),
+        (schema, None) => Ok(schema.map(with_standard_types)),
     }
+}
+
+/// Google takes its own names for types in JSON Schema too, and Gemini CLI writes them there.
+fn with_standard_types(schema: Json) -> Json {
+    const NAMES: [&str; 7] = ["OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL"];
+    let root_type = schema.parse::<Fields>().ok().and_then(|root| root.peek::<&str>("type").ok()?);
+    if !root_type.is_some_and(|name| NAMES.contains(&name)) {
+        return schema;
+    }
+    let mut text = schema.as_str().to_owned();
+    for name in values_of::<&str>(schema.as_str(), "\"type\"").filter(|name| NAMES.contains(name)) {
+        let start = name.as_ptr().addr() - schema.as_str().as_ptr().addr();
+        text[start..start + name.len()].make_ascii_lowercase();
+    }
+    text.try_into().unwrap_or(schema)
 }
 
 /// The keywords that hold schemas have fields, and the others are in `keywords`.

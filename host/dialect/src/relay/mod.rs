@@ -6,7 +6,7 @@
 //! - `reply` passes the vendor's answer on.
 
 mod history;
-mod json;
+pub(crate) mod json;
 pub(crate) mod reply;
 mod skim;
 mod stored;

@@ -168,7 +168,8 @@ async fn an_embedders_provider_and_classifier_see_the_job() {
         "providers": {"far": tolmach_tests::provider("openai"), "own": {"rank": 1}},
         "routes": {"r": {"providers": ["far", "own"], "strategy": "capability_tier"}},
     });
-    let near_only = |job: &Job| tolmach::router::Tier { rank: (job.rough_tokens() > 0).then_some(1), ..Default::default() };
+    let near_only =
+        |job: &Job| tolmach::router::Tier { rank: (job.rough_tokens() > 0).then_some(1), ..Default::default() };
     let builder = tolmach_tests::builder().provider("own", echo).router(|it| it.classifier(near_only));
     let gateway = Gateway::serve(builder.build(tolmach_tests::config(config, &vendor.url())).await.unwrap());
 

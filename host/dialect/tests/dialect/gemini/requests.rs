@@ -140,6 +140,15 @@ fn googles_schemas_become_json_schema() {
 }
 
 #[test]
+fn googles_names_for_types_are_read_in_json_schema_too() {
+    let given = r#"{"type":"OBJECT","properties":{"type":{"type":"STRING","enum":["STRING"]}}}"#;
+    let expected = r#"{"type":"object","properties":{"type":{"type":"string","enum":["STRING"]}}}"#;
+    let tools = format!(r#"{{"functionDeclarations":{{"name":"f","parametersJsonSchema":{given}}}}}"#);
+    let call = read(generate, format!(r#"{{"contents":{{"parts":{{"text":"Hi"}}}},"tools":{tools}}}"#));
+    assert_eq!(functions(&call), [("f", expected)]);
+}
+
+#[test]
 fn a_response_format_is_taken_from_any_of_its_fields() {
     let format = |config| request(&read(generate, hi(json!({"generationConfig": config})))).response_format.clone();
     assert_eq!(format(json!({"responseMimeType": "text/plain"})), None);
