@@ -7,6 +7,7 @@ mod answer;
 pub mod capability;
 mod error;
 mod event;
+mod facts;
 mod handoff;
 mod history;
 mod job;
@@ -15,6 +16,7 @@ mod media;
 mod message;
 mod model;
 mod order;
+mod prices;
 #[cfg(feature = "provider")]
 mod provider;
 mod relay;
@@ -29,14 +31,16 @@ pub use error::{Error, ErrorCode, ErrorDetails, Result, root_cause};
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
+pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
 pub use handoff::pair_tool_calls;
 pub use history::History;
 pub use job::{EmbeddingRequest, ImageRequest, Job, JobKind, SpeechRequest, TranscriptionRequest};
 pub use json::{Custom, Extra, Json};
 pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
-pub use model::{Model, ModelFacts, Prices, Profile, TokenCount};
+pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
+pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{
     Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider, Provider,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorCode, Extra, JobKind, Result, Usage};
+use crate::{Error, ErrorCode, Extra, JobKind, ModelFacts, Result};
 
 /// What a provider is and can do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,64 +84,6 @@ pub struct Model {
     pub extra: Extra,
 }
 
-/// A model's limits, capabilities and prices. What is unknown is tried, not refused.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ModelFacts {
-    /// The most tokens that it reads.
-    pub context_tokens: Option<u64>,
-    /// The most tokens that it writes.
-    pub max_output_tokens: Option<u64>,
-    /// Its [capabilities](crate::capability).
-    pub capabilities: Option<Vec<String>>,
-    /// What it costs.
-    pub prices: Option<Prices>,
-}
-
-impl ModelFacts {
-    /// These facts, with the unknown ones taken from `other`.
-    #[must_use]
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            context_tokens: self.context_tokens.or(other.context_tokens),
-            max_output_tokens: self.max_output_tokens.or(other.max_output_tokens),
-            capabilities: self.capabilities.or(other.capabilities),
-            prices: self.prices.or(other.prices),
-        }
-    }
-}
-
-/// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Prices {
-    /// Of input.
-    pub input: f64,
-    /// Of output.
-    pub output: f64,
-    /// Read from the cache; as input if absent.
-    pub cache_read: Option<f64>,
-    /// Written to the cache; as input if absent.
-    pub cache_write: Option<f64>,
-}
-
-impl Prices {
-    /// The cost in US dollars, unless a count that has a price is unknown.
-    pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        let read = usage.cache_read_tokens.unwrap_or(0);
-        let written = usage.cache_write_tokens.unwrap_or(0);
-        let fresh = usage.input_tokens?.saturating_sub(read).saturating_sub(written);
-        let output = usage.output_tokens.or((self.output == 0.0).then_some(0))?;
-        let priced = [
-            (fresh, self.input),
-            (read, self.cache_read.unwrap_or(self.input)),
-            (written, self.cache_write.unwrap_or(self.input)),
-            (output, self.output),
-        ];
-        Some(priced.iter().map(|&(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6)
-    }
-}
-
 /// The size of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TokenCount {
@@ -149,21 +91,4 @@ pub struct TokenCount {
     pub tokens: u64,
     /// Whether the vendor may count otherwise.
     pub estimated: bool,
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{from_str, from_value, json, to_string};
-
-    use super::ModelFacts;
-
-    #[test]
-    fn facts_go_through_json_both_ways() {
-        let prices = json!({"input": 1.25, "output": 10, "cache_read": 0.125});
-        let written = json!({"context_tokens": 9, "max_output_tokens": 3, "capabilities": [], "prices": prices});
-        for facts in [ModelFacts::default(), from_value(written).unwrap()] {
-            assert_eq!(from_value::<ModelFacts>(json!(facts)).unwrap(), facts);
-            assert_eq!(from_str::<ModelFacts>(&to_string(&facts).unwrap()).unwrap(), facts);
-        }
-    }
 }

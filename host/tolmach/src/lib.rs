@@ -38,11 +38,12 @@ pub use tolmach_agent as agent;
 pub use tolmach_core::{
     Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions, CancellationToken,
     Capture, Citation, Custom, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails, Event, EventOrder, EventStream,
-    Exchange, Extra, Finish, FinishReason, FnProvider, Function, History, ImageRequest, Job, JobKind, Json, Media,
-    MediaSource, Message, Model, ModelFacts, OrderError, Part, Prices, Profile, Progress, Provider, Registration,
-    Registry, Replay, Request, ResponseFormat, Result, Role, SandboxReport, Schema, Segment, SpeechRequest, Started,
-    TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage,
-    Warning, async_trait, capability, root_cause, text_events,
+    Exchange, Extra, Finish, FinishReason, FnProvider, Function, History, ImageRequest, Job, JobKind, Json,
+    LaterSystem, Media, MediaSource, Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile,
+    Progress, Provider, ReasoningMode, Refused, Registration, Registry, Replay, Request, ResponseFormat, Result, Role,
+    SandboxReport, Schema, Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind,
+    ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait,
+    capability, root_cause, text_events,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

@@ -98,7 +98,7 @@ impl Lifter {
             context_tokens: count(model.context_tokens),
             max_output_tokens: count(model.max_output_tokens),
             capabilities: model.capabilities.map(|words| words.iter().map(|word| self.line(word)).collect()),
-            prices: None,
+            ..ModelFacts::default()
         };
         let id = self.line(&model.id);
         let facts = profile.models.get(&id).cloned().unwrap_or_default().or(facts);
