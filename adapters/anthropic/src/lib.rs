@@ -49,6 +49,7 @@ impl Adapter for Anthropic {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES)
+            .capabilities(["schemas/anthropic"])
             .relays(relay::ENDPOINTS)
             .base_url("https://api.anthropic.com")
             .route("text", &route("POST", "/messages"))

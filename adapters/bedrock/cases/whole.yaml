@@ -4,13 +4,17 @@ request:
   prompt: Capital of Norway?
   prefill: '{"city":'
   max_output_tokens: 3
-  response_format: { json_schema: { name: place, schema: { type: object } } }
+  response_format: { json_schema: { name: place, schema: { type: object, properties: { city: { type: string } } } } }
   stream: false
 exchanges:
   - request: POST /model/amazon.nova-lite-v1%3A0/converse
     body:
       inferenceConfig: { maxTokens: 3 }
-      outputConfig: { textFormat: { type: json_schema, structure: { jsonSchema: { name: place, schema: '{"type":"object"}' } } } }
+      outputConfig:
+        textFormat:
+          type: json_schema
+          structure:
+            jsonSchema: { name: place, schema: '{"type":"object","properties":{"city":{"type":"string"}},"additionalProperties":false}' }
       messages: [{ role: user }, { role: assistant, content: [{ text: '{"city":' }] }]
     reply:
       json: { output: { message: { content: [{ text: '"Os' }] } }, stopReason: max_tokens, usage: { inputTokens: 9, outputTokens: 3 } }

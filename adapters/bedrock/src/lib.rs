@@ -51,6 +51,7 @@ impl Adapter for Bedrock {
         let catalogue = models::catalogue(config.base_url.as_deref().unwrap_or(BASE_URL)).unwrap_or_default();
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES)
+            .capabilities(["schemas/anthropic"])
             .base_url(BASE_URL)
             .route("text", "POST /model/{id}/converse")
             .route("text", "POST /model/{id}/converse-stream")

@@ -23,6 +23,7 @@ impl Adapter for Gemini {
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
+            .capabilities(["schemas/gemini"])
             .relays(relay::ENDPOINTS.map(|(endpoint, _)| endpoint))
             .base_url("https://generativelanguage.googleapis.com/v1beta")
             .auth(Auth::header("x-goog-api-key", None))

@@ -38,9 +38,11 @@ export!(Ollama: text, models, embedding);
 impl Adapter for Ollama {
     const KIND: &str = "ollama";
 
-    fn describe(&self, _: &Config) -> Description {
+    fn describe(&self, config: &Config) -> Description {
+        let is_cloud = config.base_url.as_deref().is_some_and(|url| url.split('/').nth(2) == Some("ollama.com"));
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES.into_iter().chain(self.prefill.then_some("prefill")))
+            .capabilities([if is_cloud { "schemas/ollama-cloud" } else { "schemas/ollama" }])
             .base_url("http://localhost:11434")
             .route("text", "POST /api/chat")
             .route("text", "POST /api/generate")

@@ -12,7 +12,7 @@ request:
   max_output_tokens: 100
   temperature: 0.5
   reasoning_effort: low
-  response_format: { json_schema: { name: things, schema: { type: object }, strict: true } }
+  response_format: { json_schema: { name: things, schema: { type: object, properties: { a: { type: string } }, required: [a] }, strict: true } }
   extra: { openai-responses: { text: { verbosity: low } } }
 exchanges:
   - request: POST /responses

@@ -83,7 +83,7 @@ request:
   model: m
   stream: false
   prefill: "{"
-  response_format: { json_schema: { name: place, schema: { type: object }, strict: true } }
+  response_format: { json_schema: { name: place, schema: { type: object, properties: { city: { type: string } }, required: [city] }, strict: true } }
   messages:
     - user: [{ text: Where?, cache: {} }, { media: { type: video/mp4, url: "https://films.example/a.mp4" } }]
 exchanges:

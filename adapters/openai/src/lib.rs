@@ -32,6 +32,7 @@ impl Adapter for OpenAi {
             .capabilities(self.prefill.is_some().then_some("prefill"))
             .capabilities(self.cache_hints.then_some("cache-hints"))
             .capabilities(self.video_input.then_some("video-input"))
+            .capabilities([self.schemas.capability()])
             .relays(relay::ENDPOINTS)
             .base_url("https://api.openai.com/v1")
             .auth(Auth::bearer())

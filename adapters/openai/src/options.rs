@@ -62,6 +62,7 @@ pub struct OpenAi {
     /// Whether the server takes `video_url` parts.
     pub(crate) video_input: bool,
     pub(crate) documents: Documents,
+    pub(crate) schemas: Schemas,
     /// The voice for requests that name none.
     pub(crate) voice: Option<String>,
     /// The most inputs in one embedding request.
@@ -146,6 +147,30 @@ pub enum Documents {
     FileOrUrl,
     /// `document_url`.
     DocumentUrl,
+}
+
+/// The subset of JSON Schema that the server takes.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Schemas {
+    #[default]
+    Openai,
+    Llamacpp,
+    /// None for an answer, but there is a JSON mode.
+    JsonMode,
+    Full,
+}
+
+impl Schemas {
+    /// The word that has the host fit schemas to this subset.
+    pub fn capability(self) -> &'static str {
+        match self {
+            Self::Openai => "schemas/openai",
+            Self::Llamacpp => "schemas/llamacpp",
+            Self::JsonMode => "schemas/json-mode",
+            Self::Full => "schemas/full",
+        }
+    }
 }
 
 impl From<IdRule> for CallIds {

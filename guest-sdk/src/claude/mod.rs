@@ -1,11 +1,9 @@
 //! The rules of Anthropic's models, which hold on every wire that serves them.
 
-mod schema;
 #[cfg(test)]
 mod tests;
 mod thinking;
 
-pub use schema::{closed_schema, tool_schema};
 pub use thinking::{Reasoning, Thinking, effort_level};
 
 use crate::{CacheHint, Error, Events, LaterSystem, Result, TextRequest, json::Object};

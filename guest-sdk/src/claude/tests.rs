@@ -92,12 +92,3 @@ fn sampling_goes_only_where_it_is_allowed() {
         assert!(warnings > 0);
     }
 }
-
-#[test]
-fn objects_are_closed_and_nothing_else_changes() {
-    let open = r#"{"properties":{"z":{"items":{"properties":{}}},"properties":true,"a":{"anyOf":[{"properties":{}}]}},"const":{"properties":1},"$defs":{"map":{"properties":{},"additionalProperties":true}}}"#;
-    let closed = r#"{"properties":{"z":{"items":{"properties":{},X}},"properties":true,"a":{"anyOf":[{"properties":{},X}]}},"const":{"properties":1},"$defs":{"map":{"properties":{},"additionalProperties":true}},X}"#;
-    assert_eq!(closed_schema(open), closed.replace('X', r#""additionalProperties":false"#));
-    let deep = [r#"{"items":"#.repeat(10_000), "{}".into(), "}".repeat(10_000)].concat();
-    assert_eq!(closed_schema(&deep), deep);
-}

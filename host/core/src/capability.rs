@@ -32,6 +32,8 @@ pub const RAW_PROMPT: &str = "raw-prompt";
 pub const CACHE_HINTS: &str = "cache-hints";
 /// What stands before the name of an [endpoint](crate::Endpoint) that an adapter relays.
 pub const RELAY: &str = "relay/";
+/// What stands before the name of the subset of JSON Schema that a vendor takes, such as `openai`.
+pub const SCHEMAS: &str = "schemas/";
 
 impl Job {
     /// The capabilities without which the answer would mean something else. Tuning values need none.

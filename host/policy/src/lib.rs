@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `settings` | What the operator allows one provider: [`Limits`], [`Timeouts`] and [`Defaults`] |
 //! | `call` | What the adapter sees of the caller's request, and the call's [`Deadline`] |
+//! | `fit` | The form in which the vendor takes that request, and what the answer is then checked for |
 //! | `grant` | Whether a [`Grant`] allows a request of the adapter's, and to which addresses |
 //! | `gate` | The steps of each such request, which a [`Gate`] takes: check, count, add the key, scrub the answer |
 //! | `secrets` | How a [`Secret`] is found and overwritten |
@@ -16,6 +17,7 @@ mod call;
 #[cfg(feature = "bindings")]
 mod contract;
 mod events;
+mod fit;
 mod gate;
 mod grant;
 mod secrets;
@@ -25,6 +27,7 @@ pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, printable, violation};
+pub use fit::Fitted;
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
     Allow, AllowRule, Auth, BaseUrl, Denial, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,

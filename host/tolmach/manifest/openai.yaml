@@ -38,6 +38,7 @@ deepseek:
   options:
     jobs: [text, models]
     lacks: [audio-input, document-input]
+    schemas: json_mode
     max_tokens_field: max_tokens
     call_ids: any
     reasoning: thinking
@@ -64,6 +65,7 @@ llamacpp:
   options:
     jobs: [text, models, embedding]
     lacks: [document-input]
+    schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
     named_tool_choice: false
@@ -77,6 +79,7 @@ lmstudio:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input, document-input, json-object]
+    schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
     named_tool_choice: false
@@ -89,6 +92,7 @@ mistral:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input]
+    schemas: full
     max_tokens_field: max_tokens
     seed_field: random_seed
     stream_usage: false
@@ -124,6 +128,7 @@ qwen:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input, document-input]
+    schemas: full
     max_tokens_field: max_tokens
     call_ids: any
     reasoning: enable_thinking
@@ -139,6 +144,7 @@ together:
   key_variables: [TOGETHER_API_KEY]
   options:
     lacks: [document-input]
+    schemas: full
     max_tokens_field: max_tokens
     stream_usage: false
     call_ids: any
@@ -152,6 +158,7 @@ vllm:
   options:
     jobs: [text, models, transcription, embedding]
     lacks: [document-input]
+    schemas: full
     call_ids: any
     reasoning_budget_field: thinking_token_budget
     prefill: continue

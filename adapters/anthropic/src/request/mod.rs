@@ -146,8 +146,7 @@ fn output(body: &mut Object, request: &TextRequest, reasoning: &Reasoning) -> Re
     match &request.response_format {
         None => {}
         Some(ResponseFormat::JsonSchema(schema)) => {
-            let schema = Raw(claude::closed_schema(&schema.schema));
-            output.object("format").field("type", "json_schema").field("schema", schema);
+            output.object("format").field("type", "json_schema").field("schema", Raw(&schema.schema));
         }
         Some(ResponseFormat::Custom(format)) => _ = output.field("format", Raw(&format.data)),
         Some(ResponseFormat::JsonObject) => return Err(Error::unsupported("Anthropic gives JSON only by a schema")),

@@ -13,7 +13,7 @@ pub fn write(body: &mut Object, request: &TextRequest, config: &Config) {
         match &tool.kind {
             ToolKind::Function(function) => {
                 entry.field("name", &function.name).field("description", &function.description);
-                entry.field("input_schema", claude::tool_schema(function));
+                entry.field("input_schema", function.object_schema());
                 entry.field("strict", function.strict.filter(|&on| on));
             }
             ToolKind::Custom(custom) => _ = entry.merge(&custom.data),

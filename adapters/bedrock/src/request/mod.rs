@@ -128,7 +128,7 @@ impl<'a> Converse<'a> {
                 let mut structure = format.field("type", "json_schema").object("structure");
                 let mut definition = structure.object("jsonSchema");
                 definition.field("name", &schema.name).field("description", &schema.description);
-                definition.field("schema", claude::closed_schema(&schema.schema));
+                definition.field("schema", &schema.schema);
             }
             Some(ResponseFormat::Custom(format)) => _ = output.field("textFormat", json::Raw(&format.data)),
             Some(ResponseFormat::JsonObject) => return Err(Error::unsupported("Bedrock gives JSON only by a schema")),

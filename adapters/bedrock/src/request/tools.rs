@@ -56,5 +56,5 @@ impl Converse<'_> {
 fn define(spec: &mut Object, function: &Function) {
     spec.field("name", &function.name).field("description", function.description.as_ref().filter(|it| !it.is_empty()));
     spec.field("strict", function.strict.filter(|&strict| strict));
-    spec.object("inputSchema").field("json", claude::tool_schema(function));
+    spec.object("inputSchema").field("json", function.object_schema());
 }

@@ -7,7 +7,6 @@ mod reply;
 mod request;
 mod signed;
 mod stream;
-mod strict;
 mod tools;
 
 use tolmach_core::{Job, Request, Result, TokenCount, Warning};

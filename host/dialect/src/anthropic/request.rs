@@ -5,7 +5,6 @@ use tolmach_core::{Request, ResponseFormat, Result, Schema};
 use super::{
     Headers, WIRE,
     history::{History, Turn},
-    strict,
     tools::Tools,
 };
 use crate::{
@@ -76,8 +75,7 @@ fn output_config(mut config: Fields, body: &mut Fields, request: &mut Request, t
     // `output_format` is the name that it had in beta.
     if let Some(mut format) = config.take::<Fields>("format")?.or(body.take("output_format")?) {
         let schema = required(format.take_json("schema")?, "output_config.format.schema")?;
-        let strict = strict::enforce(&schema, "output_config.format", target);
-        let schema = Schema { name: "response".into(), description: None, schema, strict };
+        let schema = Schema { name: "response".into(), description: None, schema, strict: Some(true) };
         request.response_format = Some(ResponseFormat::JsonSchema(schema));
         format.skip(&["type"]);
         target.discard("output_config.format.", &format);

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use serde_json::json;
 use tolmach_core::{Request, Result, Tool, ToolChoice, ToolKind};
 
-use super::strict;
 use crate::{
     cache,
     call::Target,
@@ -27,7 +26,7 @@ impl Tools {
     pub fn add(&mut self, mut fields: Fields, target: &mut Target) -> Result<()> {
         let kind = fields.take::<Text>("type")?;
         let tool = match kind.as_deref() {
-            None | Some("custom") => function(&mut fields, target)?,
+            None | Some("custom") => ToolKind::Function(read::function(&mut fields, "input_schema")?).into(),
             Some(_) if target.is_native() => {
                 self.offered.push(ToolKind::Custom(target.custom("tool", fields.whole_json()?)).into());
                 return Ok(());
@@ -111,14 +110,6 @@ impl Tools {
         self.has_additions = true;
         Ok(name.filter(|_| self.offered.len() > count))
     }
-}
-
-fn function(fields: &mut Fields, target: &mut Target) -> Result<Tool> {
-    let mut function = read::function(fields, "input_schema")?;
-    if function.strict == Some(true) {
-        function.strict = strict::enforce(&function.parameters, "tools[].input_schema", target);
-    }
-    Ok(ToolKind::Function(function).into())
 }
 
 /// Claude knows the arguments of this tool and the next by heart. Other models need a schema.

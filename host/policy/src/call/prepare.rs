@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tolmach_core::{Body, Endpoint, Error, ErrorCode, Job, JobKind, Relay, Request, Result, Warning, capability};
 
 use super::input::filter_and_measure;
-use crate::{Budget, Issuer, Terms};
+use crate::{Budget, Issuer, Terms, fit::label_media};
 
 impl Terms {
     /// Fills in the provider's defaults, refuses what it can't do, and sizes the call's budget. `kind` is the job's own, or
@@ -15,6 +15,7 @@ impl Terms {
             *job.model_mut() = self.default_model(job.kind());
         }
         self.defaults.apply(job);
+        label_media(job);
         self.profile.admit(kind, &job.needs(), job.model())?;
         check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
 

@@ -5,7 +5,11 @@ use std::mem;
 use tolmach_core::{Done, Error, Event, Job, JobKind, Request, Result, Usage, Warning};
 
 use super::text::violation;
-use crate::call::{CallPhase, Issuer, fit_history};
+use crate::{
+    Terms,
+    call::{CallPhase, Issuer, fit_history},
+    fit::AnswerCheck,
+};
 
 const MAX_BATCH_EVENTS: usize = 65_536;
 /// An adapter may give an empty batch for each of a vendor's pings, but not without end.
@@ -19,6 +23,7 @@ pub struct EventChecker {
     empty_batches: u32,
     vectors_due: usize,
     is_relayed: bool,
+    answer: Option<Box<AnswerCheck>>,
     usage: Usage,
     checked: Vec<Event>,
 }
@@ -50,6 +55,7 @@ impl EventChecker {
             empty_batches: 0,
             vectors_due: 0,
             is_relayed: true,
+            answer: None,
             usage: Usage::default(),
             checked: Vec::new(),
         }
@@ -63,6 +69,14 @@ impl EventChecker {
     /// Applies [`fit_history`]. Its warning becomes the answer's first event.
     pub fn fit_history(&mut self, request: &mut Request, issuer: &Issuer) {
         self.warn(fit_history(request, issuer));
+    }
+
+    /// Applies [`Terms::fit`], and holds the answer to what the vendor was not asked to enforce.
+    pub fn fit(&mut self, request: &mut Request, terms: &Terms) -> Result<()> {
+        let fitted = terms.fit(request)?;
+        self.warn(fitted.warnings);
+        self.answer = fitted.check;
+        Ok(())
     }
 
     /// Checks one batch, whose events are lifted as they are asked for. A terminal event is returned and not gathered.
@@ -89,8 +103,11 @@ impl EventChecker {
                 self.phase = phase;
                 advanced = true;
             }
+            if let Some(answer) = &mut self.answer {
+                answer.observe(&event);
+            }
             match event {
-                Event::Done(done) => terminal = Some(BatchOutcome::Done(done)),
+                Event::Done(done) => terminal = Some(self.finish(done)),
                 Event::Error(error) => terminal = Some(BatchOutcome::Failed(error)),
                 event => self.checked.push(event),
             }
@@ -115,6 +132,16 @@ impl EventChecker {
     /// The usage so far.
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    fn finish(&mut self, done: Box<Done>) -> BatchOutcome {
+        match self.answer.take().map_or(Ok(None), |answer| answer.finish(done.finish.reason)) {
+            Ok(warning) => {
+                self.warn(warning);
+                BatchOutcome::Done(done)
+            }
+            Err(error) => BatchOutcome::Failed(error),
+        }
     }
 
     #[inline]

@@ -2,10 +2,13 @@
 
 mod addresses;
 mod admission;
+mod answers;
 mod events;
 mod gate;
 mod json;
+mod media;
 mod routes;
+mod schemas;
 mod scrubbing;
 
 use proptest::test_runner::{Config, RngSeed};

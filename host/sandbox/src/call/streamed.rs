@@ -162,6 +162,7 @@ impl<'a> Forwarder<'a> {
         let (next, answer) = match job {
             Job::Text(mut request) => {
                 self.checker.fit_history(&mut request, &issuer);
+                self.checker.fit(&mut request, &setup.terms)?;
                 open(guest, instance, &exports.text, (config, lower::text(request)?)).await
             }
             Job::Speech(request) => open(guest, instance, &exports.speech, (config, lower::speech(request)?)).await,
@@ -183,7 +184,8 @@ impl<'a> Forwarder<'a> {
         let recipient = Recipient { model: relay.model.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
-        self.checker.warn(warnings);
+        let changes = setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request)?;
+        self.checker.warn(warnings.into_iter().chain(changes));
         let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
         let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");
         self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));

@@ -77,8 +77,8 @@ async fn a_request_carries_its_settings_its_extras_and_the_account() {
     let whole = json!({"choices": [{"message": {"content": "{}"}, "finish_reason": "stop"}]});
     let vendor = MockVendor::replying([Reply::json(200, whole)]);
     let options = json!({"options": {"organization": "org-1", "body": {"store": false, "user": "a"}}});
-    let schema =
-        Schema { name: "s".into(), description: None, schema: json!({"type": "object"}).into(), strict: Some(true) };
+    let empty = json!({"type": "object", "properties": {}, "additionalProperties": false});
+    let schema = Schema { name: "s".into(), description: None, schema: empty.clone().into(), strict: Some(true) };
     let request = Request {
         stream: false,
         temperature: Some(0.5),
@@ -96,7 +96,7 @@ async fn a_request_carries_its_settings_its_extras_and_the_account() {
     let expected = json!({
         "model": "m",
         "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}],
-        "response_format": {"type": "json_schema", "json_schema": {"name": "s", "schema": {"type": "object"}, "strict": true}},
+        "response_format": {"type": "json_schema", "json_schema": {"name": "s", "schema": empty, "strict": true}},
         "temperature": 0.5, "stop": ["\n"], "store": false, "user": "b",
     });
     assert_eq!(sent.json(), expected);

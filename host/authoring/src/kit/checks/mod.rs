@@ -65,7 +65,9 @@ pub async fn check(adapter: &Adapter, cases: &[Case], depth: Depth) -> Report {
 }
 
 fn claims(description: &Description) -> Vec<String> {
-    description.jobs.iter().map(ToString::to_string).chain(description.capabilities.clone()).collect()
+    // A subset of schemas is the host's to apply, so there is nothing for the adapter to show.
+    let abilities = description.capabilities.iter().filter(|word| !word.starts_with(tolmach_core::capability::SCHEMAS));
+    description.jobs.iter().map(ToString::to_string).chain(abilities.cloned()).collect()
 }
 
 #[derive(Default)]

@@ -1,0 +1,117 @@
+//! A request on the vendor's own wire, of which only what would be refused is changed.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tolmach_core::{Endpoint, Error, ErrorCode, Result, Warning, WireRequest};
+
+use super::{
+    Fitted, media,
+    schema::{self, Rules, Subset, Token, Tokens},
+    tools::Loosened,
+};
+use crate::Terms;
+
+/// The keys that lead from the list of tools to a function.
+const NESTING: [&str; 4] = ["function", "tools", "functionDeclarations", "function_declarations"];
+
+impl Terms {
+    /// Fits a request that the provider [relays](Self::relays). It fails as `unsupported` if only translation can.
+    pub fn fit_relayed(
+        &self,
+        endpoint: &Endpoint,
+        model: Option<&str>,
+        request: &mut WireRequest,
+    ) -> Result<Vec<Warning>> {
+        let Some(subset) = Subset::of(&self.profile, model) else { return Ok(Vec::new()) };
+        let wire = endpoint.name.split('/').next().unwrap_or_default();
+        let mut fitted = Fitted::default();
+        for (name, value) in &mut request.fields {
+            match (wire, name.as_str()) {
+                (_, "tools") => fit_tools(value, wire, &subset.tools, &mut fitted)?,
+                ("openai", "response_format") if !takes_format(value, &subset) => {
+                    return Err(Error::new(ErrorCode::Unsupported, "the response schema can't be relayed as it is"));
+                }
+                ("anthropic", "messages") => {
+                    let labels = media::mislabelled_sources(value);
+                    if splice(value, labels) {
+                        fitted.changed("a picture's `media_type` was changed to what its bytes are".into());
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(fitted.warnings)
+    }
+}
+
+fn fit_tools(tools: &mut String, wire: &str, rules: &Rules, fitted: &mut Fitted) -> Result<()> {
+    let schema_keys: &[&str] = match wire {
+        "anthropic" => &["input_schema"],
+        "gemini" => &["parametersJsonSchema", "parameters_json_schema"],
+        _ => &["parameters"],
+    };
+    let rules = rules.relayed();
+    let mut loosened = Loosened::default();
+    let mut edits = Vec::new();
+    let mut tokens = Tokens::new(tools);
+    while let Some(token) = tokens.next() {
+        let Token::Key(key) = token else { continue };
+        if schema_keys.contains(&key) {
+            let start = tokens.position();
+            if schema::is_suspect(&mut tokens, &rules) {
+                let place = start..tokens.position();
+                let rewritten = schema::rewrite(tools.get(place.clone()).unwrap_or_default(), &rules);
+                if let Some(rewritten) = rewritten.map_err(|obstacle| obstacle.to_error("a tool's schema"))? {
+                    loosened.add(rewritten.cut);
+                    edits.push((place, rewritten.schema.into()));
+                }
+            }
+        } else if !NESTING.contains(&key) {
+            tokens.skip_value();
+        }
+    }
+    let count = edits.len();
+    if splice(tools, edits) {
+        fitted.changed(format!("the schemas of {count} tool(s) were rewritten in a form that the provider takes"));
+        loosened.report(fitted);
+    }
+    Ok(())
+}
+
+/// Only a translated answer can be checked, so a schema that needs any change goes that way.
+fn takes_format(format: &str, subset: &Subset) -> bool {
+    #[derive(Deserialize)]
+    struct Format<'a> {
+        #[serde(borrow)]
+        json_schema: Named<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Named<'a> {
+        #[serde(borrow)]
+        schema: &'a RawValue,
+    }
+    let Ok(Format { json_schema }) = serde_json::from_str(format) else { return true };
+    subset.response.is_some_and(|rules| {
+        let rules = rules.relayed();
+        matches!(schema::fit(json_schema.schema.get(), &rules), Ok(None))
+    })
+}
+
+/// Makes edits that are in order, and says whether there were any.
+fn splice(text: &mut String, edits: Vec<(Range<usize>, String)>) -> bool {
+    if edits.is_empty() {
+        return false;
+    }
+    let mut edited = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (place, replacement) in edits {
+        edited.push_str(text.get(copied..place.start).unwrap_or_default());
+        edited.push_str(&replacement);
+        copied = place.end;
+    }
+    edited.push_str(text.get(copied..).unwrap_or_default());
+    *text = edited;
+    true
+}
