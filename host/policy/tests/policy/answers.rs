@@ -94,7 +94,7 @@ pub fn schema() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(ProptestConfig { cases: 1000, ..crate::seeded() })]
 
     #[test]
     fn the_check_agrees_with_the_jsonschema_crate(mut schema in schema(), value in value()) {

@@ -120,6 +120,12 @@ fn a_definition_that_is_both_a_base_and_a_property_is_no_recursion() {
 }
 
 #[test]
+fn a_cut_inside_a_negation_does_not_forbid_everything() {
+    let schema = fitted("openai", json!({"type": "object", "properties": {"port": {"not": {"pattern": "\\p{L}"}}}}));
+    assert!(jsonschema::is_valid(&schema, &json!({"port": "1"})), "{schema}");
+}
+
+#[test]
 fn strict_is_given_up_where_it_would_change_what_is_allowed() {
     let optional = r#"{"type":"object","properties":{"port":{"type":"string"}}}"#;
     let map = r#"{"type":"object","additionalProperties":{"type":"string"}}"#;

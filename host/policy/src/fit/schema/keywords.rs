@@ -103,6 +103,24 @@ impl Rewriter<'_> {
         Ok(())
     }
 
+    /// Gives up a keyword that would refuse more values because a schema in it was loosened.
+    pub(super) fn avoid_tightening(&mut self, schema: &mut Object, keyword: &str) -> Result<(), Obstacle> {
+        let affected: &[&str] = match keyword {
+            "oneOf" => {
+                rename(schema, "oneOf", "anyOf");
+                &["oneOf"]
+            }
+            "not" => &["not"],
+            "if" => &["if", "then", "else"],
+            "contains" => &["maxContains"],
+            _ => return Ok(()),
+        };
+        // Descriptions within descriptions double their escapes at each level.
+        self.grow(affected.iter().filter_map(|it| schema.get(*it)).map(|value| value.to_string().len()).sum())?;
+        self.move_to_description(schema, |keyword, _| affected.contains(&keyword));
+        Ok(())
+    }
+
     pub(super) fn move_to_description(&mut self, schema: &mut Object, is_refused: impl Fn(&str, &Node) -> bool) {
         let mut moved: Object = schema.extract_if(.., |keyword, value| is_refused(keyword, value)).collect();
         if moved.contains_key("patternProperties") {

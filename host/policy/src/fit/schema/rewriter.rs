@@ -82,7 +82,7 @@ impl<'a> Rewriter<'a> {
 
     /// Counts bytes that are copied.
     pub(super) fn grow(&mut self, bytes: usize) -> Result<(), Obstacle> {
-        let too_large = Obstacle::Inexpressible("references or tuples that grow this much when they are written out");
+        let too_large = Obstacle::Inexpressible("parts that grow this much when they are written out");
         self.growth = self.growth.checked_sub(bytes).ok_or(too_large)?;
         Ok(())
     }
@@ -126,8 +126,18 @@ impl<'a> Rewriter<'a> {
         if self.rules.objects != Objects::Any {
             self.close(schema, depth == 0)?;
         }
+        let mut loosened = Vec::new();
         for (keyword, value) in schema.iter_mut() {
+            let mut cut_elsewhere = mem::take(&mut self.cut);
             self.children(keyword, value, depth + 1)?;
+            if !self.cut.is_empty() {
+                loosened.push(keyword.clone());
+                cut_elsewhere.append(&mut self.cut);
+            }
+            self.cut = cut_elsewhere;
+        }
+        for keyword in loosened {
+            self.avoid_tightening(schema, &keyword)?;
         }
         self.normalise_reference(schema);
         self.open.truncate(outer);
