@@ -39,6 +39,7 @@ deepseek:
   options:
     jobs: [text, models]
     lacks: [audio-input, document-input]
+    schemas: json_mode
     max_tokens_field: max_tokens
     call_ids: any
     reasoning: thinking
@@ -65,6 +66,7 @@ llamacpp:
   options:
     jobs: [text, models, embedding]
     lacks: [document-input]
+    schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
     named_tool_choice: false
@@ -78,6 +80,7 @@ lmstudio:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input, document-input, json-object]
+    schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
     named_tool_choice: false
@@ -90,6 +93,7 @@ mistral:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input]
+    schemas: full
     max_tokens_field: max_tokens
     seed_field: random_seed
     stream_usage: false
@@ -125,6 +129,7 @@ qwen:
   options:
     jobs: [text, models, embedding]
     lacks: [audio-input, document-input]
+    schemas: full
     max_tokens_field: max_tokens
     call_ids: any
     reasoning: enable_thinking
@@ -140,6 +145,7 @@ together:
   key_variables: [TOGETHER_API_KEY]
   options:
     lacks: [document-input]
+    schemas: full
     max_tokens_field: max_tokens
     stream_usage: false
     call_ids: any
@@ -153,6 +159,7 @@ vllm:
   options:
     jobs: [text, models, transcription, embedding]
     lacks: [document-input]
+    schemas: full
     call_ids: any
     reasoning_budget_field: thinking_token_budget
     prefill: continue

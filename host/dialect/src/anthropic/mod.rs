@@ -6,7 +6,6 @@ mod history;
 mod reply;
 mod request;
 mod stream;
-mod strict;
 mod tools;
 
 use tolmach_core::{Job, Request, Result, TokenCount, Warning};

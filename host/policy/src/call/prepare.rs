@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tolmach_core::{Body, Endpoint, Error, ErrorCode, Job, JobKind, Json, Relay, Request, Result, Warning, capability};
 
 use super::input::filter_and_measure;
-use crate::{Budget, Issuer, Terms};
+use crate::{Budget, Issuer, Terms, fit::label_media};
 
 /// The key of the `extra` value in which an adapter gets its model's facts.
 const MODEL_FACTS: &str = "tolmach/model";
@@ -18,6 +18,7 @@ impl Terms {
             *job.model_mut() = self.default_model(job.kind())?;
         }
         self.defaults.apply(job);
+        label_media(job);
         self.profile.admit(kind, &job.needs(), job.model())?;
         check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
 
