@@ -16,6 +16,17 @@ use crate::{
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// How vendors say that they don't take a signature, or that one is missing.
+const SIGNATURE_REFUSALS: [&str; 7] = [
+    "signature",
+    "bound to a different conversation",
+    "encrypted content",
+    "encrypted_content",
+    "redacted_thinking",
+    "'reasoning'",
+    "id 'rs_",
+];
+
 macro_rules! error_codes {
     ($($(#[$doc:meta])* $case:ident = $name:literal,)*) => {
         /// The stable name of a failure.
@@ -119,6 +130,9 @@ pub struct ErrorDetails {
     #[serde(rename = "retry_after_ms", serialize_with = "to_optional_ms", deserialize_with = "from_optional_ms")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<Duration>,
+    /// The vendor said, with `x-should-retry: false`, that the same request would fail again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_final: bool,
     /// Every attempt that was made, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
@@ -137,6 +151,7 @@ impl Error {
             vendor_code: None,
             request_id: None,
             retry_after: None,
+            is_final: false,
             attempts: Vec::new(),
             extra: Extra::new(),
         }))
@@ -147,6 +162,14 @@ impl Error {
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait);
         self
+    }
+
+    /// Whether the vendor refused the request for the signed or encrypted reasoning in its history.
+    pub fn refuses_signature(&self) -> bool {
+        let is_refusal = matches!(self.http_status, Some(400 | 403 | 404 | 422));
+        let is_callers = matches!(self.code, ErrorCode::InvalidRequest | ErrorCode::ModelNotFound);
+        let message = self.message.to_ascii_lowercase();
+        is_refusal && is_callers && SIGNATURE_REFUSALS.iter().any(|words| message.contains(words))
     }
 }
 

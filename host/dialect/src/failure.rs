@@ -180,7 +180,7 @@ impl Dialect {
             ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
         );
         // Where the router has tried again already, a client's retries would multiply its own.
-        let should_retry = transient && (error.retry_after.is_some() || error.attempts.len() <= 1);
+        let should_retry = transient && !error.is_final && (error.retry_after.is_some() || error.attempts.len() <= 1);
         let vendor = VendorWords::of(error);
         let status = error.http_status.filter(|status| *status >= 400 && vendor.is_some()).unwrap_or(status);
         Failure { status, code, message, retry_after: error.retry_after, should_retry, vendor }

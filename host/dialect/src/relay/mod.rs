@@ -23,10 +23,6 @@ use tolmach_core::{
 use self::skim::Skimmed;
 use crate::{Api, Context, Received, Reply, reply::unusable};
 
-/// How vendors of the four wires say that they don't take a signature, or that one is missing.
-const SIGNATURE_REFUSALS: [&str; 6] =
-    ["signature", "encrypted content", "encrypted_content", "redacted_thinking", "'reasoning'", "id 'rs_"];
-
 /// A client's request, skimmed.
 #[non_exhaustive]
 pub struct RelayCall {
@@ -120,9 +116,7 @@ impl ClientRequest for Source {
         if stored::is_missing(error) && self.stored_id().is_some() {
             return Some(Refusal::NotStored);
         }
-        let message = error.message.to_ascii_lowercase();
-        let is_callers = matches!(error.code, ErrorCode::InvalidRequest | ErrorCode::ModelNotFound);
-        if !is_callers || !SIGNATURE_REFUSALS.iter().any(|words| message.contains(words)) {
+        if !error.refuses_signature() {
             return None;
         }
         // It is worth another request only if that would differ.

@@ -13,6 +13,7 @@ pub struct Hints {
     status: StatusCode,
     request_id: Option<HeaderValue>,
     retry_after: Option<Duration>,
+    is_final: bool,
 }
 
 impl Hints {
@@ -20,13 +21,17 @@ impl Hints {
         let request_id = REQUEST_ID_HEADERS.iter().find_map(|name| headers.get(*name));
         // A copy, since the original would keep the connection's whole read buffer alive.
         let request_id = request_id.and_then(|id| HeaderValue::from_bytes(id.as_bytes()).ok());
-        Self { status, request_id, retry_after: if status.is_success() { None } else { retry_after(headers, now) } }
+        let has_failed = !status.is_success();
+        let retry_after = if has_failed { retry_after(headers, now) } else { None };
+        let is_final = has_failed && headers.get("x-should-retry").is_some_and(|value| value == "false");
+        Self { status, request_id, retry_after, is_final }
     }
 
     /// Fills in what the adapter left out. A vendor's wait is never shortened.
     pub fn fill(&self, error: &mut Error) {
         error.http_status = error.http_status.or(Some(self.status.as_u16()));
         error.retry_after = error.retry_after.max(self.retry_after);
+        error.is_final |= self.is_final;
         if error.request_id.is_none() {
             error.request_id = self.request_id.as_ref().and_then(|id| id.to_str().ok()).map(Into::into);
         }

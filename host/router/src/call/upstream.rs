@@ -44,6 +44,7 @@ impl Upstream {
             Fault::RateLimit => {}
             Fault::Persistent | Fault::Adapter | Fault::Unsuitable | Fault::Caller => self.excluded = true,
         }
+        self.excluded |= error.is_final;
         self.in_flight = false;
         self.error = Some(error);
     }

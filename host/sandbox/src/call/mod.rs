@@ -1,15 +1,17 @@
 //! One call, from the caller's request to its terminal event.
 //!
 //! `tolmach-policy` decides what the adapter gets to see, a [`session`] holds the slot, the key and the deadlines, and
-//! [`streamed`] or [`single`] talks to the instance. [`relayed`] chooses between relaying and translating.
+//! [`streamed`] or [`single`] talks to the instance. [`relayed`] chooses between relaying and translating, and
+//! [`signatures`] repeats a job whose signatures were refused.
 
 mod clock;
 mod relayed;
 mod session;
+mod signatures;
 mod single;
 mod streamed;
 
 pub use relayed::relay;
 pub use session::supervise;
+pub use signatures::stream;
 pub use single::{count_tokens, models};
-pub use streamed::stream;

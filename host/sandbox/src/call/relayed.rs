@@ -38,7 +38,7 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
 
 fn translate(setup: Arc<Setup>, relay: &Relay, options: CallOptions) -> EventStream {
     let profile = setup.terms.profile.clone();
-    relay.call_translated(&profile, |job| streamed::stream(setup, job, options))
+    relay.call_translated(&profile, |job| super::stream(setup, job, options))
 }
 
 async fn until_content(events: &mut EventStream) -> Vec<Event> {
@@ -58,7 +58,7 @@ fn is_declined(error: &Error) -> bool {
 }
 
 /// Lists earlier attempts in the terminal event.
-fn after_attempts(mut earlier: Vec<Attempt>, events: EventStream) -> EventStream {
+pub(super) fn after_attempts(mut earlier: Vec<Attempt>, events: EventStream) -> EventStream {
     EventStream::from_batches(events.batches().map(move |mut batch| {
         let attempts = match batch.last_mut() {
             Some(Event::Done(done)) => &mut done.attempts,

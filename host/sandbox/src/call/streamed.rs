@@ -57,10 +57,6 @@ impl Work {
     }
 }
 
-pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream {
-    start(setup, Work::Job(job), options)
-}
-
 pub fn start(setup: Arc<Setup>, mut work: Work, options: CallOptions) -> EventStream {
     let admitted = match &mut work {
         Work::Job(job) => setup.terms.admit(job.kind(), job),

@@ -1,0 +1,80 @@
+//! A job, and its second chance if the vendor refuses the signatures in its history.
+//!
+//! Some models bind a signature to all that came before it, so a change of tools or of the system prompt spoils it.
+
+use std::{mem, sync::Arc};
+
+use tolmach_core::{Body, CallOptions, Error, Event, EventStream, Job, Part, Request, Warning};
+use tolmach_policy::Issuer;
+
+use super::{
+    relayed::after_attempts,
+    streamed::{self, Work},
+};
+use crate::provider::Setup;
+
+pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream {
+    let mut request = match &job {
+        Job::Text(request) if parts(request).any(is_signed) => request.clone(),
+        _ => return streamed::start(setup, Work::Job(job), options),
+    };
+    let mut events = streamed::start(setup.clone(), Work::Job(job), options.clone());
+    EventStream::from_future(async move {
+        let mut opening = past_warnings(&mut events).await;
+        let has_started = opening.iter().any(|event| matches!(event, Event::Started(_)));
+        let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
+        if has_started || !error.refuses_signature() || !sent_signatures(&setup, &request, error).await {
+            return opening.into();
+        }
+        drop_signatures(&mut request);
+        let message = "the vendor refused the signed reasoning of earlier turns, so the request was sent without it";
+        let warning = Event::Warning(Warning::new("dropped-history", message));
+        let again = streamed::start(setup, Work::Job(Job::Text(request)), options);
+        after_attempts(mem::take(&mut error.attempts), again).preceded_by(vec![warning])
+    })
+}
+
+fn parts(request: &Request) -> impl Iterator<Item = &Part> {
+    request.messages.iter().flat_map(|message| &message.parts)
+}
+
+/// A custom part's replay may be its whole content, such as a compacted conversation, so that one stays.
+fn is_signed(part: &Part) -> bool {
+    part.replay.is_some() && !matches!(part.body, Body::Custom(_))
+}
+
+async fn past_warnings(events: &mut EventStream) -> Vec<Event> {
+    let mut held = Vec::new();
+    while let Some(batch) = events.next_batch().await {
+        let has_news = batch.iter().any(|event| !matches!(event, Event::Warning(_)));
+        held.extend(batch);
+        if has_news {
+            break;
+        }
+    }
+    held
+}
+
+/// Another issuer's were never sent, so a request without them would be the same.
+async fn sent_signatures(setup: &Setup, request: &Request, error: &Error) -> bool {
+    let Ok(key) = setup.settings.current_key().await else { return false };
+    let model = error.attempts.last().and_then(|attempt| attempt.model.as_deref());
+    let issuer = Issuer::new(&setup.terms, key, model);
+    let mut replays = parts(request).filter(|part| is_signed(part)).flat_map(|part| &part.replay);
+    replays.any(|replay| replay.issuer == issuer.as_str())
+}
+
+fn drop_signatures(request: &mut Request) {
+    request.messages.retain_mut(|message| {
+        let had_parts = !message.parts.is_empty();
+        message.parts.retain_mut(|part| {
+            if !is_signed(part) {
+                return true;
+            }
+            part.replay = None;
+            // An empty part existed only to carry its signature.
+            !matches!(&part.body, Body::Reasoning(text) | Body::Text(text) if text.is_empty())
+        });
+        !had_parts || !message.parts.is_empty()
+    });
+}
