@@ -14,6 +14,7 @@ use tokio::sync::OnceCell;
 use tolmach_core::root_cause;
 use tolmach_policy::Proxies;
 
+use super::follow;
 use crate::{
     HubOptions, ModelError,
     error::{Result, unusable},
@@ -21,6 +22,7 @@ use crate::{
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 10;
 
 /// How to reach a hub.
 #[derive(Clone, Default)]
@@ -39,10 +41,16 @@ pub struct Hub {
 }
 
 struct Clients {
-    /// Stops at a redirect to the file's storage, which carries the description.
+    /// Follows no redirect, since one to the file's storage carries the description.
     describing: Client,
     fetching: Client,
     token: Option<String>,
+}
+
+impl Clients {
+    fn authorize(&self, request: RequestBuilder) -> RequestBuilder {
+        self.token.iter().fold(request, RequestBuilder::bearer_auth)
+    }
 }
 
 /// What the hub says of a file. Its commit and its tag are safe as names of files.
@@ -72,7 +80,7 @@ impl Hub {
     /// Gives nothing if there is no such file. `remote_path` is `OWNER/NAME/resolve/REVISION/FILE`.
     pub async fn describe(&self, remote_path: &str) -> Result<Option<FileInfo>> {
         let clients = self.clients().await?;
-        let response = self.send(clients, clients.describing.head(self.url(remote_path)?)).await?;
+        let response = self.head(clients, self.url(remote_path)?).await?;
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
         }
@@ -90,11 +98,12 @@ impl Hub {
     /// The file from an offset on, or all of it if the hub prefers.
     pub async fn fetch(&self, remote_path: &str, offset: u64) -> Result<Response> {
         let clients = self.clients().await?;
-        let mut request = clients.fetching.get(self.url(remote_path)?);
-        if offset > 0 {
-            request = request.header(RANGE, format!("bytes={offset}-"));
-        }
-        self.accept(self.send(clients, request).await?)
+        let url = self.url(remote_path)?;
+        let request = || {
+            let request = clients.authorize(clients.fetching.get(url.clone()));
+            if offset > 0 { request.header(RANGE, format!("bytes={offset}-")) } else { request }
+        };
+        self.accept(self.send(request).await?)
     }
 
     /// It names the endpoint's host alone, since a URL may hold a password or a signature.
@@ -108,10 +117,35 @@ impl Hub {
         url.map_err(|error| unusable(format_args!("the hub's address (HF_ENDPOINT) is not valid: {error}")))
     }
 
-    async fn send(&self, clients: &Clients, request: RequestBuilder) -> Result<Response> {
-        let request = clients.token.iter().fold(request, RequestBuilder::bearer_auth);
-        let response = request.header(ACCEPT_ENCODING, "identity").send().await;
-        response.map_err(|error| self.failed(root_cause(&error.without_url())))
+    /// Follows redirects until one describes the file or leaves the hub.
+    async fn head(&self, clients: &Clients, mut url: Url) -> Result<Response> {
+        let endpoint = url.origin();
+        for _ in 0..MAX_REDIRECTS {
+            let request = || {
+                let request = clients.describing.head(url.clone());
+                if url.origin() == endpoint { clients.authorize(request) } else { request }
+            };
+            let response = self.send(request).await?;
+            match follow::redirect(&url, response.status(), response.headers()) {
+                Some(target) => url = target,
+                None => return Ok(response),
+            }
+        }
+        Err(self.failed("it redirected too many times"))
+    }
+
+    /// Waits out a rate limit.
+    async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Response> {
+        let mut retries = 0;
+        loop {
+            let response = request().header(ACCEPT_ENCODING, "identity").send().await;
+            let response = response.map_err(|error| self.failed(root_cause(&error.without_url())))?;
+            let Some(wait) = follow::retry_wait(response.status(), response.headers(), retries) else {
+                return Ok(response);
+            };
+            tokio::time::sleep(wait).await;
+            retries += 1;
+        }
     }
 
     fn accept(&self, response: Response) -> Result<Response> {
@@ -132,15 +166,11 @@ impl Hub {
                 Some(path) if token.is_none() => tokio::fs::read_to_string(path).await.ok(),
                 _ => None,
             };
-            let within_the_hub = Policy::custom(|attempt| {
-                let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-                if stays { Policy::default().redirect(attempt) } else { attempt.stop() }
-            });
             let is_secure = self.options.endpoint.starts_with("https:");
             let client =
                 || http_client(&self.network).map(|it| it.connect_timeout(CONNECT_TIMEOUT).https_only(is_secure));
             reqwest::Result::Ok(Clients {
-                describing: client()?.redirect(within_the_hub).timeout(*describe_timeout).build()?,
+                describing: client()?.redirect(Policy::none()).timeout(*describe_timeout).build()?,
                 fetching: client()?.read_timeout(*download_timeout).build()?,
                 token: token.clone().or(stored).map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
             })

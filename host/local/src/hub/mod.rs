@@ -2,6 +2,7 @@
 
 mod client;
 mod download;
+mod follow;
 mod options;
 mod snapshot;
 

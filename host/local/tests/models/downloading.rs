@@ -153,3 +153,16 @@ async fn a_failure_says_why_before_any_weights_are_fetched() {
     fails(&home, "acme/other", "HF_HUB_OFFLINE").await;
     assert_eq!(odd.received().len(), 2);
 }
+
+#[tokio::test]
+async fn a_rate_limit_and_storage_on_the_hubs_own_origin_are_no_obstacle() {
+    let files = usual();
+    let asked = AtomicUsize::new(0);
+    let hub = MockVendor::start(move |request| {
+        if asked.fetch_add(1, Ordering::SeqCst).is_multiple_of(3) {
+            return Reply::status(429).header("ratelimit", "\"resolvers\";r=0;t=0");
+        }
+        hub::reply(&files, request)
+    });
+    assert!(is_right(&Home::new(Some(hub.url().replace("127.0.0.1", "localhost")))).await);
+}
