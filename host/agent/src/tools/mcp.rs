@@ -5,9 +5,9 @@ use std::{process::Stdio, time::Duration};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::FutureExt;
 use rmcp::{
-    RoleClient, ServiceExt,
-    model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents},
-    service::RunningService,
+    ClientLifecycleMode, ClientServiceExt, RoleClient,
+    model::{CallToolRequestParams, CallToolResult, ContentBlock, ProtocolVersion, ResourceContents, Tool},
+    service::{ClientInitializeError, RunningService},
     transport::TokioChildProcess,
 };
 use serde_json::Value;
@@ -42,22 +42,13 @@ impl McpConnection {
 impl Toolbox {
     /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
     pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
-        let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
-        let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
-        let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
-
-        let handshake = async {
-            let service = ().serve(process).await?;
-            let tools = service.list_all_tools().await?;
-            Ok((service, tools))
-        };
-        let (service, mut tools) = match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
-            Ok(started) => started,
-            Err(source) => {
-                let printed = timeout(Duration::from_secs(1), stderr_tail).await;
-                let stderr = printed.ok().and_then(Result::ok).unwrap_or_default();
-                return Err(AgentSetupError::Handshake { server: name.into(), stderr, source });
+        // The handshake is tried first, since older servers exit or hang on any other opening.
+        let (service, mut tools) = match start(name, server, ClientLifecycleMode::Initialize).await {
+            Err(error) if has_no_handshake(&error) => {
+                let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+                start(name, server, ClientLifecycleMode::Discover { preferred_versions }).await?
             }
+            started => started?,
         };
 
         if let Some(wanted) = &server.tools {
@@ -82,6 +73,36 @@ impl Toolbox {
         }
         Ok(McpConnection(service))
     }
+}
+
+async fn start(
+    name: &str,
+    server: &McpServer,
+    lifecycle: ClientLifecycleMode,
+) -> Result<(RunningService<RoleClient, ()>, Vec<Tool>), AgentSetupError> {
+    let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
+    let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
+    let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
+
+    let handshake = async {
+        let service = ().serve_with_lifecycle(process, lifecycle).await?;
+        let tools = service.list_all_tools().await?;
+        Ok((service, tools))
+    };
+    match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
+        Ok(started) => Ok(started),
+        Err(source) => {
+            let printed = timeout(Duration::from_secs(1), stderr_tail).await;
+            let stderr = printed.ok().and_then(Result::ok).unwrap_or_default();
+            Err(AgentSetupError::Handshake { server: name.into(), stderr, source })
+        }
+    }
+}
+
+/// From the protocol's version 2026-07-28 on, a server may answer `initialize` with an error.
+fn has_no_handshake(error: &AgentSetupError) -> bool {
+    let AgentSetupError::Handshake { source, .. } = error else { return false };
+    matches!(source.downcast_ref(), Some(ClientInitializeError::JsonRpcError(_)))
 }
 
 fn command(server: &McpServer) -> Command {

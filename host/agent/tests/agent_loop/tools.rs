@@ -140,3 +140,26 @@ fn a_schema_cannot_refer_to_a_file() {
     assert_eq!(error.to_string(), "the tool `f` has a bad schema");
     assert!(error.source().unwrap().to_string().contains("schema.json"));
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_server_with_no_handshake_gives_its_tools() {
+    let script = r#"
+        done='"resultType":"complete","ttlMs":0,"cacheScope":"private"'
+        while read -r line; do
+            id=$(printf %s "$line" | sed 's/.*"id":\([0-9]*\).*/\1/')
+            case $line in
+                *server/discover*) reply='"result":{'$done',"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}' ;;
+                *tools/list*) reply='"result":{'$done',"tools":[{"name":"tides","inputSchema":{"type":"object"}}]}' ;;
+                *) reply='"error":{"code":-32601,"message":"no such method"}' ;;
+            esac
+            echo '{"jsonrpc":"2.0","id":'$id','$reply'}'
+        done"#;
+    let server = McpServer {
+        command: "/bin/sh".into(),
+        args: vec!["-c".into(), script.into()],
+        tools: Some(vec!["tides".into()]),
+        ..McpServer::default()
+    };
+    Toolbox::default().connect("port", &server).await.unwrap().close().await;
+}
