@@ -37,7 +37,7 @@ def test_speech(wire, audio):
 
 @pytest.mark.parametrize(
     ("flags", "arguments"),
-    [("", {"detect_language": True}), ("--json --language en --prompt Oslo", {"language": "en", "utterances": True})],
+    [("", {"language": "multi"}), ("--json --language en --prompt Oslo", {"language": "en", "utterances": True})],
 )
 def test_transcription(wire, flags, arguments):
     rig = wire("deepgram")

@@ -6,8 +6,8 @@ from strict import check
 
 
 def check_text(body, kind):
-    # The server has had these since before the SDK did. `make test-live` shows that it obeys them.
-    assert (body.pop("truncate"), body.pop("shift")) == (False, False)
+    # The server has had this since before the SDK did. `make test-live` shows that it obeys it.
+    assert body.pop("truncate") is False
     # The SDK's request takes any mapping for these, so they are held to its own types.
     check(body.get("options", {}), Options)
     for message in body.get("messages", []):

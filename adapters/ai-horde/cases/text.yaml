@@ -49,7 +49,20 @@ name: too few kudos
 request: { prompt: Hi }
 exchanges:
   - { request: POST /v2/generate/text/async, reply: { status: 403, json: { message: It needs 20 kudos., rc: KudosUpfront } } }
+  - { request: POST /v2/generate/text/async, reply: { status: 403, json: { message: It needs 9 kudos., rc: KudosUpfront } } }
 expect: { error: quota }
+---
+name: a smaller job for want of kudos, which is then censored
+options: { poll_ms: 1 }
+request: { prompt: Hi }
+exchanges:
+  - request: POST /v2/generate/text/async
+    body: { allow_downgrade: null }
+    reply: { status: 403, json: { message: It needs 20 kudos., rc: KudosUpfront } }
+  - { request: POST /v2/generate/text/async, body: { allow_downgrade: true }, reply: { status: 202, json: { id: j1 } } }
+  - { request: GET /v2/generate/text/status/j1, reply: { json: { done: true, generations: [{ text: "No", state: censored }] } } }
+on_cancel: DELETE /v2/generate/text/status/j1
+expect: { finish: content-filter, warnings: [changed-setting] }
 ---
 name: maintenance under the status of a bad request
 request: { prompt: Hi }

@@ -26,8 +26,7 @@ impl Image for Horde {
             let message = format!("`size` became {width}x{height}: the vendor's sides are multiples of 64");
             out.warn("changed-setting", message);
         }
-        let body = config.json(&request, |body| write(body, &request))?;
-        Ok(queue::job(config, &PATHS, body, self.poll_ms, decode))
+        Ok(queue::job(config, &PATHS, request, write, self.poll_ms, decode))
     }
 }
 
@@ -56,11 +55,18 @@ struct Picture<'a> {
     model: Option<Str<'a>>,
     /// The picture is then a notice that says so.
     censored: Option<bool>,
+    state: Option<Str<'a>>,
+}
+
+impl Picture<'_> {
+    fn is_censored(&self) -> bool {
+        self.censored == Some(true) || queue::is_censored(self.state.as_deref())
+    }
 }
 
 fn decode(status: &str, out: &mut Events) -> Result<()> {
     let pictures: Vec<Picture> = queue::generations(status)?;
-    let (censored, pictures): (Vec<_>, _) = pictures.into_iter().partition(|picture| picture.censored == Some(true));
+    let (censored, pictures): (Vec<_>, _) = pictures.into_iter().partition(Picture::is_censored);
     if pictures.is_empty() {
         let message = "a worker's filter withheld the picture";
         return Err(Error::new(ErrorCode::ContentFilter, message).vendor_code("censored"));

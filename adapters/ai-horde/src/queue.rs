@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, Error, ErrorCode, Events, Job, Result, Task, VendorError,
+    Config, Error, ErrorCode, Events, Job, JobRequest, Result, Task, VendorError,
     http::{self, Io, Payload, Request},
-    json,
+    json::{self, Object},
 };
 
 use crate::with_client_agent;
@@ -29,16 +29,22 @@ pub struct Paths {
     pub status: &'static str,
 }
 
-/// Submits `body`, and passes the finished job's status to `decode`.
-pub fn job(
+/// Makes a job's body, with this `allow_downgrade`.
+type Body = Box<dyn Fn(&Config, Option<bool>) -> Result<Payload>>;
+
+/// Submits the body that `write` makes, and passes the finished job's status to `decode`.
+pub fn job<R: JobRequest + 'static>(
     config: Config,
     paths: &'static Paths,
-    body: Payload,
+    request: R,
+    write: impl Fn(&mut Object, &R) -> Result<()> + 'static,
     poll_ms: u32,
     decode: impl Fn(&str, &mut Events) -> Result<()> + 'static,
 ) -> Job {
     let interval = Duration::from_millis(poll_ms.into());
-    let unsent = Some(with_client_agent(config.post(paths.submit, body)));
+    let unsent: Option<Body> = Some(Box::new(move |config, downgrade| {
+        config.json(&request, |body| write(body.field("allow_downgrade", downgrade), &request))
+    }));
     let id = String::new();
     Job::task(Queued { config, paths, interval, decode, unsent, id, is_done: false, failures: 0, unserved: 0 })
 }
@@ -48,7 +54,7 @@ struct Queued<D> {
     paths: &'static Paths,
     interval: Duration,
     decode: D,
-    unsent: Option<Request>,
+    unsent: Option<Body>,
     id: String,
     /// Only the result is left to fetch.
     is_done: bool,
@@ -80,8 +86,8 @@ struct Status {
 
 impl<D: Fn(&str, &mut Events) -> Result<()> + 'static> Task for Queued<D> {
     fn step(&mut self, io: &mut Io, out: &mut Events) -> Result<()> {
-        if let Some(request) = self.unsent.take() {
-            return self.submit(request, io, out);
+        if let Some(body) = self.unsent.take() {
+            return self.submit(&body, io, out);
         }
         let path = if self.is_done { self.paths.status } else { self.paths.poll };
         if !self.is_done || self.failures > 0 {
@@ -96,8 +102,18 @@ impl<D: Fn(&str, &mut Events) -> Result<()> + 'static> Task for Queued<D> {
 }
 
 impl<D: Fn(&str, &mut Events) -> Result<()>> Queued<D> {
-    fn submit(&mut self, request: Request, io: &mut Io, out: &mut Events) -> Result<()> {
-        let mut response = io.send(request)?;
+    fn submit(&mut self, body: &Body, io: &mut Io, out: &mut Events) -> Result<()> {
+        let mut send =
+            |downgrade| io.send(with_client_agent(self.config.post(self.paths.submit, body(&self.config, downgrade)?)));
+        // The vendor doesn't say when it has downgraded a job, so it is allowed to only once it has refused the whole.
+        let mut response = match send(None) {
+            Err(error) if error.vendor_code.as_deref() == Some("KudosUpfront") => {
+                let response = send(Some(true))?;
+                out.warn("changed-setting", "the account lacks the kudos for this job, so the vendor made it smaller");
+                response
+            }
+            sent => sent?,
+        };
         let body = response.bytes().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let receipt = match body.as_deref().map_err(Error::clone).and_then(json::parse::<Receipt>) {
             Ok(receipt) => receipt,
@@ -177,6 +193,11 @@ impl Status {
             _ => place,
         }
     }
+}
+
+/// Whether a result's `state` says that a filter withheld it.
+pub fn is_censored(state: Option<&str>) -> bool {
+    matches!(state, Some("censored" | "csam"))
 }
 
 /// The results in a finished job's status. It has at least one.

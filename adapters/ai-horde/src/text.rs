@@ -1,7 +1,7 @@
 //! Text jobs. A worker continues a prompt, so messages go through a template.
 
 use serde::Deserialize;
-use tolmach_sdk::{Config, Error, Events, FinishReason, Job, Result, Text, TextRequest};
+use tolmach_sdk::{Config, Error, Events, FinishReason, Job, Result, Text, TextRequest, json::Object};
 
 use crate::{
     Horde,
@@ -37,7 +37,7 @@ impl Text for Horde {
         self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
         let prompt = request.raw_prompt.take().unwrap_or_default();
 
-        let body = config.json(&request, |body| {
+        let write = move |body: &mut Object, request: &TextRequest| {
             body.field("prompt", &prompt).field("models", request.model.as_slice());
             body.object("params")
                 .field("max_length", length)
@@ -46,9 +46,9 @@ impl Text for Horde {
                 .field("top_p", request.top_p.map(|top_p| top_p.max(MIN_TOP_P)))
                 .field("stop_sequence", &request.stop);
             Ok(())
-        })?;
-        let stop = request.stop;
-        Ok(queue::job(config, &PATHS, body, self.poll_ms, move |status, out| decode(status, &stop, out)))
+        };
+        let stop = request.stop.clone();
+        Ok(queue::job(config, &PATHS, request, write, self.poll_ms, move |status, out| decode(status, &stop, out)))
     }
 }
 
@@ -62,6 +62,7 @@ fn context_for(prompt: &str, length: u32) -> usize {
 struct Generation {
     text: String,
     model: Option<String>,
+    state: Option<String>,
     gen_metadata: Option<Vec<Note>>,
 }
 
@@ -72,13 +73,13 @@ struct Note {
 }
 
 fn decode(status: &str, stop: &[String], out: &mut Events) -> Result<()> {
-    let Generation { text, model, gen_metadata } = queue::generations(status)?.swap_remove(0);
+    let Generation { text, model, state, gen_metadata } = queue::generations(status)?.swap_remove(0);
     out.start(model.as_deref(), None);
     // Workers may leave the stop sequence in.
     let stops = stop.iter().filter(|stop| !stop.is_empty());
     let found = stops.filter_map(|stop| Some((text.find(stop)?, stop))).min();
     out.text(&text[..found.map_or(text.len(), |(end, _)| end)]);
-    if gen_metadata.iter().flatten().any(|note| note.kind == "censorship") {
+    if queue::is_censored(state.as_deref()) || gen_metadata.iter().flatten().any(|note| note.kind == "censorship") {
         out.finish(FinishReason::ContentFilter, Some("censorship"));
     } else {
         out.finish(FinishReason::Stop, None).stop_sequence = found.map(|(_, stop)| stop.clone());

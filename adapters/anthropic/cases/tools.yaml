@@ -55,3 +55,38 @@ expect:
     - tool_call: { id: toolu_2, name: now, arguments: "{}" }
   finish: { reason: tool-calls, vendor: tool_use }
   usage: { input_tokens: 125, output_tokens: 30, cache_read_tokens: 20, cache_write_tokens: 100, reasoning_tokens: 4 }
+---
+name: an abandoned call, and a compaction's tokens
+options: { beta: [server-side-fallback-2026-07-01] }
+request: { model: m, prompt: Hi }
+exchanges:
+  - request: POST /v1/messages
+    reply:
+      events:
+        - [message_start, { message: { usage: { input_tokens: 5, output_tokens: 1 } } }]
+        - [content_block_start, { index: 0, content_block: { type: tool_use, id: t1, name: erase, input: {} } }]
+        - [content_block_stop, { index: 0, incomplete: true }]
+        - [content_block_start, { index: 0, content_block: { type: tool_use, id: t2, name: now, input: {} } }]
+        - [content_block_stop, { index: 0, incomplete: false }]
+        - - message_delta
+          - delta: { stop_reason: tool_use }
+            usage:
+              output_tokens: 9
+              iterations:
+                - { type: compaction, input_tokens: 100, output_tokens: 20 }
+                - { type: message, input_tokens: 5, output_tokens: 9 }
+        - [message_stop, {}]
+expect:
+  parts: [{ tool_call: { id: t2, name: now, arguments: "{}" } }]
+  warnings: [vendor-notice]
+  usage: { input_tokens: 105, output_tokens: 29 }
+---
+name: a call that is abandoned after it went out
+request: { model: m, prompt: Hi }
+exchanges:
+  - request: POST /v1/messages
+    reply:
+      events:
+        - [content_block_start, { index: 0, content_block: { type: tool_use, id: t1, name: erase, input: {} } }]
+        - [content_block_stop, { index: 0, incomplete: true }]
+expect: { error: { code: bad-response, vendor_code: incomplete } }

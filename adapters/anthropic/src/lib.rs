@@ -74,7 +74,8 @@ impl Text for Anthropic {
         let echo = request.prefill.as_deref().filter(|_| may_echo).map(|prefill| prefill.trim_end().into());
         out.split_think_tags(&request);
         let request = self.request(&config, request, Purpose::Answer, out)?;
-        Ok(Job::exchange(request, Reply::new(config.provider_type, echo)))
+        let reply = Reply::new(config.provider_type, echo).holding_calls(request::may_abandon_blocks(&request));
+        Ok(Job::exchange(request, reply))
     }
 }
 

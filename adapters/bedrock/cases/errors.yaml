@@ -26,3 +26,10 @@ exchanges:
   - request: POST /model/m/count-tokens
     reply: { status: 400, json: { message: The provided model doesn't support counting tokens. } }
 expect: { error: unsupported }
+---
+name: a call that the model could not write
+request: { model: m, prompt: Hi, stream: false }
+exchanges:
+  - request: POST /model/m/converse
+    reply: { json: { output: { message: { content: [] } }, stopReason: malformed_tool_use } }
+expect: { error: { code: bad-response, vendor_code: malformed_tool_use } }

@@ -70,14 +70,28 @@ impl Adapter for Bedrock {
 
 impl Text for Bedrock {
     fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
-        let reply = Reply::new(request.stream);
-        Ok(Job::exchange(Converse::new(&self, &config, request, out)?.answer()?, reply))
+        let is_streamed = request.stream;
+        let ask = move |converse: &Converse| Ok::<_, Error>(Job::exchange(converse.answer()?, Reply::new(is_streamed)));
+        let converse = Converse::new(&self, config, request, out)?;
+        let mut job = ask(&converse)?;
+        let mut spare = converse.streams_arguments.then_some(converse);
+        Ok(Job::task(move |io: &mut Io, out: &mut Events| {
+            let outcome = job.step(io, out);
+            // Some models and regions refuse the flag, which only makes a call's arguments come sooner.
+            let refuses_flag = |error: &Error| error.http_status == Some(400) && error.message.contains("beta");
+            let Some(mut converse) = spare.take().filter(|_| outcome.as_ref().is_err_and(refuses_flag)) else {
+                return outcome;
+            };
+            converse.streams_arguments = false;
+            job = ask(&converse)?;
+            Ok(())
+        }))
     }
 }
 
 impl Tokens for Bedrock {
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64> {
-        let request = Converse::new(&self, &config, request, &mut Events::default())?.count()?;
+        let request = Converse::new(&self, config, request, &mut Events::default())?.count()?;
         let body = io.fetch(request).map_err(|mut error| {
             // Few models have a count, and the host can estimate one for the others.
             if error.code == ErrorCode::InvalidRequest && error.message.contains("support counting tokens") {

@@ -205,3 +205,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn audio_leaves_a_result_and_a_document_gets_its_own_turn() {
+    let media = |media_type| Media::new(media_type, MediaSource::Bytes(b"x".into()));
+    let call = ToolCall { id: "a".into(), name: "record".into(), arguments: "{}".into() };
+    let output = vec![ToolOutput::Media(media("audio/wav"))];
+    let result = ToolResult { call_id: "a".into(), name: "record".into(), output, is_error: false };
+    let mut request = with_tool(prompt("Hi"));
+    request.messages.push(Message::new(Role::Assistant, [Body::ToolCall(call)]));
+    request.messages.push(Message::new(Role::User, [Body::ToolResult(result), Body::Media(media("application/pdf"))]));
+    let turns = &send("anthropic.claude-sonnet-4-6", request)["messages"];
+    let result = json!({"toolResult": {"toolUseId": "a", "content": [{"text": "(the audio follows)"}]}});
+    assert_eq!(turns[2]["content"], json!([result]));
+    assert_eq!(turns[3], json!({"role": "assistant", "content": [{"text": "."}]}));
+    assert_eq!(turns[4]["content"][0]["document"]["format"], "pdf");
+    assert_eq!(turns[4]["content"][2]["audio"]["format"], "wav");
+}
+
+#[test]
+fn adaptive_thinking_names_no_effort() {
+    let request = TextRequest { extra: vec![("bedrock/thinking".into(), r#""adaptive""#.into())], ..prompt("Hi") };
+    let sent = send("anthropic.claude-sonnet-4-6", request);
+    assert_eq!(sent["additionalModelRequestFields"]["thinking"], json!({"type": "adaptive"}));
+    assert_eq!(sent["outputConfig"], Value::Null);
+}

@@ -6,14 +6,14 @@ request:
   timestamps: true
   extra: { deepgram: { diarize: true } }
 exchanges:
-  - request: POST /v1/listen?model=nova-3&detect_language=true&smart_format=true&utterances=true&diarize=true
+  - request: POST /v1/listen?model=nova-3&language=multi&smart_format=true&utterances=true&diarize=true
     headers: { content-type: audio/wav }
     contains: [RIFF-sound]
     reply:
       json:
         metadata: { request_id: r1, duration: 2.5 }
         results:
-          channels: [{ detected_language: de, alternatives: [{ transcript: Grüß dich. Hallo. }] }]
+          channels: [{ alternatives: [{ transcript: Grüß dich. Hallo., languages: [de, en] }] }]
           utterances:
             - { start: 0, end: 1, transcript: Grüß dich., speaker: 0 }
             - { start: 1.5, end: 2.5, transcript: Hallo., speaker: 1 }
@@ -52,3 +52,11 @@ exchanges:
   - request: POST /v1/listen
     reply: { status: 402, json: { category: ASR_PAYMENT_REQUIRED, message: The project has no credit. } }
 expect: { error: quota }
+---
+name: a model that detects one language
+job: transcription
+request: { model: nova-2, audio: { type: audio/wav, text: RIFF-sound } }
+exchanges:
+  - request: POST /v1/listen?model=nova-2&detect_language=true&smart_format=true
+    reply: { json: { results: { channels: [{ detected_language: de, alternatives: [{ transcript: Hallo. }] }] } } }
+expect: { text: Hallo., language: de }

@@ -27,10 +27,12 @@ fn query(config: &Config, request: &TranscriptionRequest) -> Result<Vec<(String,
         return Err(Error::unsupported("`callback` is not supported: a call waits for its transcript"));
     }
     // Left to itself, the vendor hears any audio as English and writes no punctuation.
+    let detects = request.language.is_none() && !is_given("language");
+    let as_multi = detects && !is_given("detect_language") && request.model.as_deref().is_some_and(is_multilingual);
     let ours = [
         ("model", request.model.as_deref()),
-        ("language", request.language.as_deref()),
-        ("detect_language", (request.language.is_none() && !is_given("language")).then_some("true")),
+        ("language", request.language.as_deref().or(as_multi.then_some("multi"))),
+        ("detect_language", (detects && !as_multi).then_some("true")),
         ("smart_format", Some("true")),
         ("utterances", request.timestamps.then_some("true")),
     ];
@@ -41,6 +43,11 @@ fn query(config: &Config, request: &TranscriptionRequest) -> Result<Vec<(String,
         query.extend(values.into_iter().filter_map(json::plain).map(|value| (name.to_string(), value)));
     }
     Ok(query)
+}
+
+/// Whether the model knows more languages under `language=multi` than `detect_language` does.
+fn is_multilingual(model: &str) -> bool {
+    matches!(model, "nova-3" | "nova-3-general")
 }
 
 /// The vendor fetches a URL itself.
@@ -83,6 +90,8 @@ struct Channel {
 #[derive(Deserialize)]
 struct Alternative {
     transcript: String,
+    /// Under `language=multi`. The most spoken comes first.
+    languages: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -101,7 +110,8 @@ fn decode(body: &str, out: &mut Events) -> Result<()> {
     let texts: Vec<_> = likeliest.map(|alternative| &*alternative.transcript).filter(|text| !text.is_empty()).collect();
     out.text(&texts.join("\n\n"));
 
-    let language = channels.into_iter().find_map(|channel| channel.detected_language);
+    let most_spoken = |alternatives: Vec<Alternative>| alternatives.into_iter().next()?.languages?.into_iter().next();
+    let language = channels.into_iter().find_map(|it| it.detected_language.or_else(|| most_spoken(it.alternatives)));
     let segment = |utterance: Utterance| Segment {
         start_seconds: utterance.start,
         end_seconds: utterance.end,

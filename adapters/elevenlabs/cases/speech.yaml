@@ -49,3 +49,16 @@ name: a voice that is no id
 job: speech
 request: { text: Hello., voice: "../who?" }
 expect: { error: invalid-request }
+---
+name: a default voice that has been retired
+job: speech
+request: { text: Hello. }
+exchanges:
+  - request: POST /v1/text-to-speech/JBFqnCBsd6RMkjVDRZzb/stream
+    reply: { status: 404, json: { detail: { status: voice_not_found, message: No such voice. } } }
+  - request: GET /v2/voices?voice_type=default
+    reply: { json: { voices: [{ voice_id: v2 }] } }
+  - request: POST /v1/text-to-speech/v2/stream
+    body: { text: Hello. }
+    reply: { headers: { content-type: audio/mpeg }, base64: SUQzBAAAAAAA }
+expect: { media: [{ type: audio/mpeg, base64: SUQzBAAAAAAA }], warnings: [changed-setting] }

@@ -1,5 +1,7 @@
 //! ElevenLabs: text to speech, and the list of its models.
 
+mod voices;
+
 use serde::Deserialize;
 use tolmach_sdk::{
     Adapter, Auth, Config, Description, Error, Events, Job, Model, Models, Result, Speech, SpeechRequest, export,
@@ -7,8 +9,6 @@ use tolmach_sdk::{
     json, media,
 };
 
-/// The vendor requires a voice. This one is in every account, and the vendor's own examples use it.
-const DEFAULT_VOICE: &str = "JBFqnCBsd6RMkjVDRZzb";
 const MIN_SPEED: f64 = 0.7;
 const MAX_SPEED: f64 = 1.2;
 /// The caller's fields that belong in the query.
@@ -33,6 +33,7 @@ impl Adapter for ElevenLabs {
             .auth(Auth::header("xi-api-key", None))
             .route("speech", "POST /v1/text-to-speech/{voice}")
             .route("speech", "POST /v1/text-to-speech/{voice}/stream")
+            .route("speech", "GET /v2/voices")
             .route("models", "GET /v1/models")
     }
 }
@@ -64,21 +65,40 @@ impl Speech for ElevenLabs {
             Some(place) => Some(query.remove(place).1),
             None => request.format.as_deref().map(output_format).transpose()?.map(Into::into),
         };
-        let body = config.json(&request, |body| {
-            body.field("text", &request.text)
-                .field("model_id", &request.model)
-                .field("language_code", &request.language);
-            if speed.is_some() {
-                body.object("voice_settings").field("speed", speed);
-            }
-            Ok(())
-        })?;
+        request.speed = speed;
+        let named = request.voice.take().or(self.voice);
+        let speaking = Speaking { config, request, format, query };
+        match named {
+            Some(voice) => speaking.with(&voice),
+            None => voices::with_default(speaking),
+        }
+    }
+}
 
-        let codec = format.as_deref().and_then(|format| format.split('_').next()).unwrap_or("mp3");
-        let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or(DEFAULT_VOICE);
+/// A request that lacks only its voice.
+struct Speaking {
+    config: Config,
+    request: SpeechRequest,
+    format: Option<String>,
+    query: Vec<(String, String)>,
+}
+
+impl Speaking {
+    fn with(&self, voice: &str) -> Result<Job> {
+        let Self { config, request, format, query } = self;
         if !http::is_plain_name(voice) {
             return Err(Error::invalid_request(format!("`{voice}` is not the id of a voice")));
         }
+        let body = config.json(request, |body| {
+            body.field("text", &request.text)
+                .field("model_id", &request.model)
+                .field("language_code", &request.language);
+            if request.speed.is_some() {
+                body.object("voice_settings").field("speed", request.speed);
+            }
+            Ok(())
+        })?;
+        let codec = format.as_deref().and_then(|format| format.split('_').next()).unwrap_or("mp3");
         // A WAV file begins with its length, so the vendor can't stream one.
         let path = format!("/v1/text-to-speech/{voice}{}", if codec == "wav" { "" } else { "/stream" });
         let http = config.post(&path, body).query("output_format", format.as_ref());

@@ -69,15 +69,33 @@ exchanges:
       json: { candidates: [{ content: { parts: [{ text: '{"a' }] }, finishReason: MAX_TOKENS }] }
 expect: { text: '{"a', finish: length, usage: { input_tokens: null, output_tokens: null } }
 ---
-name: a paused answer
-request: { model: m, prompt: Go., stream: false }
+name: an answer that takes two requests
+request: { model: m, prompt: Go. }
+exchanges:
+  - request: POST /models/m:streamGenerateContent
+    reply:
+      events:
+        - candidates: [{ content: { parts: [{ text: Half }] }, finishReason: CONTINUATION, continuationToken: dG9r }]
+          usageMetadata: { promptTokenCount: 3, candidatesTokenCount: 1 }
+  - request: POST /models/m:streamGenerateContent
+    body: { contents: [{ role: user }], continuationToken: dG9r }
+    reply:
+      events:
+        - candidates: [{ content: { parts: [{ text: " and half." }] }, finishReason: STOP }]
+          usageMetadata: { promptTokenCount: 4, candidatesTokenCount: 2 }
+expect: { parts: [{ text: Half and half. }], finish: stop, usage: { input_tokens: 7, output_tokens: 3 } }
+---
+name: an unfinished answer at the output limit
+request: { model: m, prompt: Go., stream: false, max_output_tokens: 1 }
 exchanges:
   - request: POST /models/m:generateContent
     reply:
-      json: { candidates: [{ content: { parts: [{ text: Half }] }, finishReason: CONTINUATION, continuationToken: dG9r }] }
+      json:
+        candidates: [{ content: { parts: [{ text: Half }] }, finishReason: CONTINUATION, continuationToken: dG9r }]
+        usageMetadata: { promptTokenCount: 3, candidatesTokenCount: 1 }
 expect:
   parts: [{ text: Half }, { custom: { kind: gemini/continuation }, replay: dG9r }]
-  finish: paused
+  finish: length
 ---
 name: its continuation
 request:

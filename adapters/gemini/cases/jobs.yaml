@@ -66,3 +66,12 @@ exchanges:
   - request: POST /models/i:generateContent
     reply: { json: { candidates: [{ finishReason: IMAGE_SAFETY }] } }
 expect: { error: { code: content-filter, vendor_code: IMAGE_SAFETY } }
+---
+name: a purpose as a prefix
+job: embedding
+request: { model: gemini-embedding-2, inputs: [a], purpose: document, extra: { gemini: { title: Notes } } }
+exchanges:
+  - request: POST /models/gemini-embedding-2:batchEmbedContents
+    body: { requests: [{ content: { parts: [{ text: "title: Notes | text: a" }] }, taskType: null, title: null }] }
+    reply: { json: { embeddings: [{ values: [0.5, 1] }] } }
+expect: { embeddings: [[0.5, 1]] }

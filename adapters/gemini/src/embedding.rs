@@ -34,17 +34,43 @@ fn task_type(purpose: &str) -> Option<&'static str> {
     })
 }
 
+/// Whether the model ignores `taskType`, and reads the purpose from the start of the text.
+fn takes_purpose_as_prefix(model: ModelName) -> bool {
+    model.0.starts_with("gemini-embedding-2")
+}
+
+/// The words with which such a model was trained.
+fn prefix(purpose: &str, title: Option<&str>) -> Option<String> {
+    let task = match purpose {
+        "document" => return Some(format!("title: {} | text: ", title.unwrap_or("none"))),
+        "query" => "search result",
+        "similarity" => "sentence similarity",
+        "classification" | "clustering" => purpose,
+        _ => return None,
+    };
+    Some(format!("task: {task} | query: "))
+}
+
 /// A batch has no settings of its own, so the caller's fields go to each of its requests.
 fn build(config: &Config, batch: &EmbeddingRequest, task: Option<&str>) -> Result<Request> {
     let model = ModelName::of(batch)?;
     let resource = model.resource();
+    let fields = config.vendor_fields(batch)?;
+    let title = fields.iter().find(|(name, _)| &**name == "title").and_then(|(_, title)| json::plain(title));
+    let purpose = batch.purpose.as_deref().filter(|_| takes_purpose_as_prefix(model));
+    let prefix = purpose.and_then(|purpose| prefix(purpose, title.as_deref()));
+    let task = task.filter(|_| prefix.is_none());
+    // The vendor takes a `title` only beside a `taskType`.
+    let fields = fields.into_iter().filter(|(name, _)| &**name != "title" || purpose != Some("document"));
+    let fields = json::object(|object| object.fields(fields));
     let body = json::object(|body| {
         let mut requests = body.array("requests");
         for input in &batch.inputs {
             let mut request = requests.object();
-            request.merge_extra(&batch.extra, config);
+            request.merge(&fields);
             request.field("model", &resource).field("taskType", task).field("outputDimensionality", batch.dimensions);
-            request.object("content").array("parts").object().field("text", input);
+            let text = json::Joined([prefix.as_deref().unwrap_or_default(), input], "");
+            request.object("content").array("parts").object().field("text", text);
         }
     });
     Ok(config.post(&model.path("batchEmbedContents"), Payload::bytes("application/json", body.into())))

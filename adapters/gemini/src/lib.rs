@@ -12,6 +12,9 @@ use tolmach_sdk::{Adapter, Auth, Config, Description, export};
 
 export!(Gemini: text, models, tokens, image, embedding, relay);
 
+/// A function call arrives whole, after a silence as long as its writing.
+const IDLE_SECONDS: u64 = 300;
+
 /// The adapter. It has no options.
 #[derive(Default, Deserialize)]
 pub struct Gemini {}
@@ -33,5 +36,6 @@ impl Adapter for Gemini {
             .route("image", "POST /models/{model}:generateContent")
             .route("embedding", "POST /models/{model}:batchEmbedContents")
             .route("embedding", "POST /models/{model}:embedContent")
+            .limit("timeouts.idle", IDLE_SECONDS)
     }
 }

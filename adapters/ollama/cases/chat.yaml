@@ -12,7 +12,7 @@ exchanges:
   - request: POST /api/chat
     body:
       truncate: false
-      shift: false
+      shift: null
       keep_alive: 5m
       think: low
       options: { num_ctx: 8192, temperature: 0.5 }

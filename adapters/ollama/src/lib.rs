@@ -29,6 +29,9 @@ pub struct Ollama {
     parameters: Option<Box<RawValue>>,
     /// How long the model stays loaded: seconds, or a text such as `30m`.
     keep_alive: Option<Box<RawValue>>,
+    /// Whether an answer that fills the context may push the prompt out of it. It is unsent by default, since the
+    /// server reloads a model whenever two clients differ on it.
+    shift: Option<bool>,
     /// Says that the models' templates continue a last message of the assistant's. Others would answer it afresh.
     prefill: bool,
 }

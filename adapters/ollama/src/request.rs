@@ -36,8 +36,7 @@ impl Ollama {
             options.field("top_p", request.top_p).field("seed", request.seed).field("stop", &request.stop);
         });
         let body = config.json(request, |body| {
-            // With `shift`, an answer that fills the context would push the prompt out of it.
-            body.field("model", &request.model).field("stream", request.stream).field("shift", false);
+            body.field("model", &request.model).field("stream", request.stream).field("shift", self.shift);
             self.common(body, &settings);
             match think {
                 Some(Think::Switch(on)) => body.field("think", on),

@@ -28,3 +28,17 @@ expect: { error: quota }
 name: an unknown kind of summary
 options: { reasoning_summary: long }
 expect: { problems: [options.reasoning_summary] }
+---
+name: a policy's block
+request: { model: m, prompt: Hi }
+exchanges:
+  - request: POST /responses
+    reply: { events: [{ type: response.failed, response: { status: failed, error: { code: bio_policy, message: Refused. } } }] }
+expect: { error: content-filter }
+---
+name: a picture that can't be read
+request: { model: m, prompt: Hi }
+exchanges:
+  - request: POST /responses
+    reply: { events: [{ type: response.failed, response: { status: failed, error: { code: invalid_base64_image, message: Refused. } } }] }
+expect: { error: invalid-request }

@@ -58,3 +58,32 @@ exchanges:
 expect:
   embeddings: [[0.1], [0.2], [1]]
   usage: { input_tokens: 3 }
+---
+name: a custom voice
+job: speech
+request: { model: m, text: Hello., voice: voice_1 }
+exchanges:
+  - request: POST /audio/speech
+    body: { voice: { id: voice_1 } }
+    reply: { headers: { content-type: audio/mpeg }, base64: SUQzBAAAAAAA }
+expect: { media: [{ type: audio/mpeg, base64: SUQzBAAAAAAA }] }
+---
+name: a size as two sides
+job: image
+options: { image_size: sides }
+request: { model: m, prompt: A fox, size: [512, 768] }
+exchanges:
+  - request: POST /images/generations
+    body: { width: 512, height: 768, size: null }
+    reply: { json: { data: [{ b64_json: UklGRgAAAABXRUJQ }] } }
+expect: { media: [{ type: image/webp, base64: UklGRgAAAABXRUJQ }] }
+---
+name: an edit as JSON, with an aspect ratio
+job: image
+options: { image_size: aspect_ratio, json_edits: true }
+request: { model: m, prompt: A fox, size: [2560, 1400], inputs: [{ type: image/png, base64: iVBORw0K }] }
+exchanges:
+  - request: POST /images/edits
+    body: { aspect_ratio: "16:9", resolution: 2k, size: null, image: { url: "data:image/png;base64,iVBORw0K" } }
+    reply: { json: { data: [{ b64_json: UklGRgAAAABXRUJQ }] } }
+expect: { media: [{ type: image/webp, base64: UklGRgAAAABXRUJQ }], warnings: [changed-setting] }

@@ -11,15 +11,20 @@ use tolmach_sdk::{
     media, openai,
 };
 
-use crate::OpenAi;
+use crate::{OpenAi, relay::is_preset};
 
 impl Speech for OpenAi {
     fn speak(self, config: Config, request: SpeechRequest, out: &mut Events) -> Result<Job> {
         out.ignore([("language", request.language.is_some())]);
         let body = config.json(&request, |body| {
+            let voice = request.voice.as_deref().or(self.voice.as_deref()).unwrap_or("alloy");
+            if is_custom_voice(voice) && !is_preset(&config) && body.given("voice").is_none() {
+                body.object("voice").field("id", voice);
+            } else {
+                body.field("voice", voice);
+            }
             body.field("model", request.required_model()?)
                 .field("input", &request.text)
-                .field("voice", request.voice.as_deref().or(self.voice.as_deref()).unwrap_or("alloy"))
                 .field("response_format", &request.format)
                 .field("speed", request.speed)
                 .field("instructions", &request.instructions);
@@ -28,6 +33,11 @@ impl Speech for OpenAi {
         let media_type = media::type_of_format(request.format.as_deref().unwrap_or("mp3")).unwrap_or("audio/*");
         Ok(Job::audio(self.addressed(config.post("/audio/speech", body)), media_type))
     }
+}
+
+/// Whether it is the id that OpenAI gives to a voice of the account's own.
+fn is_custom_voice(voice: &str) -> bool {
+    voice.strip_prefix("voice_").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 impl Transcription for OpenAi {

@@ -4,9 +4,9 @@ use std::mem;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, Events, Image, ImageRequest, Job, Result, VendorError,
+    Config, Error, Events, Image, ImageRequest, Job, Media, MediaSource, Result, VendorError,
     http::{Form, Request},
-    json::{self, RawValue, Str},
+    json::{self, DataUrl, Object, RawValue, Str},
     media, openai,
 };
 
@@ -15,27 +15,49 @@ use crate::OpenAi;
 impl Image for OpenAi {
     fn draw(self, config: Config, request: ImageRequest, out: &mut Events) -> Result<Job> {
         out.ignore([("seed", request.seed.is_some())]);
-        let size = request.size.map(|(width, height)| format!("{width}x{height}"));
-        let http =
-            if request.inputs.is_empty() { generation(&config, &request, size) } else { edit(&config, request, size) };
+        let http = if request.inputs.is_empty() || self.json_edits {
+            let size = request.size.map(|size| self.image_size.fields(size, out));
+            as_json(&config, &request, size.as_deref().unwrap_or("{}"))
+        } else {
+            as_form(&config, request)
+        };
         Ok(Job::whole(self.addressed(http?), decode))
     }
 }
 
-fn generation(config: &Config, request: &ImageRequest, size: Option<String>) -> Result<Request> {
+/// `size` is the text of an object.
+fn as_json(config: &Config, request: &ImageRequest, size: &str) -> Result<Request> {
     let body = config.json(request, |body| {
         body.field("model", &request.model)
             .field("prompt", &request.prompt)
             .field("n", request.count)
-            .field("size", size)
             .field("quality", &request.quality)
             .field("output_format", &request.format);
-        Ok(())
+        body.fields(json::fields(size).unwrap_or_default());
+        match &request.inputs[..] {
+            [] => Ok(()),
+            [input] => write_input(&mut body.object("image"), input),
+            inputs => {
+                let mut images = body.array("images");
+                inputs.iter().try_for_each(|input| write_input(&mut images.object(), input))
+            }
+        }
     })?;
-    Ok(config.post("/images/generations", body))
+    Ok(config.post(if request.inputs.is_empty() { "/images/generations" } else { "/images/edits" }, body))
 }
 
-fn edit(config: &Config, mut request: ImageRequest, size: Option<String>) -> Result<Request> {
+fn write_input(image: &mut Object, input: &Media) -> Result<()> {
+    image.field("type", "image_url");
+    match &input.source {
+        MediaSource::Bytes(bytes) => image.field("url", DataUrl(input.essence(), bytes)),
+        MediaSource::Url(url) => image.field("url", url),
+        MediaSource::Custom(_) => return Err(Error::unsupported("this vendor takes a picture as bytes or a URL")),
+    };
+    Ok(())
+}
+
+fn as_form(config: &Config, mut request: ImageRequest) -> Result<Request> {
+    let size = request.size.map(|(width, height)| format!("{width}x{height}"));
     let inputs = mem::take(&mut request.inputs);
     let mut form = Form::default();
     form.text("model", request.model.as_ref())

@@ -6,6 +6,7 @@ mod audio;
 mod chat;
 mod embedding;
 mod image;
+mod image_size;
 mod options;
 mod relay;
 #[cfg(test)]

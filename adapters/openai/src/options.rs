@@ -64,6 +64,9 @@ pub struct OpenAi {
     pub(crate) documents: Documents,
     /// The voice for requests that name none.
     pub(crate) voice: Option<String>,
+    pub(crate) image_size: ImageSize,
+    /// Whether an edit is JSON with the pictures as URLs, and not a form.
+    pub(crate) json_edits: bool,
     /// The most inputs in one embedding request.
     pub(crate) embedding_batch: Option<NonZeroUsize>,
     /// Whether to ask for vectors as numbers, from a server with no base64.
@@ -146,6 +149,19 @@ pub enum Documents {
     FileOrUrl,
     /// `document_url`.
     DocumentUrl,
+}
+
+/// How a picture's size is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageSize {
+    /// `size`.
+    #[default]
+    Size,
+    /// `width` and `height`.
+    Sides,
+    /// The nearest `aspect_ratio`, and `resolution` for a large picture.
+    AspectRatio,
 }
 
 impl From<IdRule> for CallIds {

@@ -32,7 +32,7 @@ const CODES: &[(ErrorCode, &str)] = &[
     (
         ContentFilter,
         "contentfilter contentpolicyviolation responsibleaipolicyviolation moderationblocked datainspectionfailed \
-         corruptprompt",
+         corruptprompt biopolicy cyberpolicy misalignmentpolicyviolation imagecontentpolicyviolation",
     ),
     (RateLimit, "inflightbudgetexhausted ramplimitexceeded throttlingratequota toomanyconcurrentrequests"),
     (
@@ -40,7 +40,12 @@ const CODES: &[(ErrorCode, &str)] = &[
         "overloadederror serverisoverloaded provideroverloaded providerunavailable systembusy modelnotreadyexception \
          modelerrorexception modelstreamerrorexception engineoverloadederror maintenancemode",
     ),
-    (InvalidRequest, "stringabovemaxlength voicenotfound"),
+    (
+        InvalidRequest,
+        "stringabovemaxlength voicenotfound dataresidencymismatch invalidbaseimage imagetoolarge imagetoosmall \
+         imageparseerror invalidimagemode imagefiletoolarge unsupportedimagemediatype emptyimagefile \
+         failedtodownloadimage imagefilenotfound",
+    ),
 ];
 
 /// Broad codes, and the status that each comes with outside a stream.
@@ -83,6 +88,8 @@ pub(super) fn classify(error: &VendorError) -> ErrorCode {
     match look_up(CODES, &codes) {
         Some(Quota) if says(MERE_THROTTLING) => return RateLimit,
         Some(code) => return code,
+        // OpenAI adds such a code with each new policy.
+        None if error.status.is_none() && codes.iter().any(|code| names_policy(code)) => return ContentFilter,
         None => {}
     }
     let status = error.status.or_else(|| look_up(STATUSES, &codes));
@@ -104,6 +111,10 @@ pub(super) fn classify(error: &VendorError) -> ErrorCode {
         Some(400..) => InvalidRequest,
         Some(_) => BadResponse,
     }
+}
+
+fn names_policy(code: &str) -> bool {
+    code.ends_with("policy") || code.ends_with("policyviolation")
 }
 
 fn look_up<T: Clone>(table: &[(T, &str)], codes: &[String]) -> Option<T> {

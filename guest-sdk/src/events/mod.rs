@@ -61,6 +61,11 @@ impl Events {
         self.usage = merged;
     }
 
+    /// The totals that have been reported.
+    pub fn usage_so_far(&self) -> &Usage {
+        &self.usage
+    }
+
     /// Warns, once for each message. The usual codes are `ignored-setting`, `changed-setting` and `dropped-history`.
     pub fn warn(&mut self, code: &str, message: impl Into<String>) {
         /// More would bury the answer.

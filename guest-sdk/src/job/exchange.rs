@@ -34,7 +34,13 @@ pub trait Decoder: 'static {
         Err(Error::bad_response("the vendor sent bytes where none were expected"))
     }
 
-    /// The body has ended cleanly, and the job is not yet done.
+    /// The body has ended cleanly. Gives the request for the rest of the answer, if the vendor asked for one. Its
+    /// response comes to this decoder too.
+    fn next_request(&mut self, _out: &mut Events) -> Result<Option<Request>> {
+        Ok(None)
+    }
+
+    /// The last body has ended cleanly, and the job is not yet done.
     fn end(&mut self, _out: &mut Events) -> Result<()> {
         Ok(())
     }
@@ -75,6 +81,12 @@ impl Job {
                 None => lines.end(&mut sink)?,
             }
             if !out.has_ended() {
+                request = decoder.next_request(out)?;
+                if request.is_some() {
+                    reading = None;
+                    lines = Lines::default();
+                    return Ok(());
+                }
                 decoder.end(out)?;
             }
             out.done()

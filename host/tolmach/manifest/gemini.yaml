@@ -6,6 +6,8 @@ gemini:
     image: gemini-nano-banana-2.1
     embedding: gemini-embedding-2
   auth: { header: x-goog-api-key }
+  # A function call arrives whole, after a silence as long as its writing.
+  timeouts: { idle: 300 }
   allow:
     text: ["POST /models/{model}:generateContent", "POST /models/{model}:streamGenerateContent"]
     models: ["GET /models"]

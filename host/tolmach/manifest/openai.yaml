@@ -144,6 +144,7 @@ together:
     call_ids: any
     video_input: true
     embedding_floats: true
+    image_size: sides
 
 vllm:
   base_url: http://localhost:8000/v1
@@ -162,4 +163,10 @@ xai:
   key_variables: [XAI_API_KEY]
   default_model: grok-4-fast
   default_models: { image: grok-imagine-image }
-  options: { jobs: [text, models, image], lacks: [audio-input, document-input], max_tokens_field: max_tokens, call_ids: any }
+  options:
+    jobs: [text, models, image]
+    lacks: [audio-input, document-input]
+    max_tokens_field: max_tokens
+    call_ids: any
+    image_size: aspect_ratio
+    json_edits: true

@@ -99,6 +99,6 @@ impl Watcher for Message {
     }
 
     fn translator(&self) -> Option<Box<dyn Decoder>> {
-        Some(Box::new(Reply::new(self.provider_type.clone(), None)))
+        Some(Box::new(Reply::new(self.provider_type.clone(), None).holding_calls(true)))
     }
 }

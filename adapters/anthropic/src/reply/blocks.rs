@@ -11,20 +11,31 @@ pub struct Blocks {
     provider_type: String,
     /// A prefill that the first text may repeat.
     echo: Option<String>,
-    /// The vendor's own blocks, which go out whole when they stop.
+    /// The vendor's own blocks, and calls that are kept back. They go out whole when they stop.
     held: BTreeMap<u32, Held>,
     /// Calls that have had no arguments yet. The vendor streams nothing for `{}`.
     bare_calls: Vec<u32>,
+    /// Calls that have begun to go out, and have not ended.
+    open_calls: Vec<u32>,
+    pub holds_calls: bool,
 }
 
 struct Held {
     block: String,
     input: String,
+    is_call: bool,
 }
 
 impl Blocks {
     pub fn new(provider_type: String, echo: Option<String>) -> Self {
-        Self { provider_type, echo, held: BTreeMap::new(), bare_calls: Vec::new() }
+        Self {
+            provider_type,
+            echo,
+            held: BTreeMap::new(),
+            bare_calls: Vec::new(),
+            open_calls: Vec::new(),
+            holds_calls: false,
+        }
     }
 
     pub fn start(&mut self, index: u32, raw: &RawValue, out: &mut Events) -> Result<()> {
@@ -46,9 +57,10 @@ impl Blocks {
             "redacted_thinking" => {
                 out.open(index, BlockKind::Reasoning).replay = Some([claude::REDACTED, &read()?.data].concat());
             }
-            "tool_use" => self.start_call(index, read()?, out)?,
-            _ => {
-                self.held.insert(index, Held { block: raw.get().into(), input: String::new() });
+            "tool_use" if !self.holds_calls => self.start_call(index, read()?, out)?,
+            kind => {
+                self.held
+                    .insert(index, Held { block: raw.get().into(), input: String::new(), is_call: kind == "tool_use" });
             }
         }
         Ok(())
@@ -62,11 +74,7 @@ impl Blocks {
         match delta.kind {
             "text_delta" => out.append(index, &delta.text.unwrap_or_default())?,
             "thinking_delta" => out.append(index, &delta.thinking.unwrap_or_default())?,
-            "input_json_delta" => {
-                let arguments = delta.partial_json.unwrap_or_default();
-                self.bare_calls.retain(|&call| call != index || arguments.is_empty());
-                out.append(index, &arguments)?;
-            }
+            "input_json_delta" => self.add_arguments(index, &delta.partial_json.unwrap_or_default(), out)?,
             "signature_delta" => {
                 out.ending(index)?.replay.get_or_insert_default().push_str(&delta.signature.unwrap_or_default());
             }
@@ -77,13 +85,35 @@ impl Blocks {
     }
 
     pub fn stop(&mut self, index: u32, out: &mut Events) -> Result<()> {
-        if let Some(held) = self.held.remove(&index) {
-            out.block(BlockKind::Custom(Custom { kind: BLOCK.into(), data: held.finish() }), "", None);
+        match self.held.remove(&index) {
+            Some(held) if held.is_call => {
+                self.start_call(index, json::parse(&held.block)?, out)?;
+                self.add_arguments(index, &held.input, out)?;
+            }
+            Some(held) => out.block(BlockKind::Custom(Custom { kind: BLOCK.into(), data: held.finish() }), "", None),
+            None => {}
         }
+        self.open_calls.retain(|&call| call != index);
         if self.bare_calls.extract_if(.., |call| *call == index).count() > 0 {
             out.append(index, "{}")?;
         }
         out.close(index);
+        Ok(())
+    }
+
+    /// Ends a block that the vendor has left out of its answer.
+    pub fn abandon(&mut self, index: u32, out: &mut Events) -> Result<()> {
+        if self.open_calls.contains(&index) {
+            // It can't be taken back, and only a failure keeps the caller from running it.
+            return Err(Error::bad_response("the vendor abandoned a tool call").vendor_code("incomplete"));
+        }
+        if self.held.remove(&index).is_some() {
+            out.warn("vendor-notice", "the model abandoned a tool call, which was left out");
+        } else if let Ok(end) = out.ending(index) {
+            end.replay = None;
+            out.close(index);
+            out.warn("vendor-notice", "the model abandoned some text or reasoning, which had already been passed on");
+        }
         Ok(())
     }
 
@@ -92,7 +122,13 @@ impl Blocks {
         waiting.into_iter().try_for_each(|index| self.stop(index, out))
     }
 
+    fn add_arguments(&mut self, index: u32, arguments: &str, out: &mut Events) -> Result<()> {
+        self.bare_calls.retain(|&call| call != index || arguments.is_empty());
+        out.append(index, arguments)
+    }
+
     fn start_call(&mut self, index: u32, block: wire::Block, out: &mut Events) -> Result<()> {
+        self.open_calls.push(index);
         let end = out.open(index, BlockKind::tool_call(block.id.as_deref(), &block.name));
         // A call that the vendor's code made has to say so when it goes back.
         let is_direct =

@@ -33,7 +33,10 @@ impl Decoder for Reply {
                 let start: wire::BlockStart = frame.json()?;
                 self.blocks.start(start.index, start.content_block, out)
             }
-            "content_block_stop" => self.blocks.stop(frame.json::<wire::BlockStop>()?.index, out),
+            "content_block_stop" => match frame.json()? {
+                wire::BlockStop { index, incomplete: Some(true) } => self.blocks.abandon(index, out),
+                wire::BlockStop { index, .. } => self.blocks.stop(index, out),
+            },
             "message_start" => self.message(frame.json::<wire::MessageStart>()?.message, out),
             "message_delta" => {
                 let event: wire::MessageDelta = frame.json()?;
@@ -61,6 +64,12 @@ impl Reply {
     pub fn new(provider_type: String, echo: Option<String>) -> Self {
         let blocks = Blocks::new(provider_type, echo);
         Self { blocks, input: Counts::default(), stop_reason: None, stop_sequence: None, details: Extra::new() }
+    }
+
+    /// Keeps each tool call back until it has ended, for a request that lets the vendor abandon one.
+    pub fn holding_calls(mut self, holds: bool) -> Self {
+        self.blocks.holds_calls = holds;
+        self
     }
 
     /// A stream can open with whole blocks too, when code that the vendor runs calls a tool.

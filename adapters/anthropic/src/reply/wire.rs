@@ -48,6 +48,11 @@ pub struct Counts {
     pub cache_creation_input_tokens: Option<u64>,
     #[serde(default, deserialize_with = "json::lenient")]
     pub output_tokens_details: Option<OutputDetails>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    iterations: Option<Vec<Counts>>,
+    /// What an iteration was for.
+    #[serde(rename = "type", default, deserialize_with = "json::lenient")]
+    kind: Option<String>,
 }
 
 impl Counts {
@@ -56,11 +61,24 @@ impl Counts {
         self.input_tokens = new.input_tokens.or(self.input_tokens);
         self.cache_read_input_tokens = new.cache_read_input_tokens.or(self.cache_read_input_tokens);
         self.cache_creation_input_tokens = new.cache_creation_input_tokens.or(self.cache_creation_input_tokens);
+        self.output_tokens = new.output_tokens.or(self.output_tokens);
+        self.iterations = new.iterations.or(self.iterations.take());
+        let input = Usage::beside_cache(
+            self.total(|counts| counts.input_tokens),
+            self.total(|counts| counts.cache_read_input_tokens),
+            self.total(|counts| counts.cache_creation_input_tokens),
+        );
         Usage {
-            output_tokens: new.output_tokens,
+            output_tokens: self.total(|counts| counts.output_tokens),
             reasoning_tokens: new.output_tokens_details.and_then(|details| details.thinking_tokens),
-            ..Usage::beside_cache(self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens)
+            ..input
         }
+    }
+
+    /// A compaction is billed, but the vendor leaves it out of the counts at the top.
+    fn total(&self, count: fn(&Self) -> Option<u64>) -> Option<u64> {
+        let compactions = self.iterations.iter().flatten().filter(|it| it.kind.as_deref() == Some("compaction"));
+        compactions.chain([self]).filter_map(count).reduce(u64::saturating_add)
     }
 }
 
@@ -85,6 +103,8 @@ pub struct BlockDelta<D> {
 #[derive(Deserialize)]
 pub struct BlockStop {
     pub index: u32,
+    /// The block is no part of the answer.
+    pub incomplete: Option<bool>,
 }
 
 /// A block of text, of thinking or with a tool call.

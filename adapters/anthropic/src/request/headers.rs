@@ -19,6 +19,12 @@ pub fn is_header_word(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
+/// Whether a request has one of the betas under which a block can end as `incomplete`.
+pub fn may_abandon_blocks(request: &Request) -> bool {
+    let mut betas = request.headers.iter().filter(|(name, _)| name == "anthropic-beta");
+    betas.any(|(_, names)| names.contains("fallback") || names.contains("resumption"))
+}
+
 impl Anthropic {
     /// A request's version replaces the option's, and its betas add to the option's.
     pub(crate) fn headers(&self, config: &Config, extra: &Extra) -> Result<Headers> {

@@ -4,7 +4,7 @@ mod content;
 mod headers;
 mod tools;
 
-pub use headers::{HEADER_RULE, is_header_word};
+pub use headers::{HEADER_RULE, is_header_word, may_abandon_blocks};
 use tolmach_sdk::{
     claude::{self, Claude, Reasoning},
     http::Request,

@@ -81,8 +81,13 @@ fn summarise(summary: wire::Summary, out: &mut Events) -> Result<()> {
         out.usage(Usage { output_tokens: counts.output_tokens, ..input });
     }
     if let Some(word) = summary.stop_reason.as_deref() {
-        let reason =
-            if word == "content_filtered" { FinishReason::ContentFilter } else { openai::finish_reason(word)? };
+        let reason = match word {
+            "content_filtered" => FinishReason::ContentFilter,
+            _ if word.starts_with("malformed_") => {
+                return Err(Error::bad_response(format!("the model stopped with {word}")).vendor_code(word));
+            }
+            _ => openai::finish_reason(word)?,
+        };
         out.finish(reason, Some(word));
     }
     Ok(())

@@ -8,7 +8,7 @@ use tolmach_sdk::{
 use super::{Converse, family::Family, media::block_name};
 use crate::Bedrock;
 
-impl Converse<'_> {
+impl Converse {
     pub(super) fn conversation(&self, body: &mut Object) -> Result<()> {
         if self.system.iter().any(|part| part.media().next().is_some()) {
             return Err(Error::unsupported("Bedrock takes only text in a system message"));
@@ -19,7 +19,7 @@ impl Converse<'_> {
         let mut turns = body.array("messages");
         for message in &self.request.messages {
             let mut turn = turns.object();
-            turn.merge_extra(&message.extra, self.config).field("role", message.role.name());
+            turn.merge_extra(&message.extra, &self.config).field("role", message.role.name());
             self.content(&mut turn.array("content"), &message.parts)?;
         }
         Ok(())

@@ -34,7 +34,7 @@ pub fn block_name(media: &Media) -> &str {
     Some(media.family()).filter(|family| matches!(*family, "image" | "audio" | "video")).unwrap_or("document")
 }
 
-impl Converse<'_> {
+impl Converse {
     pub(super) fn media(&self, block: &mut Object, media: &Media, extra: &Extra) -> Result<()> {
         let name = block_name(media);
         let format = FORMATS.iter().find(|(known, _)| *known == media.essence()).map(|&(_, format)| format);
@@ -43,7 +43,7 @@ impl Converse<'_> {
             .or_else(|| media.as_text().filter(|_| name == "document").map(|_| "txt"))
             .ok_or_else(|| Error::unsupported(format!("Bedrock doesn't read {}", media.essence())))?;
         let mut inner = block.object(name);
-        inner.merge_extra(extra, self.config).merge_extra(&media.extra, self.config).field("format", format);
+        inner.merge_extra(extra, &self.config).merge_extra(&media.extra, &self.config).field("format", format);
         if name == "document" {
             self.documents.update(|count| count + 1);
             inner.field("name", document_name(media.name.as_deref().unwrap_or("document"), self.documents.get()));

@@ -4,6 +4,7 @@ mod cache;
 mod content;
 mod family;
 mod media;
+mod results;
 mod tools;
 
 use std::cell::Cell;
@@ -24,9 +25,12 @@ const CALL_IDS: CallIds = CallIds { max_length: 64, punctuation: Some("_-"), uni
 /// Where the fields go that only the model knows.
 const MODEL_FIELDS: &str = "additionalModelRequestFields";
 
+/// Without it Claude holds back each argument of a call until it is whole, and Bedrock may time out meanwhile.
+const FINE_GRAINED_STREAMING: &str = "fine-grained-tool-streaming-2025-05-14";
+
 /// A request that has been fitted to its model.
-pub struct Converse<'a> {
-    config: &'a Config,
+pub struct Converse {
+    config: Config,
     request: TextRequest,
     /// The id that tells most about the model.
     base_model: String,
@@ -35,10 +39,12 @@ pub struct Converse<'a> {
     reasoning: Reasoning,
     /// How many have been written, since each needs a name of its own.
     documents: Cell<u32>,
+    /// Whether to ask for [`FINE_GRAINED_STREAMING`].
+    pub streams_arguments: bool,
 }
 
-impl<'a> Converse<'a> {
-    pub fn new(options: &Bedrock, config: &'a Config, mut request: TextRequest, out: &mut Events) -> Result<Self> {
+impl Converse {
+    pub fn new(options: &Bedrock, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Self> {
         let model = request.required_model()?;
         let base_model = options.base_model.as_deref().filter(|_| Family::of(model) == Family::Unknown);
         let base_model = base_model.unwrap_or(model).to_owned();
@@ -52,22 +58,28 @@ impl<'a> Converse<'a> {
         }
         request.drop_unsendable(out);
         tools::fit(&mut request, out);
-        let reasoning = plan_reasoning(&mut request, family, out)?;
+        let reasoning = match request.extra.iter().any(|(key, value)| is_adaptive(&config, key, value)) {
+            true => plan_adaptive(&mut request, family, out)?,
+            false => plan_reasoning(&mut request, family, out)?,
+        };
         request.rewrite_call_ids(CALL_IDS);
         request.rewrite_tool_names(ToolNames::USUAL, out);
         request.prefill_as_turn(out);
         request.place_system(LaterSystem::Nowhere);
         request.merge_turns();
+        results::fit(&mut request, family, out);
         cache::fit(&mut request, &base_model, family, out);
         let system = request.take_leading_system();
         if request.messages.first().is_some_and(|first| first.role == Role::Assistant) {
             out.warn("changed-history", "the user must speak first here, so a turn with only a full stop was added");
             request.messages.insert(0, Message::new(Role::User, [Body::Text(".".into())]));
         }
-        Ok(Self { config, request, base_model, family, system, reasoning, documents: Cell::new(0) })
+        let streams_arguments = request.stream && !request.tools.is_empty() && matches!(family, Family::Claude(_));
+        Ok(Self { config, request, base_model, family, system, reasoning, documents: Cell::new(0), streams_arguments })
     }
 
     pub fn answer(&self) -> Result<Request> {
+        self.documents.set(0);
         let body = self.config.json(&self.request, |body| {
             self.inference(body);
             self.output(body)?;
@@ -78,6 +90,7 @@ impl<'a> Converse<'a> {
     }
 
     pub fn count(mut self) -> Result<Request> {
+        self.streams_arguments = false;
         let provider_type = &self.config.provider_type;
         let fields = self.request.vendor_field(provider_type, MODEL_FIELDS).map(json::Raw);
         let fields = json::object(|it| _ = it.field(MODEL_FIELDS, fields));
@@ -95,10 +108,13 @@ impl<'a> Converse<'a> {
 
     /// All that the model reads.
     fn prompt(&self, body: &mut Object) -> Result<()> {
-        if let Some(thinking) = self.reasoning.thinking {
+        if self.reasoning.thinking.is_some() || self.streams_arguments {
             let mut fields = body.object(MODEL_FIELDS);
-            if fields.given("thinking").is_none() {
+            if let Some(thinking) = self.reasoning.thinking.filter(|_| fields.given("thinking").is_none()) {
                 thinking.write(&mut fields.object("thinking"));
+            }
+            if self.streams_arguments && fields.given("anthropic_beta").is_none() {
+                fields.array("anthropic_beta").item(FINE_GRAINED_STREAMING);
             }
         }
         self.tools(body);
@@ -135,6 +151,24 @@ impl<'a> Converse<'a> {
         }
         Ok(())
     }
+}
+
+fn is_adaptive(config: &Config, key: &str, value: &str) -> bool {
+    key.strip_prefix(&config.provider_type) == Some("/thinking") && value == r#""adaptive""#
+}
+
+/// The model is to think, and to decide how much.
+fn plan_adaptive(request: &mut TextRequest, family: Family, out: &mut Events) -> Result<Reasoning> {
+    if request.reasoning_effort.is_some() || request.reasoning_budget.is_some() {
+        return plan_reasoning(request, family, out);
+    }
+    if !matches!(family, Family::Claude(_)) {
+        out.warn("ignored-setting", "adaptive thinking is Claude's, so this model reasons as it does by default");
+        return plan_reasoning(request, family, out);
+    }
+    // A model that can't decide gets this effort's budget.
+    request.reasoning_effort = Some("medium".into());
+    Ok(Reasoning { effort: None, ..plan_reasoning(request, family, out)? })
 }
 
 fn plan_reasoning(request: &mut TextRequest, family: Family, out: &mut Events) -> Result<Reasoning> {

@@ -27,7 +27,7 @@ pub fn fit(request: &mut TextRequest, out: &mut Events) {
     });
 }
 
-impl Converse<'_> {
+impl Converse {
     pub(super) fn tools(&self, body: &mut Object) {
         if self.request.tools.is_empty() {
             return;
@@ -44,7 +44,7 @@ impl Converse<'_> {
         for tool in &self.request.tools {
             match &tool.kind {
                 ToolKind::Function(function) => {
-                    define(tools.object().object("toolSpec").merge_extra(&tool.extra, self.config), function);
+                    define(tools.object().object("toolSpec").merge_extra(&tool.extra, &self.config), function);
                 }
                 ToolKind::Custom(custom) => _ = tools.item(Raw(&custom.data)),
             }

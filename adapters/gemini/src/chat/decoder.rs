@@ -1,12 +1,17 @@
 //! An answer, streamed or whole. Each event of a stream has the shape of a whole answer with only the new parts.
 
 use tolmach_sdk::{
-    BlockKind, Custom, Decoder, Events, FinishReason, Frame, Key, Result,
+    BlockKind, Custom, Decoder, Events, FinishReason, Frame, Key, Result, Usage,
+    http::Request,
     json::{self, RawValue},
     media,
 };
 
-use super::{CONTINUATION, PART, citations::Citations};
+use super::{
+    CONTINUATION, PART,
+    citations::Citations,
+    continuation::{Continuation, add_usage},
+};
 use crate::wire::{Chunk, Part};
 
 /// The kind of the custom event that holds a `groundingMetadata`, whose search suggestions applications must show.
@@ -15,6 +20,12 @@ const GROUNDING: &str = "gemini/grounding";
 #[derive(Default)]
 pub struct Answer {
     citations: Citations,
+    continuation: Option<Continuation>,
+    /// The latest token of this response, which may come before its end.
+    token: Option<String>,
+    is_unfinished: bool,
+    /// The usage of earlier requests.
+    spent: Usage,
 }
 
 impl Decoder for Answer {
@@ -29,7 +40,28 @@ impl Decoder for Answer {
         }
     }
 
+    fn next_request(&mut self, out: &mut Events) -> Result<Option<Request>> {
+        let (true, Some(continuation), Some(token)) = (self.is_unfinished, &mut self.continuation, &self.token) else {
+            return Ok(None);
+        };
+        self.spent = out.usage_so_far().clone();
+        let request = continuation.request(token, &self.spent, out)?;
+        if request.is_some() {
+            self.is_unfinished = false;
+            self.token = None;
+        }
+        Ok(request)
+    }
+
     fn end(&mut self, out: &mut Events) -> Result<()> {
+        if self.is_unfinished {
+            if let Some(token) = self.token.take() {
+                let marker = Custom { kind: CONTINUATION.into(), data: "{}".into() };
+                out.block(BlockKind::Custom(marker), "", Some(token));
+            }
+            // Every dialect has this word for an answer that is cut short, and only one has a word for a pause.
+            out.finish(FinishReason::Length, Some("CONTINUATION"));
+        }
         if out.has_finished() && !self.citations.waiting.is_empty() {
             out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations.waiting);
         }
@@ -38,12 +70,16 @@ impl Decoder for Answer {
 }
 
 impl Answer {
+    pub(super) fn continuing(continuation: Continuation) -> Self {
+        Self { continuation: Some(continuation), ..Self::default() }
+    }
+
     fn chunk(&mut self, text: &str, out: &mut Events) -> Result<()> {
         let chunk = Chunk::parse(text)?;
         if chunk.model_version.is_some() || chunk.response_id.is_some() {
             out.start(chunk.model_version.as_deref(), chunk.response_id.as_deref());
         }
-        out.usage(chunk.usage());
+        out.usage(add_usage(&self.spent, chunk.usage()));
         let Some(candidate) = chunk.candidate()? else { return Ok(()) };
         for metadata in [candidate.grounding_metadata, candidate.citation_metadata].into_iter().flatten() {
             self.citations.add(metadata);
@@ -56,12 +92,12 @@ impl Answer {
         if let Some(grounding) = candidate.grounding_metadata.filter(|metadata| metadata.get() != "{}") {
             out.custom(Custom { kind: GROUNDING.into(), data: grounding.get().into() });
         }
-        let Some((reason, word)) = candidate.finish()? else { return Ok(()) };
-        if reason == FinishReason::Paused {
-            let marker = Custom { kind: CONTINUATION.into(), data: "{}".into() };
-            out.block(BlockKind::Custom(marker), "", candidate.continuation_token.clone());
+        match candidate.finish()? {
+            Some((FinishReason::Paused, _)) => self.is_unfinished = true,
+            Some((reason, word)) => _ = out.finish(reason, Some(word)),
+            None => {}
         }
-        out.finish(reason, Some(word));
+        self.token = candidate.continuation_token.or(self.token.take());
         Ok(())
     }
 

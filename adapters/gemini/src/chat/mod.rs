@@ -2,6 +2,7 @@
 
 mod citations;
 mod contents;
+mod continuation;
 mod decoder;
 mod request;
 #[cfg(test)]
@@ -14,24 +15,20 @@ use tolmach_sdk::{
     json,
 };
 
-use self::request::Prompt;
+use self::{continuation::Continuation, request::Prompt};
 pub use self::{decoder::Answer, thinking::write as write_thinking};
 use crate::{Gemini, models::ModelName};
 
 /// The kind of a custom part whose data is a part as the wire has it, such as code that the vendor ran.
 const PART: &str = "gemini/part";
-/// The kind of the custom part that ends a paused answer. Its replay is the token that resumes it.
+/// The kind of the custom part that ends an unfinished answer. Its replay is the token that resumes it.
 const CONTINUATION: &str = "gemini/continuation";
 
 impl Text for Gemini {
     fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
         let prompt = Prompt::new(request, out);
-        let request = &prompt.request;
-        let model = ModelName::of(request)?;
-        let body = config.json(request, |body| prompt.write(body, model, &config, out))?;
-        let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
-        let http = config.post(&model.path(method), body).query("alt", request.stream.then_some("sse"));
-        Ok(Job::exchange(http, Answer::default()))
+        let http = prompt.post(&config, out)?;
+        Ok(Job::exchange(http, Answer::continuing(Continuation::new(config, prompt))))
     }
 }
 

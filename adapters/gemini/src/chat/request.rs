@@ -3,6 +3,7 @@
 use tolmach_sdk::{
     Body, Config, Error, Events, Function, Part, ResponseFormat, Result, Role, TextRequest, Tool, ToolChoice, ToolKind,
     ToolNames,
+    http::Request,
     json::{self, Object, Raw},
 };
 
@@ -15,7 +16,7 @@ const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, punctuation: ".:-", s
 pub struct Prompt {
     pub request: TextRequest,
     system: Vec<Part>,
-    continuation: Option<String>,
+    pub continuation: Option<String>,
 }
 
 impl Prompt {
@@ -28,6 +29,14 @@ impl Prompt {
         request.retain_parts(|_, part| can_send(part, out));
         request.merge_turns();
         Self { request, system, continuation }
+    }
+
+    pub fn post(&self, config: &Config, out: &mut Events) -> Result<Request> {
+        let request = &self.request;
+        let model = ModelName::of(request)?;
+        let body = config.json(request, |body| self.write(body, model, config, out))?;
+        let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
+        Ok(config.post(&model.path(method), body).query("alt", request.stream.then_some("sse")))
     }
 
     pub fn write(&self, body: &mut Object, model: ModelName, config: &Config, out: &mut Events) -> Result<()> {

@@ -9,7 +9,7 @@ use tolmach_sdk::{
 };
 
 use super::is_preset;
-use crate::{OpenAi, audio::TranscriptDecoder, embedding::LIMIT};
+use crate::{OpenAi, audio::TranscriptDecoder, embedding::LIMIT, options::ImageSize};
 
 /// More vectors than this, written as decimals, may be too long for one piece.
 const MAX_DECIMAL_VECTORS: usize = 512;
@@ -67,10 +67,22 @@ impl OpenAi {
         Ok(Job::relay(http, request.stream, Media::Transcript { is_plain }))
     }
 
-    pub(super) fn relay_images(&self, config: &Config, mut request: RelayRequest) -> Job {
+    pub(super) fn relay_images(&self, config: &Config, mut request: RelayRequest, out: &mut Events) -> Job {
+        if self.image_size != ImageSize::Size {
+            if let Some(size) = request.get::<Str>("size").and_then(|size| sides(&size)) {
+                request.remove("size");
+                request.fill_from(&self.image_size.fields(size, out));
+            }
+            request.leave_out("size", "this vendor has none, and it is not a width and a height", out);
+        }
         let http = self.relayed(config, "/images/generations", request.take_json(), &mut request);
         Job::relay(http, request.stream, Media::Pictures)
     }
+}
+
+fn sides(size: &str) -> Option<(u32, u32)> {
+    let (width, height) = size.split_once('x')?;
+    Some((width.parse().ok()?, height.parse().ok()?))
 }
 
 enum Media {

@@ -27,7 +27,7 @@ impl Relay for OpenAi {
             EMBEDDINGS => self.relay_embeddings(&config, request, out),
             SPEECH => Ok(self.relay_speech(&config, request)),
             TRANSCRIPTIONS => self.relay_transcription(&config, request, out),
-            IMAGES => Ok(self.relay_images(&config, request)),
+            IMAGES => Ok(self.relay_images(&config, request, out)),
             _ => Err(decline("the endpoint is unknown")),
         }
     }
@@ -41,7 +41,7 @@ impl OpenAi {
 
 /// Whether the provider is one of the presets, whose limits are known. Any server may stand behind the type `openai`,
 /// so it is left to judge for itself.
-fn is_preset(config: &Config) -> bool {
+pub fn is_preset(config: &Config) -> bool {
     !matches!(config.provider_type.as_str(), "openai" | "azure")
 }
 

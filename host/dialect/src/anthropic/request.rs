@@ -98,6 +98,10 @@ fn thinking(body: &mut Fields, request: &mut Request, target: &mut Target) -> Re
             }
         }
         "adaptive" if request.reasoning_effort.is_some() => {}
+        // Claude is served there too, and thinks only when it is asked to.
+        "adaptive" if target.profile.kind == "bedrock" => {
+            request.extra.insert(format!("{}/thinking", target.profile.provider_type), keep(&"adaptive")?);
+        }
         "adaptive" => target.ignore("thinking", "with no `output_config.effort`, the model's own default applies"),
         _ => return Ok(()),
     }

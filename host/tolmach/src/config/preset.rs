@@ -97,6 +97,8 @@ impl Preset {
         let host = host.trim_matches(['"', '\'']).trim();
         let mut url = if host.contains("://") {
             Url::parse(host).ok()?
+        } else if let Some(cloud) = self.cloud_named(host) {
+            cloud
         } else {
             let (authority, path) = host.split_once('/').unwrap_or((host, ""));
             let authority = match authority.parse::<Ipv6Addr>() {
@@ -119,6 +121,14 @@ impl Preset {
         }
         url.as_str().parse().ok()
     }
+
+    /// The vendor's own service, if this is its bare name. It has neither the scheme nor the port of a local server.
+    fn cloud_named(&self, host: &str) -> Option<Url> {
+        let cloud = Url::parse(&self.key_origin.as_ref()?.to_string()).ok()?;
+        let name = host.trim_end_matches('/');
+        let name = name.strip_suffix(":443").unwrap_or(name);
+        cloud.host_str()?.eq_ignore_ascii_case(name).then_some(cloud)
+    }
 }
 
 #[cfg(test)]
@@ -136,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_host_variable_takes_ollamas_forms() {
-        let preset = Preset { base_url: "http://localhost:11434".parse().ok(), ..Preset::default() };
+        let preset = Preset::find("ollama", &Environment::empty()).unwrap().unwrap();
         for (host, expected) in [
             ("box", "http://box:11434"),
             ("box:80", "http://box"),
@@ -147,6 +157,8 @@ mod tests {
             ("::1", "http://[::1]:11434"),
             ("[::]:1234", "http://[::1]:1234"),
             ("box/ollama/", "http://box:11434/ollama"),
+            ("ollama.com", "https://ollama.com"),
+            ("ollama.com:443/", "https://ollama.com"),
             ("http://box", "http://box"),
             ("https://box:8443/ollama", "https://box:8443/ollama"),
         ] {

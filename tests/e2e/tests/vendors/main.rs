@@ -10,5 +10,6 @@ mod live;
 mod ollama;
 mod openai_responses;
 mod recordings;
+mod refusals;
 mod table;
 mod text_completion;
