@@ -65,6 +65,9 @@ pub struct OpenAi {
     pub(crate) schemas: Schemas,
     /// The voice for requests that name none.
     pub(crate) voice: Option<String>,
+    pub(crate) image_size: ImageSize,
+    /// Whether an edit is JSON with the pictures as URLs, and not a form.
+    pub(crate) json_edits: bool,
     /// The most inputs in one embedding request.
     pub(crate) embedding_batch: Option<NonZeroUsize>,
     /// Whether to ask for vectors as numbers, from a server with no base64.
@@ -171,6 +174,19 @@ impl Schemas {
             Self::Full => "schemas/full",
         }
     }
+}
+
+/// How a picture's size is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageSize {
+    /// `size`.
+    #[default]
+    Size,
+    /// `width` and `height`.
+    Sides,
+    /// The nearest `aspect_ratio`, and `resolution` for a large picture.
+    AspectRatio,
 }
 
 impl From<IdRule> for CallIds {
