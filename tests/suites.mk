@@ -2,7 +2,7 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
+.PHONY: test-clients test-models test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -10,7 +10,14 @@ PYTEST := python -B -m pytest -p no:cacheprovider
 test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	cargo build --locked --workspace --bin tolmach
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
-		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(dir $(wildcard tests/*/conftest.py))
+		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/models/,$(dir $(wildcard tests/*/conftest.py)))
+
+# Everyday settings for every current model, against a vendor that refuses what pydantic-ai says the real one does.
+# `ARGS='-k bedrock'` picks one type of provider.
+test-models: TOLMACH := $(TARGET_DIR)/debug/tolmach
+test-models: $(if $(BUILT),,wasm-target) $(MODEL_TESTS)/installed
+	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
+	TOLMACH=$(abspath $(TOLMACH)) $(MODEL_TESTS)/bin/$(PYTEST) -q tests/models $(ARGS)
 
 # Every wire that a real llama.cpp and a real Ollama serve. Each needs a small chat model, and llama.cpp a context under
 # 32,000 tokens: make test-live LLAMACPP_URL=http://127.0.0.1:8080 OLLAMA_URL=http://127.0.0.1:11434

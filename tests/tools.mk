@@ -1,6 +1,7 @@
 # The outside programs that tests use, each installed under the target folder when it is first needed.
 
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
+MODEL_TESTS := $(TARGET_DIR)/model-tests
 NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
@@ -17,6 +18,10 @@ NPM_CI := npm ci --silent --ignore-scripts --no-audit --no-fund
 
 $(PYTHON_TESTS)/installed: tests/requirements.txt
 	$(call venv,--requirement $<)
+
+# Only LiteLLM's table of models is read, so it needs none of its dependencies.
+$(MODEL_TESTS)/installed: tests/models/requirements.txt
+	$(call venv,--requirement $< && $(@D)/bin/pip install --quiet --no-deps --no-compile litellm==1.116.0)
 
 $(LOCAL_TOOLS)/python/installed: tests/local/requirements.txt
 	$(call venv,--requirement $<)

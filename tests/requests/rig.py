@@ -165,13 +165,18 @@ class Rig(ThreadingHTTPServer):
         return self.sent[-1]
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
-        program = Path(os.environ["TOLMACH"]).resolve()
-        return subprocess.Popen(
-            [program, arguments[0], "--config", self.config, *arguments[1:]],
-            cwd=self.folder,
-            env={"TOLMACH_CACHE": str(program.parent / "adapter-cache")},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+        return start(self.config, *arguments)
+
+
+def start(config: Path, *arguments: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[str]:
+    """Starts the program that $TOLMACH names, in the folder of its configuration."""
+    program = Path(os.environ["TOLMACH"]).resolve()
+    return subprocess.Popen(
+        [program, arguments[0], "--config", config, *arguments[1:]],
+        cwd=config.parent,
+        env={"TOLMACH_CACHE": str(program.parent / "adapter-cache")},
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
