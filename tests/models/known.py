@@ -58,7 +58,10 @@ SNAPSHOT = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{4})(-|$)")
 def profile(provider_type: str, model: str) -> Json:
     if provider_type == "gemini":
         # The model's class adds what holds on the Gemini API but not on Vertex.
-        return dict(GoogleModel(model, provider=google()).profile)
+        own = dict(GoogleModel(model, provider=google()).profile)
+        successor = own.get("deprecation") and own["deprecation"].rerouted_to
+        # A name that another model serves has that model's rules.
+        return profile(provider_type, successor) if successor else own
     return dict(infer_provider_class(TYPES[provider_type][0]).model_profile(model) or {})
 
 
@@ -87,6 +90,11 @@ def literals(annotation: Any) -> list[str]:
     return [name for part in get_args(annotation) for name in literals(part)]
 
 
+def curated(provider_type: str) -> list[str]:
+    prefix = TYPES[provider_type][0] + ":"
+    return [name.removeprefix(prefix) for name in known_model_names() if name.startswith(prefix)]
+
+
 def further_names(provider_type: str) -> list[str]:
     """pydantic-ai names only the two newest of each line, and none for a host of others' models."""
     rows = table(provider_type)
@@ -99,7 +107,9 @@ def further_names(provider_type: str) -> list[str]:
             return [name for name in rows if re.match(r"gemini-(\d|.*latest)", name)]
         case "openrouter":
             newest = {re.split("[:/]", name)[-1].replace(".", "-") for name in known_model_names()}
-            return [name for name in rows if name.partition("/")[2].replace(".", "-") in newest]
+            # The table lacks the newest of Claude.
+            claude = ["anthropic/" + re.sub(r"(\d)-(\d)", r"\1.\2", name) for name in curated("anthropic")]
+            return claude + [name for name in rows if name.partition("/")[2].replace(".", "-") in newest]
         case "qwen":
             return [name for name in rows if name.startswith("qwen")]
         case "together":
@@ -116,10 +126,9 @@ def has_ended(provider_type: str, model: str) -> bool:
 
 
 def current(provider_type: str) -> list[str]:
-    prefix = TYPES[provider_type][0] + ":"
-    names = {name.removeprefix(prefix) for name in known_model_names() if name.startswith(prefix)}
-    names |= {name for name in further_names(provider_type) if not SNAPSHOT.search(name)}
-    return sorted(name for name in names if not OTHER_JOBS.search(name) and not has_ended(provider_type, name))
+    further = [name for name in further_names(provider_type) if not SNAPSHOT.search(name)]
+    names = {*curated(provider_type), *(name for name in further if not has_ended(provider_type, name))}
+    return sorted(name for name in names if not OTHER_JOBS.search(name))
 
 
 def future(provider_type: str) -> list[str]:

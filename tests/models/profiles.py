@@ -33,9 +33,10 @@ def rules_of(provider_type: str, model: str, wire: str) -> Rules:
         rules = of_openai(rules, profile, row, wire)
     else:
         rules = VENDORS[provider_type](rules, profile)
-    if model in known.future(provider_type) and not profile.get("supports_thinking"):
-        # pydantic-ai has not heard of the name, which doesn't show that the model can't reason.
-        return replace(rules, efforts=None)
+    if model in known.future(provider_type):
+        # That pydantic-ai has not heard of a name doesn't show that the model lacks reasoning or schemas.
+        efforts = rules.efforts if profile.get("supports_thinking") else None
+        rules = replace(rules, efforts=efforts, schema=rules.schema or None)
     return replace(rules, adjustable=False) if rules.efforts == frozenset() and not rules.budget else rules
 
 
@@ -52,13 +53,14 @@ def of_openai(rules: Rules, profile: Json, row: Json, wire: str) -> Rules:
     usual = GRADED | those(
         none=profile["openai_supports_reasoning_effort_none"],
         minimal=profile["openai_supports_minimal_reasoning_effort"],
-        xhigh=True,
+        xhigh=profile["openai_responses_supports_max_reasoning_effort"],
         max=True,
     )
     efforts = profile.get("openai_reasoning_efforts", usual)
     return replace(
         rules,
         efforts=efforts if profile.get(f"openai_{wire}_supports_max_reasoning_effort") else efforts - {"max"},
+        tolerated_efforts=those(xhigh="openai_reasoning_efforts" not in profile),
         sampling_while_reasoning=False,
         stop=None if wire == "chat" else False,
         tools_while_reasoning=wire != "chat" or not profile["openai_chat_function_tools_require_reasoning_off"],
@@ -94,10 +96,12 @@ def of_claude(rules: Rules, profile: Json) -> Rules:
 
 def of_gemini(rules: Rules, profile: Json) -> Rules:
     has_levels = profile["google_supports_thinking_level"]
-    levels = profile.get("google_thinking_levels", GOOGLE_THINKING_LEVELS) if has_levels else ()
+    listed = profile.get("google_thinking_levels")
+    levels = (listed or GOOGLE_THINKING_LEVELS - {"MINIMAL"}) if has_levels else ()
     return replace(
         rules,
         efforts=frozenset(level.lower() for level in levels),
+        tolerated_efforts=those(minimal=has_levels and not listed),
         budget=None if has_levels else profile["supports_thinking"],
         refused_switches=those(disabled=profile["thinking_always_enabled"]),
         sampling=None if profile.get("google_ignores_sampling_params") else True,

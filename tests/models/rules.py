@@ -20,7 +20,7 @@ class Rules:
     temperature_with_top_p: bool = True
 
     efforts: frozenset[str] | None = None
-    # Efforts that pydantic-ai doesn't send, though its notes say that they are taken.
+    # Neither refused nor demanded: pydantic-ai only assumes them, or only its notes have them.
     tolerated_efforts: frozenset[str] = frozenset()
     budget: bool | None = None
     # Whether a request has any say in how much the model reasons.

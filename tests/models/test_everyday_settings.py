@@ -21,7 +21,7 @@ class Case(NamedTuple):
 
 def family(model):
     """`global.anthropic.claude-opus-5-6` is of the family `anthropic.claude-opus-5`."""
-    return re.match(r"(?:global\.|us\.|eu\.)?(\D*[\d.]*)", model)[1]
+    return re.match(r"(?:global\.|us\.|eu\.)?(\D*[\d.]*[a-z]?)", model)[1]
 
 
 def cases(provider_type):
