@@ -125,6 +125,37 @@ pub struct ErrorDetails {
     /// What else the adapter said.
     #[serde(default, skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
+    /// What the failure is evidence about, if the provider knows. Otherwise the router judges by the code and status.
+    #[serde(skip)]
+    pub scope: Option<ErrorScope>,
+    /// How far the vendor may have come with the job.
+    #[serde(skip)]
+    pub delivery: Delivery,
+}
+
+/// What a failure is evidence about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorScope {
+    /// Only this call: its input, its caller, or a shortage in this process.
+    Call,
+    /// The model that was asked for.
+    Model,
+    /// Every model of the provider: its address, its key or its account.
+    Provider,
+}
+
+/// How far a vendor may have come with a job that failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// It refused the job, or never got it.
+    #[default]
+    NotTaken,
+    /// It may have begun a stream, which ends with its connection.
+    Interrupted,
+    /// It may do the whole job and charge for it, so the job must not be sent there again.
+    MaybeDone,
 }
 
 impl Error {
@@ -139,6 +170,8 @@ impl Error {
             retry_after: None,
             attempts: Vec::new(),
             extra: Extra::new(),
+            scope: None,
+            delivery: Delivery::NotTaken,
         }))
     }
 

@@ -25,7 +25,7 @@ mod usage;
 mod written;
 
 pub use answer::Answer;
-pub use error::{Error, ErrorCode, ErrorDetails, Result, root_cause};
+pub use error::{Delivery, Error, ErrorCode, ErrorDetails, ErrorScope, Result, root_cause};
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
@@ -39,8 +39,8 @@ pub use model::{Model, ModelFacts, Prices, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
 #[cfg(feature = "provider")]
 pub use provider::{
-    Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider, Provider,
-    Registration, Registry, async_trait, text_events,
+    Abandoned, Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider,
+    Provider, Registration, Registry, async_trait, text_events,
 };
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};

@@ -23,6 +23,11 @@ pub trait ClientRequest: Send + Sync {
     /// The size of its body in bytes.
     fn size(&self) -> u64;
 
+    /// A guess at its input tokens that costs far less than reading it.
+    fn rough_tokens(&self) -> u64 {
+        self.size().div_ceil(4)
+    }
+
     /// The id of something that it refers to and that only one account holds, such as an earlier response or a file.
     fn stored_id(&self) -> Option<String>;
 

@@ -23,6 +23,9 @@ pub struct Attempt {
     pub elapsed: Duration,
     /// What it consumed, also if it failed.
     pub usage: Usage,
+    /// Whether it ended before the vendor's last count, so that its usage and cost are the host's estimate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
     /// In US dollars: the vendor's figure, or else one from the configured prices.
     pub cost_usd: Option<f64>,
     /// What the adapter did; absent if the provider is not sandboxed.

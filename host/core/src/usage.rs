@@ -37,6 +37,22 @@ impl Usage {
         }
     }
 
+    /// The sum of two calls' totals. A count is unknown only if it is in both.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        let count = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
+        let amount = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(|a, b| a + b);
+        Self {
+            input_tokens: count(self.input_tokens, other.input_tokens),
+            output_tokens: count(self.output_tokens, other.output_tokens),
+            cache_read_tokens: count(self.cache_read_tokens, other.cache_read_tokens),
+            cache_write_tokens: count(self.cache_write_tokens, other.cache_write_tokens),
+            reasoning_tokens: count(self.reasoning_tokens, other.reasoning_tokens),
+            audio_seconds: amount(self.audio_seconds, other.audio_seconds),
+            cost_usd: amount(self.cost_usd, other.cost_usd),
+        }
+    }
+
     /// Input and output together, if both are known.
     pub fn total_tokens(&self) -> Option<u64> {
         Some(self.input_tokens?.saturating_add(self.output_tokens?))

@@ -1,5 +1,6 @@
 //! The one API to every model. A sandboxed adapter, a router and a closure are all providers, so they nest.
 
+mod abandoned;
 mod blocking;
 mod capture;
 mod closure;
@@ -9,6 +10,7 @@ mod stream;
 
 use std::sync::Arc;
 
+pub use abandoned::Abandoned;
 pub use async_trait::async_trait;
 pub use blocking::{Blocking, BlockingEvents};
 pub use capture::{Capture, Exchange};

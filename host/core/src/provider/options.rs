@@ -6,7 +6,7 @@ use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Capture, Error, ErrorCode};
+use crate::{Abandoned, Capture, Error, ErrorCode};
 
 /// How a call is made, as opposed to what it asks.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub struct CallOptions {
     pub session: Option<String>,
     /// Keeps the raw HTTP exchanges, with keys removed.
     pub capture: Option<Capture>,
+    /// Gets the call's attempts if its stream is dropped before the end.
+    pub abandoned: Option<Abandoned>,
 }
 
 impl CallOptions {
