@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use tolmach_core::{Error, ErrorCode};
+use tolmach_core::{Delivery, Error, ErrorCode};
 
 use crate::{
     Dialect,
@@ -175,10 +175,11 @@ impl Dialect {
             _ if code == ADAPTER_FAILED => error.to_string(),
             _ => error.message.clone(),
         };
-        let transient = matches!(
-            error.code,
-            ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
-        );
+        let transient = error.delivery != Delivery::MaybeDone
+            && matches!(
+                error.code,
+                ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
+            );
         // Where the router has tried again already, a client's retries would multiply its own.
         let should_retry = transient && (error.retry_after.is_some() || error.attempts.len() <= 1);
         let vendor = VendorWords::of(error);

@@ -84,6 +84,14 @@ impl ClientRequest for Source {
         (body.len() + form.iter().map(|field| field.bytes.len()).sum::<usize>()) as u64
     }
 
+    /// One for every four bytes, except in the stretches that begin with base64, which is media and not text.
+    fn rough_tokens(&self) -> u64 {
+        let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+        let is_media = |start: &[u8]| start.iter().all(is_base64) && start.iter().any(u8::is_ascii_uppercase);
+        let text = self.request.received.body.chunks(1024).filter(|stretch| !stretch.get(..96).is_some_and(is_media));
+        text.map(|stretch| stretch.len() as u64).sum::<u64>().div_ceil(4)
+    }
+
     fn stored_id(&self) -> Option<String> {
         stored::id(&self.request)
     }
