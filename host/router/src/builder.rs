@@ -7,7 +7,7 @@ use tolmach_core::{Job, Provider};
 use crate::{
     ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
-    health::{Account, Member},
+    health::{Member, Store},
     redact,
     route::{Escalation, JobUse, Route},
     strategy::{self, Classifier},
@@ -18,6 +18,9 @@ use crate::{
 const DEFAULT_RACE_AFTER: f64 = 2.0;
 
 /// The providers, routes and hooks of a [`Router`].
+///
+/// A router that is built from a clone takes up the waits, breakers and counts of those that are still in use, for each
+/// provider of the same name and [identity](Self::identity). That is how a reload keeps them.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RouterBuilder {
@@ -26,6 +29,8 @@ pub struct RouterBuilder {
     strategies: BTreeMap<String, (Arc<dyn Strategy>, JobUse)>,
     classifier: Option<Classifier>,
     redactor: Option<Arc<dyn Redactor>>,
+    identities: BTreeMap<String, String>,
+    store: Arc<Store>,
 }
 
 impl Router {
@@ -44,6 +49,13 @@ impl RouterBuilder {
     /// Adds a provider, with default settings if the routing has none for it. One that is never added is disabled.
     pub fn provider(mut self, name: impl Into<String>, provider: Arc<dyn Provider>) -> Self {
         self.providers.push((name.into(), provider));
+        self
+    }
+
+    /// Says what a provider's name stands for, such as a digest of its address and key. With another identity, it has a
+    /// health of its own.
+    pub fn identity(mut self, name: impl Into<String>, identity: impl Into<String>) -> Self {
+        self.identities.insert(name.into(), identity.into());
         self
     }
 
@@ -90,12 +102,11 @@ impl RouterBuilder {
     }
 
     fn members(&self) -> Vec<Arc<Member>> {
-        let mut accounts = BTreeMap::<&str, Arc<Account>>::new();
         let enabled = self.routing.providers.iter().filter(|(_, settings)| settings.enabled);
         let members = enabled.filter_map(|(name, settings)| {
             let (_, provider) = self.providers.iter().rfind(|(added, _)| added == name)?;
-            let account = settings.account.as_deref().map(|account| accounts.entry(account).or_default().clone());
-            Some(Arc::new(Member::new(name.clone(), provider.clone(), settings.clone(), account.unwrap_or_default())))
+            let identity = self.identities.get(name).map_or("", String::as_str);
+            Some(Arc::new(Member::new(name, identity, provider.clone(), settings.clone(), &self.store)))
         });
         members.collect()
     }

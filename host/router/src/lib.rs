@@ -35,7 +35,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use builder::RouterBuilder;
 pub use config::{BreakerConfig, ProviderRouting, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems};
-pub use health::{BreakerState, ProviderStatus};
+pub use health::{BreakerState, ModelStatus, ProviderStatus};
 pub use redact::Redactor;
 pub use router::Router;
 pub use strategy::{Candidate, Choice, Strategy, Tier};

@@ -104,7 +104,7 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
     let call = call::receive(api, current, &head, body, record).await?.skim().map_err(failure)?;
     record.note_model(call.relay.model.as_deref());
     let session = request::session(&head.headers).or(call.session);
-    let options = CallOptions { session, ..CallOptions::default() };
+    let options = CallOptions { session, abandoned: Some(record.abandoned.clone()), ..CallOptions::default() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;

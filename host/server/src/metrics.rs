@@ -40,6 +40,7 @@ pub struct Metrics {
     attempts: Family<Labels, Counter>,
     first_token: Histograms<Labels>,
     tokens: Family<Labels, Counter>,
+    estimated_tokens: Family<Labels, Counter>,
     fuel: Family<Labels, Counter>,
     denials: Family<Labels, Counter>,
     /// Each provider's series, so that a request looks them all up at once and builds no labels.
@@ -65,6 +66,7 @@ impl Metrics {
             attempts: Family::default(),
             first_token: Family::new_with_constructor(seconds),
             tokens: Family::default(),
+            estimated_tokens: Family::default(),
             fuel: Family::default(),
             denials: Family::default(),
             providers: RwLock::default(),
@@ -75,7 +77,12 @@ impl Metrics {
         registry.register("request_duration_seconds", "Time to the end of the response", new.duration.clone());
         registry.register("attempts", "Tries at a provider", new.attempts.clone());
         registry.register("time_to_first_token_seconds", "Time to the first content", new.first_token.clone());
-        registry.register("tokens", "Tokens, as vendors report them", new.tokens.clone());
+        registry.register("tokens", "Tokens, as vendors report them or as estimated", new.tokens.clone());
+        registry.register(
+            "estimated_tokens",
+            "The tokens of attempts that were cut short",
+            new.estimated_tokens.clone(),
+        );
         registry.register("fuel", "Fuel that adapters burned", new.fuel.clone());
         registry.register("denials", "What the sandbox refused adapters", new.denials.clone());
         new
@@ -130,9 +137,12 @@ impl Metrics {
             used.cache_write_tokens,
             used.reasoning_tokens,
         ];
-        for (counter, count) in series.tokens.iter().zip(counts) {
+        for ((counter, kind), count) in series.tokens.iter().zip(TOKEN_KINDS).zip(counts) {
             if let Some(count) = count {
                 counter.inc_by(count);
+                if attempt.estimated {
+                    self.estimated_tokens.get_or_create(&labels(name, Some(("kind", kind)))).inc_by(count);
+                }
             }
         }
         if let Some(report) = &attempt.sandbox {

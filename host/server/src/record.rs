@@ -8,7 +8,7 @@ use std::{
 };
 
 use http::request::Parts;
-use tolmach_core::{Attempt, ErrorCode, Usage, Warning};
+use tolmach_core::{Abandoned, Attempt, ErrorCode, Usage, Warning};
 use tolmach_dialect::{Dialect, Reply, Stamp};
 
 use crate::{endpoint::Endpoint, request, server::Shared};
@@ -33,6 +33,8 @@ pub struct Record {
     pub status: Option<u16>,
     /// The code of the failure that the client was sent.
     pub outcome: Option<&'static str>,
+    /// The attempts of a call that was dropped before its end.
+    pub abandoned: Abandoned,
     shared: Arc<Shared>,
     model: Option<String>,
     began: Instant,
@@ -53,6 +55,7 @@ impl Record {
             key: None,
             status: None,
             outcome: None,
+            abandoned: Abandoned::default(),
             shared,
             model: None,
             began: Instant::now(),
@@ -96,11 +99,17 @@ impl Record {
         let status = self.status.unwrap_or(CLIENT_LEFT);
         let elapsed = self.began.elapsed();
 
-        let listed = error.map(|error| &error.attempts).filter(|attempts| !attempts.is_empty());
+        let abandoned = self.abandoned.take();
+        let listed = error.map(|error| &error.attempts).into_iter().chain([&abandoned]).find(|list| !list.is_empty());
         let attempts = listed.or(answer.map(|answer| &answer.attempts)).map_or(&[][..], Vec::as_slice);
         let answering = answer.map(|answer| answer.provider.as_str()).filter(|name| !name.is_empty());
         let provider = answering.or(attempts.last().map(|attempt| attempt.provider.as_str()));
-        let usage = answer.map_or_else(Usage::default, |answer| answer.usage);
+        let estimated = attempts.iter().any(|attempt| attempt.estimated);
+        let usage = if estimated {
+            attempts.iter().map(|attempt| attempt.usage).fold(Usage::default(), Usage::plus)
+        } else {
+            answer.map_or_else(Usage::default, |answer| answer.usage)
+        };
 
         let metrics = &self.shared.metrics;
         if self.is_in_flight {
@@ -110,7 +119,7 @@ impl Record {
         for (number, attempt) in attempts.iter().enumerate() {
             metrics.attempt(attempt, self.first_content.filter(|_| number + 1 == attempts.len()));
         }
-        // A call that was dropped lists no attempts, yet it has consumed something.
+        // With no router, a call that was dropped lists no attempts, yet it has consumed something.
         if let Some(provider) = answering.filter(|_| attempts.is_empty()) {
             let dropped = (outcome == "client_left").then_some(ErrorCode::Cancelled);
             let code = error.map(|error| error.code).or(dropped);
@@ -141,6 +150,7 @@ impl Record {
             reasoning_tokens = usage.reasoning_tokens,
             audio_seconds = usage.audio_seconds,
             cost_usd = costs.reduce(|sum, cost| sum + cost),
+            estimated = estimated.then_some(true),
             warnings = answer.map(|answer| answer.warnings.len()).filter(|count| *count > 0),
             warning_codes = answer.and_then(|answer| warning_codes(&answer.warnings)),
         );

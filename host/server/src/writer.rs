@@ -98,6 +98,8 @@ impl ResponseWriter {
 
 impl Drop for ResponseWriter {
     fn drop(&mut self) {
+        // A call that is still running lists its attempts as it is dropped.
+        self.events = Vec::new().into();
         self.record.close(Some(&self.reply));
     }
 }

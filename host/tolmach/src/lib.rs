@@ -36,13 +36,13 @@ pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_core::{
-    Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions, CancellationToken,
-    Capture, Citation, Custom, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails, Event, EventOrder, EventStream,
-    Exchange, Extra, Finish, FinishReason, FnProvider, Function, History, ImageRequest, Job, JobKind, Json, Media,
-    MediaSource, Message, Model, ModelFacts, OrderError, Part, Prices, Profile, Progress, Provider, Registration,
-    Registry, Replay, Request, ResponseFormat, Result, Role, SandboxReport, Schema, Segment, SpeechRequest, Started,
-    TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage,
-    Warning, async_trait, capability, root_cause, text_events,
+    Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
+    CancellationToken, Capture, Citation, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,
+    ErrorScope, Event, EventOrder, EventStream, Exchange, Extra, Finish, FinishReason, FnProvider, Function, History,
+    ImageRequest, Job, JobKind, Json, Media, MediaSource, Message, Model, ModelFacts, OrderError, Part, Prices,
+    Profile, Progress, Provider, Registration, Registry, Replay, Request, ResponseFormat, Result, Role, SandboxReport,
+    Schema, Segment, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
+    Transcript, TranscriptionRequest, Usage, Warning, async_trait, capability, root_cause, text_events,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

@@ -19,11 +19,14 @@ pub enum CallPhase {
     Content,
     /// The caller, who may take its time.
     Reader,
+    /// More content from a model that may be writing a tool call, which many vendors send only when it is whole.
+    ToolCall,
 }
 
 impl CallPhase {
     /// Every phase, in the order of their numbers.
-    pub const ALL: [Self; 5] = [Self::Reply, Self::FirstToken, Self::Reasoning, Self::Content, Self::Reader];
+    pub const ALL: [Self; 6] =
+        [Self::Reply, Self::FirstToken, Self::Reasoning, Self::Content, Self::Reader, Self::ToolCall];
 
     /// The phase in which a job starts.
     pub fn first(job: JobKind) -> Self {
@@ -65,6 +68,7 @@ impl Deadline {
             CallPhase::Reply => (since, read, "the reply did not arrive within", "read"),
             CallPhase::FirstToken => (since, first_token, "no content arrived within", "first_token"),
             CallPhase::Reasoning => (heard, first_token, "the model reasoned in silence for", "first_token"),
+            CallPhase::ToolCall => (heard, first_token, "a model with tools was silent for", "first_token"),
             CallPhase::Content => (heard, idle, "the answer stalled for", "idle"),
             CallPhase::Reader => whole,
         };

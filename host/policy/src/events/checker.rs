@@ -2,7 +2,9 @@
 
 use std::mem;
 
-use tolmach_core::{Done, Error, Event, Job, JobKind, Request, Result, Usage, Warning};
+use tolmach_core::{
+    BlockKind, Done, Error, Event, Job, JobKind, Request, Result, ToolChoice, Usage, Warning, WireRequest,
+};
 
 use super::text::violation;
 use crate::call::{CallPhase, Issuer, fit_history};
@@ -10,6 +12,9 @@ use crate::call::{CallPhase, Issuer, fit_history};
 const MAX_BATCH_EVENTS: usize = 65_536;
 /// An adapter may give an empty batch for each of a vendor's pings, but not without end.
 const MAX_EMPTY_BATCHES: u32 = 10_000;
+/// The fields of a relayed request that give the model tools, or refer to something stored that may.
+const TOOL_FIELDS: [&str; 6] =
+    ["tools", "functions", "mcp_servers", "web_search_options", "cachedContent", "cached_content"];
 
 /// Checks the batches of one answer, and gathers the events that the caller is to get.
 #[derive(Debug)]
@@ -19,6 +24,8 @@ pub struct EventChecker {
     empty_batches: u32,
     vectors_due: usize,
     is_relayed: bool,
+    /// No event says that a tool call is coming, so one may be at any time.
+    may_call_tools: bool,
     usage: Usage,
     checked: Vec<Event>,
 }
@@ -40,7 +47,9 @@ impl EventChecker {
     /// A checker for the answer to this job.
     pub fn new(job: &Job) -> Self {
         let vectors_due = if let Job::Embedding(request) = job { request.inputs.len() } else { 0 };
-        Self { vectors_due, is_relayed: false, ..Self::relayed(job.kind()) }
+        let may_call_tools = matches!(job, Job::Text(request)
+            if !request.tools.is_empty() && !matches!(request.tool_choice, Some(ToolChoice::None)));
+        Self { vectors_due, may_call_tools, is_relayed: false, ..Self::relayed(job.kind()) }
     }
 
     /// A checker for an answer on the client's own wire.
@@ -50,9 +59,16 @@ impl EventChecker {
             empty_batches: 0,
             vectors_due: 0,
             is_relayed: true,
+            may_call_tools: false,
             usage: Usage::default(),
             checked: Vec::new(),
         }
+    }
+
+    /// Takes note of whether a relayed request has tools.
+    pub fn note_tools(&mut self, request: &WireRequest) {
+        let is_set = |json: &str| json != "null" && !json.trim_matches(['[', ']', ' ', '\n']).is_empty();
+        self.may_call_tools = request.fields.iter().any(|(name, json)| TOOL_FIELDS.contains(&&**name) && is_set(json));
     }
 
     /// Adds the host's own warnings to the answer.
@@ -85,6 +101,8 @@ impl EventChecker {
             if self.is_relayed && self.phase == CallPhase::Reasoning && matches!(event, Event::BlockEnd(_)) {
                 self.phase = CallPhase::Content;
             }
+            self.may_call_tools |=
+                matches!(event, Event::BlockStart { kind: BlockKind::ToolCall { .. } | BlockKind::Custom(_), .. });
             if let Some(phase) = self.phase.after(&event) {
                 self.phase = phase;
                 advanced = true;
@@ -97,7 +115,7 @@ impl EventChecker {
         }
         Ok(match terminal {
             Some(outcome) => outcome,
-            None if advanced => BatchOutcome::Advanced(self.phase),
+            None if advanced => BatchOutcome::Advanced(self.phase()),
             None => BatchOutcome::Idle,
         })
     }
@@ -109,7 +127,7 @@ impl EventChecker {
 
     /// What the call is waiting for.
     pub fn phase(&self) -> CallPhase {
-        self.phase
+        if self.phase == CallPhase::Content && self.may_call_tools { CallPhase::ToolCall } else { self.phase }
     }
 
     /// The usage so far.

@@ -2,7 +2,7 @@
 
 use std::{error::Error as StdError, time::Duration};
 
-use tolmach_core::{Error, ErrorCode, root_cause};
+use tolmach_core::{Error, ErrorCode, ErrorScope, root_cause};
 
 use crate::grant::Denial;
 
@@ -32,6 +32,10 @@ pub enum Fault {
     Connect { origin: String, cause: String },
     #[error("the connection to the vendor broke: {0}")]
     Broken(String),
+    #[error("a pooled connection to the vendor had died: {0}")]
+    Stale(String),
+    #[error("this process can't open another connection: {0}")]
+    Shortage(String),
     #[error("the request was given up before its body was complete")]
     Abandoned,
 }
@@ -44,7 +48,20 @@ impl Fault {
             Self::ResponseTooLarge(_) | Self::Encoded => ErrorCode::BadResponse,
             Self::Signing(_) => ErrorCode::InvalidConfig,
             Self::ConnectTimeout { .. } | Self::ReadTimeout(_) => ErrorCode::Timeout,
-            Self::Connect { .. } | Self::Broken(_) | Self::Abandoned => ErrorCode::Unavailable,
+            Self::Connect { .. } | Self::Broken(_) | Self::Stale(_) | Self::Shortage(_) | Self::Abandoned => {
+                ErrorCode::Unavailable
+            }
+        }
+    }
+
+    /// What it is evidence about, where its code doesn't tell.
+    pub fn scope(&self) -> Option<ErrorScope> {
+        match self {
+            Self::Connect { .. } | Self::ConnectTimeout { .. } => Some(ErrorScope::Provider),
+            Self::Stale(_) | Self::Shortage(_) | Self::RequestTooLarge(_) | Self::ResponseTooLarge(_) => {
+                Some(ErrorScope::Call)
+            }
+            _ => None,
         }
     }
 
@@ -56,6 +73,8 @@ impl Fault {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::new(fault.code(), fault.to_string())
+        let mut error = Self::new(fault.code(), fault.to_string());
+        error.scope = fault.scope();
+        error
     }
 }

@@ -5,6 +5,7 @@ mod fault;
 mod hints;
 mod relayed;
 mod steps;
+mod submission;
 
 pub use body::BodyFilter;
 pub use fault::Fault;

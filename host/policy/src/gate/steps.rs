@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts};
 use tolmach_core::{Error, ErrorCode, JobKind, RelayedHead};
 
-use super::{body::BodyFilter, fault::Fault, hints::Hints, relayed};
+use super::{body::BodyFilter, fault::Fault, hints::Hints, relayed, submission::Submission};
 use crate::{
     events::printable,
     grant::{Auth, Grant, Permit, SigV4},
@@ -39,6 +39,7 @@ pub struct Gate {
     relayed_head: Option<RelayedHead>,
     /// Why the latest exchange failed, if the adapter may go on.
     transient_fault: Option<Fault>,
+    submission: Submission,
     verdict: Option<Error>,
 }
 
@@ -132,12 +133,13 @@ impl Gate {
     }
 
     /// Adds the key to a request whose body is complete.
-    pub fn release(&self, request: Cleared) -> Result<Outgoing, Fault> {
+    pub fn release(&mut self, request: Cleared) -> Result<Outgoing, Fault> {
         // Tearing down an instance reads as a clean end of its bodies.
         if !self.is_open() && !request.deferred {
             return Err(Fault::Abandoned);
         }
         let mut head = request.head;
+        self.submission.send(&head.method);
         head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         match (self.key.as_ref().filter(|_| head.permit.keyed), self.grant.auth()) {
             (Some(key), Auth::SigV4(scope)) => head.signing = Some((scope.clone(), key.clone())),
@@ -154,6 +156,7 @@ impl Gate {
         headers: &mut HeaderMap,
         now: SystemTime,
     ) -> Result<BodyFilter, Fault> {
+        self.submission.receive(status);
         if is_encoded(headers) {
             return Err(self.fail(Fault::Encoded));
         }
@@ -189,13 +192,14 @@ impl Gate {
     #[cold]
     pub fn fail(&mut self, mut fault: Fault) -> Fault {
         // Some runtimes quote the URL, which may hold the key.
-        if let Fault::Connect { cause, .. } | Fault::Broken(cause) = &mut fault {
+        if let Fault::Connect { cause, .. } | Fault::Broken(cause) | Fault::Stale(cause) = &mut fault {
             let mut text = mem::take(cause).into_bytes();
             if let Some(key) = &self.key {
                 scrub_masked(&mut text, StatusCode::BAD_GATEWAY, key);
             }
             *cause = printable(&String::from_utf8_lossy(&text));
         }
+        self.submission.fail(&fault);
         match fault.code() {
             // An adapter may go on after these, as when it polls.
             ErrorCode::Timeout | ErrorCode::Unavailable => self.transient_fault = Some(fault.clone()),
@@ -222,10 +226,21 @@ impl Gate {
         {
             error.code = fault.code();
             error.message = fault.to_string();
+            error.scope = fault.scope();
         }
         if let Some(hints) = &self.hints {
             hints.fill(error);
         }
+    }
+
+    /// Whether the vendor may have worked on the job of a call that has failed with this code.
+    pub fn may_be_taken(&self, code: ErrorCode) -> bool {
+        self.submission.may_be_taken(code, self.transient_fault.is_some())
+    }
+
+    /// Whether the latest exchange failed because its pooled connection had died.
+    pub fn was_stale(&self) -> bool {
+        matches!(self.transient_fault, Some(Fault::Stale(_)))
     }
 
     /// How many requests the adapter has made.

@@ -36,6 +36,8 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "`Limits` documents them")]
 pub struct Budget {
+    /// The size of the input that it was made for.
+    pub input_bytes: u64,
     pub fuel: u64,
     /// The most fuel that the vendor's bytes can add.
     earnable_fuel: u64,
@@ -98,6 +100,7 @@ impl Limits {
         let memory = if matches!(job, JobKind::Image | JobKind::Embedding) { 512 } else { 256 };
         let requests = if job == JobKind::Models { 64 } else { 8 + texts / 16 };
         Budget {
+            input_bytes: input,
             fuel: self.fuel.unwrap_or(20_000_000_000 + 200 * input + 10_000_000 * texts),
             earnable_fuel: if self.fuel.is_some() { 0 } else { 100_000_000_000 },
             memory: bytes(self.memory_mib, memory * MIB + 4 * input),

@@ -14,7 +14,7 @@ pub struct Timeouts {
     /// For each connection, with its look-up and handshake: 30 s by default.
     #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub connect: Option<Duration>,
-    /// Until the first content, and for a silence while the model reasons: 300 s by default.
+    /// Until the first content, and for a silence while the model reasons or may write a tool call: 300 s by default.
     #[serde(with = "seconds", skip_serializing_if = "Option::is_none")]
     pub first_token: Option<Duration>,
     /// For any other silence: 60 s by default.

@@ -3,17 +3,23 @@
 use std::time::Duration;
 
 use tokio::time::Instant;
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode};
+use tolmach_core::{Attempt, CallOptions, Delivery, Error, ErrorCode, ErrorScope, JobKind};
 
 use super::{
     operation::{Operation, Response},
     schedule::Admission,
     upstream::{Pool, Upstream},
 };
-use crate::{health::Fault, sessions::Move, strategy::Candidate};
+use crate::{
+    health::{self, Fault},
+    sessions::Move,
+    strategy::Candidate,
+};
 
 /// The least that a failure counts as in a target's latency, or one that fails at once would seem the fastest.
 const MIN_FAILURE_LATENCY: Duration = Duration::from_secs(10);
+/// One absurd `Retry-After` must not end a model's service until the process restarts.
+const MAX_WAIT: Duration = Duration::from_secs(3600);
 
 /// An attempt that has not ended. Its report is an [`Attempt`].
 pub(super) struct OpenAttempt<R> {
@@ -44,7 +50,7 @@ impl<R: Response> OpenAttempt<R> {
             candidate: upstream.candidate.clone(),
             pool: upstream.pool,
             began: Instant::now(),
-            response: operation.send(&upstream.candidate, options.clone()),
+            response: operation.send(&upstream.candidate, CallOptions { abandoned: None, ..options.clone() }),
             move_on_failure: None,
             deadline: options.deadline,
             number: upstream.attempts,
@@ -54,10 +60,11 @@ impl<R: Response> OpenAttempt<R> {
 
     /// The provider has begun to answer.
     pub fn answered(&mut self) {
-        if let Some(permit) = &mut self.admission.breaker_permit {
-            permit.succeed();
+        if let Some(permits) = &mut self.admission.breaker_permits {
+            permits.provider.succeed();
+            permits.model.succeed();
             self.candidate.target.record_latency(self.began.elapsed());
-            self.candidate.member().rests.end(self.candidate.model_key());
+            self.candidate.member().rests.lift(self.candidate.model_key());
         }
     }
 
@@ -66,15 +73,34 @@ impl<R: Response> OpenAttempt<R> {
         if let Some(error) = error {
             self.record_failure(error);
         }
-        if own_reports.is_empty() {
-            reports.push(self.report(error));
+        self.account(error, own_reports, reports);
+    }
+
+    /// Ends an attempt that is dropped while it runs, which says nothing of the provider.
+    pub fn abandon(&mut self, reason: &Error, reports: &mut Vec<Attempt>) {
+        let mut reason = reason.clone();
+        reason.delivery = Delivery::Interrupted;
+        self.account(Some(&reason), Vec::new(), reports);
+    }
+
+    fn account(&mut self, error: Option<&Error>, mut own_reports: Vec<Attempt>, reports: &mut Vec<Attempt>) {
+        let estimated = error.is_some_and(|error| self.response.estimate_usage(error.delivery));
+        match own_reports.last_mut() {
+            None => reports.push(Attempt { estimated, ..self.report(error) }),
+            Some(own) if estimated && !own.estimated => {
+                let estimate = self.report(error);
+                own.usage = estimate.usage;
+                own.cost_usd = estimate.cost_usd.or(own.cost_usd);
+                own.estimated = true;
+            }
+            Some(_) => {}
         }
         reports.extend(own_reports);
         let usage = reports.last().map(|report| report.usage).unwrap_or_default();
         if let (Some(permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
             permit.settle(input.saturating_add(usage.output_tokens.unwrap_or(0)));
         }
-        self.admission.breaker_permit = None;
+        self.admission.breaker_permits = None;
     }
 
     pub fn report(&self, error: Option<&Error>) -> Attempt {
@@ -88,25 +114,34 @@ impl<R: Response> OpenAttempt<R> {
         let member = self.candidate.member();
         let fault = Fault::of(error.code);
         tracing::debug!(provider = member.name, code = %error.code, "an attempt failed");
+        let model = self.candidate.model_key();
+        let scope = health::scope(error, model);
+        let paused = (scope != ErrorScope::Provider).then_some(model);
         let wait = match fault {
             Fault::RateLimit => Some(error.retry_after.unwrap_or_else(|| member.backoff(self.number))),
+            Fault::Persistent if scope == ErrorScope::Call => None,
             Fault::Transient | Fault::Persistent => error.retry_after,
             Fault::Adapter | Fault::Unsuitable | Fault::Caller => None,
         };
         if let Some(wait) = wait {
-            member.account.wait(wait, now);
+            member.waits.begin(paused, now + wait.min(MAX_WAIT));
         }
-        let Some(permit) = &mut self.admission.breaker_permit else { return };
-        if error.code == ErrorCode::Timeout && self.deadline.is_some_and(|deadline| now >= deadline) {
-            // The caller's own deadline says nothing of the provider.
+        let Some(permits) = &mut self.admission.breaker_permits else { return };
+        let is_callers_deadline = error.code == ErrorCode::Timeout && self.deadline.is_some_and(|due| now >= due);
+        if scope == ErrorScope::Call || is_callers_deadline {
             return;
         }
         match fault {
             Fault::Transient | Fault::Adapter => {
+                let permit = if scope == ErrorScope::Provider { &mut permits.provider } else { &mut permits.model };
                 permit.fail();
                 self.candidate.target.record_latency((now - self.began).max(MIN_FAILURE_LATENCY));
             }
-            Fault::Persistent => member.rests.begin(error.code, self.candidate.model_key(), now),
+            // A chat model is missing from the other jobs' endpoints, and none the worse for it.
+            Fault::Persistent if error.code == ErrorCode::ModelNotFound && self.candidate.job != JobKind::Text => {}
+            Fault::Persistent => {
+                member.rests.begin(paused, now + Duration::from_secs_f64(member.settings.breaker.long_rest));
+            }
             Fault::RateLimit => {}
             Fault::Unsuitable | Fault::Caller => return,
         }

@@ -2,7 +2,7 @@
 
 use std::task::{Context, Poll};
 
-use tolmach_core::{CallOptions, Error, Event, Result, Usage};
+use tolmach_core::{CallOptions, Delivery, Error, Event, Result, Usage};
 
 use crate::{Redactor, strategy::Candidate};
 
@@ -18,6 +18,11 @@ pub(super) trait Operation: Clone {
     /// What it is charged at a limiter until its usage is known.
     fn rough_tokens(&self) -> u64 {
         0
+    }
+
+    /// Whether an attempt that has answered may be taken up again, so that the operation is still needed then.
+    fn is_resumable(&self) -> bool {
+        false
     }
 
     /// Makes it fit to leave for an escalation's provider.
@@ -36,6 +41,11 @@ pub(super) trait Response {
     /// What the attempt has consumed so far.
     fn usage(&self) -> Usage {
         Usage::default()
+    }
+
+    /// Puts an estimate in place of the usage if the vendor may have done more than it has counted, and says so.
+    fn estimate_usage(&mut self, _delivery: Delivery) -> bool {
+        false
     }
 }
 

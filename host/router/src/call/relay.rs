@@ -10,7 +10,8 @@ use tolmach_core::{
 
 use super::{
     plan::{Plan, exclude_unsuitable},
-    stream::{Work, stream},
+    stream::stream,
+    work::Work,
 };
 use crate::{
     Candidate, Choice,
@@ -64,7 +65,7 @@ fn may_not_suit(candidate: &Candidate, relay: &Relay, upstreams: usize) -> bool 
 /// Only the first choice's count is relayed, and only once. A caller that gets none asks by translation, which retries.
 fn count(plan: &Plan, relay: &Relay, options: CallOptions) -> Result<EventStream> {
     let first = plan.upstreams.first().map(|upstream| &upstream.candidate);
-    let first = first.filter(|first| first.member().account.free_at(Instant::now()).is_none());
+    let first = first.filter(|first| first.free_at(Instant::now()).is_none());
     let first = first.ok_or_else(|| Error::new(ErrorCode::Unsupported, "the provider was told to wait"))?;
     Ok(first.member().provider.relay(Relay { model: first.asked.clone(), ..relay.clone() }, options))
 }

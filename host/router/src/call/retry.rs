@@ -10,7 +10,7 @@ use std::{
 
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep};
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, Result};
+use tolmach_core::{Abandoned, Attempt, CallOptions, Error, ErrorCode, Result};
 
 use super::{
     attempt::OpenAttempt,
@@ -25,17 +25,17 @@ use crate::{health::Fault, route::Route};
 const GRACE: Duration = Duration::from_millis(250);
 
 pub(super) struct RetryLoop<O: Operation> {
-    route: Arc<Route>,
+    pub route: Arc<Route>,
     schedule: Schedule,
     /// What each attempt gets a copy of. The last one that could be made takes it.
-    operation: Option<O>,
-    options: CallOptions,
+    pub operation: Option<O>,
+    pub options: CallOptions,
     /// One attempt, or two during a race.
     open: Vec<OpenAttempt<O::Response>>,
     race_at: Option<Instant>,
     redacted: bool,
     /// The attempts that have ended.
-    reports: Vec<Attempt>,
+    pub reports: Vec<Attempt>,
     /// The response of the latest failure, unless another attempt has begun since.
     pub failed_response: Option<O::Response>,
 }
@@ -126,7 +126,8 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
         }
         let upstreams = &mut self.schedule.upstreams;
         upstreams[index].start_attempt();
-        let may_retry = upstreams.iter().any(Upstream::has_attempts_left);
+        let may_resume = self.operation.as_ref().is_some_and(O::is_resumable);
+        let may_retry = may_resume || upstreams.iter().any(Upstream::has_attempts_left);
         let operation = if may_retry { self.operation.clone() } else { self.operation.take() };
         let operation = operation.expect("it is taken only when no attempt is left");
         self.open.push(OpenAttempt::start(index, &upstreams[index], admission, operation, &self.options));
@@ -169,11 +170,11 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
         if winner.pool == Pool::Primary && self.schedule.is_job {
             self.move_session(&mut winner);
         }
-        for loser in self.open.drain(..) {
+        for mut loser in self.open.drain(..) {
             if loser.began < winner.began {
                 loser.candidate.target.record_latency(loser.began.elapsed());
             }
-            self.reports.push(loser.report(Some(&Error::new(ErrorCode::Cancelled, "another provider answered first"))));
+            loser.abandon(&Error::new(ErrorCode::Cancelled, "another provider answered first"), &mut self.reports);
         }
         Winner { output, attempt: winner, reports: mem::take(&mut self.reports) }
     }
@@ -210,13 +211,33 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
 
     /// Drops the open attempts, and lists every attempt in the error.
     fn give_up(&mut self, mut error: Error) -> Error {
-        for attempt in self.open.drain(..) {
-            self.reports.push(attempt.report(Some(&error)));
+        for mut attempt in self.open.drain(..) {
+            attempt.abandon(&error, &mut self.reports);
             self.failed_response = Some(attempt.response);
         }
         let refusals = self.schedule.upstreams.iter().filter_map(Upstream::refusal);
         error.attempts = refusals.chain(self.reports.drain(..)).collect();
         error
+    }
+}
+
+impl<O: Operation> Drop for RetryLoop<O> {
+    fn drop(&mut self) {
+        account_dropped(&mut self.open, mem::take(&mut self.reports), self.options.abandoned.as_ref());
+    }
+}
+
+/// Accounts for a call whose stream is dropped: its open attempts, and the `reports` of those that had ended.
+pub(super) fn account_dropped<R: Response>(
+    open: &mut [OpenAttempt<R>],
+    mut reports: Vec<Attempt>,
+    to: Option<&Abandoned>,
+) {
+    for attempt in open {
+        attempt.abandon(&Error::new(ErrorCode::Cancelled, "the caller dropped the stream"), &mut reports);
+    }
+    if let Some(abandoned) = to.filter(|_| !reports.is_empty()) {
+        abandoned.add(reports);
     }
 }
 

@@ -7,10 +7,10 @@ use futures_util::{
     future::{BoxFuture, select_all},
 };
 use tokio::time::{Instant, sleep_until};
-use tolmach_core::{Error, ErrorCode};
+use tolmach_core::{Delivery, Error, ErrorCode};
 
 use super::upstream::{Pool, Upstream};
-use crate::health::{BreakerPermit, RatePermit};
+use crate::health::{BreakerPermits, RatePermit};
 
 /// What a caller that finds the queue full is told to wait.
 const QUEUE_FULL_WAIT: Duration = Duration::from_secs(1);
@@ -18,7 +18,7 @@ const QUEUE_FULL_WAIT: Duration = Duration::from_secs(1);
 /// What a provider's breaker and limiter grant to one attempt.
 #[derive(Default)]
 pub(super) struct Admission {
-    pub breaker_permit: Option<BreakerPermit>,
+    pub breaker_permits: Option<BreakerPermits>,
     pub rate_permit: Option<RatePermit>,
 }
 
@@ -110,6 +110,13 @@ impl Schedule {
     /// Takes note of a failed attempt, and excludes the upstreams that would fail in the same way.
     pub fn fail(&mut self, index: usize, error: &Error) {
         self.upstreams[index].fail_attempt(error.clone());
+        if error.delivery == Delivery::MaybeDone {
+            let taken_by = self.upstreams[index].candidate.clone();
+            for upstream in &mut self.upstreams {
+                let is_same_account = Arc::ptr_eq(&upstream.candidate.member().waits, &taken_by.member().waits);
+                upstream.excluded |= is_same_account && upstream.candidate.model() == taken_by.model();
+            }
+        }
         if error.code == ErrorCode::ContextLength
             && let Some(too_few) = self.upstreams[index].candidate.context_tokens()
         {
@@ -145,7 +152,7 @@ impl Schedule {
         };
 
         let backoff = upstream.backoff_until.filter(|&time| time > now);
-        if let Some(free) = member.account.free_at(now) {
+        if let Some(free) = upstream.candidate.free_at(now) {
             let wait = free - now;
             let until = backoff.map_or(free, |backoff| backoff.max(free));
             if wait.as_secs_f64() > member.settings.max_wait || too_late(until) {
@@ -161,19 +168,19 @@ impl Schedule {
         if !self.is_job {
             return Ok(Admission::default());
         }
-        if !no_other_choice && member.rests.is_resting(Some(upstream.candidate.model_key()), now) {
+        if !no_other_choice && member.rests.end_of(Some(upstream.candidate.model_key()), now).is_some() {
             return Err(Blocked::Unhealthy);
         }
-        let breaker_permit = match member.breaker.admit(no_other_choice, now) {
+        let breaker_permits = match member.breakers.admit(upstream.candidate.model_key(), no_other_choice, now) {
             Ok(permit) => Some(permit),
             Err(wait) if no_other_choice => {
                 return exclude(upstream, ErrorCode::Unavailable, "has failed too often, so its breaker is open", wait);
             }
             Err(_) => return Err(Blocked::Unhealthy),
         };
-        let Some(limiter) = &member.limiter else { return Ok(Admission { breaker_permit, rate_permit: None }) };
+        let Some(limiter) = &member.limiter else { return Ok(Admission { breaker_permits, rate_permit: None }) };
         if let Some(permit) = permit.or_else(|| limiter.try_acquire(self.tokens)) {
-            return Ok(Admission { breaker_permit, rate_permit: Some(permit) });
+            return Ok(Admission { breaker_permits, rate_permit: Some(permit) });
         }
         match limiter.queue(self.tokens) {
             Some(place) => Err(Blocked::Queued(place.map(move |permit| (index, permit)).boxed())),

@@ -3,64 +3,71 @@
 use std::{
     mem,
     pin::Pin,
+    slice,
     sync::Arc,
     task::{Context, Poll, ready},
 };
 
 use futures_util::{FutureExt, Stream, future::BoxFuture};
-use tolmach_core::{Attempt, CallOptions, Event, EventStream, Job, Profile, Relay, Result, Usage, Warning};
+use tolmach_core::{Abandoned, Attempt, CallOptions, Event, EventStream, Usage, Warning};
 
 use super::{
     attempt::OpenAttempt,
-    operation::{Operation, Response, Update},
+    operation::Update,
     plan::Plan,
-    retry::{RetryLoop, Winner},
+    resume::{Resume, continue_answer},
+    retry::{RetryLoop, Winner, account_dropped},
     upstream::Pool,
+    work::{JobResponse, Work},
 };
-use crate::{Redactor, sessions::Moves, strategy::Candidate};
-
-/// An attempt that sends more events than this with no content counts as answering, which bounds the memory held.
-const MAX_HELD_EVENTS: usize = 256;
+use crate::{sessions::Moves, strategy::Candidate};
 
 /// The most ids of one answer that are remembered.
 const MAX_STORED_IDS: usize = 64;
 
-#[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "the loop that holds it is boxed")]
-pub(crate) enum Work {
-    /// A job, and what was lost in making it.
-    Job(Job, Vec<Warning>),
-    Relay(Relay),
-}
-
 /// Starts a job.
 pub(crate) fn stream(plan: Plan, work: Work, options: CallOptions) -> EventStream {
     let holders = (matches!(work, Work::Relay(_)) && plan.has_choice()).then(|| plan.route.holders.clone());
-    EventStream::from_batches(JobStream::retrying(Box::new(RetryLoop::new(plan, work, options)), holders))
+    let state = State::retrying(Box::new(RetryLoop::new(plan, work, options)));
+    EventStream::from_batches(JobStream { state, holders, resumed_after: None })
 }
 
-enum JobStream {
+struct JobStream {
+    state: State,
+    holders: Option<Arc<Moves>>,
+    /// The usage of the answer's earlier parts, if it has been resumed.
+    resumed_after: Option<Usage>,
+}
+
+enum State {
     /// The future gives the next batch and the next state.
     Retrying(BoxFuture<'static, (Vec<Event>, Self)>),
-    /// The attempt that answers, and the reports of the others. The loop is gone, and with it the copy of the job.
-    Answering {
-        attempt: Box<OpenAttempt<JobResponse>>,
-        reports: Vec<Attempt>,
-        holders: Option<Arc<Moves>>,
-    },
+    /// The loop is gone, and with it the copy of the job, unless that can be resumed.
+    Answering(Answering),
     Ended,
 }
 
-impl JobStream {
-    fn retrying(mut retry: Box<RetryLoop<Work>>, holders: Option<Arc<Moves>>) -> Self {
+struct Answering {
+    /// Absent once it has ended.
+    attempt: Option<Box<OpenAttempt<JobResponse>>>,
+    /// Those of the other attempts.
+    reports: Vec<Attempt>,
+    abandoned: Option<Abandoned>,
+    resume: Option<Box<Resume>>,
+}
+
+impl State {
+    fn retrying(mut retry: Box<RetryLoop<Work>>) -> Self {
         Self::Retrying(Box::pin(async move {
             match retry.run().await {
-                Update::Progress(batch) => (batch, Self::retrying(retry, holders)),
+                Update::Progress(batch) => (batch, Self::retrying(retry)),
                 Update::Answered(Winner { output: mut batch, mut attempt, reports }) => {
                     let warning = pool_warning(attempt.pool, &attempt.candidate).map(Event::Warning);
                     let held = mem::take(&mut attempt.response.held);
                     batch.splice(..0, warning.into_iter().chain(held));
-                    (batch, Self::Answering { attempt, reports, holders })
+                    let abandoned = retry.options.abandoned.clone();
+                    let resume = Resume::of(&mut retry);
+                    (batch, Self::Answering(Answering { attempt: Some(attempt), reports, abandoned, resume }))
                 }
                 Update::Failed(error) => {
                     let mut batch = retry.failed_response.take().map(|response| response.held).unwrap_or_default();
@@ -71,13 +78,16 @@ impl JobStream {
             }
         }))
     }
+}
 
-    /// If the batch ends the answer, lists every attempt in its last event.
-    fn end_if_last(&mut self, batch: &mut [Event]) {
-        let Self::Answering { attempt, reports, holders } = self else { return };
+impl JobStream {
+    /// If the batch ends the attempt, resumes the job or lists every attempt in the last event.
+    fn end_if_last(&mut self, batch: &mut Vec<Event>) {
+        let State::Answering(Answering { attempt, reports, resume, .. }) = &mut self.state else { return };
+        let Some(mut attempt) = attempt.take_if(|_| batch.last().is_some_and(Event::is_terminal)) else { return };
         match batch.last_mut() {
             Some(Event::Done(done)) => {
-                if let Some(holders) = holders
+                if let Some(holders) = &self.holders
                     && let Some(ids) = done.finish.extra.get("tolmach/stored")
                 {
                     for id in ids.parse::<Vec<&str>>().into_iter().flatten().take(MAX_STORED_IDS) {
@@ -89,12 +99,20 @@ impl JobStream {
             }
             Some(Event::Error(error)) => {
                 let own_reports = mem::take(&mut error.attempts);
+                let used = attempt.response.meter.usage;
                 attempt.end(Some(error), own_reports, reports);
+                if let Some(mut retry) = resume.take().and_then(|resume| resume.after(&attempt, error)) {
+                    retry.reports = mem::take(reports);
+                    batch.pop();
+                    self.resumed_after = Some(used.plus(self.resumed_after.unwrap_or_default()));
+                    self.state = State::retrying(retry);
+                    return;
+                }
                 error.attempts = mem::take(reports);
             }
-            _ => return,
+            _ => {}
         }
-        *self = Self::Ended;
+        self.state = State::Ended;
     }
 }
 
@@ -102,17 +120,29 @@ impl Stream for JobStream {
     type Item = Vec<Event>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Vec<Event>>> {
-        let mut batch = match &mut *self {
-            Self::Retrying(step) => {
+        let batch = match &mut self.state {
+            State::Retrying(step) => {
                 let (batch, next) = ready!(step.poll_unpin(context));
-                *self = next;
+                self.state = next;
                 Some(batch)
             }
-            Self::Answering { attempt, .. } => ready!(attempt.response.poll_batch(context)),
-            Self::Ended => None,
+            State::Answering(Answering { attempt: Some(attempt), .. }) => ready!(attempt.response.poll_batch(context)),
+            State::Answering(_) | State::Ended => None,
         };
-        self.end_if_last(batch.as_deref_mut().unwrap_or_default());
-        Poll::Ready(batch)
+        let Some(mut batch) = batch else { return Poll::Ready(None) };
+        if let Some(earlier) = self.resumed_after {
+            continue_answer(&mut batch, earlier);
+        }
+        self.end_if_last(&mut batch);
+        Poll::Ready(Some(batch))
+    }
+}
+
+impl Drop for Answering {
+    fn drop(&mut self) {
+        if let Some(attempt) = &mut self.attempt {
+            account_dropped(slice::from_mut(&mut **attempt), mem::take(&mut self.reports), self.abandoned.as_ref());
+        }
     }
 }
 
@@ -126,96 +156,5 @@ fn pool_warning(pool: Pool, candidate: &Candidate) -> Option<Warning> {
             let message = format!("no local model can take the request, so {} got it, redacted", candidate.label());
             Some(Warning::new("escalated", message))
         }
-    }
-}
-
-impl Operation for Work {
-    type Response = JobResponse;
-
-    const IS_JOB: bool = true;
-
-    fn send(self, to: &Candidate, options: CallOptions) -> JobResponse {
-        let provider = &to.member().provider;
-        let (events, warnings) = match self {
-            Self::Job(mut job, warnings) => {
-                *job.model_mut() = to.asked.clone();
-                (provider.call(job, options), warnings)
-            }
-            Self::Relay(relay) => (provider.relay(Relay { model: to.asked.clone(), ..relay }, options), Vec::new()),
-        };
-        JobResponse { events, held: warnings.into_iter().map(Event::Warning).collect(), usage: Usage::default() }
-    }
-
-    fn rough_tokens(&self) -> u64 {
-        match self {
-            Self::Job(job, _) => job.rough_tokens(),
-            // The body's size would count a picture's base64 as text.
-            Self::Relay(relay) => match relay.translate(&Arc::new(Profile::default())) {
-                Ok((job, _)) => job.rough_tokens(),
-                Err(_) => relay.request.size().div_ceil(4),
-            },
-        }
-    }
-
-    /// Only what has been read can be redacted, so an escalation is never relayed.
-    fn redact(&mut self, redactor: &dyn Redactor, to: &Candidate) -> Result<()> {
-        match self {
-            Self::Job(job, _) => redactor.redact(job),
-            Self::Relay(relay) => {
-                let (job, warnings) = relay.translate(&to.profile)?;
-                *self = Self::Job(job, warnings);
-                self.redact(redactor, to)
-            }
-        }
-    }
-}
-
-pub(super) struct JobResponse {
-    events: EventStream,
-    /// What came before the first content. The caller sees it only if this attempt is the one that answers.
-    held: Vec<Event>,
-    usage: Usage,
-}
-
-impl JobResponse {
-    fn poll_batch(&mut self, context: &mut Context<'_>) -> Poll<Option<Vec<Event>>> {
-        let batch = ready!(self.events.poll_batch(context));
-        for event in batch.iter().flatten() {
-            if let Event::Usage(usage) = event {
-                self.usage = usage.or(self.usage);
-            }
-        }
-        Poll::Ready(batch)
-    }
-}
-
-impl Response for JobResponse {
-    /// The batch with the first content.
-    type Output = Vec<Event>;
-
-    fn poll_update(&mut self, context: &mut Context<'_>) -> Poll<Update<Vec<Event>>> {
-        let answers = |event: &Event| event.is_content() || matches!(event, Event::Accepted { .. } | Event::Done(_));
-        while let Poll::Ready(Some(mut batch)) = self.poll_batch(context) {
-            if batch.iter().any(answers) {
-                return Poll::Ready(Update::Answered(batch));
-            }
-            if let Some(Event::Error(error)) = batch.pop_if(|last| matches!(last, Event::Error(_))) {
-                self.held.append(&mut batch);
-                return Poll::Ready(Update::Failed(error));
-            }
-            if self.held.len() + batch.len() > MAX_HELD_EVENTS {
-                return Poll::Ready(Update::Answered(batch));
-            }
-            let progress: Vec<_> = batch.extract_if(.., |event| matches!(event, Event::Progress(_))).collect();
-            self.held.append(&mut batch);
-            if !progress.is_empty() {
-                return Poll::Ready(Update::Progress(progress));
-            }
-        }
-        Poll::Pending
-    }
-
-    fn usage(&self) -> Usage {
-        self.usage
     }
 }

@@ -1,7 +1,7 @@
 //! One place that a call may go, and how it has fared there.
 
 use tokio::time::Instant;
-use tolmach_core::{Attempt, Error, ErrorCode};
+use tolmach_core::{Attempt, Delivery, Error, ErrorCode};
 
 use crate::{health::Fault, strategy::Candidate};
 
@@ -37,6 +37,7 @@ impl Upstream {
 
     pub fn fail_attempt(&mut self, error: Error) {
         match Fault::of(error.code) {
+            _ if error.delivery == Delivery::MaybeDone => self.excluded = true,
             Fault::Transient => {
                 self.backoff_until = Some(Instant::now() + self.candidate.member().backoff(self.attempts));
             }
@@ -79,13 +80,16 @@ pub(super) fn all_failed(upstreams: &[Upstream], now: Instant) -> Error {
         Fault::Persistent | Fault::Adapter | Fault::Caller => 2,
         Fault::Unsuitable => 3,
     };
-    let wait = |candidate: &Candidate| candidate.member().account.free_at(now).map(|free| free - now);
+    let wait = |candidate: &Candidate| candidate.free_at(now).map(|free| free - now);
     let best = failures.iter().min_by_key(|(candidate, error)| (rank(error), wait(candidate)));
     let Some(&(candidate, error)) = best else {
         return Error::new(ErrorCode::Unavailable, "no provider could be tried");
     };
     let mut error = error.clone();
     error.retry_after = error.retry_after.or(wait(candidate));
+    if failures.iter().any(|(_, error)| error.delivery == Delivery::MaybeDone) {
+        error.delivery = Delivery::MaybeDone;
+    }
     if failures.len() > 1 {
         let reasons: Vec<_> = failures.iter().map(|(it, error)| format!("{} ({error})", it.label())).collect();
         error.message = format!("every provider failed: {}", reasons.join("; "));

@@ -45,7 +45,7 @@ pub struct ProviderRouting {
     /// The longest `Retry-After` that a call sits out, 60 by default. A longer one is handed to the caller.
     #[default(60.0)]
     pub max_wait: f64,
-    /// Providers with the same account share each wait. It is never logged, so it may be a key's digest.
+    /// Providers with the same account share each model's wait. It is never logged, so it may be a key's digest.
     pub account: Option<String>,
     /// Whether prompts stay with the operator. `privacy_first` uses no others.
     pub local: bool,
@@ -57,7 +57,7 @@ pub struct ProviderRouting {
     pub rate: RateConfig,
 }
 
-/// When a provider's circuit breaker opens, and for how long.
+/// When the circuit breaker of a provider or of one of its models opens, and for how long.
 #[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BreakerConfig {

@@ -1,4 +1,4 @@
-//! A provider's circuit breaker.
+//! One circuit breaker.
 
 use std::{
     collections::VecDeque,
@@ -15,7 +15,7 @@ const BUCKETS: u32 = 10;
 /// The least time between probes by calls that have nowhere else to go.
 const MIN_PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Whether a provider is being called.
+/// Whether a provider or a model is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BreakerState {
     /// It is.
@@ -37,11 +37,18 @@ impl BreakerState {
     }
 }
 
-pub(crate) struct Breaker {
+/// When a provider's breakers open, and for how long. A reload may change it.
+pub(crate) struct Policy {
     provider: String,
     config: BreakerConfig,
     rest: Duration,
     window: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Breaker {
+    /// Absent for the breaker of a whole provider.
+    model: Option<String>,
     circuit: Mutex<Circuit>,
 }
 
@@ -64,38 +71,58 @@ struct Bucket {
 /// Admits one attempt. Dropping it records the outcome, if the attempt had one.
 pub(crate) struct BreakerPermit {
     breaker: Arc<Breaker>,
+    policy: Arc<Policy>,
     generation: u64,
     probe: bool,
     failed: Option<bool>,
 }
 
 impl Breaker {
-    pub fn new(provider: String, config: BreakerConfig) -> Self {
-        let rest = Duration::from_secs_f64(config.rest);
-        let window = Duration::from_secs_f64(config.window);
-        Self { provider, config, rest, window, circuit: Mutex::default() }
+    pub fn of_model(model: &str) -> Self {
+        Self { model: Some(model.to_owned()), ..Self::default() }
     }
 
-    pub fn state(&self, now: Instant) -> BreakerState {
+    pub fn state(&self, policy: &Policy, now: Instant) -> BreakerState {
         match lock(&self.circuit).open_since {
             None => BreakerState::Closed,
-            Some(since) if now < since + self.rest => BreakerState::Open,
+            Some(since) if now < since + policy.rest => BreakerState::Open,
             Some(_) => BreakerState::HalfOpen,
         }
     }
 
+    /// Orders breakers by what forgetting them would lose: being open, then the outcomes in the window.
+    pub fn worth(&self, policy: &Policy, now: Instant) -> (bool, i64) {
+        let circuit = lock(&self.circuit);
+        let is_open = circuit.open_since.is_some_and(|since| now < since + policy.rest + policy.window);
+        let recent = circuit.buckets.iter().filter(|bucket| now < bucket.since + policy.window);
+        (is_open, recent.map(|bucket| bucket.started).sum())
+    }
+
     /// Lets an attempt through, or says how soon a call with no other choice might be.
-    pub fn admit(self: &Arc<Self>, no_other_choice: bool, now: Instant) -> Result<BreakerPermit, Duration> {
+    pub fn admit(
+        self: &Arc<Self>,
+        policy: &Arc<Policy>,
+        no_other_choice: bool,
+        now: Instant,
+    ) -> Result<BreakerPermit, Duration> {
         let mut circuit = lock(&self.circuit);
-        let min_rest = self.rest.min(MIN_PROBE_INTERVAL);
-        let rest = if no_other_choice { min_rest } else { self.rest };
+        let min_rest = policy.rest.min(MIN_PROBE_INTERVAL);
+        let rest = if no_other_choice { min_rest } else { policy.rest };
         match circuit.open_since {
-            None => self.bucket(&mut circuit, now).started += 1,
+            None => policy.bucket(&mut circuit, now).started += 1,
             Some(since) if circuit.probing || now < since + rest => return Err(min_rest),
             Some(_) => circuit.probing = true,
         }
         let Circuit { generation, probing, .. } = *circuit;
-        Ok(BreakerPermit { breaker: self.clone(), generation, probe: probing, failed: None })
+        Ok(BreakerPermit { breaker: self.clone(), policy: policy.clone(), generation, probe: probing, failed: None })
+    }
+}
+
+impl Policy {
+    pub fn new(provider: String, config: BreakerConfig) -> Self {
+        let rest = Duration::from_secs_f64(config.rest);
+        let window = Duration::from_secs_f64(config.window);
+        Self { provider, config, rest, window }
     }
 
     fn bucket<'a>(&self, circuit: &'a mut Circuit, now: Instant) -> &'a mut Bucket {
@@ -131,7 +158,7 @@ impl BreakerPermit {
             circuit.switch(None);
             self.generation = circuit.generation;
             self.probe = false;
-            tracing::info!(provider = self.breaker.provider, "the breaker closed");
+            tracing::info!(provider = self.policy.provider, model = self.breaker.model, "the breaker closed");
         }
     }
 
@@ -142,21 +169,21 @@ impl BreakerPermit {
 
 impl Drop for BreakerPermit {
     fn drop(&mut self) {
-        let breaker = &self.breaker;
+        let Self { breaker, policy, .. } = &*self;
         let now = Instant::now();
         let mut circuit = lock(&breaker.circuit);
         match self.failed {
             _ if circuit.generation != self.generation => {}
             None if self.probe => circuit.probing = false,
             Some(_) if self.probe => circuit.switch(Some(now)),
-            None => breaker.bucket(&mut circuit, now).started -= 1,
+            None => policy.bucket(&mut circuit, now).started -= 1,
             Some(failed) => {
-                let bucket = breaker.bucket(&mut circuit, now);
+                let bucket = policy.bucket(&mut circuit, now);
                 bucket.ended += 1;
                 bucket.failed += i64::from(failed);
-                if failed && breaker.fails_too_often(&circuit) {
+                if failed && policy.fails_too_often(&circuit) {
                     circuit.switch(Some(now));
-                    tracing::warn!(provider = breaker.provider, "the breaker opened");
+                    tracing::warn!(provider = policy.provider, model = breaker.model, "the breaker opened");
                 }
             }
         }

@@ -2,10 +2,14 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering::SeqCst},
+    },
     time::Duration,
 };
 
+use smart_default::SmartDefault;
 use tokio::{
     sync::{Notify, Semaphore},
     time::{Instant, timeout_at},
@@ -17,10 +21,16 @@ const MINUTE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Limiter {
     config: RateConfig,
+    traffic: Arc<Traffic>,
+}
+
+/// What has gone to a provider, and what waits to. It outlasts a change of the limits.
+#[derive(SmartDefault)]
+pub(crate) struct Traffic {
     load: Mutex<Load>,
-    /// One permit for each place in the queue.
-    places: Arc<Semaphore>,
+    queued: AtomicU32,
     /// One permit, for the head of the queue. Semaphores are fair, so calls go in the order in which they came.
+    #[default(Semaphore::new(1))]
     head: Semaphore,
     freed: Notify,
 }
@@ -36,6 +46,9 @@ struct Load {
     tokens: u128,
 }
 
+/// A place in the queue, until it is dropped.
+struct Place(Arc<Traffic>);
+
 /// Admits one attempt, which counts as open until this is dropped.
 pub(crate) struct RatePermit {
     limiter: Arc<Limiter>,
@@ -45,29 +58,26 @@ pub(crate) struct RatePermit {
 
 impl Limiter {
     /// A limiter, if there is any limit.
-    pub fn new(config: RateConfig) -> Option<Arc<Self>> {
-        (config.concurrent.is_some() || counts_minutes(&config)).then(|| {
-            let places = Arc::new(Semaphore::new(config.queue as usize));
-            Arc::new(Self { config, load: Mutex::default(), places, head: Semaphore::new(1), freed: Notify::new() })
-        })
+    pub fn new(config: RateConfig, traffic: Arc<Traffic>) -> Option<Arc<Self>> {
+        (config.concurrent.is_some() || counts_minutes(&config)).then(|| Arc::new(Self { config, traffic }))
     }
 
     /// A permit, if there is room and nobody is waiting for it.
     pub fn try_acquire(self: &Arc<Self>, tokens: u64) -> Option<RatePermit> {
-        let nobody_waits = self.places.available_permits() == self.config.queue as usize;
-        if nobody_waits { self.take(tokens).ok() } else { None }
+        if self.traffic.queued.load(SeqCst) == 0 { self.take(tokens).ok() } else { None }
     }
 
     /// Joins the queue, unless it is full. Dropping the future leaves it.
     pub fn queue(self: &Arc<Self>, tokens: u64) -> Option<impl Future<Output = RatePermit> + use<>> {
         let limiter = self.clone();
-        let place = self.places.clone().try_acquire_owned().ok()?;
-        Some(async move {
-            let _held = (place, limiter.head.acquire().await);
+        let ahead = self.traffic.queued.fetch_add(1, SeqCst);
+        let place = Place(self.traffic.clone());
+        (ahead < self.config.queue).then_some(async move {
+            let _held = (place, limiter.traffic.head.acquire().await);
             loop {
                 match limiter.take(tokens) {
                     Ok(permit) => return permit,
-                    Err(next_expiry) => _ = timeout_at(next_expiry, limiter.freed.notified()).await,
+                    Err(next_expiry) => _ = timeout_at(next_expiry, limiter.traffic.freed.notified()).await,
                 }
             }
         })
@@ -76,7 +86,7 @@ impl Limiter {
     fn take(self: &Arc<Self>, tokens: u64) -> Result<RatePermit, Instant> {
         let config = &self.config;
         let now = Instant::now();
-        let mut load = lock(&self.load);
+        let mut load = lock(&self.traffic.load);
         while let Some((_, tokens)) = load.charges.pop_front_if(|(time, _)| now >= *time + MINUTE) {
             load.tokens -= u128::from(tokens);
             load.expired += 1;
@@ -106,8 +116,8 @@ fn counts_minutes(config: &RateConfig) -> bool {
 impl RatePermit {
     /// Puts the real number of tokens in place of the guess.
     pub fn settle(&self, tokens: u64) {
-        let load = &mut *lock(&self.limiter.load);
-        let place = self.charge.checked_sub(load.expired);
+        let load = &mut *lock(&self.limiter.traffic.load);
+        let place = self.charge.checked_sub(load.expired).filter(|_| counts_minutes(&self.limiter.config));
         if let Some((_, guess)) = place.and_then(|place| load.charges.get_mut(place as usize)) {
             load.tokens = load.tokens - u128::from(*guess) + u128::from(tokens);
             *guess = tokens;
@@ -117,7 +127,13 @@ impl RatePermit {
 
 impl Drop for RatePermit {
     fn drop(&mut self) {
-        lock(&self.limiter.load).open -= 1;
-        self.limiter.freed.notify_one();
+        lock(&self.limiter.traffic.load).open -= 1;
+        self.limiter.traffic.freed.notify_one();
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.0.queued.fetch_sub(1, SeqCst);
     }
 }

@@ -1,30 +1,40 @@
-//! What the router remembers of each provider. All routes share it.
+//! What the router remembers of each provider and its models. All routes share it.
 
-mod account;
 mod breaker;
+mod breakers;
+mod fault;
 mod limiter;
-mod rests;
+mod pauses;
+mod store;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-pub(crate) use account::Account;
 pub use breaker::BreakerState;
-pub(crate) use breaker::{Breaker, BreakerPermit};
+pub(crate) use breakers::BreakerPermits;
+use breakers::Breakers;
+pub(crate) use fault::{Fault, scope};
 pub(crate) use limiter::{Limiter, RatePermit};
-use rests::Rests;
+use pauses::Pauses;
+pub(crate) use store::Store;
 use tokio::time::Instant;
-use tolmach_core::{ErrorCode, Provider};
+use tolmach_core::{JobKind, Provider};
 
 use crate::ProviderRouting;
+
+/// Callers choose the names of models, so a provider's health is kept for only so many, under names of this length.
+const MAX_MODELS: usize = 512;
+const MAX_NAME_BYTES: usize = 512;
 
 /// A provider, its settings and its state.
 pub(crate) struct Member {
     pub name: String,
     pub provider: Arc<dyn Provider>,
     pub settings: ProviderRouting,
-    pub account: Arc<Account>,
-    pub breaker: Arc<Breaker>,
-    pub rests: Rests,
+    /// The waits that the vendor asked of its account.
+    pub waits: Arc<Pauses>,
+    /// Long rests, after failures that need a person to mend them.
+    pub rests: Arc<Pauses>,
+    pub breakers: Breakers,
     pub limiter: Option<Arc<Limiter>>,
 }
 
@@ -34,23 +44,69 @@ pub(crate) struct Member {
 pub struct ProviderStatus {
     /// Its name.
     pub name: String,
+    /// The breaker that a call to its default model meets. It also reads as open while the whole provider rests.
+    pub breaker: BreakerState,
+    /// How much longer such a call must wait.
+    pub wait: Option<Duration>,
+    /// The models that wait, rest or have tripped a breaker of their own. Callers may have chosen their names.
+    pub models: Vec<ModelStatus>,
+}
+
+/// How one model of a provider is doing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelStatus {
+    /// Its name.
+    pub name: String,
     /// Its breaker, which also reads as open during a long rest.
     pub breaker: BreakerState,
-    /// How much longer its account must wait.
+    /// How much longer it must wait.
     pub wait: Option<Duration>,
 }
 
 impl Member {
-    pub fn new(name: String, provider: Arc<dyn Provider>, settings: ProviderRouting, account: Arc<Account>) -> Self {
-        let breaker = Arc::new(Breaker::new(name.clone(), settings.breaker));
-        let rests = Rests::new(Duration::from_secs_f64(settings.breaker.long_rest));
-        Self { name, provider, account, breaker, rests, limiter: Limiter::new(settings.rate), settings }
+    /// It takes up what the store holds for a provider of this name and identity.
+    pub fn new(
+        name: &str,
+        identity: &str,
+        provider: Arc<dyn Provider>,
+        settings: ProviderRouting,
+        store: &Store,
+    ) -> Self {
+        let key = format!("provider {name:?} {identity:?}");
+        let account = settings.account.as_ref().map(|account| format!("account {account}"));
+        Self {
+            name: name.to_owned(),
+            provider,
+            waits: store.waits.get(account.as_ref().unwrap_or(&key)),
+            rests: store.rests.get(&key),
+            breakers: Breakers::new(name, settings.breaker, store.circuits.get(&key)),
+            limiter: Limiter::new(settings.rate, store.traffic.get(&key)),
+            settings,
+        }
     }
 
     pub fn status(&self) -> ProviderStatus {
         let now = Instant::now();
-        let breaker = if self.rests.is_resting(None, now) { BreakerState::Open } else { self.breaker.state(now) };
-        ProviderStatus { name: self.name.clone(), breaker, wait: self.account.free_at(now).map(|free| free - now) }
+        let wait = |model: &str| self.waits.end_of(Some(model), now).map(|end| end - now);
+        let breaker = |model: &str, rest: Option<Instant>| match rest {
+            Some(_) => BreakerState::Open,
+            None => self.breakers.state(model, now),
+        };
+        let names = [self.waits.models(now), self.rests.models(now), self.breakers.tripped(now)];
+        let models = BTreeSet::from_iter(names.concat()).into_iter().map(|name| ModelStatus {
+            breaker: breaker(&name, self.rests.end_of(Some(&name), now)),
+            wait: wait(&name),
+            name,
+        });
+        let default_model = self.provider.profile(None).ok().and_then(|profile| profile.default_model.clone());
+        let default_model = model_key(default_model.as_deref(), JobKind::Text);
+        ProviderStatus {
+            name: self.name.clone(),
+            breaker: breaker(default_model, self.rests.end_of(None, now)),
+            wait: wait(default_model),
+            models: models.collect(),
+        }
     }
 
     /// The pause after a call's first, second, … failure here.
@@ -60,33 +116,7 @@ impl Member {
     }
 }
 
-/// What a failure means for the call and for the provider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
-    /// Worth another try, and counts toward the breaker.
-    Transient,
-    /// Worth another try once the account has waited.
-    RateLimit,
-    /// Needs a person to mend it, so the provider or its model takes a long rest.
-    Persistent,
-    /// The adapter misbehaved and would again. It counts toward the breaker.
-    Adapter,
-    /// Another model may fit the request.
-    Unsuitable,
-    /// It would fail anywhere.
-    Caller,
-}
-
-impl Fault {
-    pub fn of(code: ErrorCode) -> Self {
-        use ErrorCode::*;
-        match code {
-            Unavailable | Timeout | BadResponse => Self::Transient,
-            RateLimit => Self::RateLimit,
-            Auth | Quota | ModelNotFound => Self::Persistent,
-            ContextLength | Unsupported => Self::Unsuitable,
-            InvalidRequest | ContentFilter | InvalidConfig | ProviderNotFound | Cancelled => Self::Caller,
-            _ => Self::Adapter,
-        }
-    }
+/// What a model's health is kept under. A job stands for its own default model.
+pub(crate) fn model_key(model: Option<&str>, job: JobKind) -> &str {
+    model.map_or(job.as_str(), |name| &name[..name.floor_char_boundary(MAX_NAME_BYTES)])
 }

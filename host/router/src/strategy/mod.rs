@@ -7,12 +7,13 @@ use std::{sync::Arc, time::Duration};
 pub use built_in::Tier;
 pub(crate) use built_in::{Classifier, as_listed, built_in};
 use sha2::{Digest, Sha256};
+use tokio::time::Instant;
 use tolmach_core::{Attempt, Error, Job, JobKind, ModelFacts, Profile, Result};
 
 use crate::{
     ProviderRouting,
     config::{ASKED_NAME, split},
-    health::Member,
+    health::{self, Member},
     target::Target,
 };
 
@@ -135,9 +136,14 @@ impl Candidate {
         }
     }
 
-    /// What stands for the model in a provider's rests.
+    /// What stands for the model in a provider's health.
     pub(crate) fn model_key(&self) -> &str {
-        self.model().unwrap_or(self.job.as_str())
+        health::model_key(self.model(), self.job)
+    }
+
+    /// When the wait that its vendor asked for ends, if there is one.
+    pub(crate) fn free_at(&self, now: Instant) -> Option<Instant> {
+        self.member().waits.end_of(Some(self.model_key()), now)
     }
 
     pub(crate) fn context_tokens(&self) -> Option<u64> {

@@ -19,7 +19,7 @@ fn state(router: &Router) -> BreakerState {
 
 async fn tripped() -> (Fake, Router) {
     let a = Fake::new("a").always(fails(Unavailable));
-    let router = builder(&[&a, &Fake::new("b")], &[("other", RouteConfig::new("fallback", ["a/x", "b"]))]);
+    let router = builder(&[&a, &Fake::new("b")], &[("other", RouteConfig::new("fallback", ["a/m", "b"]))]);
     let router = router.build().unwrap();
     ask_times(&router, 15).await;
     assert_eq!((a.calls(), state(&router)), (10, BreakerState::Open));
@@ -143,6 +143,18 @@ async fn a_missing_model_rests_alone() {
     let attempts = ask(&router).await.unwrap().attempts;
     assert_eq!((attempts.len(), attempts[0].model.as_deref()), (1, Some("new")));
     assert_eq!(state(&router), BreakerState::Closed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_flood_of_names_is_bounded_and_displaces_no_breaker_or_long_wait() {
+    let (a, router) = tripped().await;
+    a.then(asks_to_wait(RateLimit, 3000.0)).always(asks_to_wait(RateLimit, 100.0));
+    for name in 0..3000 {
+        ask_for(&router, &format!("a/{name}{}", "x".repeat(name))).await.unwrap_err();
+    }
+    let models = router.status().remove(0).models;
+    assert_eq!((state(&router), models.len(), models[0].wait), (BreakerState::Open, 513, Some(seconds(3000.0))));
+    assert!(models.iter().all(|model| model.name.len() <= 512));
 }
 
 #[tokio::test(start_paused = true)]

@@ -25,6 +25,10 @@ impl Clock {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = (phase, Instant::now());
     }
 
+    pub fn phase(&self) -> CallPhase {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).0
+    }
+
     /// Waits until a deadline has passed.
     pub async fn expired(&self, client: &GatedClient) -> Error {
         loop {

@@ -4,6 +4,7 @@
 //! [`streamed`] or [`single`] talks to the instance. [`relayed`] chooses between relaying and translating.
 
 mod clock;
+mod failure;
 mod relayed;
 mod session;
 mod single;

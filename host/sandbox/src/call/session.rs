@@ -9,7 +9,7 @@ use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
-use super::clock::Clock;
+use super::{clock::Clock, failure};
 use crate::{
     egress::GatedClient,
     instance::{self, Guest},
@@ -70,6 +70,7 @@ impl<'a> Session<'a> {
     pub fn close<T>(&self, worker: Worker, outcome: Result<T>, usage: Usage) -> Result<(T, Attempt)> {
         let verdict = self.client.with_gate(|gate| gate.verdict().cloned());
         self.client.close(outcome.is_ok() && verdict.is_none());
+        let was_held_up = worker.permits.iter().all(Option::is_none) || self.clock.phase() == CallPhase::Reader;
         let denial = verdict.as_ref().filter(|error| error.code == ErrorCode::Denied);
         let report = SandboxReport {
             requests: self.client.with_gate(|gate| gate.requests()),
@@ -96,10 +97,12 @@ impl<'a> Session<'a> {
             usage,
             cost_usd: usage.cost_usd.or_else(|| prices?.cost(&usage)),
             sandbox: Some(report),
+            estimated: false,
         };
         match outcome {
             Ok(value) => Ok((value, attempt)),
             Err(mut error) => {
+                error.scope = failure::scope(&error, self.budget.input_bytes, was_held_up);
                 error.attempts = vec![attempt];
                 Err(error)
             }

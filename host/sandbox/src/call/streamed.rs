@@ -22,6 +22,7 @@ use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
 use super::{
+    failure::Repeat,
     session::{Session, Worker, span, supervise},
     single::exported,
 };
@@ -82,9 +83,10 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
         Work::Job(job) => (job.model().map(Into::into), EventChecker::new(job)),
         Work::Relay { relay, .. } => (relay.model.clone(), EventChecker::relayed(work.kind())),
     };
-    let (session, mut worker) = Session::open(&setup, work.kind(), model, budget, options);
+    let kind = work.kind();
+    let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
-    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None };
+    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None, asks_for_stream: false };
     let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
@@ -93,7 +95,9 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
             done.attempts.push(attempt);
             batch.push(Event::Done(done));
         }
-        Err(error) => {
+        Err(mut error) => {
+            let repeat = Repeat::of(kind, forwarder.asks_for_stream, &setup.terms.profile);
+            error.delivery = session.client.with_gate(|gate| repeat.delivery(gate, error.code));
             // A client reads the rate limits of a refusal too.
             let head = session.client.with_gate(Gate::take_relayed_head);
             batch.extend(head.filter(|head| !head.headers.is_empty()).map(Event::Relayed));
@@ -122,6 +126,7 @@ struct Forwarder<'a> {
     lifter: Lifter,
     checker: EventChecker,
     on_cancel: Option<Box<Cleared>>,
+    asks_for_stream: bool,
 }
 
 impl<'a> Forwarder<'a> {
@@ -161,6 +166,7 @@ impl<'a> Forwarder<'a> {
         };
         let (next, answer) = match job {
             Job::Text(mut request) => {
+                self.asks_for_stream = request.stream;
                 self.checker.fit_history(&mut request, &issuer);
                 open(guest, instance, &exports.text, (config, lower::text(request)?)).await
             }
@@ -183,6 +189,8 @@ impl<'a> Forwarder<'a> {
         let recipient = Recipient { model: relay.model.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
+        self.asks_for_stream = request.stream;
+        self.checker.note_tools(&request);
         self.checker.warn(warnings);
         let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
         let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");

@@ -80,7 +80,7 @@ impl WasiHttpHooks for Hooks {
 fn for_guest(fault: Fault) -> Error {
     match (&fault, fault.code()) {
         (Fault::ConnectTimeout { .. }, _) => Error::ConnectionTimeout,
-        (Fault::Connect { .. }, _) => Error::DestinationUnavailable,
+        (Fault::Connect { .. } | Fault::Shortage(_), _) => Error::DestinationUnavailable,
         (_, ErrorCode::Timeout) => Error::ConnectionReadTimeout,
         (_, ErrorCode::Denied) => Error::HttpRequestDenied,
         _ => Error::ConnectionTerminated,

@@ -1,6 +1,6 @@
 //! Why an instance stopped.
 
-use tolmach_core::{Error, ErrorCode};
+use tolmach_core::{Error, ErrorCode, ErrorScope};
 use tolmach_policy::{Budget, printable, violation};
 use wasmtime::{PoolConcurrencyLimitError, Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
@@ -17,17 +17,25 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || is_about_counts(&cause) {
         (ErrorCode::MemoryExceeded, "the adapter holds too many resources, memories or tables".into())
     } else if error.is::<PoolConcurrencyLimitError>() {
-        (ErrorCode::Unavailable, "every slot of the sandbox is in use".into())
+        return shortage("every slot of the sandbox is in use".into());
     } else if let Some(I32Exit(status)) = error.downcast_ref() {
         (ErrorCode::AdapterCrashed, format!("the adapter exited with status {status}"))
     } else if let Some(trap) = error.downcast_ref::<Trap>() {
         (ErrorCode::AdapterCrashed, format!("the adapter crashed: {trap}"))
     } else if cause.contains("too much data") {
         return violation(format_args!("it passed more than {} MiB at once", MAX_TRANSFER_BYTES >> 20));
+    } else if cause.ends_with(')') && cause.contains("(os error ") {
+        return shortage(format!("the sandbox can't run the adapter: {}", printable(&cause)));
     } else {
         return violation(printable(&cause));
     };
     Error::new(code, message)
+}
+
+fn shortage(message: String) -> Error {
+    let mut error = Error::new(ErrorCode::Unavailable, message);
+    error.scope = Some(ErrorScope::Call);
+    error
 }
 
 /// wasmtime has no types for these errors. Tests pin their words.

@@ -128,6 +128,13 @@ impl ProviderConfig {
         ProviderRouting { account: self.routing.account.clone().or_else(from_key), ..self.routing.clone() }
     }
 
+    /// What its name stands for. After a reload that changes this, what was known of its health no longer applies.
+    pub(crate) fn identity(&self) -> String {
+        let key = self.api_key.as_ref().map(|key| hex::encode(Sha256::digest(key.expose())));
+        let base_url = self.base_url.as_ref().map(ToString::to_string);
+        format!("{:?}", (&self.provider_type, base_url, key, &self.api_key_file))
+    }
+
     pub(crate) fn tokenizer_file(&self) -> Option<&Path> {
         self.tokenizer.as_deref().filter(|name| name.ends_with(".json")).map(Path::new)
     }

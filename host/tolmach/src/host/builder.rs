@@ -20,6 +20,7 @@ use super::{
 use crate::{AdapterConfig, Config, ConfigError, Problem, ProviderConfig, config::Preset, document::Node};
 
 /// What a [`Host`] has besides its configuration. Clones share one sandbox, so reloading a file doesn't start another.
+/// A host that is built while an earlier one is in use also takes up its providers' waits, breakers and counts.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HostBuilder {
@@ -126,6 +127,7 @@ impl HostBuilder {
         }
 
         let router = self.router.routing(routing);
+        let router = config.providers.iter().fold(router, |router, (name, it)| router.identity(name, it.identity()));
         let router = providers.iter().fold(router, |router, (name, slot)| router.provider(name, slot.for_router()));
         let router = router.build().map_err(|problems| Problem::new("routes", problems.to_string()))?;
         Ok(Host {

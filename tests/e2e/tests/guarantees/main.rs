@@ -5,13 +5,16 @@
 
 mod connections;
 mod files;
+mod gateway;
 mod handmade;
+mod health;
 mod heap;
 mod honest_use;
 mod keys;
 mod loading;
 mod network;
 mod output;
+mod paid_work;
 mod program;
 mod resources;
 mod rig;

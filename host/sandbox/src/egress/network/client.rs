@@ -4,7 +4,8 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use http::{HeaderValue, Request, Response, Uri, header};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
+use tolmach_core::root_cause;
 use tolmach_policy::{Denial, Fault, Outgoing, Permit, Proxies};
 
 use super::{
@@ -15,6 +16,9 @@ use super::{
     tls::Tls,
     upload::{Upload, UploadBody},
 };
+
+/// A dead connection is reset within a round trip. One that breaks later was alive, and its vendor at work.
+const STALE_WITHIN: Duration = Duration::from_secs(1);
 
 /// A pool of connections to vendors, with TLS by rustls and HTTP/2 where it is offered. Clones share the pool.
 #[derive(Clone)]
@@ -70,6 +74,7 @@ impl Network {
                 // Boxed, since the handshake's state would otherwise enlarge every request's future.
                 None => Box::pin(self.connect(&key, &permit, proxy.as_ref(), connect)).await?,
             };
+            let sent = Instant::now();
             let (answered, lease) = match connection {
                 Connection::Http1(mut connection) => {
                     address_for_http1(&mut request, &url, proxy.as_ref());
@@ -86,6 +91,10 @@ impl Network {
                 Err(mut error) => match error.take_message() {
                     // It had closed before it took the request, so another may send it.
                     Some(unsent) if reused => request = unsent,
+                    None if reused && sent.elapsed() < STALE_WITHIN => {
+                        self.0.pool.close_idle(&key);
+                        return Err(Fault::Stale(root_cause(&error.into_error())));
+                    }
                     _ => return Err(Fault::broken(error.into_error())),
                 },
             }

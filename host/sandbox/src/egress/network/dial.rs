@@ -13,7 +13,7 @@ use hyper_util::{
     client::{legacy::connect::proxy::Tunnel, proxy::matcher::Intercept},
     rt::TokioIo,
 };
-use tokio::net::lookup_host;
+use tokio::net::{TcpSocket, lookup_host};
 use tolmach_core::root_cause;
 use tolmach_policy::{Denial, Fault, Origin, Permit};
 use tower_service::Service;
@@ -23,7 +23,7 @@ use super::{
     http2::Http2,
     options::{Resolver, StandIn},
     pool::Connection,
-    socket::{Socket, race},
+    socket::{Socket, lacks_files, race},
     tls::Tls,
 };
 
@@ -39,12 +39,12 @@ impl Dialer {
         if let Some(stand_in) = &self.stand_in {
             return Ok(Connection::Http1(Http1::open(Box::new(stand_in.connect(origin))).await?));
         }
-        let failed = |error: io::Error| Fault::Connect { origin: origin.to_string(), cause: root_cause(&error) };
+        let failed = |error: io::Error| connect_fault(origin.to_string(), &error);
         let socket = match proxy {
-            Some(proxy) => self.through(proxy, origin).await.map_err(|error| Fault::Connect {
-                origin: format!("{origin} through the proxy"),
-                cause: root_cause(&error),
-            })?,
+            Some(proxy) => self
+                .through(proxy, origin)
+                .await
+                .map_err(|error| connect_fault(format!("{origin} through the proxy"), &error))?,
             None => {
                 let found = self.resolve(origin.host()).await.map_err(failed)?;
                 race(allowed(permit, found)?, origin.port()).await.map_err(failed)?
@@ -89,6 +89,18 @@ impl Dialer {
         }
         let destination = origin.to_string().parse().map_err(io::Error::other)?;
         Ok(tunnel.call(destination).await.map_err(io::Error::other)?.into_inner())
+    }
+}
+
+/// Tells this process's lack of files, ports or memory from a vendor that can't be reached.
+fn connect_fault(origin: String, error: &io::Error) -> Fault {
+    if lacks_files(error) || matches!(error.kind(), io::ErrorKind::OutOfMemory | io::ErrorKind::AddrNotAvailable) {
+        return Fault::Shortage(root_cause(error));
+    }
+    // A resolver that can't open its files says only that the name is unknown.
+    match TcpSocket::new_v4() {
+        Err(shortage) if lacks_files(&shortage) => Fault::Shortage(shortage.to_string()),
+        _ => Fault::Connect { origin, cause: root_cause(error) },
     }
 }
 

@@ -77,6 +77,13 @@ impl Pool {
         list.push((Instant::now(), connection));
     }
 
+    /// What killed one idle connection has most likely killed the others. Streams that are open go on.
+    pub fn close_idle(&self, key: &PoolKey) {
+        if let Some(list) = self.lock().get_mut(key) {
+            list.clear();
+        }
+    }
+
     pub fn handle(self: &Arc<Self>, key: &PoolKey) -> PoolHandle {
         PoolHandle { pool: Arc::downgrade(self), key: key.clone() }
     }

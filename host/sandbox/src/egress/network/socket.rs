@@ -40,3 +40,8 @@ pub async fn race(addresses: Vec<IpAddr>, port: u16) -> io::Result<Box<dyn Socke
     socket.set_nodelay(true)?;
     Ok(Box::new(socket))
 }
+
+/// Whether the error is `ENFILE` or `EMFILE`, which have no `ErrorKind`.
+pub fn lacks_files(error: &io::Error) -> bool {
+    cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24))
+}

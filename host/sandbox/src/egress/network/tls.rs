@@ -10,7 +10,10 @@ use rustls::{
 use tokio::{sync::OnceCell, task::spawn_blocking};
 use tokio_rustls::TlsConnector;
 
-use super::{options::InvalidNetwork, socket::Socket};
+use super::{
+    options::InvalidNetwork,
+    socket::{Socket, lacks_files},
+};
 
 pub struct Tls {
     extra_roots: RootCertStore,
@@ -49,7 +52,16 @@ impl Tls {
 
     async fn make_connector(&self) -> io::Result<TlsConnector> {
         let mut roots = self.extra_roots.clone();
-        roots.add_parsable_certificates(spawn_blocking(rustls_native_certs::load_native_certs).await?.certs);
+        let found = spawn_blocking(rustls_native_certs::load_native_certs).await?;
+        // Roots that were missed for a passing reason must not stay missing.
+        for error in found.errors {
+            if let rustls_native_certs::ErrorKind::Io { inner, .. } = error.kind
+                && lacks_files(&inner)
+            {
+                return Err(inner);
+            }
+        }
+        roots.add_parsable_certificates(found.certs);
         let config = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
