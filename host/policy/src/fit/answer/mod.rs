@@ -1,5 +1,6 @@
 //! The check of an answer against a schema that its vendor did not enforce in full.
 
+mod pattern;
 mod scalars;
 mod validator;
 

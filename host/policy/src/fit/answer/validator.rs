@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fancy_regex::{Regex, RegexBuilder};
 use serde_json::{Map, Value};
 
-use super::scalars;
+use super::{pattern::Pattern, scalars};
 use crate::fit::schema::pointer;
 
 /// The steps that any check may take, and how many more for each byte of the answer.
 const STEPS: usize = 1_000_000;
 const STEPS_PER_BYTE: usize = 64;
 const STEPS_TO_COMPILE: usize = 5_000;
-const MAX_BACKTRACKS: usize = 100_000;
 const MAX_DEPTH: usize = 200;
 
 /// A keyword that a value breaks.
@@ -30,7 +28,7 @@ pub struct Validator<'a> {
     steps: usize,
     depth: usize,
     /// `None` for one that can't be compiled or run.
-    patterns: HashMap<&'a str, Option<Regex>>,
+    patterns: HashMap<&'a str, Option<Pattern>>,
     /// The keywords that were taken as kept.
     pub unchecked: BTreeSet<&'a str>,
 }
@@ -226,9 +224,8 @@ impl<'a> Validator<'a> {
         if !self.spend(cost) {
             return None;
         }
-        let compile = || RegexBuilder::new(pattern).backtrack_limit(MAX_BACKTRACKS).build().ok();
-        let regex = self.patterns.entry(pattern).or_insert_with(compile);
-        let found = regex.as_ref().and_then(|regex| regex.is_match(text).ok());
+        let regex = self.patterns.entry(pattern).or_insert_with(|| Pattern::new(pattern));
+        let found = regex.as_ref().and_then(|regex| regex.is_match(text));
         if found.is_none() {
             *regex = None;
             self.skip("pattern");
