@@ -55,7 +55,7 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
     tools.offer(body.tool_choice, &mut request, &mut target)?;
     cache::mark_conversation(&mut request.messages, cache::take_mark(&mut body.rest, &mut target)?);
     thinking(&mut body.rest, &mut request, &mut target)?;
-    request.extra = target.forward(&body.rest)?;
+    request.extra.extend(target.forward(&body.rest)?);
     forward_headers(headers, &mut request, &mut target)?;
     Ok((request, target))
 }

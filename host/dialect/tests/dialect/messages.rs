@@ -357,3 +357,10 @@ fn claude_code_is_told_the_model_by_the_name_that_it_asked_for() {
         }
     }
 }
+
+#[test]
+fn adaptive_thinking_with_no_effort_reaches_bedrock() {
+    let call = read_for("bedrock", messages, hi(json!({"thinking": {"type": "adaptive"}}))).unwrap();
+    assert_eq!(json!(request(&call).extra), json!({"acme/thinking": "adaptive"}));
+    assert_eq!(request(&call).reasoning_effort, None);
+}
