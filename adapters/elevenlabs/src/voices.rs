@@ -1,7 +1,7 @@
 //! The voice for a request that names none. The vendor requires one, and retires its stock voices.
 
 use serde::Deserialize;
-use tolmach_sdk::{Events, Job, Result, http::Io, json};
+use tolmach_sdk::{ErrorCode, Events, Job, Result, http::Io, json};
 
 use crate::Speaking;
 
@@ -26,7 +26,7 @@ pub fn with_default(speaking: Speaking) -> Result<Job> {
         let Err(mut error) = job.step(io, out) else { return Ok(()) };
         let is_gone = error.vendor_code.as_deref() == Some("voice_not_found");
         let Some(speaking) = spare.take().filter(|_| is_gone) else { return Err(error) };
-        let Some(voice) = stock_voice(&speaking, io) else {
+        let Some(voice) = stock_voice(&speaking, io)? else {
             error.message = "the account lacks the default voice: name one, or set the option `voice`".into();
             return Err(error);
         };
@@ -37,7 +37,11 @@ pub fn with_default(speaking: Speaking) -> Result<Job> {
 }
 
 /// Never one of the account's own, which may be a clone of a person's.
-fn stock_voice(speaking: &Speaking, io: &mut Io) -> Option<String> {
-    let list = io.fetch(speaking.config.get("/v2/voices").query("voice_type", Some("default"))).ok()?;
-    Some(json::parse::<Voices>(&list).ok()?.voices.into_iter().next()?.voice_id)
+fn stock_voice(speaking: &Speaking, io: &mut Io) -> Result<Option<String>> {
+    let list = match io.fetch(speaking.config.get("/v2/voices").query("voice_type", Some("default"))) {
+        // A key may be good for speech alone.
+        Err(error) if error.code == ErrorCode::Auth => return Ok(None),
+        list => list?,
+    };
+    Ok(json::parse::<Voices>(&list)?.voices.into_iter().next().map(|voice| voice.voice_id))
 }
