@@ -6,10 +6,11 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use jiff::civil::Date;
 use serde::{Deserialize, de::IgnoredAny};
 use tolmach_core::{FactsSource, Profile};
 
-use crate::{Date, lookup::Lookup, rule::Rule, table::Table};
+use crate::{lookup::Lookup, rule::Rule, table::Table};
 
 /// It is read at the first lookup, and a vendor's table at the first lookup there.
 static BUNDLED: LazyLock<[Contents; 2]> = LazyLock::new(|| {

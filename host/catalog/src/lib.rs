@@ -11,7 +11,7 @@
 //! ```
 
 mod catalog;
-mod date;
+mod end_of_life;
 mod lookup;
 mod name;
 mod pattern;
@@ -19,4 +19,4 @@ mod rule;
 mod table;
 
 pub use catalog::{Catalog, CatalogError};
-pub use date::{Date, end_of_life_warning};
+pub use end_of_life::{end_of_life, end_of_life_warning, today};

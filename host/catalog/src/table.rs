@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::OnceLock};
 use serde::Deserialize;
 use tolmach_core::{Json, ModelFacts};
 
-use crate::Date;
+use crate::end_of_life;
 
 #[derive(Deserialize)]
 #[serde(transparent)]
@@ -30,9 +30,7 @@ impl Table {
         let rows: BTreeMap<String, Json> = self.text.parse().map_err(|error| error.to_string())?;
         for (name, row) in rows {
             let facts: ModelFacts = row.parse().map_err(|error| format!("{name}: {error}"))?;
-            if let Some(end) = facts.end_of_life {
-                end.parse::<Date>().map_err(|error| format!("{name}: {error}"))?;
-            }
+            end_of_life(&facts).map_err(|error| format!("{name}: {error}"))?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use tokio::sync::Semaphore;
-use tolmach_catalog::Date;
+use tolmach_catalog::end_of_life;
 use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, capability,
@@ -100,7 +100,7 @@ fn check_settings(settings: &ProviderSettings, profile: &Profile, can_sign: bool
         problems.push(problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`"));
     }
     for (name, facts) in &settings.models {
-        if let Some(Err(wrong)) = facts.end_of_life.as_deref().map(str::parse::<Date>) {
+        if let Err(wrong) = end_of_life(facts) {
             problems.push(problem(&format!("models.{name}.end_of_life"), wrong));
         }
     }

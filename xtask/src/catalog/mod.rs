@@ -2,11 +2,11 @@
 
 mod prices;
 
-use std::{collections::BTreeMap, path::PathBuf, time::SystemTime};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use jiff::civil::Date;
 use serde_json::{Map, Value, json};
-use tolmach_catalog::Date;
 use xshell::{Shell, cmd};
 
 const PUBLISHED: &str = "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json";
@@ -59,7 +59,7 @@ impl Catalog {
             None => cmd!(shell, "curl --fail --silent --show-error --location {PUBLISHED}").read()?,
         };
         let entries: BTreeMap<String, Entry> = serde_json::from_str(&source).context("that is not LiteLLM's table")?;
-        let date = self.date.unwrap_or_else(|| Date::of(SystemTime::now()));
+        let date = self.date.unwrap_or_else(tolmach_catalog::today);
         let mut vendors = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (key, entry) in entries {
             if let Some((vendor, name, row)) = row(&key, as_of(entry, date)) {

@@ -1,10 +1,10 @@
 //! What every call holds, and what can end it from outside.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::SystemTime};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
-use tolmach_catalog::{Date, end_of_life_warning};
+use tolmach_catalog::{end_of_life_warning, today};
 use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage, Warning};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
@@ -61,7 +61,7 @@ impl<'a> Session<'a> {
     pub fn end_of_life_warning(&self) -> Option<Warning> {
         let model = self.model.as_deref()?;
         let facts = self.setup.terms.profile.facts(Some(model))?;
-        end_of_life_warning(model, &facts, || Date::of(SystemTime::now()))
+        end_of_life_warning(model, &facts, today)
     }
 
     /// Waits for whatever ends the call from outside.

@@ -8,16 +8,16 @@ use std::{
 use serde_json::Value;
 use tolmach::{
     Profile,
-    catalog::{Catalog, Date},
+    catalog::{Catalog, end_of_life},
 };
 
-const NOTICE_DAYS: u32 = 60;
+const NOTICE_DAYS: i32 = 60;
 /// A name in the docs is judged by its maker's list, since resellers end models on other days.
 const MAKERS: [&str; 7] = ["anthropic", "deepseek", "gemini", "mistral", "openai", "qwen", "xai"];
 
 fn ends_soon(profile: &Profile, model: &str) -> Option<String> {
-    let end: Date = profile.facts(Some(model))?.end_of_life.as_ref()?.parse().unwrap();
-    (end <= Catalog::bundled().date().plus_days(NOTICE_DAYS)).then(|| format!("{model} ends on {end}"))
+    let end = end_of_life(profile.facts(Some(model))?.as_ref()).unwrap()?;
+    ((end - Catalog::bundled().date()).get_days() <= NOTICE_DAYS).then(|| format!("{model} ends on {end}"))
 }
 
 fn profile(provider_type: &str) -> Profile {
