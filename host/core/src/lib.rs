@@ -11,6 +11,7 @@ mod handoff;
 mod history;
 mod job;
 mod json;
+pub mod lenient;
 mod media;
 mod message;
 mod model;

@@ -42,7 +42,7 @@ pub use tolmach_core::{
     MediaSource, Message, Model, ModelFacts, OrderError, Part, Prices, Profile, Progress, Provider, Registration,
     Registry, Replay, Request, ResponseFormat, Result, Role, SandboxReport, Schema, Segment, SpeechRequest, Started,
     TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage,
-    Warning, async_trait, capability, root_cause, text_events,
+    Warning, async_trait, capability, lenient, root_cause, text_events,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

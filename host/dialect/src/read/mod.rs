@@ -3,6 +3,7 @@
 mod fields;
 mod limits;
 pub mod media;
+pub mod mend;
 mod text;
 
 use std::{borrow::Cow, fmt::Display};

@@ -10,7 +10,7 @@ use crate::{
     Api, Dialect, Received,
     gemini::Framing,
     openai::{self, FormField},
-    read::{self, Fields, check_name_length, invalid},
+    read::{self, Fields, check_name_length, invalid, mend},
     write,
 };
 
@@ -30,10 +30,10 @@ pub struct Skimmed {
 }
 
 impl Skimmed {
-    pub fn of(received: Received) -> Result<Self> {
+    pub fn of(mut received: Received) -> Result<Self> {
         let api = received.api;
         let fields =
-            if api == Api::Transcriptions { form_fields(&received.form)? } else { json_fields(&received.body)? };
+            if api == Api::Transcriptions { form_fields(&received.form)? } else { mended_fields(&mut received.body)? };
         check_names(&fields, api != Api::Transcriptions)?;
         let mut skimmed = Self { received, model: None, is_stream: false, fields };
         let model = match api.dialect() {
@@ -89,6 +89,13 @@ impl Skimmed {
 
 fn text(value: &Bytes) -> &str {
     simdutf8::basic::from_utf8(value).unwrap_or_default()
+}
+
+/// Mends the body itself, so that a vendor and a translation both get plain JSON.
+fn mended_fields(body: &mut Bytes) -> Result<Vec<(String, Bytes)>> {
+    mend::encoding(body);
+    let fields = json_fields(body)?;
+    if mend::integers(body, &fields) { json_fields(body) } else { Ok(fields) }
 }
 
 fn json_fields(body: &Bytes) -> Result<Vec<(String, Bytes)>> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
+    de::{IgnoredAny, MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
 use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Span, Spanned, UserMessageFormatter};
 
@@ -44,6 +44,9 @@ pub(super) enum Value {
 impl Node {
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let text = text.trim_start_matches('\u{feff}');
+        // In YAML's plain and single-quoted text, a backslash starts no escape.
+        let is_json = serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let text = &*if is_json { tolmach_core::lenient::well_formed_str(text) } else { text.into() };
         let mut options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         // A key or a digest can look like `12e345`.
         options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;

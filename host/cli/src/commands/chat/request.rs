@@ -136,5 +136,5 @@ pub fn finite(text: &str) -> Result<f64> {
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&input::text(path)?).with_context(|| path.display().to_string())
+    tolmach::lenient::from_str(&input::text(path)?).with_context(|| path.display().to_string())
 }
