@@ -122,7 +122,7 @@ impl From<VendorError> for Error {
 
 /// Google wraps some errors in a list of one.
 pub(crate) fn tree(body: &str) -> Option<Value> {
-    match (body.len() <= MAX_BODY_BYTES).then(|| serde_json::from_str(body).ok())?? {
+    match (body.len() <= MAX_BODY_BYTES).then(|| crate::json::read(body).ok())?? {
         Value::Array(items) => items.into_iter().next().filter(Value::is_object),
         other => Some(other).filter(Value::is_object),
     }

@@ -131,7 +131,7 @@ impl ToolCall {
         Raw(if text.is_empty() {
             "{}".into()
         } else if text.starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok() {
-            text.into()
+            json::well_formed(text)
         } else {
             json::object(|object| _ = object.field("invalid_arguments", text)).into()
         })

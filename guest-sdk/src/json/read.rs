@@ -7,20 +7,30 @@ use serde::{
     de::{self, MapAccess, Visitor},
 };
 
-use super::RawValue;
+use super::{RawValue, mend};
 use crate::{Error, Result, VendorError, error::shorten};
 
 /// Reads a vendor's JSON. If it has another shape, the error is the vendor's own where the text holds one, and
-/// `bad-response` otherwise.
+/// `bad-response` otherwise. Half of a surrogate pair reads as U+FFFD, and `100.0` will do for an integer.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| unreadable(text, &error))
+    read(text).map_err(|error| unreadable(text, &error))
+}
+
+/// Only text that fails is mended, so the rest costs nothing more.
+pub(crate) fn read<'a, T: Deserialize<'a>>(mut text: &'a str) -> serde_json::Result<T> {
+    loop {
+        match serde_json::from_str(text) {
+            Err(error) => text = mend::after(&error, text).ok_or(error)?,
+            read => return read,
+        }
+    }
 }
 
 /// Reads the one field that matters of a vendor's object, and fails as [`parse`] does. It reads the value twice.
 pub fn field<'a, T: Deserialize<'a>>(text: &'a str, name: &'static str) -> Result<T> {
     let fields: BTreeMap<String, &RawValue> = parse(text)?;
     let value = fields.get(name).ok_or_else(|| de::Error::missing_field(name));
-    value.and_then(|value| serde_json::from_str(value.get())).map_err(|error| unreadable(text, &error))
+    value.and_then(|value| read(value.get())).map_err(|error| unreadable(text, &error))
 }
 
 #[cold]
@@ -61,13 +71,13 @@ impl<'de> Visitor<'de> for FieldsVisitor {
 
 /// A value as a form or a query holds it: a string with no quotes, nothing for `null`, and the rest as JSON.
 pub fn plain(value: &RawValue) -> Option<String> {
-    serde_json::from_str(value.get()).unwrap_or_else(|_| Some(value.get().into()))
+    read(value.get()).unwrap_or_else(|_| Some(value.get().into()))
 }
 
 /// For `#[serde(default, deserialize_with = "json::lenient")]` on an `Option`: a value of another type reads as
 /// `None`. It suits details that must not fail an answer, and it reads the value twice.
 pub fn lenient<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    Ok(serde_json::from_str(<&RawValue>::deserialize(deserializer)?.get()).ok())
+    Ok(read(<&RawValue>::deserialize(deserializer)?.get()).ok())
 }
 
 /// A string that borrows from the JSON text unless it has escapes, also inside an `Option` or a `Vec`, where a `Cow`
@@ -126,5 +136,17 @@ impl<'de> Visitor<'de> for StrVisitor {
 /// for an answer of 100 KB in one event.
 #[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| replace_invalid(bytes).into(), Cow::Borrowed)
+}
+
+/// serde gives a lone surrogate as three bytes that are not UTF-8. They stand for one character, not three.
+#[cold]
+fn replace_invalid(mut bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    while let Some(at) = bytes.windows(3).position(|it| matches!(it, [0xed, 0xa0..=0xbf, 0x80..=0xbf])) {
+        text.push_str(&String::from_utf8_lossy(&bytes[..at]));
+        text.push(char::REPLACEMENT_CHARACTER);
+        bytes = &bytes[at + 3..];
+    }
+    text + &String::from_utf8_lossy(bytes)
 }

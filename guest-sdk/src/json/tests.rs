@@ -48,7 +48,7 @@ fn strings_borrow_and_bear_half_a_surrogate_pair() {
     let texts: Vec<Str> = parse(r#"["plain", "a\n\ud83e\udd89", "\ud83e"]"#).unwrap();
     assert!(matches!(texts[0].0, std::borrow::Cow::Borrowed("plain")));
     assert_eq!(&*texts[1], "a\n🦉");
-    assert!(texts[2].starts_with('\u{fffd}'));
+    assert_eq!(&*texts[2], "\u{fffd}");
 }
 
 #[test]
@@ -75,4 +75,25 @@ fn one_field_is_read_or_fails_as_a_whole_answer_does() {
     for text in ["{}", "[3]", r#"{"count":"3"}"#, r#"{"count":3}x"#] {
         assert_eq!(count(text), Err(crate::ErrorCode::BadResponse), "{text}");
     }
+}
+
+#[test]
+fn half_an_emoji_a_mark_and_a_whole_float_are_read() {
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let units = prop::collection::vec(prop::sample::select(vec![0xd83d_u16, 0xde00, 0x5c, 0x22, 0x2e, 0x30]), 0..8);
+    let check = |units: Vec<u16>| {
+        let escape = |unit: &u16| match char::from_u32((*unit).into()) {
+            Some(plain) => plain.escape_default().to_string(),
+            None => format!("\\u{unit:04x}"),
+        };
+        let written: String = units.iter().map(escape).collect();
+        let text = String::from_utf16_lossy(&units);
+        let json = format!("\u{feff}[\"{written}\", 12.00, 1.05]");
+        prop_assert_eq!(parse::<(String, u32, f64)>(&json).unwrap(), (text.clone(), 12, 1.05));
+        let quoted = format!("\"{written}\"");
+        prop_assert_eq!(&*parse::<Str>(&quoted).unwrap(), &*text);
+        Ok(())
+    };
+    runner.run(&units, check).unwrap();
+    assert_eq!(parse::<u32>("1.5").unwrap_err().code, ErrorCode::BadResponse);
 }
