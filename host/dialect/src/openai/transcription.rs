@@ -46,8 +46,8 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
         "json" => (Form::json(brief), false),
         "verbose_json" | "diarized_json" => (Form::json(verbose), true),
         "text" => (Form::Whole(PLAIN, Box::new(plain)), false),
-        "srt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, "", ',', out))), true),
-        "vtt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, "WEBVTT\n\n", '.', out))), true),
+        "srt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, &SUBRIP, out))), true),
+        "vtt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, &WEBVTT, out))), true),
         _ => return Err(invalid("`response_format` must be json, text, srt, vtt, verbose_json or diarized_json")),
     };
     if fields.take::<Vec<Text>>("timestamp_granularities")?.iter().flatten().any(|unit| &**unit != "segment") {
@@ -127,8 +127,19 @@ fn plain(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// SubRip and WebVTT differ in their header and their decimal mark.
-fn subtitles(turn: &Turn, header: &str, mark: char, out: &mut Vec<u8>) -> Result<()> {
+struct Subtitles {
+    header: &'static str,
+    decimal_mark: char,
+    escapes: &'static [(char, &'static str)],
+}
+
+/// SubRip has no escapes: a player would show `&amp;` as it stands.
+const SUBRIP: Subtitles = Subtitles { header: "", decimal_mark: ',', escapes: &[] };
+const WEBVTT: Subtitles =
+    Subtitles { header: "WEBVTT\n\n", decimal_mark: '.', escapes: &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;")] };
+
+fn subtitles(turn: &Turn, format: &Subtitles, out: &mut Vec<u8>) -> Result<()> {
+    let mark = format.decimal_mark;
     let segments = &turn.answer.transcript.segments;
     if segments.is_empty() && !turn.answer.text().trim().is_empty() {
         return Err(unusable("the provider gave no times, which subtitles need"));
@@ -137,10 +148,11 @@ fn subtitles(turn: &Turn, header: &str, mark: char, out: &mut Vec<u8>) -> Result
         let ms = (seconds * 1000.0).round() as u64;
         format!("{:02}:{:02}:{:02}{mark}{:03}", ms / 3_600_000, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000)
     };
-    let mut text = header.to_owned();
+    let mut text = format.header.to_owned();
     for (number, segment) in (1..).zip(segments) {
         // A blank line or an arrow in the words would start another cue.
         let words = segment.text.split_whitespace().collect::<Vec<_>>().join(" ").replace("-->", "→");
+        let words = format.escapes.iter().fold(words, |words, (mark, escape)| words.replace(*mark, escape));
         text += &format!("{number}\n{} --> {}\n{words}\n\n", time(segment.start_seconds), time(segment.end_seconds));
     }
     out.extend_from_slice(text.as_bytes());

@@ -86,6 +86,16 @@ fn a_transcription_comes_in_each_format() {
 }
 
 #[test]
+fn webvtt_is_escaped_and_subrip_is_not() {
+    let segment = Segment { start_seconds: 0.0, end_seconds: 1.0, text: "a <b> R&D &lt;".into(), speaker: None };
+    let mut heard = events(&["Hi".into()], FinishReason::Stop);
+    heard.insert(1, Event::Transcript(Transcript { language: None, segments: vec![segment] }));
+    let cues = |name| written(transcribe(&[("response_format", name)]).unwrap(), heard.clone());
+    assert!(cues("vtt").ends_with("\na &lt;b&gt; R&amp;D &amp;lt;\n\n"));
+    assert!(cues("srt").ends_with("\na <b> R&D &lt;\n\n"));
+}
+
+#[test]
 fn token_ids_are_decoded_for_the_model_that_the_client_names() {
     let decoder: &TokenDecoder = &|model, ids| Ok(format!("{}{ids:?}", model.unwrap()));
     let ask = |input| {
