@@ -103,6 +103,10 @@ impl ClientRequest for Source {
     }
 
     fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
+        // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
+        if self.api() == Api::Transcriptions && self.request.field("response_format") == Some(r#""vtt""#) {
+            return Ok(None);
+        }
         self.was_relayed.store(true, Ordering::Relaxed);
         let mut request = self.request.for_model(recipient.model);
         let mended = history::mend(self.api(), &mut request, recipient, self.request.received.items.as_ref())?;
