@@ -132,3 +132,126 @@ async fn counting_tokens_never_escalates() {
     let error = router.count_tokens(Request::prompt("Hi"), CallOptions::default()).await.unwrap_err();
     assert_eq!(trail(&Err(error)), "home:unsupported");
 }
+
+async fn redacted(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    let job = Job::Embedding(EmbeddingRequest::new(texts.into_iter().map(Into::<String>::into)));
+    let Some(Job::Embedding(sent)) = escalated(job, private()).await.pop() else { panic!("no request") };
+    sent.inputs
+}
+
+/// Each case is a text with its private part between `«` and `»`.
+async fn assert_hidden(name: &str, cases: &[&str]) {
+    let sent = redacted(cases.iter().map(|case| case.replace(['«', '»'], ""))).await;
+    for (case, sent) in cases.iter().zip(sent) {
+        let (before, rest) = case.split_once('«').unwrap();
+        let (_, after) = rest.split_once('»').unwrap();
+        let number =
+            sent.strip_prefix(&format!("{before}[{name}_")).and_then(|it| it.strip_suffix(&format!("]{after}")));
+        assert!(number.is_some_and(|number| number.parse::<u32>().is_ok()), "{case} became {sent}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn other_spellings_are_found_and_the_text_around_them_stays() {
+    let numbers = [
+        "é\u{a0}«5500\u{a0}0000\u{202f}0000\t0004»\u{a0}é",
+        "«212\u{2011}555\u{2212}0188»",
+        "«212 – 555 – 0188».",
+        "«089/7654321»",
+        "電話«０８０ー１２３４ー５６７８»です",
+        "«٠٥٠١٢٣٤٥٦٧»",
+        "«2125\u{200b}550\u{ad}188»",
+        "«5500 0000 0000\r\n0004»",
+        "?card=«5500+0000%200000%C2%A00004»&x=1",
+        r#"{"a":"x\n«212\u2013555\u20130188»\n"}"#,
+    ];
+    assert_hidden("NUMBER", &numbers).await;
+    let emails = [
+        "?to=«bo%40corp.example»",
+        "?u=«bo%2540corp.example»",
+        r"to:\\n«bo\\u0040corp.example»",
+        "«bo&#64;corp.example»",
+    ];
+    assert_hidden("EMAIL", &emails).await;
+    assert_hidden("IBAN", &["«NL91\u{a0}ABNA\u{a0}0417\u{a0}1643\u{a0}00»", "«nl91 abna 0417 1643 00»"]).await;
+    assert_hidden("IP", &[r"up:\t«10.9.8.7»"]).await;
+    assert_hidden("PRIVATE", &["«Project \n  Falcon»", "/«project%20falcon»/", "«Ｐroject Falcon»"]).await;
+    assert_eq!(
+        redacted(["2125550188\n2125550199\n２１２５５５０１８８"]).await,
+        ["[NUMBER_1]\n[NUMBER_2]\n[NUMBER_1]"]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn credentials_are_found_by_their_form_or_their_name() {
+    let keys = [
+        r"keys:\n«sk-madeupmadeupmadeupmadeup»",
+        "AWS_SECRET_ACCESS_KEY=«made/Up+madeUp7madeUp8madeUp9» next",
+        "Authorization: Basic «bWFkZTp1cA==»",
+        "Cookie: «sid=madeup; theme=dark»",
+        "amqp«://:p@ss%2Fword@»queue/1",
+        r#"{\"password\": \"«two words»\"}"#,
+        "password: «5500 0000 0000 0004»",
+        "DB_PASS=«h&nter!»",
+        "<password>«madeup»</password>",
+        "curl -u ann:«madeup» x",
+        "https://x.example/f?sv=1&sig=«madeUpMadeUp%2BmadeUp%3D»&b=1",
+    ];
+    assert_hidden("KEY", &keys).await;
+    let harmless =
+        ["max_tokens: 4096", "let token = next();", "The password is wrong.", "50% of C:\\new\t&amp; 01/02/2026"];
+    assert_eq!(redacted(harmless).await, harmless);
+}
+
+#[tokio::test(start_paused = true)]
+async fn json_keeps_its_order_and_hides_nothing_behind_a_repeated_key() {
+    let arguments = r#"{"z":"bo@corp.example","z":1.50,"password":"x","n":25000000000000000001,"cut":"\ud83d"}"#;
+    let call = ToolCall { id: "c1".into(), name: "f".into(), arguments: arguments.into() };
+    let job = Job::Text(Request::new([
+        Message::new(Role::Assistant, [Part::from(call.clone())]),
+        Message::user(call.result("ok")),
+    ]));
+    let [Job::Text(sent)] = &escalated(job, private()).await[..] else { panic!("one request") };
+    assert_eq!(
+        sent.messages[0].tool_calls().next().unwrap().arguments,
+        r#"{"z":"[EMAIL_1]","z":1.50,"password":"[KEY_2]","n":"[NUMBER_3]","cut":"\ufffd"}"#
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_is_hidden_among_any_escapes_and_characters() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let noise = [
+        "\\",
+        "\\u",
+        "d83d",
+        "\\ud83d",
+        "%",
+        "%25",
+        "%C3",
+        "&",
+        "&#",
+        ";",
+        "=",
+        "+",
+        "é",
+        "\u{301}",
+        "\u{fdfa}",
+        "½",
+        "\u{200b}",
+        " ",
+        "\n",
+        "\t",
+        "1",
+        "@",
+        "a.b",
+        "password:",
+        "\"",
+        "😀",
+    ];
+    let mut some_noise = || (0..random.usize(..12)).map(|_| noise[random.usize(..noise.len())]).collect::<String>();
+    let texts: Vec<_> = (0..1000).map(|_| format!("{} ７７７\u{a0}777%2D777 {}", some_noise(), some_noise())).collect();
+    for (text, sent) in texts.iter().zip(redacted(&texts).await) {
+        assert!(!sent.contains('７') && !sent.contains("777%") && !sent.contains("D777"), "{text:?} became {sent:?}");
+    }
+}
