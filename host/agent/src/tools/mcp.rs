@@ -1,6 +1,6 @@
 //! Tools from MCP servers.
 
-use std::{process::Stdio, time::Duration};
+use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::FutureExt;
@@ -8,17 +8,12 @@ use rmcp::{
     RoleClient, ServiceExt,
     model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents},
     service::RunningService,
-    transport::TokioChildProcess,
 };
 use serde_json::Value;
-use tokio::{
-    io::AsyncReadExt,
-    process::{ChildStderr, Command},
-    time::timeout,
-};
+use tokio::{io::AsyncReadExt, process::ChildStderr, time::timeout};
 use tolmach_core::{Media, ToolOutput};
 
-use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, suits_a_name};
+use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, process::Process, suits_a_name, transport};
 use crate::{AgentSetupError, McpServer};
 
 /// Stands between a server's name and its tool's.
@@ -30,30 +25,35 @@ const MAX_STDERR_BYTES: usize = 1024;
 
 /// A running MCP server. Dropping it stops the server, and its tools then fail.
 #[must_use = "dropping it stops the server"]
-pub struct McpConnection(RunningService<RoleClient, ()>);
+pub struct McpConnection {
+    service: RunningService<RoleClient, ()>,
+    process: Process,
+}
 
 impl McpConnection {
     /// Stops the server, and waits until it has gone.
     pub async fn close(self) {
-        self.0.cancel().await.ok();
+        self.service.cancel().await.ok();
+        self.process.stop().await;
     }
 }
 
 impl Toolbox {
     /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
     pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
-        let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
-        let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
+        let (process, stdin, stdout, stderr) =
+            Process::start(server).map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
         let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
 
         let handshake = async {
-            let service = ().serve(process).await?;
+            let service = ().serve(transport::connect(stdout, stdin)).await?;
             let tools = service.list_all_tools().await?;
             Ok((service, tools))
         };
         let (service, mut tools) = match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
             Ok(started) => started,
             Err(source) => {
+                process.stop().await;
                 let printed = timeout(Duration::from_secs(1), stderr_tail).await;
                 let stderr = printed.ok().and_then(Result::ok).unwrap_or_default();
                 return Err(AgentSetupError::Handshake { server: name.into(), stderr, source });
@@ -74,25 +74,15 @@ impl Toolbox {
             let peer = service.peer().clone();
             let handler = move |arguments| {
                 let peer = peer.clone();
-                let call = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+                let call =
+                    CallToolRequestParams::new(tool.name.clone()).with_arguments(transport::pack_arguments(arguments));
                 async move { reply(peer.call_tool(call).await.map_err(failure)?) }.boxed()
             };
             let schema = Value::Object((*tool.input_schema).clone());
             self.add(full_name, tool.description.map(Into::into), schema, Box::new(handler))?;
         }
-        Ok(McpConnection(service))
+        Ok(McpConnection { service, process })
     }
-}
-
-fn command(server: &McpServer) -> Command {
-    // Platforms differ on whether a relative path starts from the old folder or the new one.
-    let in_folder = server.cwd.as_ref().filter(|_| server.command.components().count() > 1);
-    let mut command = Command::new(in_folder.map_or(server.command.clone(), |folder| folder.join(&server.command)));
-    command.args(&server.args).env_clear().envs(&server.env).kill_on_drop(true);
-    if let Some(folder) = &server.cwd {
-        command.current_dir(folder);
-    }
-    command
 }
 
 /// Keeps what a server prints off the terminal, and gives the end of it.
@@ -111,7 +101,7 @@ async fn log(server: String, stderr: Option<ChildStderr>) -> String {
 fn reply(result: CallToolResult) -> Reply {
     let mut output: Vec<_> = result.content.into_iter().map(piece).collect();
     if output.is_empty() {
-        output.extend(result.structured_content.map(|value| ToolOutput::Text(value.to_string())));
+        output.extend(result.structured_content.map(|packed| ToolOutput::Text(transport::unpack_result(packed))));
     }
     if result.is_error == Some(true) { Err(output) } else { Ok(output) }
 }

@@ -1,7 +1,10 @@
 //! The tools that a model may call.
 
+mod arguments;
 mod mcp;
 mod output;
+mod process;
+mod transport;
 
 use std::{collections::BTreeMap, fmt::Display, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -11,9 +14,10 @@ pub use mcp::McpConnection;
 pub(crate) use mcp::SERVER_SEPARATOR;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
-use tolmach_core::{Function, ToolCall, ToolOutput, ToolResult};
+use serde_json::Value;
+use tolmach_core::{Function, ToolCall, ToolOutput, ToolResult, lenient};
 
+use self::arguments::Arguments;
 use crate::{AgentConfig, AgentSetupError};
 
 /// The longest name that every vendor takes.
@@ -21,10 +25,10 @@ const MAX_NAME_BYTES: usize = 64;
 /// How many of the faults in a call's arguments the model is told.
 const MAX_FAULTS: usize = 5;
 
-type Arguments = Map<String, Value>;
 /// What a tool gave, or what it said of its failure.
 type Reply = Result<Vec<ToolOutput>, Vec<ToolOutput>>;
-type Handler = Box<dyn Fn(Arguments) -> BoxFuture<'static, Reply> + Send + Sync>;
+/// Takes the arguments as JSON text, since a `Value` would round long numbers.
+type Handler = Box<dyn Fn(String) -> BoxFuture<'static, Reply> + Send + Sync>;
 
 /// The tools that a model may call.
 #[derive(Default)]
@@ -40,7 +44,6 @@ struct Entry {
 pub(crate) struct Checked<'a> {
     /// With its arguments written as the tool will get them: a key that came twice can't hide a value from an approver.
     pub call: ToolCall,
-    arguments: Arguments,
     handler: &'a Handler,
 }
 
@@ -65,12 +68,12 @@ impl Toolbox {
         settings.meta_schema = None;
         let schema = settings.into_generator().into_root_schema_for::<A>().to_value();
         let function = Arc::new(function);
-        let handler = move |arguments: Arguments| {
+        let handler = move |arguments: String| {
             let function = function.clone();
             let reply = async move {
-                let arguments: A = serde_json::from_value(arguments.into()).map_err(failure)?;
-                let value = serde_json::to_value(function(arguments).await.map_err(failure)?).map_err(failure)?;
-                Ok(vec![ToolOutput::Text(value.as_str().map_or_else(|| value.to_string(), str::to_owned))])
+                let arguments: A = lenient::from_str(&arguments).map_err(failure)?;
+                let json = serde_json::to_string(&function(arguments).await.map_err(failure)?).map_err(failure)?;
+                Ok(vec![ToolOutput::Text(serde_json::from_str(&json).unwrap_or(json))])
             };
             reply.boxed()
         };
@@ -93,17 +96,16 @@ impl Toolbox {
         })?;
         // Models write nothing at all for a tool that takes nothing.
         let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        let arguments: Arguments =
-            serde_json::from_str(text).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
-        let value = Value::Object(arguments.clone());
+        let Arguments { value, json } =
+            Arguments::read(text).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
         let faults = entry.validator.iter_errors(&value).take(MAX_FAULTS);
         let faults: Vec<_> =
             faults.map(|fault| format!("arguments{}: {}", fault.instance_path(), fault.masked())).collect();
         if !faults.is_empty() {
             return Err(format!("The arguments don't fit the tool's schema. {}.", faults.join("; ")));
         }
-        let call = ToolCall { arguments: value.to_string(), ..call.clone() };
-        Ok(Checked { call, arguments, handler: &entry.handler })
+        let call = ToolCall { arguments: json, ..call.clone() };
+        Ok(Checked { call, handler: &entry.handler })
     }
 
     fn add(
@@ -137,7 +139,7 @@ impl Checked<'_> {
     /// Runs the tool. Whatever becomes of it is a result.
     pub async fn run(self, config: &AgentConfig) -> ToolResult {
         let seconds = config.tool_timeout;
-        let running = AssertUnwindSafe((self.handler)(self.arguments)).catch_unwind();
+        let running = AssertUnwindSafe((self.handler)(self.call.arguments)).catch_unwind();
         let reply = match tokio::time::timeout(Duration::from_secs(seconds.into()), running).await {
             Ok(Ok(reply)) => reply,
             Ok(Err(_panic)) => Err(failure("The tool crashed.")),

@@ -1,0 +1,69 @@
+//! An MCP server's process, with whatever that starts.
+
+use std::{io, process::Stdio, time::Duration};
+
+use rmcp::transport::child_process::process_wrap::tokio as wrap;
+use tokio::{
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
+    time::timeout,
+};
+
+use crate::McpServer;
+
+/// How long a server has to end at each step of stopping it.
+const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Dropping it kills the server and its children.
+pub(super) struct Process(Box<dyn wrap::ChildWrapper>);
+
+impl Process {
+    pub fn start(server: &McpServer) -> io::Result<(Self, ChildStdin, ChildStdout, Option<ChildStderr>)> {
+        let mut command = wrap::CommandWrap::from(command(server));
+        #[cfg(unix)]
+        command.wrap(wrap::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(wrap::JobObject);
+        let mut process = Self(command.spawn()?);
+        let stdin = process.0.stdin().take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let stdout = process.0.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let stderr = process.0.stderr().take();
+        Ok((process, stdin, stdout, stderr))
+    }
+
+    /// Stops a server whose input has been closed, in the steps that MCP lays down.
+    pub async fn stop(mut self) {
+        if self.ends_in_time().await {
+            return;
+        }
+        #[cfg(unix)]
+        {
+            const SIGTERM: i32 = 15;
+            if self.0.signal(SIGTERM).is_ok() && self.ends_in_time().await {
+                return;
+            }
+        }
+        Box::into_pin(self.0.kill()).await.ok();
+    }
+
+    async fn ends_in_time(&mut self) -> bool {
+        timeout(STOP_TIMEOUT, self.0.wait()).await.is_ok()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.start_kill().ok();
+    }
+}
+
+fn command(server: &McpServer) -> Command {
+    // Platforms differ on whether a relative path starts from the old folder or the new one.
+    let in_folder = server.cwd.as_ref().filter(|_| server.command.components().count() > 1);
+    let mut command = Command::new(in_folder.map_or(server.command.clone(), |folder| folder.join(&server.command)));
+    command.args(&server.args).env_clear().envs(&server.env).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let Some(folder) = &server.cwd {
+        command.current_dir(folder);
+    }
+    command
+}
