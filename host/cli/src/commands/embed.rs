@@ -28,7 +28,8 @@ impl Embed {
     pub async fn run(self) -> Result<()> {
         let mut texts = self.texts;
         if texts.is_empty() {
-            texts = input::words_or_pipe(&[], "text")?.trim_end().lines().map(String::from).collect();
+            let piped = input::words_or_pipe(&[], "text")?.replace("\r\n", "\n");
+            texts = piped.trim_end().split(['\n', '\r']).map(String::from).collect();
         }
         // Skipping one would pair every later text with the wrong vector.
         if let Some(position) = texts.iter().position(|text| text.trim().is_empty()) {

@@ -5,7 +5,7 @@
 use std::{
     io::{self, IsTerminal, Write},
     mem,
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Condvar, Mutex, MutexGuard, PoisonError, mpsc},
     thread,
     time::Duration,
 };
@@ -15,6 +15,9 @@ const MAX_WAITING_BYTES: usize = 8 << 20;
 
 /// How long a line waits for others to join it.
 const BATCH_DELAY: Duration = Duration::from_millis(20);
+
+/// How long the last lines wait for a stalled reader when the server stops.
+const MAX_EXIT_WAIT: Duration = Duration::from_secs(2);
 
 static WAITING: Mutex<Waiting> = Mutex::new(Waiting { lines: Vec::new(), dropped: 0 });
 static ARRIVED: Condvar = Condvar::new();
@@ -46,7 +49,15 @@ pub fn start() -> io::Result<Log> {
 
 impl Drop for Log {
     fn drop(&mut self) {
-        write_out();
+        // A write to a full pipe can't be interrupted, so it is left to a thread that the process need not wait for.
+        let (written, wait) = mpsc::channel();
+        let writer = thread::Builder::new().name("last-log".into()).spawn(move || {
+            write_out();
+            written.send(()).ok();
+        });
+        if writer.is_ok() {
+            wait.recv_timeout(MAX_EXIT_WAIT).ok();
+        }
     }
 }
 
