@@ -16,6 +16,7 @@ mod load;
 mod provider;
 mod sandbox;
 mod settings;
+mod shared_limits;
 
 pub use adapter::Adapter;
 pub use files::Files;
@@ -23,6 +24,7 @@ pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, run_compil
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
+pub use shared_limits::SharedLimits;
 pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, SettingProblem, Timeouts};
 
 /// The version of the contract that this host implements.

@@ -34,6 +34,8 @@ pub struct ProviderSettings {
     pub models: BTreeMap<String, ModelFacts>,
     /// What one call may use.
     pub limits: Limits,
+    /// What it shares with the other providers of its adapter.
+    pub shared_limits: crate::SharedLimits,
     /// How long one call may take.
     pub timeouts: Timeouts,
 }

@@ -42,7 +42,7 @@ pub fn own_cache(folder: &std::path::Path) {
 pub fn builder() -> HostBuilder {
     let network = NetworkOptions { proxies: Proxies::None, ..NetworkOptions::default() };
     let builder = Host::builder().sandbox(|options| options.cache = Some(cache_folder())).network(network);
-    builder.hub(|hub| {
+    builder.allow_unbounded_compile().hub(|hub| {
         hub.offline = true;
         hub.cache = Some(nowhere());
         hub.token = None;

@@ -20,8 +20,16 @@ struct Entries<T: ?Sized> {
 impl<T: ?Sized + Send + Sync + 'static> Registry<T> {
     /// Adds an entry until the handle is dropped.
     pub fn register(&self, kind: impl Into<String>, entry: Arc<T>) -> Registration {
-        let kind = kind.into();
+        self.add(&mut self.0.write().unwrap_or_else(PoisonError::into_inner), kind.into(), entry)
+    }
+
+    /// The same, unless the kind has an entry.
+    pub fn register_new(&self, kind: &str, entry: Arc<T>) -> Option<Registration> {
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        (!entries.by_kind.contains_key(kind)).then(|| self.add(&mut entries, kind.into(), entry))
+    }
+
+    fn add(&self, entries: &mut Entries<T>, kind: String, entry: Arc<T>) -> Registration {
         entries.registered += 1;
         let number = entries.registered;
         entries.by_kind.entry(kind.clone()).or_default().push((number, entry));
@@ -67,8 +75,17 @@ impl<T: ?Sized> Clone for Registry<T> {
 pub struct Registration(Option<Box<dyn FnOnce() + Send + Sync>>);
 
 impl Registration {
-    /// Removes the entry. Whoever already has it keeps it.
+    /// Removes the entry.
     pub fn unregister(self) {}
+
+    /// Runs `action` when the entry has been removed.
+    pub fn on_unregister(mut self, action: impl FnOnce() + Send + Sync + 'static) -> Self {
+        let remove = self.0.take();
+        Self(Some(Box::new(move || {
+            remove.into_iter().for_each(|remove| remove());
+            action();
+        })))
+    }
 
     /// Leaves the entry for as long as the registry lives.
     pub fn keep(mut self) {

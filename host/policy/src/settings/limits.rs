@@ -29,6 +29,7 @@ pub struct Limits {
     /// The adapter's events: 256 by default, plus 32 KiB for each text to embed.
     pub output_mib: Option<u64>,
     /// The provider's calls at once: 8,192 by default. More wait their turn against their deadlines.
+    /// On an adapter it also bounds all its providers together.
     pub concurrency: Option<u32>,
 }
 
@@ -81,9 +82,14 @@ impl Limits {
         self.concurrency.unwrap_or(8192) as usize
     }
 
+    /// How large a job's input may be.
+    pub fn max_input_mib(&self, job: JobKind) -> u64 {
+        self.input_mib.unwrap_or(if job == JobKind::Transcription { 1024 } else { 256 })
+    }
+
     /// Refuses an input that is past the limit. That is the caller's mistake, not the adapter's.
     pub(crate) fn admit(&self, job: JobKind, input: u64) -> Result<()> {
-        let max_mib = self.input_mib.unwrap_or(if job == JobKind::Transcription { 1024 } else { 256 });
+        let max_mib = self.max_input_mib(job);
         if input <= max_mib.saturating_mul(MIB) {
             return Ok(());
         }

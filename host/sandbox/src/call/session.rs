@@ -25,10 +25,10 @@ pub struct Session<'a> {
     options: CallOptions,
 }
 
-/// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
+/// An instance, with its permits from the provider, the adapter and the pool. Fields drop in order: the instance first.
 pub struct Worker {
     pub guest: Guest,
-    permits: [Option<OwnedSemaphorePermit>; 2],
+    permits: [Option<OwnedSemaphorePermit>; 3],
 }
 
 impl<'a> Session<'a> {
@@ -44,13 +44,14 @@ impl<'a> Session<'a> {
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None, None] })
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
-        worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
+        worker.permits =
+            [slots.clone().acquire_owned().await.ok(), settings.shared_limits.slot().await, adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
         Ok((worker.guest.instantiate(adapter).await?, key))
@@ -62,6 +63,7 @@ impl<'a> Session<'a> {
             biased;
             error = self.client.wait_for_verdict() => error,
             error = self.options.interrupted() => error,
+            error = self.setup.settings.shared_limits.unregistered() => error,
             error = self.clock.expired(&self.client) => error,
         }
     }

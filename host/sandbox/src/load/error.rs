@@ -27,6 +27,8 @@ pub enum LoadError {
     Invalid(String),
     #[error("it is too costly to compile: {0}")]
     TooCostly(String),
+    #[error("nothing bounds its compiling; set a `CompileHelper`, or call `HostBuilder::allow_unbounded_compile`")]
+    UnboundedCompile,
     #[error("it imports `{0}`, which is not part of WASI 0.2")]
     Import(String),
     #[error("it is built for version {0} of the contract, and this host has {CONTRACT_VERSION}")]

@@ -42,6 +42,15 @@ impl Problem {
         Self { line, ..self }
     }
 
+    /// Whether it is that this provider's key is unset or unusable.
+    pub(crate) fn is_about_key_of(&self, provider: &str) -> bool {
+        match self.setting.strip_prefix("providers.").and_then(|rest| rest.strip_prefix(provider)) {
+            Some(".api_key" | ".api_key_file") => true,
+            Some("") => matches!(self.kind, ProblemKind::MissingKey | ProblemKind::InvalidKey),
+            _ => false,
+        }
+    }
+
     /// Whether it is about this setting, or one inside it.
     pub(crate) fn is_within(&self, setting: &str) -> bool {
         self.setting.strip_prefix(setting).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))

@@ -35,6 +35,7 @@ pub struct HostBuilder {
     #[cfg(feature = "local")]
     gets_models_on_demand: bool,
     is_lazy: bool,
+    allows_unbounded_compile: bool,
 }
 
 impl HostBuilder {
@@ -91,18 +92,34 @@ impl HostBuilder {
     }
 
     /// Loads each adapter only when a call first reaches it, so that start-up costs the same however many there are.
-    /// What is wrong with an adapter or its options is then that call's error. Local models are got on demand too.
+    /// What is wrong with an adapter, its options or its key is then that call's error. Local models are got on demand too.
     pub fn lazy(self) -> Self {
         Self { is_lazy: true, ..self }
     }
 
-    /// Loads a component as the host would, to look at it or test it.
+    /// Lets components be loaded at run time with no [`CompileHelper`](crate::CompileHelper). Compiling one can then
+    /// take minutes and gigabytes of this process, so this is for components that you trust.
+    pub fn allow_unbounded_compile(self) -> Self {
+        Self { allows_unbounded_compile: true, ..self }
+    }
+
+    fn may_load_uploads(&self) -> bool {
+        self.allows_unbounded_compile || self.sandbox.options.compile_helper.is_some()
+    }
+
+    /// Loads a component as [`Host::register_adapter`] would, to look at it or test it.
     pub async fn load_adapter(&self, component: impl Into<bytes::Bytes>) -> Result<Adapter, LoadError> {
+        if !self.may_load_uploads() {
+            return Err(LoadError::UnboundedCompile);
+        }
         self.sandbox.get().await?.load(component, None).await
     }
 
     /// Makes the host, or lists all that is wrong with the configuration.
-    pub async fn build(self, config: Config) -> Result<Host, ConfigError> {
+    pub async fn build(self, mut config: Config) -> Result<Host, ConfigError> {
+        let can_wait =
+            |problem: &mut Problem| self.is_lazy && config.providers.keys().any(|name| problem.is_about_key_of(name));
+        let key_problems = config.source.problems.extract_if(.., can_wait).collect();
         let mut found = Vec::new();
         let setting = if config.ca_file.is_some() { "ca_file" } else { "" };
         let start = |options| Network::new(options).map_err(|error| Problem::new(setting, error.to_string()));
@@ -110,7 +127,7 @@ impl HostBuilder {
             found.push(problem);
             Network::new(NetworkOptions::default()).map_err(|error| Problem::new("", error.to_string()))
         })?;
-        let (maker, adapters) = self.maker(&config, network);
+        let (maker, adapters) = self.maker(&config, network, key_problems);
         let providers = self.slots(&config, &maker, &mut found);
         if !self.is_lazy {
             found.extend(load(&config, &adapters, &providers).await);
@@ -151,7 +168,12 @@ impl HostBuilder {
     }
 
     /// The registry of kinds, and the configuration's own adapters. Later kinds hide earlier ones.
-    fn maker(&self, config: &Config, network: Network) -> (Arc<Maker>, Vec<(String, Arc<Component>)>) {
+    fn maker(
+        &self,
+        config: &Config,
+        network: Network,
+        key_problems: Vec<Problem>,
+    ) -> (Arc<Maker>, Vec<(String, Arc<Component>)>) {
         let kinds = Registry::<dyn Factory>::default();
         let runtime = Runtime { sandbox: self.sandbox.clone(), network };
         let mut components = HashMap::new();
@@ -178,6 +200,8 @@ impl HostBuilder {
             kinds,
             runtime,
             source: config.source.clone(),
+            key_problems,
+            may_load_uploads: self.may_load_uploads(),
             #[cfg(feature = "local")]
             local,
             #[cfg(feature = "tokenizer")]
@@ -193,6 +217,7 @@ impl HostBuilder {
             let own = self.providers.get(name).cloned();
             if own.is_none()
                 && let Err(error) = maker.factory(name, settings)
+                && !(self.is_lazy && error.problems.iter().all(|problem| problem.is_about_key_of(name)))
             {
                 found.extend(error.problems);
             } else {

@@ -6,7 +6,7 @@ use tolmach_core::{Provider, Registry, Result, async_trait};
 
 use super::sandboxed::Runtime;
 use crate::{
-    ConfigError, Problem, ProblemKind, ProviderConfig,
+    AdapterGrant, ConfigError, Problem, ProblemKind, ProviderConfig,
     config::Source,
     document::{nearest, redacted},
 };
@@ -19,6 +19,11 @@ pub trait Factory: Send + Sync {
     /// A provider with this name and these settings, or what is wrong with them. Name a problem's setting in full, as
     /// in `providers.NAME.options.region`, and it gets its line.
     async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError>;
+
+    /// What the operator allows this type, which a user's settings can't widen. Native code has no grant.
+    async fn grant(&self) -> Option<AdapterGrant> {
+        None
+    }
 }
 
 #[async_trait]
@@ -38,6 +43,9 @@ pub(super) struct Maker {
     pub kinds: Registry<dyn Factory>,
     pub runtime: Runtime,
     pub source: Source,
+    /// What is wrong with providers' keys in a lazy host. Each fails only the calls that reach its provider.
+    pub key_problems: Vec<Problem>,
+    pub may_load_uploads: bool,
     #[cfg(feature = "local")]
     pub local: Arc<super::local::LocalModels>,
     #[cfg(feature = "tokenizer")]
@@ -80,7 +88,16 @@ impl Maker {
     }
 
     pub async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
-        let provider = self.factory(name, settings)?.make(name, settings).await?;
+        self.make_with(&*self.factory(name, settings)?, name, settings).await
+    }
+
+    pub async fn make_with(
+        &self,
+        factory: &dyn Factory,
+        name: &str,
+        settings: &ProviderConfig,
+    ) -> Result<Arc<dyn Provider>, ConfigError> {
+        let provider = factory.make(name, settings).await?;
         #[cfg(feature = "tokenizer")]
         let provider = super::counting::Counting::around(provider, &self.tokenizers, settings.tokenizer.as_deref());
         Ok(provider)

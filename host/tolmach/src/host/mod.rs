@@ -1,11 +1,13 @@
 //! The providers of one configuration, behind one router.
 
 mod builder;
+mod ceiling;
 #[cfg(feature = "tokenizer")]
 mod counting;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
+mod run_time;
 mod sandboxed;
 mod slot;
 mod unpacked;
@@ -14,20 +16,16 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Registration, Relay, Request,
-    Result, TokenCount, async_trait,
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result,
+    TokenCount, async_trait,
 };
 use tolmach_router::Router;
 
 #[cfg(feature = "local")]
 pub use self::local::LocalModel;
 pub use self::{builder::HostBuilder, maker::Factory, unpacked::Unpacked};
-use self::{
-    maker::Maker,
-    sandboxed::{Component, Sandboxed},
-    slot::Slot,
-};
-use crate::{AdapterConfig, Config, ConfigError, Problem, ProviderConfig, document::redacted};
+use self::{maker::Maker, slot::Slot};
+use crate::{Config, ConfigError, document::redacted};
 
 /// Every provider and route of a configuration, as one [`Provider`]. Clones share everything.
 ///
@@ -80,37 +78,6 @@ impl Host {
     /// The router, which tells how each provider is doing.
     pub fn router(&self) -> &Router {
         &self.router
-    }
-
-    /// Makes a provider from one user's settings, taken literally: no variable and no file is read for it.
-    ///
-    /// Its type's adapter is loaded once for the host, so this is cheap enough to do for each request. Set
-    /// [`public_only`](ProviderConfig::public_only) if the user supplies the base URL. The provider is not added to
-    /// the host. For retries and fallback, put it in a [`Router`].
-    pub async fn make_provider(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>> {
-        let files = [
-            ("api_key_file", settings.api_key_file.is_some()),
-            ("tokenizer", settings.tokenizer_file().is_some()),
-            ("files", !settings.files.is_empty()),
-        ];
-        if let Some((key, _)) = files.iter().find(|(_, is_set)| *is_set) {
-            let problem =
-                Problem::new(format!("providers.{name}.{key}"), "no file is read for a provider made at run time");
-            return Err(ConfigError::from(problem).into());
-        }
-        Ok(self.maker.make(name, settings).await?)
-    }
-
-    /// Adds a kind of provider for [`make_provider`](Self::make_provider), until the handle is dropped.
-    pub fn register(&self, kind: impl Into<String>, factory: impl Factory + 'static) -> Registration {
-        self.maker.kinds.register(kind, Arc::new(factory))
-    }
-
-    /// Loads an adapter and adds it as a kind of provider, until the handle is dropped.
-    pub async fn register_adapter(&self, kind: &str, adapter: AdapterConfig) -> Result<Registration> {
-        let component = Component::new(kind, adapter, &self.maker.runtime);
-        component.load().await?;
-        Ok(self.register(kind, Sandboxed::new(component, None)))
     }
 
     /// Every `type` that a provider can have, in alphabetical order.

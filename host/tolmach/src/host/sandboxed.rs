@@ -5,11 +5,11 @@ use std::{env, path::Path, sync::Arc};
 use bytes::Bytes;
 use etcetera::BaseStrategy;
 use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
-use tolmach_core::{Json, Provider, async_trait};
+use tolmach_core::{CancellationToken, Json, Provider, async_trait};
 use tolmach_policy::{AllowRule, GrantSettings};
 use tolmach_sandbox::{
     Adapter, Files, LoadError, MAX_COMPONENT_BYTES, ProviderSettings, Sandbox, SandboxOptions, SetupError,
-    egress::Network,
+    SharedLimits, egress::Network,
 };
 
 use super::Factory;
@@ -73,11 +73,18 @@ pub(super) struct Component {
     config: AdapterConfig,
     runtime: Runtime,
     loaded: OnceCell<Adapter>,
+    shared_limits: SharedLimits,
 }
 
 impl Component {
     pub fn new(name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new() })
+        Self::until(None, name, config, runtime)
+    }
+
+    /// One whose providers stop when the token is cancelled.
+    pub fn until(token: Option<CancellationToken>, name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
+        let shared_limits = SharedLimits::new(config.grant.limits.concurrency, token);
+        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new(), shared_limits })
     }
 
     pub async fn load(&self) -> Result<&Adapter, ConfigError> {
@@ -124,6 +131,7 @@ impl Factory for Sandboxed {
         let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
         let preset = preset.map_err(|message| problem(Some("type"), &message))?;
         let mut settings = settings(name, config.clone(), preset);
+        settings.shared_limits = self.component.shared_limits.clone();
         for (file, path) in &config.grant().or(&preset.grant).files {
             let setting = if config.files.contains_key(file) {
                 format!("providers.{name}.files.{file}")
@@ -145,6 +153,11 @@ impl Factory for Sandboxed {
             }
             Err(error) => Err(problem(None, &error.to_string()).into()),
         }
+    }
+
+    async fn grant(&self) -> Option<AdapterGrant> {
+        let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
+        Some(preset.map(|preset| preset.grant.clone()).unwrap_or_default())
     }
 }
 
@@ -175,6 +188,7 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
         defaults: config.defaults,
         models: config.models,
         limits: grant.limits,
+        shared_limits: SharedLimits::default(),
         timeouts: grant.timeouts,
     }
 }

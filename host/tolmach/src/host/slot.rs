@@ -32,7 +32,12 @@ impl Slot {
     }
 
     pub async fn load(&self) -> Result<Arc<dyn Provider>, ConfigError> {
-        let made = self.made.get_or_try_init(|| self.maker.make(&self.profile.name, &self.settings)).await;
+        let name = &self.profile.name;
+        let make = async || match self.maker.key_problems.iter().find(|problem| problem.is_about_key_of(name)) {
+            Some(problem) => Err(problem.clone().into()),
+            None => self.maker.make(name, &self.settings).await,
+        };
+        let made = self.made.get_or_try_init(make).await;
         made.cloned().map_err(|error| ConfigError { code: error.code, ..self.maker.source.error(error.problems) })
     }
 

@@ -8,7 +8,9 @@ use tolmach_core::{Provider, Result, async_trait};
 use tolmach_local::ModelSource;
 
 use super::{LocalModel, LocalModels, Report, provider::LocalProvider};
-use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
+use crate::{
+    AdapterGrant, ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::sandboxed::Sandboxed,
+};
 
 #[derive(Clone)]
 pub(in crate::host) struct LocalFactory {
@@ -39,6 +41,10 @@ impl Factory for LocalFactory {
         let profile = profile.map_err(|error| problem(error.to_string()))?;
         let models = models.into_iter().map(|model| (model, OnceCell::new())).collect();
         Ok(Arc::new(LocalProvider { factory: self.clone(), profile, settings: Arc::new(settings), models }))
+    }
+
+    async fn grant(&self) -> Option<AdapterGrant> {
+        self.adapter.grant().await
     }
 }
 
