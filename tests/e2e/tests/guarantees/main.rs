@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod connections;
+mod data;
 mod files;
 mod handmade;
 mod heap;
@@ -16,4 +17,5 @@ mod program;
 mod resources;
 mod rig;
 mod soak;
+mod uploads;
 mod visibility;
