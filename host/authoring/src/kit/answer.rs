@@ -4,6 +4,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 use tolmach_core::{Answer, Body, Error, ErrorCode, Event, Media, MediaSource, Model, Part};
 
+use super::vendor::framing::{EVENTS, UNKNOWN};
+
 /// What came of a call.
 #[derive(Default)]
 pub struct Outcome {
@@ -26,6 +28,12 @@ impl Outcome {
 
     pub fn has_content(&self) -> bool {
         self.events.iter().any(Event::is_content)
+    }
+
+    /// The body that a client of the vendor's own wire got.
+    pub fn relayed(&self) -> Option<&Media> {
+        let is_relayed = self.events.iter().any(|event| matches!(event, Event::Relayed(_)));
+        self.answer.message.media().next().filter(|_| is_relayed)
     }
 
     /// The error, with whatever the adapter printed.
@@ -62,6 +70,11 @@ impl Outcome {
             "tokens": self.tokens,
             "error": self.error,
         });
+        if let Some(body) = self.relayed() {
+            view["relayed"] = relayed(body);
+            view["media"].take();
+            view["parts"].take();
+        }
         if let Value::Object(fields) = &mut view {
             fields.retain(|_, value| !is_empty(value));
         }
@@ -71,8 +84,9 @@ impl Outcome {
     /// The answer itself. An adapter that goes on without some of the vendor's bytes may lack the rest, such as usage.
     pub fn content(&self) -> Value {
         let view = self.view();
-        let mut content =
-            Map::from_iter(["parts", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())));
+        let mut content = Map::from_iter(
+            ["parts", "relayed", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())),
+        );
         content.insert("finish".into(), view["finish"]["reason"].clone());
         content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
         content.into()
@@ -81,6 +95,17 @@ impl Outcome {
 
 pub fn is_empty(value: &Value) -> bool {
     value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// A body's JSON, that of each event in it, or else its bytes. The kit's own events are left out.
+fn relayed(body: &Media) -> Value {
+    let view = media(body);
+    let Some(text) = view["text"].as_str() else { return view };
+    if body.media_type != EVENTS {
+        return serde_json::from_str(text).unwrap_or(view);
+    }
+    let events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data:")?).ok());
+    events.filter(|event| event["type"] != UNKNOWN).collect()
 }
 
 fn part(part: &Part) -> Value {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio::time::Instant;
-use tolmach_core::{CallOptions, Job, Provider};
+use tolmach_core::{CallOptions, EventStream, Job, Provider};
 use tolmach_policy::{Proxies, Secret};
 use tolmach_sandbox::{
     Adapter, ProviderSettings, SandboxedProvider,
@@ -103,14 +103,15 @@ pub async fn perform(
         parts.filter_map(|part| part.replay.as_mut()).for_each(|replay| replay.issuer.clone_from(&issuer));
     }
     let mut outcome = Outcome::default();
-    match work {
-        Work::Job(job) => {
-            let mut events = provider.call(job, options);
-            while let Some(batch) = events.next_batch().await {
-                batch.into_iter().for_each(|event| outcome.push(event));
-                watch(&outcome);
-            }
+    let mut follow = async |mut events: EventStream| {
+        while let Some(batch) = events.next_batch().await {
+            batch.into_iter().for_each(|event| outcome.push(event));
+            watch(&outcome);
         }
+    };
+    match work {
+        Work::Job(job) => follow(provider.call(job, options)).await,
+        Work::Relay(relay) => follow(provider.relay(relay, options)).await,
         Work::Models => match provider.models(options).await {
             Ok(models) => outcome.models = models,
             Err(error) => outcome.error = Some(error),

@@ -51,13 +51,17 @@ async fn silence_opens_the_stream_and_is_filled_with_pings() {
             let data = body.frame().await.unwrap().unwrap().into_data().unwrap();
             (began.elapsed().as_secs(), String::from_utf8(data.into()).unwrap())
         };
-        let (seconds, text) = next().await;
-        assert!(seconds == 15 && text.starts_with(first) && text.ends_with(ping), "{seconds} {text}");
+        // The opening event has to wait, since a relayed answer brings its own.
+        assert_eq!(next().await, (15, ping.into()));
         assert_eq!(next().await, (30, ping.into()));
 
         let feed = calls.recv().await.unwrap();
         send(&feed, opening("Hel"));
-        while !next().await.1.contains("Hel") {}
+        let mut text = String::new();
+        while !text.contains("Hel") {
+            text += &next().await.1;
+        }
+        assert!(text.starts_with(first), "{text}");
         assert_eq!(next().await, (60, ping.into()));
         send(&feed, [Event::Error(Error::new(ErrorCode::Timeout, "late"))]);
         assert!(next().await.1.contains(r#""message":"late""#));

@@ -98,7 +98,15 @@ async fn the_grant_holds() {
     let response = Gateway::over(&[("anthropic", &vendor)], narrow).await.post(MESSAGES, question(MESSAGES)).await;
     assert_eq!((response.status().as_u16(), vendor.received().len()), (502, 0));
 
-    let gateway = Gateway::over(&[("anthropic", &vendor)], json!({"headers": ["anthropic-version"]})).await;
+    // A stranger's adapter has only what the operator lists.
+    let allow = json!({"text": ["POST /messages"]});
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let bundled = tolmach::bundled::ADAPTERS.iter().find(|adapter| adapter.name == "anthropic").unwrap();
+    std::fs::write(&file, bundled.component).unwrap();
+    let stranger = json!({"path": file.path(), "allow": allow, "headers": ["anthropic-version"]});
+    let provider = json!({"type": "stranger", "base_url": vendor.url(), "default_model": "m"});
+    let config = json!({"adapters": {"stranger": stranger}, "providers": {"r": provider}});
+    let gateway = Gateway::serve(tolmach_tests::host(config, "").await);
     let request = Request::post(MESSAGES).header("anthropic-beta", "one");
     let response = gateway.send(request, question(MESSAGES).to_string()).await;
     assert_eq!(vendor.received()[0].header("anthropic-beta"), None);

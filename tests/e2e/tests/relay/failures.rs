@@ -102,7 +102,12 @@ async fn an_escalation_is_redacted_and_never_relayed() {
     let near = MockVendor::replying([too_long]);
     let far = MockVendor::replying([Turn::text("Hello").on("openai")]);
     let route = json!({"strategy": "privacy_first", "providers": ["p0"], "escalate_to": ["p1"]});
-    let gateway = Gateway::routed(&[("openai", &near), ("openai", &far)], json!({}), route).await;
+    let provider = |vendor: &MockVendor, local| {
+        merged(tolmach_tests::provider("openai"), json!({"base_url": vendor.url(), "local": local}))
+    };
+    let config =
+        json!({"providers": {"p0": provider(&near, true), "p1": provider(&far, false)}, "routes": {"r": route}});
+    let gateway = Gateway::serve(tolmach_tests::host(config, "").await);
     let private = json!({"user": "ann@example.com", "messages": [{"role": "user", "content": "ann@example.com"}]});
     let response = gateway.post(CHAT, merged(question(CHAT), private)).await;
     assert!(response.body().contains("Hello"), "{response:?}");

@@ -38,12 +38,8 @@ impl Gateway {
 
     /// Each provider gets the further `settings`.
     async fn over(providers: &[(&str, &MockVendor)], settings: Value) -> Self {
-        Self::routed(providers, settings, json!({})).await
-    }
-
-    async fn routed(providers: &[(&str, &MockVendor)], settings: Value, route: Value) -> Self {
         let names: Vec<_> = (0..providers.len()).map(|number| format!("p{number}")).collect();
-        let mut config = json!({"routes": {"r": merged(json!({"providers": names}), route)}});
+        let mut config = json!({"routes": {"r": {"providers": names}}});
         for (name, (provider_type, vendor)) in names.iter().zip(providers) {
             let entry = merged(tolmach_tests::provider(provider_type), json!({"base_url": vendor.url()}));
             config["providers"][name] = merged(entry, settings.clone());

@@ -3,6 +3,7 @@
 mod exchange;
 mod expect;
 mod message;
+mod relay;
 mod request;
 
 use std::{
@@ -60,6 +61,7 @@ struct Written {
     base_url: Option<String>,
     options: Map<String, Value>,
     files: BTreeMap<String, PathBuf>,
+    relay: Option<relay::WrittenRelay>,
     request: Map<String, Value>,
     exchanges: Vec<Exchange<exchange::WrittenReply>>,
     on_cancel: Option<Target>,
@@ -104,13 +106,19 @@ impl Case {
         let exchanges = (1..)
             .zip(written.exchanges)
             .map(|(number, exchange)| exchange.build(folder).map_err(|why| format!("exchange {number}: {why}")));
+        let work = match written.relay {
+            Some(relay) => {
+                Work::Relay(relay.build(job, written.request, folder).map_err(|why| format!("relay: {why}"))?)
+            }
+            None => Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
+        };
         Ok(Self {
             name,
             provider_type: written.provider_type,
             base_url: written.base_url.map(|url| url.parse()).transpose().map_err(|why| format!("base_url: {why}"))?,
             options: written.options,
             files: written.files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
-            work: Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
+            work,
             exchanges: exchanges.collect::<Result<_, _>>()?,
             on_cancel: written.on_cancel,
             expect: Expect::read(written.expect).map_err(|why| format!("expect: {why}"))?,

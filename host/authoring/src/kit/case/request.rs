@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tolmach_core::{
-    EmbeddingRequest, ImageRequest, Job, JobKind, Message, Request, SpeechRequest, TranscriptionRequest,
+    EmbeddingRequest, ImageRequest, Job, JobKind, Message, Relay, Request, SpeechRequest, TranscriptionRequest,
 };
 
 use super::message::{WrittenMedia, WrittenMessage, typed};
@@ -14,6 +14,7 @@ use super::message::{WrittenMedia, WrittenMessage, typed};
 #[derive(Clone, Debug)]
 pub enum Work {
     Job(Job),
+    Relay(Relay),
     Models,
     Tokens(Request),
 }
@@ -48,6 +49,7 @@ impl Work {
     pub fn kind(&self) -> JobKind {
         match self {
             Self::Job(job) => job.kind(),
+            Self::Relay(relay) => relay.request.endpoint().job,
             Self::Models => JobKind::Models,
             Self::Tokens(_) => JobKind::Tokens,
         }

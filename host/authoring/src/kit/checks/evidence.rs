@@ -15,6 +15,10 @@ use crate::kit::{
 /// The job and capabilities that a call which succeeded with these requests shows.
 pub async fn claims(harness: &mut Harness<'_>, outcome: &Outcome, requests: &[Received]) -> Vec<String> {
     let mut shown = [vec![harness.case.work.kind().to_string()], harness.case.shows.clone()].concat();
+    if let Work::Relay(relay) = &harness.case.work {
+        let claim = [capability::RELAY, relay.request.endpoint().name].concat();
+        return Vec::from_iter(outcome.relayed().map(|_| claim));
+    }
     let Work::Job(Job::Text(request)) = &harness.case.work else { return shown };
     let message = &outcome.answer.message;
     if message.parts.iter().any(|part| matches!(part.body, Body::Reasoning(_))) {

@@ -19,7 +19,7 @@ use crate::kit::{
     answer::Outcome,
     harness::{self, CALL_TIMEOUT, Harness},
     pattern::{check_match, common_pattern},
-    vendor::Behaviors,
+    vendor::{Behaviors, framing::UNKNOWN_FIELD},
 };
 
 /// Cases mostly wait, for a stalled vendor or between polls.
@@ -162,9 +162,12 @@ impl Baseline {
 
     fn compare(&self, outcome: &Outcome, expected: Expected) -> Result<(), String> {
         let names = |codes: &[ErrorCode]| codes.iter().map(|code| format!("`{code}`")).collect::<Vec<_>>().join(" or ");
+        let lacks_unknown =
+            || outcome.relayed().is_some() && !outcome.view()["relayed"].to_string().contains(UNKNOWN_FIELD);
         match (expected, outcome.code().zip(outcome.failure())) {
-            (Expected::Same, Some((_, failure))) if self.view["error"].is_null() => Err(failure),
-            (Expected::Same, _) => check_match(&self.view, &outcome.view(), "answer"),
+            (Expected::Same | Expected::Passed, Some((_, failure))) if self.view["error"].is_null() => Err(failure),
+            (Expected::Passed, None) if lacks_unknown() => Err("the client did not get the unknown field".into()),
+            (Expected::Same | Expected::Passed, _) => check_match(&self.view, &outcome.view(), "answer"),
             (Expected::Failure(codes), Some((code, _))) if codes.contains(&code) => Ok(()),
             (Expected::Failure(codes), Some((_, failure))) => Err(format!("{failure}; {} is due", names(codes))),
             (Expected::Failure(codes), None) => check_match(&self.content, &outcome.content(), "answer")

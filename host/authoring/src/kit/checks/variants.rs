@@ -40,6 +40,8 @@ pub struct Variant {
 pub enum Expected {
     /// All that the case gives as written.
     Same,
+    /// The same, with the unknown field in a relayed body.
+    Passed,
     /// One of these errors, or else the whole answer, which an adapter may have had before the fault or got despite it.
     Failure(&'static [ErrorCode]),
 }
@@ -60,8 +62,10 @@ pub fn derive(case: &Case, depth: Depth, elapsed: Duration) -> Vec<Variant> {
     let mut variants = Vec::new();
     if !case.exchanges.is_empty() {
         variants.push(harmless("split", "bodies arrive in small pieces", &|reply| split(reply.clone(), depth)));
-        variants
-            .push(harmless("unknown", "bodies have unknown events and fields", &|reply| reply.with_unknowns().into()));
+        let unknown =
+            harmless("unknown", "bodies have unknown events and fields", &|reply| reply.with_unknowns().into());
+        let has_fields = replies().all(|(_, reply)| reply.framing() != Framing::Opaque);
+        variants.push(if has_fields { Variant { expected: Expected::Passed, ..unknown } } else { unknown });
     }
     if replies().any(|(_, reply)| reply.framing() == Framing::Events) {
         variants.push(harmless("split", "lines end in CRLF", &|reply| split(reply.with_crlf(), depth)));

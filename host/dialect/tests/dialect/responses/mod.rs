@@ -112,17 +112,16 @@ fn ids_that_are_made_up_say_so_and_are_short() {
 
 #[test]
 fn a_later_developers_message_stays_in_its_place_with_its_cache_mark() {
-    let note =
-        json!({"type": "input_text", "text": "Note", "prompt_cache_breakpoint": {"mode": "explicit", "ttl": "30m"}});
+    let note = json!({"type": "input_text", "text": "Note", "prompt_cache_breakpoint": {"mode": "explicit"}});
     let input = json!([
-        {"role": "user", "content": "Hi", "cache_control": {"type": "ephemeral"}},
+        {"role": "user", "content": "Hi", "cache_control": {"type": "ephemeral", "ttl": "1h"}},
         {"role": "developer", "content": [note]},
     ]);
     let read = read(responses, json!({"input": input}));
     let marked = |text: &str, ttl_seconds| Part { cache: Some(CacheHint { ttl_seconds }), ..text.into() };
     assert_eq!(
         request(&read).messages,
-        [Message::user(marked("Hi", None)), Message::system(marked("Note", Some(1800)))]
+        [Message::user(marked("Hi", Some(3600))), Message::system(marked("Note", None))]
     );
     assert_eq!(warnings(&read), [""; 0]);
 }
