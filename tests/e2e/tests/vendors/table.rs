@@ -46,8 +46,11 @@ async fn row(adapter: &str, provider_type: &str) -> String {
         cell.extend(column.iter().filter(|(name, _)| declared.iter().any(|it| it == name)).map(|(_, word)| word));
     }
     let has_column = |capability: &&str| COLUMNS.concat().iter().any(|(name, _)| name == capability);
-    cells[4].extend(declared.iter().map(String::as_str).filter(|capability| !has_column(capability)));
+    // One word stands for all of `relay/…`.
+    let words = declared.iter().filter_map(|capability| capability.split('/').next());
+    cells[4].extend(words.filter(|word| !has_column(word) && *word != "schemas"));
     cells[4].sort_unstable();
+    cells[4].dedup();
 
     let name = if adapter == provider_type {
         format!("[`{adapter}`](adapters/{adapter}.md)")
