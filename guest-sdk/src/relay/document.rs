@@ -1,4 +1,6 @@
-//! The watcher of an answer that is one JSON document, and that is too large or too plain to be worth parsing.
+//! The watcher of an answer that is one JSON document, and that is too large or too plain to be worth reading.
+
+use serde::de::IgnoredAny;
 
 use super::{JsonKey, Status, Watcher};
 use crate::{Events, Frame, Result, VendorError, json::RawValue, openai};
@@ -14,7 +16,7 @@ impl Watcher for Document {
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
         // A body that ends with its connection can be cut with no sign from HTTP.
-        if !body.contains(self.0) || !body.trim_ascii_end().ends_with('}') {
+        if !body.contains(self.0) || serde_json::from_str::<IgnoredAny>(body).is_err() {
             let message = format!("the vendor's answer is cut short, or has no {}", self.0);
             return Err(VendorError::or_bad_response(body, &message));
         }

@@ -77,7 +77,7 @@ fn the_pipe_the_files_and_the_settings_reach_the_vendor() {
     });
     desk.write("notes.ts", "\u{feff}let a = 1;");
     desk.write("picture", b"\x89PNG\r\n\x1a\n\0\0");
-    desk.write("schema.json", r#"{"type": "object"}"#);
+    desk.write("schema.json", r#"{"type": "object", "properties": {}}"#);
     let settings =
         "chat --no-stream -m p/big -s Brief -a notes.ts -a picture -t 0.5 --seed -1 --stop END --schema schema.json";
     let arguments: Vec<_> = settings.split(' ').chain(["--extra", r#"openai={"user":"ann"}"#, "Explain"]).collect();
@@ -89,7 +89,7 @@ fn the_pipe_the_files_and_the_settings_reach_the_vendor() {
     assert_ne!(request["stream"], true);
     let sent = ["model", "temperature", "seed", "stop", "user"].map(|key| &request[key]);
     assert_eq!(json!(sent), json!(["big", 0.5, -1, ["END"], "ann"]));
-    assert_eq!(request["response_format"]["json_schema"]["schema"], json!({"type": "object"}));
+    assert_eq!(request["response_format"]["json_schema"]["schema"], json!({"type": "object", "properties": {}}));
     assert_eq!(request["messages"][0]["content"], "Brief");
     let parts = &request["messages"][1]["content"];
     assert_eq!([&parts[0]["text"], &parts[2]["text"]], ["notes.ts:\nlet a = 1;\n", "piped\n\nExplain"]);

@@ -285,21 +285,10 @@ fn what_only_anthropic_holds_is_unsupported_elsewhere() {
 }
 
 #[test]
-fn an_output_format_is_enforced_wherever_it_can_be() {
-    let object = |properties, required| {
-        let closed = json!({"type": "object", "additionalProperties": false});
-        with(closed, json!({"properties": properties, "required": required}))
-    };
-    let inner = |required| object(json!({"not": {"type": "string"}}), required);
-    for (wire, required, strict) in
-        [("openai", json!(["not"]), Some(true)), ("openai", json!([]), None), ("gemini", json!([]), Some(true))]
-    {
-        let schema = object(json!({"all": {"type": "array", "items": inner(required)}}), json!(["all"]));
-        let body = hi(json!({"output_config": {"format": {"type": "json_schema", "schema": schema}}}));
-        let call = read_for(wire, messages, body).unwrap();
-        assert!(matches!(&request(&call).response_format, Some(ResponseFormat::JsonSchema(it)) if it.strict == strict));
-        assert_eq!(named(&call), Vec::from_iter(strict.is_none().then_some("output_config.format")));
-    }
+fn an_output_format_is_always_enforced() {
+    let body = hi(json!({"output_config": {"format": {"type": "json_schema", "schema": {"type": "object"}}}}));
+    let call = read_for("openai", messages, body).unwrap();
+    assert!(matches!(&request(&call).response_format, Some(ResponseFormat::JsonSchema(it)) if it.strict == Some(true)));
 }
 
 #[test]

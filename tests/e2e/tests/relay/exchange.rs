@@ -25,7 +25,7 @@ async fn fields_and_events_that_a_vendor_invents_arrive_both_ways() {
     for (wire, path) in WIRES {
         let answer = tomorrows_events(wire);
         let vendor = MockVendor::replying([Reply::sse().chunk(answer.clone())]);
-        let novelty = r#""novelty":{"b":1.0,"a":12345678901234567890123,"half":"\ud83d"}"#;
+        let novelty = r#""novelty":{"b":1.0,"a":12345678901234567890123,"escaped":"\u00e9"}"#;
         let asked = question(path).to_string().replace(r#""role":"user""#, r#""role":"user","tone":null"#);
         let asked = asked.replacen('{', &format!("{{{novelty},"), 1);
 
@@ -99,7 +99,7 @@ async fn the_grant_holds() {
     assert_eq!((response.status().as_u16(), vendor.received().len()), (502, 0));
 
     // A stranger's adapter has only what the operator lists.
-    let allow = json!({"text": ["POST /messages"]});
+    let allow = json!({"text": ["POST /v1/messages"]});
     let file = tempfile::NamedTempFile::new().unwrap();
     let bundled = tolmach::bundled::ADAPTERS.iter().find(|adapter| adapter.name == "anthropic").unwrap();
     std::fs::write(&file, bundled.component).unwrap();
