@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 
 use super::{JsonKey, Status, Watcher};
-use crate::{Events, Frame, Result, VendorError, json::RawValue, openai};
+use crate::{Events, Frame, Result, VendorError, json::{self, RawValue}, openai};
 
 /// Watches for an object that has a field of this name, quotation marks included, and for OpenAI's `usage`.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,7 @@ impl Watcher for Document {
 
     fn whole(&mut self, body: &str, out: &mut Events) -> Result<()> {
         // A body that ends with its connection can be cut with no sign from HTTP.
-        if !body.contains(self.0) || serde_json::from_str::<IgnoredAny>(body).is_err() {
+        if !body.contains(self.0) || json::read::<IgnoredAny>(body).is_err() {
             let message = format!("the vendor's answer is cut short, or has no {}", self.0);
             return Err(VendorError::or_bad_response(body, &message));
         }
