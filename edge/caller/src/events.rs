@@ -59,7 +59,7 @@ impl Events {
             Some(answer) => answer,
             None => {
                 self.checker.fit_history(&mut self.request, &issuer);
-                self.checker.fit(&mut self.request, &provider.terms)?;
+                self.checker.fit(&mut self.request, &provider.terms, &[])?;
                 let request = lower::text(mem::take(&mut self.request))?;
                 begin(JobKind::Text, self.budget);
                 let answer = ManuallyDrop::new(text::generate(&provider.config, &request));

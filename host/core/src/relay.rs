@@ -28,6 +28,11 @@ pub trait ClientRequest: Send + Sync {
         self.size().div_ceil(4)
     }
 
+    /// The top-level fields of its body, each with its JSON text.
+    fn fields(&self) -> Vec<(&str, &str)> {
+        Vec::new()
+    }
+
     /// The id of something that it refers to and that only one account holds, such as an earlier response or a file.
     fn stored_id(&self) -> Option<String>;
 

@@ -27,7 +27,7 @@ pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, printable, violation};
-pub use fit::Fitted;
+pub use fit::{Fitted, Lesson, Lessons};
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
     Allow, AllowRule, Auth, BaseUrl, Denial, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,

@@ -1,6 +1,9 @@
 //! An adapter with one provider's settings.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use tokio::sync::Semaphore;
 use tolmach_catalog::Date;
@@ -8,9 +11,11 @@ use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, capability,
 };
-use tolmach_policy::{Auth, Grant, Issuer, Terms, Waits, wit::common::Config};
+use tolmach_policy::{Auth, Grant, Issuer, Lessons, Terms, Waits, wit::common::Config};
 
-use crate::{Adapter, Description, ProviderSettings, SettingProblem, call, egress::Network};
+use crate::{
+    Adapter, Description, ProviderSettings, SettingProblem, WireSource, call, egress::Network, other_wire::OtherWire,
+};
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
 #[derive(Clone)]
@@ -28,7 +33,9 @@ pub(crate) struct Setup {
     pub waits: Waits,
     pub terms: Terms,
     pub slots: Arc<Semaphore>,
-    description: Description,
+    pub lessons: Lessons,
+    pub other_wire: OnceLock<OtherWire>,
+    pub description: Description,
 }
 
 /// Why a provider can't be made.
@@ -47,9 +54,13 @@ impl Adapter {
     /// Makes a provider. It costs about as much as one small call, and touches no network, variable or file.
     pub async fn provider(
         &self,
-        mut settings: ProviderSettings,
+        settings: ProviderSettings,
         network: &Network,
     ) -> Result<SandboxedProvider, SetupError> {
+        Ok(SandboxedProvider(Arc::new(self.setup(settings, network).await?)))
+    }
+
+    pub(crate) async fn setup(&self, mut settings: ProviderSettings, network: &Network) -> Result<Setup, SetupError> {
         let (description, mut problems) = self.examine(&settings).await?;
         if settings.provider_type.is_empty() {
             settings.provider_type.clone_from(&description.kind);
@@ -78,7 +89,7 @@ impl Adapter {
             account: settings.account.clone(),
             origin: grant.base_url().map(|base| base.origin().to_string()),
         };
-        Ok(SandboxedProvider(Arc::new(Setup {
+        Ok(Setup {
             adapter: self.clone(),
             network: network.clone(),
             grant: Arc::new(grant),
@@ -88,8 +99,10 @@ impl Adapter {
             terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
             settings,
+            lessons: Lessons::default(),
+            other_wire: OnceLock::new(),
             description,
-        })))
+        })
     }
 }
 
@@ -118,6 +131,14 @@ fn problem(setting: &str, message: impl fmt::Display) -> SettingProblem {
 }
 
 impl SandboxedProvider {
+    /// Sends through a second adapter the requests that a model's facts say it takes only there. They share this
+    /// provider's slots. A provider keeps the first that it is given.
+    #[must_use]
+    pub fn with_other_wire(self, source: impl WireSource + 'static) -> Self {
+        self.0.other_wire.get_or_init(|| OtherWire::new(Box::new(source)));
+        self
+    }
+
     /// What the adapter said about itself under this provider's settings.
     pub fn description(&self) -> &Description {
         &self.0.description
@@ -154,6 +175,9 @@ impl Provider for SandboxedProvider {
     }
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
+        if self.0.other_kind().is_some_and(|kind| self.0.terms.needs_wire(kind, &request)) {
+            return call::count_tokens(&*self.0.other(&options).await?, request, options).await;
+        }
         call::count_tokens(&self.0, request, options).await
     }
 }

@@ -8,6 +8,7 @@ openai:
     transcription: gpt-transcribe
     image: gpt-image-2.6-flare
     embedding: text-embedding-3-small
+  other_wire: { type: openai-responses, options: [organization, project, api_version, inline_system, base_model] }
   auth: bearer
   headers: [openai-organization, openai-project]
   allow:
@@ -21,6 +22,7 @@ openai:
 azure:
   base_url: https://${AZURE_OPENAI_RESOURCE}.openai.azure.com/openai/v1
   key_variables: [AZURE_OPENAI_API_KEY]
+  other_wire: { type: azure-responses, options: [organization, project, api_version, inline_system, base_model] }
   auth: { header: api-key }
 
 cerebras:

@@ -88,6 +88,10 @@ impl ClientRequest for Source {
         text.map(|stretch| stretch.len() as u64).sum::<u64>().div_ceil(4)
     }
 
+    fn fields(&self) -> Vec<(&str, &str)> {
+        self.request.fields().collect()
+    }
+
     fn stored_id(&self) -> Option<String> {
         stored::id(&self.request)
     }

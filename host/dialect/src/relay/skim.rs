@@ -58,6 +58,11 @@ impl Skimmed {
         self.fields.iter().find(|(known, _)| known == name).map(|(_, value)| text(value))
     }
 
+    /// Each field's name and JSON text.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.fields.iter().map(|(name, value)| (name.as_str(), text(value)))
+    }
+
     /// The JSON text of each field.
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|(_, value)| text(value))

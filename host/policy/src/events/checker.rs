@@ -10,7 +10,7 @@ use super::text::violation;
 use crate::{
     Terms,
     call::{CallPhase, Issuer, fit_history},
-    fit::AnswerCheck,
+    fit::{Lesson, Owed},
 };
 
 const MAX_BATCH_EVENTS: usize = 65_536;
@@ -28,7 +28,7 @@ pub struct EventChecker {
     empty_batches: u32,
     vectors_due: usize,
     is_relayed: bool,
-    answer: Option<Box<AnswerCheck>>,
+    owed: Option<Box<Owed>>,
     /// No event says that a tool call is coming, so one may be at any time.
     may_call_tools: bool,
     usage: Usage,
@@ -64,7 +64,7 @@ impl EventChecker {
             empty_batches: 0,
             vectors_due: 0,
             is_relayed: true,
-            answer: None,
+            owed: None,
             may_call_tools: false,
             usage: Usage::default(),
             checked: Vec::new(),
@@ -88,10 +88,10 @@ impl EventChecker {
     }
 
     /// Applies [`Terms::fit`], and holds the answer to what the vendor was not asked to enforce.
-    pub fn fit(&mut self, request: &mut Request, terms: &Terms) -> Result<()> {
-        let fitted = terms.fit(request)?;
+    pub fn fit(&mut self, request: &mut Request, terms: &Terms, lessons: &[Lesson]) -> Result<()> {
+        let fitted = terms.fit(request, lessons)?;
         self.warn(fitted.warnings);
-        self.answer = fitted.check;
+        self.owed = fitted.owed.boxed();
         Ok(())
     }
 
@@ -121,8 +121,10 @@ impl EventChecker {
                 self.phase = phase;
                 advanced = true;
             }
-            if let Some(answer) = &mut self.answer {
-                answer.observe(&event);
+            if let Some(owed) = &mut self.owed {
+                owed.push(event, &mut self.checked);
+                let Some(last) = self.checked.pop_if(|last| last.is_terminal()) else { continue };
+                event = last;
             }
             match event {
                 Event::Done(done) => terminal = Some(self.finish(done)),
@@ -153,7 +155,7 @@ impl EventChecker {
     }
 
     fn finish(&mut self, done: Box<Done>) -> BatchOutcome {
-        match self.answer.take().map_or(Ok(None), |answer| answer.finish(done.finish.reason)) {
+        match self.owed.take().map_or(Ok(None), |owed| owed.finish(done.finish.reason)) {
             Ok(warning) => {
                 self.warn(warning);
                 BatchOutcome::Done(done)

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Endpoint, Error, ErrorCode, Result, Warning, WireRequest};
+use tolmach_core::{Endpoint, Error, ErrorCode, Result, WireRequest, capability};
 
 use super::{
-    Fitted, media,
+    Fitted, Lesson, lacks, media,
     schema::{self, Rules, Subset, Token, Tokens},
     tools::Loosened,
+    tuning::{Fields, Object, Wire},
 };
-use crate::Terms;
+use crate::{Defaults, Terms};
 
 /// The keys that lead from the list of tools to a function.
 const NESTING: [&str; 4] = ["function", "tools", "functionDeclarations", "function_declarations"];
@@ -23,10 +24,14 @@ impl Terms {
         endpoint: &Endpoint,
         model: Option<&str>,
         request: &mut WireRequest,
-    ) -> Result<Vec<Warning>> {
-        let Some(subset) = Subset::of(&self.profile, model) else { return Ok(Vec::new()) };
-        let wire = endpoint.name.split('/').next().unwrap_or_default();
+        lessons: &[Lesson],
+    ) -> Result<Fitted> {
         let mut fitted = Fitted::default();
+        if let Some(wire) = Wire::of_endpoint(endpoint) {
+            self.fit_tuning(wire, model, request, lessons, &mut fitted)?;
+        }
+        let Some(subset) = Subset::of(&self.profile, model) else { return Ok(fitted) };
+        let wire = endpoint.name.split('/').next().unwrap_or_default();
         for (name, value) in &mut request.fields {
             match (wire, name.as_str()) {
                 (_, "tools") => fit_tools(value, wire, &subset.tools, &mut fitted)?,
@@ -42,7 +47,47 @@ impl Terms {
                 _ => {}
             }
         }
-        Ok(fitted.warnings)
+        Ok(fitted)
+    }
+
+    fn fit_tuning(
+        &self,
+        wire: Wire,
+        model: Option<&str>,
+        request: &mut WireRequest,
+        lessons: &[Lesson],
+        fitted: &mut Fitted,
+    ) -> Result<()> {
+        let facts = self.text_facts(model);
+        if facts.is_none() && lessons.is_empty() {
+            return Ok(());
+        }
+        let facts = facts.unwrap_or_default();
+        let body = Object::of(&request.fields);
+        let mut asked = wire.read(&body).with_defaults(&self.defaults);
+        asked.is_interleaved = request.headers.iter().any(|(_, value)| value.contains("interleaved-thinking"));
+        let sent = asked.fitted(&facts, lessons, fitted)?;
+
+        let lacks_format =
+            |kind: &str, capability| lacks(&facts, capability) && wire.format(&body).as_deref() == Some(kind);
+        let loses_stop = sent.stop != asked.stop;
+        if sent.is_forced != asked.is_forced
+            || (loses_stop && wire != Wire::Responses && !wire.asks_for_several(&body))
+            || (asked.has_tools && lacks(&facts, capability::TOOLS))
+            || lacks_format("json_schema", capability::JSON_SCHEMA)
+            || lacks_format("json_object", capability::JSON_OBJECT)
+        {
+            return Err(Error::new(ErrorCode::Unsupported, "only translation can keep the request's meaning"));
+        }
+        if loses_stop {
+            fitted.left_out("stop", "the model doesn't take all of its sequences");
+        }
+        if sent != asked {
+            wire.write(&mut Fields(&mut request.fields), &asked, &sent, &facts, sent.is_verbatim);
+            let has_defaults = self.defaults != Defaults::default();
+            fitted.defaults = has_defaults.then(|| sent.write_defaults(&asked, &self.defaults));
+        }
+        Ok(())
     }
 }
 

@@ -1,9 +1,12 @@
 //! The schema of the answer.
 
-use tolmach_core::{Message, Profile, Request, ResponseFormat, Result, Role, Schema, capability};
+use serde_json::json;
+use tolmach_core::{Message, ModelFacts, Profile, Request, ResponseFormat, Result, Role, Schema, capability};
 
 use super::{
-    AnswerCheck, Fitted,
+    Fitted,
+    answer::AnswerCheck,
+    lacks,
     schema::{self, Obstacle, Subset},
 };
 
@@ -15,22 +18,44 @@ enum Enforced {
     Nothing,
 }
 
-pub fn fit(request: &mut Request, subset: &Subset, profile: &Profile, fitted: &mut Fitted) -> Result<()> {
+pub fn fit(
+    request: &mut Request,
+    subset: Option<Subset>,
+    profile: &Profile,
+    facts: &ModelFacts,
+    fitted: &mut Fitted,
+) -> Result<()> {
+    let lacks_json_mode = lacks(facts, capability::JSON_OBJECT);
+    let needs_words = match request.response_format {
+        Some(ResponseFormat::JsonObject) if lacks_json_mode => {
+            let schema = json!({"type": "object"}).into();
+            let any_object = Schema { name: "response".into(), description: None, schema, strict: None };
+            request.response_format = Some(ResponseFormat::JsonSchema(any_object));
+            true
+        }
+        _ => lacks(facts, capability::JSON_SCHEMA),
+    };
     let Some(ResponseFormat::JsonSchema(format)) = &mut request.response_format else { return Ok(()) };
     let original = format.schema.clone();
-    let enforced = rewrite(format, subset, fitted).map_err(|obstacle| obstacle.to_error("the response schema"))?;
+    let enforced = match subset {
+        _ if needs_words => Enforced::Nothing,
+        Some(subset) => {
+            rewrite(format, &subset, fitted).map_err(|obstacle| obstacle.to_error("the response schema"))?
+        }
+        None => Enforced::All,
+    };
     if matches!(enforced, Enforced::All) {
         return Ok(());
     }
     let check = AnswerCheck::new(&original, request.prefill.as_deref())?;
     if matches!(enforced, Enforced::Nothing) {
         let instruction = instruction(format);
-        let has_json_mode = check.wants_object() && profile.may(capability::JSON_OBJECT, request.model.as_deref());
-        request.response_format = has_json_mode.then_some(ResponseFormat::JsonObject);
+        let has_json_mode = !lacks_json_mode && profile.may(capability::JSON_OBJECT, request.model.as_deref());
+        request.response_format = (has_json_mode && check.wants_object()).then_some(ResponseFormat::JsonObject);
         instruct(request, instruction);
         fitted.changed("the provider can't enforce this response schema: it was sent in words, and is checked".into());
     }
-    fitted.check = Some(Box::new(check));
+    fitted.owed.schema = Some(check);
     Ok(())
 }
 

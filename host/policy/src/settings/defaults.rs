@@ -1,7 +1,7 @@
 //! Values for requests that leave them out.
 
 use serde::{Deserialize, Serialize};
-use tolmach_core::Job;
+use tolmach_core::{Job, Request};
 
 /// Values for requests that leave them out. Each is the field of the same name in a request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,13 @@ impl Defaults {
             fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
         }
         set.to_string()
+    }
+
+    /// A request with nothing but those of a text.
+    pub(crate) fn to_request(&self) -> Request {
+        let mut job = Job::Text(Request::default());
+        self.apply(&mut job);
+        if let Job::Text(request) = job { request } else { Request::default() }
     }
 
     pub(crate) fn apply(&self, job: &mut Job) {

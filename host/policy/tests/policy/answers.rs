@@ -11,7 +11,7 @@ fn exchange(subset: &str, schema: &Value, answer: &str, reason: FinishReason) ->
     let schema = Schema { name: "sea".into(), description: None, schema: schema.clone().into(), strict: Some(true) };
     let mut request = Request { response_format: Some(ResponseFormat::JsonSchema(schema)), ..Request::prompt("Hi") };
     let mut checker = EventChecker::new(&Job::Text(request.clone()));
-    checker.fit(&mut request, &terms).unwrap();
+    checker.fit(&mut request, &terms, &[]).unwrap();
     let mut events = Vec::from_iter(answer.chars().map(|letter| Event::Text { index: 0, text: letter.into() }));
     events.push(Event::done(reason));
     match checker.check(events.into_iter().map(Ok), &Issuer::new(&terms, None, None)).unwrap() {

@@ -27,7 +27,7 @@ fn tool(subset: &str, schema: &str, strict: bool) -> Result<Function> {
     let parameters = schema.parse().unwrap();
     let function = Function { name: "tides".into(), description: None, parameters, strict: strict.then_some(true) };
     let mut request = Request { tools: vec![ToolKind::Function(function).into()], ..Request::prompt("Hi") };
-    terms(subset).fit(&mut request)?;
+    terms(subset).fit(&mut request, &[])?;
     let ToolKind::Function(function) = request.tools.remove(0).kind else { panic!() };
     Ok(function)
 }
@@ -39,7 +39,7 @@ fn fitted(subset: &str, schema: Value) -> Value {
 pub fn relayed(subset: &str, name: &'static str, field: &str, value: &str) -> Result<(String, usize)> {
     let mut request = WireRequest { fields: vec![(field.into(), value.into())], ..WireRequest::default() };
     let endpoint = Endpoint { name, job: JobKind::Text, may_need: &[] };
-    let warnings = terms(subset).fit_relayed(&endpoint, None, &mut request)?;
+    let warnings = terms(subset).fit_relayed(&endpoint, None, &mut request, &[])?.warnings;
     Ok((request.fields.remove(0).1, warnings.len()))
 }
 

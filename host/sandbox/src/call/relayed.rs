@@ -1,17 +1,23 @@
-//! A request on the client's own wire, and the two ways in which it gets a second chance.
+//! A request on the client's own wire, and the ways in which it gets a second chance.
 
 use std::{mem, sync::Arc};
 
 use futures_util::StreamExt;
 use tolmach_core::{Attempt, CallOptions, ErrorCode, Event, EventStream, Refusal, Relay};
 
-use super::streamed::{self, Work};
+use super::{
+    mending,
+    streamed::{self, Work},
+};
 use crate::provider::Setup;
 
 /// An adapter that gives more events than this with no content has its answer passed on as it is.
 const MAX_HELD_EVENTS: usize = 256;
 
 pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStream {
+    if setup.other_kind().is_some_and(|kind| setup.terms.relay_needs_wire(kind, &relay)) {
+        return setup.on_other_wire(options, |setup, options| self::relay(setup, relay, options));
+    }
     if setup.adapter.0.exports.relay.is_none() || !setup.terms.relays(relay.request.endpoint()) {
         return translate(setup, &relay, options);
     }
@@ -30,7 +36,12 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
             }
             // It says nothing of the provider's health, and another may hold it.
             Some(Refusal::NotStored) => error.code = ErrorCode::Unsupported,
-            _ => {}
+            _ => {
+                let work = Work::Relay { relay, refused_signatures: false };
+                if let Some(mended) = mending::again(setup, work, error, options).await {
+                    return mended;
+                }
+            }
         }
         opening.into()
     })

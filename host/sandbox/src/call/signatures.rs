@@ -8,6 +8,7 @@ use tolmach_core::{Body, CallOptions, Error, Event, EventStream, Job, Part, Requ
 use tolmach_policy::Issuer;
 
 use super::{
+    mending,
     relayed::after_attempts,
     streamed::{self, Work},
 };
@@ -15,7 +16,10 @@ use crate::provider::Setup;
 
 pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream {
     let mut request = match &job {
-        Job::Text(request) if parts(request).any(is_signed) => request.clone(),
+        Job::Text(request) if setup.other_kind().is_some_and(|kind| setup.terms.needs_wire(kind, request)) => {
+            return setup.on_other_wire(options, |setup, options| stream(setup, job, options));
+        }
+        Job::Text(request) if parts(request).any(is_signed) || setup.terms.is_tuned(request) => request.clone(),
         _ => return streamed::start(setup, Work::Job(job), options),
     };
     let mut events = streamed::start(setup.clone(), Work::Job(job), options.clone());
@@ -23,8 +27,12 @@ pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream 
         let mut opening = past_warnings(&mut events).await;
         let has_started = opening.iter().any(|event| matches!(event, Event::Started(_)));
         let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
-        if has_started || !error.refuses_signature() || !sent_signatures(&setup, &request, error).await {
+        if has_started {
             return opening.into();
+        }
+        if !error.refuses_signature() || !sent_signatures(&setup, &request, error).await {
+            let mended = mending::again(setup, Work::Job(Job::Text(request)), error, options).await;
+            return mended.unwrap_or_else(|| opening.into());
         }
         drop_signatures(&mut request);
         let message = "the vendor refused the signed reasoning of earlier turns, so the request was sent without it";
@@ -43,7 +51,7 @@ fn is_signed(part: &Part) -> bool {
     part.replay.is_some() && !matches!(part.body, Body::Custom(_))
 }
 
-async fn past_warnings(events: &mut EventStream) -> Vec<Event> {
+pub(super) async fn past_warnings(events: &mut EventStream) -> Vec<Event> {
     let mut held = Vec::new();
     while let Some(batch) = events.next_batch().await {
         let has_news = batch.iter().any(|event| !matches!(event, Event::Warning(_)));

@@ -35,7 +35,7 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
         let (instance, key) = session.begin(&mut worker).await?;
         let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
         fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
-        setup.terms.fit(&mut request)?;
+        setup.terms.fit(&mut request, &setup.lessons.about(session.model.as_deref()))?;
         let function = exported(&setup.adapter.0.exports.tokens)?.bind(&mut worker.guest, &instance)?;
         let counted = worker.guest.call(function, (setup.config.clone(), lower::text(request)?)).await?;
         counted.map_err(|failure| failed(&session, failure))

@@ -15,7 +15,8 @@ use tolmach_core::{
     CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
 };
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lifter, lower, unsupported, violation,
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifter, lower, unsupported,
+    violation,
     wit::{common::Config, events, relay::RelayRequest},
 };
 use tracing::Instrument;
@@ -58,7 +59,12 @@ impl Work {
     }
 }
 
-pub fn start(setup: Arc<Setup>, mut work: Work, options: CallOptions) -> EventStream {
+pub fn start(setup: Arc<Setup>, work: Work, options: CallOptions) -> EventStream {
+    start_with(setup, work, Vec::new(), options)
+}
+
+/// `on_trial` are lessons that the provider doesn't keep yet.
+pub fn start_with(setup: Arc<Setup>, mut work: Work, on_trial: Vec<Lesson>, options: CallOptions) -> EventStream {
     let admitted = match &mut work {
         Work::Job(job) => setup.terms.admit(job.kind(), job),
         Work::Relay { relay, .. } => setup.terms.admit_relay(relay),
@@ -70,11 +76,18 @@ pub fn start(setup: Arc<Setup>, mut work: Work, options: CallOptions) -> EventSt
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
     let span = span(&setup, work.kind());
     let busy_runtime = setup.adapter.0.sandbox.0.options.busy_runtime.clone();
-    instance::spawn(run(setup, Box::new(work), budget, options, sender).instrument(span), busy_runtime);
+    instance::spawn(run(setup, Box::new(work), on_trial, budget, options, sender).instrument(span), busy_runtime);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
-async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOptions, reader: Sender<Vec<Event>>) {
+async fn run(
+    setup: Arc<Setup>,
+    work: Box<Work>,
+    on_trial: Vec<Lesson>,
+    budget: Budget,
+    options: CallOptions,
+    reader: Sender<Vec<Event>>,
+) {
     let (model, checker) = match &*work {
         Work::Job(job) => (job.model().map(Into::into), EventChecker::new(job)),
         Work::Relay { relay, .. } => (relay.model.clone(), EventChecker::relayed(work.kind())),
@@ -82,7 +95,10 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
     let kind = work.kind();
     let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
-    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None, asks_for_stream: false };
+    let mut lessons = setup.lessons.about(session.model.as_deref());
+    lessons.extend(on_trial);
+    let mut forwarder =
+        Forwarder { session: &session, lifter, checker, lessons, on_cancel: None, asks_for_stream: false };
     let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
@@ -121,6 +137,7 @@ struct Forwarder<'a> {
     session: &'a Session<'a>,
     lifter: Lifter,
     checker: EventChecker,
+    lessons: Vec<Lesson>,
     on_cancel: Option<Box<Cleared>>,
     asks_for_stream: bool,
 }
@@ -165,7 +182,7 @@ impl<'a> Forwarder<'a> {
             Job::Text(mut request) => {
                 self.asks_for_stream = request.stream;
                 self.checker.fit_history(&mut request, &issuer);
-                self.checker.fit(&mut request, &setup.terms)?;
+                self.checker.fit(&mut request, &setup.terms, &self.lessons)?;
                 open(guest, instance, &exports.text, (config, lower::text(request)?)).await
             }
             Job::Speech(request) => open(guest, instance, &exports.speech, (config, lower::speech(request)?)).await,
@@ -187,8 +204,10 @@ impl<'a> Forwarder<'a> {
         let recipient = Recipient { model: relay.model.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
-        let changes = setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request)?;
-        self.checker.warn(warnings.into_iter().chain(changes));
+        let fitted =
+            setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request, &self.lessons)?;
+        let defaults = fitted.defaults.map_or_else(|| setup.defaults.clone(), |defaults| defaults.to_json());
+        self.checker.warn(warnings.into_iter().chain(fitted.warnings));
         self.asks_for_stream = request.stream;
         self.checker.note_tools(&request);
         let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
@@ -196,7 +215,7 @@ impl<'a> Forwarder<'a> {
         self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));
         client.with_gate(Gate::relay);
         let facts = setup.terms.model_facts(relay.model.as_deref());
-        let mut request = lower::relay(relay.request.endpoint(), relay.model, request, setup.defaults.clone())?;
+        let mut request = lower::relay(relay.request.endpoint(), relay.model, request, defaults)?;
         request.extra.extend(facts.map(|(key, facts)| (key, facts.into())));
         Ok(request)
     }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, net::Ipv6Addr, sync::LazyLock};
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use tolmach_core::JobKind;
 use tolmach_policy::BaseUrl;
@@ -24,6 +25,7 @@ pub(crate) struct Preset {
     pub base_url: Option<BaseUrl>,
     fallback_base_url: Option<BaseUrl>,
     pub sibling: Option<Sibling>,
+    pub other_wire: Option<OtherWire>,
     pub host_variable: Option<String>,
     pub key_variables: Vec<String>,
     pub key_parts: Vec<String>,
@@ -36,8 +38,18 @@ pub(crate) struct Preset {
     pub grant: AdapterGrant,
 }
 
+/// The type that takes the requests which a model refuses on this one's wire.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OtherWire {
+    #[serde(rename = "type")]
+    pub provider_type: String,
+    /// The provider's options that mean the same to it.
+    pub options: Vec<String>,
+}
+
 deserialize_flat!(Preset {
-    base_url, fallback_base_url, sibling, host_variable, key_variables, key_parts, key_origin, key_optional,
+    base_url, fallback_base_url, sibling, other_wire, host_variable, key_variables, key_parts, key_origin, key_optional,
     anonymous_key, default_model, default_models, options;
     grant: allow, auth, headers, limits, timeouts
 });

@@ -58,7 +58,9 @@ impl Provider for Counting {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         let profile = self.provider.profile(request.model.as_deref())?;
-        if profile.jobs.contains(&JobKind::Tokens) {
+        // The wire that a model needs may count, though the provider's own doesn't.
+        let has_other_wire = profile.facts(request.model.as_deref()).is_some_and(|facts| facts.needs_wire.is_some());
+        if profile.jobs.contains(&JobKind::Tokens) || has_other_wire {
             match self.provider.count_tokens(request.clone(), options.clone()).await {
                 // A server that speaks a vendor's protocol often lacks its route for counting.
                 Err(error) if error.code == ErrorCode::Unsupported || matches!(error.http_status, Some(405 | 501)) => {}

@@ -6,6 +6,7 @@ mod counting;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
+mod other_wire;
 mod sandboxed;
 mod slot;
 mod unpacked;

@@ -13,7 +13,7 @@ use tolmach_sandbox::{
     egress::Network,
 };
 
-use super::Factory;
+use super::{Factory, other_wire::BundledWire};
 use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
 
 /// A sandbox that starts when the first adapter is loaded.
@@ -140,8 +140,12 @@ impl Factory for Sandboxed {
         if needs_base_url && settings.grant.base_url.is_none() {
             return Err(problem(None, "it needs a `base_url`").into());
         }
+        let other_wire = BundledWire::of(&settings, config, preset, &self.component.runtime);
         match self.component.load().await?.provider(settings, &self.component.runtime.network).await {
-            Ok(provider) => Ok(Arc::new(provider)),
+            Ok(provider) => Ok(Arc::new(match other_wire {
+                Some(source) => provider.with_other_wire(source),
+                None => provider,
+            })),
             Err(SetupError::Invalid(found)) => {
                 let problems = found.iter().map(|it| problem(it.setting.as_deref(), &it.message));
                 Err(ConfigError::new(None, problems.collect()))

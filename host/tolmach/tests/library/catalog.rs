@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tolmach::{CallOptions, ErrorCode, Host, Provider, Request, SpeechRequest};
 use tolmach_mock::{MockVendor, Reply, openai};
-use tolmach_tests::{builder, config, host, host_of, provider};
+use tolmach_tests::{builder, config, host, provider};
 
 /// Two models, `small` and `large`, at providers of the same names.
 async fn with_catalog(vendor: &MockVendor) -> Host {
@@ -74,7 +74,10 @@ async fn a_list_has_only_the_vendors_models_with_the_catalogues_facts() {
 async fn a_job_with_no_lasting_default_asks_for_a_name() {
     let vendor = MockVendor::start(|_| openai::streamed(&[]));
     let request = SpeechRequest { text: "Hi".into(), ..SpeechRequest::default() };
-    let error = host_of("openai", &vendor.url()).await.speak(request).answer().await.unwrap_err();
+    let mut settings = provider("openai");
+    settings["default_model"] = Value::Null;
+    let host = host(json!({"providers": {"p": settings}}), &vendor.url()).await;
+    let error = host.speak(request).answer().await.unwrap_err();
     assert!(error.code == ErrorCode::InvalidRequest && error.message.contains("ask for p/MODEL"), "{error}");
     assert!(vendor.received().is_empty());
 }
