@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::{Extra, LaterSystem, RelayRequest};
 
-const KEY: &str = "tolmach/model";
+pub(crate) const KEY: &str = "tolmach/model";
 
 /// A model's facts, from the catalogue and the operator. Any may be unknown, and an older host gives none.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -64,6 +64,16 @@ impl ModelFacts {
     pub(crate) fn within(extra: &Extra) -> Self {
         let text = extra.iter().find(|(key, _)| key == KEY);
         text.and_then(|(_, text)| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
+    /// Whether it is one of Anthropic's models, whoever serves it.
+    pub fn is_claude(&self) -> bool {
+        self.family.as_deref() == Some("claude")
+    }
+
+    /// Whether it is one of OpenAI's closed models, whoever serves it.
+    pub fn is_gpt(&self) -> bool {
+        self.family.as_deref() == Some("gpt")
     }
 
     /// Whether it has a capability such as `prefill` or `cache-hints`, if that is known.

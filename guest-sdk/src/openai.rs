@@ -4,8 +4,7 @@
 use serde::Deserialize;
 
 use crate::{
-    Error, ErrorCode, FinishReason, LaterSystem, Media, MediaSource, Model, Result, Usage,
-    claude::Claude,
+    Error, ErrorCode, FinishReason, LaterSystem, Media, MediaSource, Model, ModelFacts, Result, Usage,
     http::{Page, Request},
     json::{self, DataUrl, Object, RawValue, Str},
 };
@@ -24,26 +23,14 @@ pub fn addressed(
     request
 }
 
-/// Whether an id names a model that only OpenAI runs, as `gpt-5`, `o3` and a gateway's `openai/gpt-5` do.
-pub fn is_own_model(id: &str) -> bool {
-    let name = id.trim_start_matches("openai/").trim_start_matches("ft:");
-    let is_numbered = |line| name.strip_prefix(line).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    is_numbered("gpt-") || is_numbered("o") || name.starts_with("chatgpt-")
-}
-
 /// Where a model takes a later system message, unless the option `inline_system` says so. The chat templates of open
-/// models refuse one or move it to the top, so nothing is assumed of an id that doesn't tell.
-pub fn later_system(model: Option<&str>, inline_system: Option<bool>) -> LaterSystem {
-    let model = model.unwrap_or_default();
-    // OpenRouter passes it on to Claude. Anthropic's own copy of this wire moves it to the top.
-    let claude = model.strip_prefix("anthropic/").and_then(Claude::named);
-    match (inline_system, claude) {
-        (Some(false), _) => LaterSystem::Nowhere,
-        (Some(true), Some(_)) => LaterSystem::BeforeAnswer,
-        (Some(true), None) => LaterSystem::Anywhere,
-        (None, Some(claude)) => claude.later_system(),
-        (None, None) if is_own_model(model) => LaterSystem::Anywhere,
-        (None, None) => LaterSystem::Nowhere,
+/// models refuse one or move it to the top, so nothing is assumed of a model with no facts.
+pub fn later_system(facts: &ModelFacts, inline_system: Option<bool>) -> LaterSystem {
+    match inline_system {
+        Some(false) => LaterSystem::Nowhere,
+        Some(true) if facts.is_claude() => LaterSystem::BeforeAnswer,
+        Some(true) => LaterSystem::Anywhere,
+        None => facts.later_system().unwrap_or(LaterSystem::Nowhere),
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Anthropic {
     version: Option<String>,
     /// Names for `anthropic-beta`.
     beta: Vec<String>,
-    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     inline_system: Option<bool>,
 }
 
@@ -71,8 +71,8 @@ impl Adapter for Anthropic {
 impl Text for Anthropic {
     fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job> {
         // llama.cpp repeats the prefill in a whole answer. Claude never does, so its words are never touched.
-        let may_echo = !request.stream && request.model.as_deref().and_then(claude::Claude::named).is_none();
-        let echo = request.prefill.as_deref().filter(|_| may_echo).map(|prefill| prefill.trim_end().into());
+        let may_echo = || !request.stream && !request.model_facts().is_claude();
+        let echo = request.prefill.as_deref().filter(|_| may_echo()).map(|prefill| prefill.trim_end().into());
         out.split_think_tags(&request);
         let request = self.request(&config, request, Purpose::Answer, out)?;
         let reply = Reply::new(config.provider_type, echo).holding_calls(request::may_abandon_blocks(&request));

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    claude::Claude,
     http::{Io, Page},
     *,
 };
@@ -62,7 +61,6 @@ fn model(entry: Entry) -> Model {
             "image-input" => abilities.image_input.is_none_or(|it| it.supported),
             "json-schema" => abilities.structured_outputs.is_none_or(|it| it.supported),
             "reasoning" => abilities.thinking.is_none_or(|it| it.supported),
-            "prefill" => Claude::named(&entry.id).is_none_or(Claude::takes_prefill),
             _ => true,
         };
         CAPABILITIES.into_iter().filter(has).map(Into::into).collect()

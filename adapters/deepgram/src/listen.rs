@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, Error, Events, Job, Media, MediaSource, Result, Segment, Transcript, Transcription, TranscriptionRequest,
-    Usage,
+    Config, Error, Events, Job, JobRequest, Media, MediaSource, Result, Segment, Transcript, Transcription,
+    TranscriptionRequest, Usage,
     http::Payload,
     json::{self, RawValue},
 };
@@ -28,7 +28,7 @@ fn query(config: &Config, request: &TranscriptionRequest) -> Result<Vec<(String,
     }
     // Left to itself, the vendor hears any audio as English and writes no punctuation.
     let detects = request.language.is_none() && !is_given("language");
-    let as_multi = detects && !is_given("detect_language") && request.model.as_deref().is_some_and(is_multilingual);
+    let as_multi = detects && !is_given("detect_language") && is_multilingual(request);
     let ours = [
         ("model", request.model.as_deref()),
         ("language", request.language.as_deref().or(as_multi.then_some("multi"))),
@@ -46,8 +46,8 @@ fn query(config: &Config, request: &TranscriptionRequest) -> Result<Vec<(String,
 }
 
 /// Whether the model knows more languages under `language=multi` than `detect_language` does.
-fn is_multilingual(model: &str) -> bool {
-    matches!(model, "nova-3" | "nova-3-general")
+fn is_multilingual(request: &TranscriptionRequest) -> bool {
+    request.model_facts().switch("multilingual") == Some(true)
 }
 
 /// The vendor fetches a URL itself.

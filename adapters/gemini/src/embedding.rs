@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    BatchLimit, Config, Embedding, EmbeddingRequest, Events, Job, Result, Vectors,
+    BatchLimit, Config, Embedding, EmbeddingRequest, Events, Job, JobRequest, Result, Vectors,
     http::{Payload, Request},
     json,
 };
@@ -34,12 +34,7 @@ fn task_type(purpose: &str) -> Option<&'static str> {
     })
 }
 
-/// Whether the model ignores `taskType`, and reads the purpose from the start of the text.
-fn takes_purpose_as_prefix(model: ModelName) -> bool {
-    model.0.starts_with("gemini-embedding-2")
-}
-
-/// The words with which such a model was trained.
+/// The words with which a model was trained that ignores `taskType`, and reads the purpose from the start of the text.
 fn prefix(purpose: &str, title: Option<&str>) -> Option<String> {
     let task = match purpose {
         "document" => return Some(format!("title: {} | text: ", title.unwrap_or("none"))),
@@ -57,7 +52,7 @@ fn build(config: &Config, batch: &EmbeddingRequest, task: Option<&str>) -> Resul
     let resource = model.resource();
     let fields = config.vendor_fields(batch)?;
     let title = fields.iter().find(|(name, _)| &**name == "title").and_then(|(_, title)| json::plain(title));
-    let purpose = batch.purpose.as_deref().filter(|_| takes_purpose_as_prefix(model));
+    let purpose = batch.purpose.as_deref().filter(|_| batch.model_facts().switch("purpose_in_text") == Some(true));
     let prefix = purpose.and_then(|purpose| prefix(purpose, title.as_deref()));
     let task = task.filter(|_| prefix.is_none());
     // The vendor takes a `title` only beside a `taskType`.

@@ -1,7 +1,7 @@
 //! Pictures from `generateContent`, one for each request.
 
 use tolmach_sdk::{
-    Config, Error, ErrorCode, Events, FinishReason, Image, ImageRequest, Job, Result, Usage,
+    Config, Error, ErrorCode, Events, FinishReason, Image, ImageRequest, Job, JobRequest, Result, Usage,
     http::{Io, Request},
     json::{self, Object},
     media,
@@ -47,7 +47,7 @@ fn build(config: &Config, request: &ImageRequest, out: &mut Events) -> Result<Re
             .field("seed", request.seed.map(|seed| seed as i32));
         if let Some((width, height)) = request.size {
             let (ratio, class) = nearest_shape(width, height);
-            let class = class.filter(|_| !model.is_before_gemini_3());
+            let class = class.filter(|_| request.model_facts().switch("image_size") != Some(false));
             out.warn("changed-setting", format!("this vendor has its own sizes: {width}x{height} became {ratio}"));
             settings.object("imageConfig").field("aspectRatio", ratio).field("imageSize", class);
         }

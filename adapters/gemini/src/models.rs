@@ -1,4 +1,4 @@
-//! `GET /models`, and what a model's name says about it.
+//! `GET /models`, and a model's name in paths.
 
 use serde::Deserialize;
 use tolmach_sdk::{
@@ -11,7 +11,7 @@ use crate::Gemini;
 
 /// A model's name without `models/`, which a caller may write or not.
 #[derive(Clone, Copy)]
-pub struct ModelName<'a>(pub &'a str);
+pub struct ModelName<'a>(&'a str);
 
 impl<'a> ModelName<'a> {
     pub fn of(request: &'a impl JobRequest) -> Result<Self> {
@@ -31,16 +31,6 @@ impl<'a> ModelName<'a> {
     /// The path of one of its methods, such as `countTokens`.
     pub fn path(self, method: &str) -> String {
         format!("/models/{}:{method}", self.0)
-    }
-
-    /// Older models think by budget rather than by level, and check no signatures.
-    pub fn is_before_gemini_3(self) -> bool {
-        self.0.starts_with("gemini-1.") || self.0.starts_with("gemini-2.")
-    }
-
-    /// These models can't stop thinking.
-    pub fn is_pro(self) -> bool {
-        self.0.split('-').any(|word| word == "pro")
     }
 }
 

@@ -30,7 +30,7 @@ impl Relay for Gemini {
         let method = method.ok_or_else(|| tolmach_sdk::relay::decline("the endpoint is unknown"))?;
         let is_chat = method.ends_with("enerateContent");
         if is_chat {
-            apply_defaults(&mut request, model, out);
+            apply_defaults(&mut request, out);
         } else if method != "countTokens" && request.defaults().dimensions.is_some() {
             return Err(tolmach_sdk::relay::decline("each input needs the default `dimensions`"));
         }
@@ -43,7 +43,7 @@ impl Relay for Gemini {
     }
 }
 
-fn apply_defaults(request: &mut RelayRequest, model: ModelName, out: &mut Events) {
+fn apply_defaults(request: &mut RelayRequest, out: &mut Events) {
     if request.defaults == "{}" {
         return;
     }
@@ -64,7 +64,7 @@ fn apply_defaults(request: &mut RelayRequest, model: ModelName, out: &mut Events
         config.field("stopSequences", Some(&defaults.stop).filter(|stop| !stop.is_empty() && lacks("stopSequences")));
         config.field("seed", defaults.seed);
         if lacks("thinkingConfig") {
-            write_thinking(config, &reasoning, model, out);
+            write_thinking(config, &reasoning, &request.model_facts(), out);
         }
     });
     if config != "{}" {

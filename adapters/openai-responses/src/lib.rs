@@ -29,9 +29,9 @@ pub struct Responses {
     reasoning_summary: Option<Summary>,
     /// Whether the server counts tokens, as it does unless this says otherwise.
     count_tokens: Option<bool>,
-    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     inline_system: Option<bool>,
-    /// Whether the model takes `prompt_cache_breakpoint`. By default its id tells.
+    /// Whether the model takes `prompt_cache_breakpoint`. By default its facts tell.
     cache_hints: Option<bool>,
     /// Azure's `api-version`.
     api_version: Option<String>,

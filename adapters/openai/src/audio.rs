@@ -44,24 +44,19 @@ impl Transcription for OpenAi {
     fn transcribe(self, config: Config, mut request: TranscriptionRequest, out: &mut Events) -> Result<Job> {
         let audio = mem::replace(&mut request.audio, Media::new("", MediaSource::Bytes(Vec::new())));
         let model = request.required_model()?;
-        // OpenAI's GPT models reject `verbose_json`, and only the one that tells speakers apart has segments.
-        let name = model.rsplit('/').next().unwrap_or(model);
-        let format = match name {
-            _ if !request.timestamps => "json",
-            _ if name.contains("diarize") => "diarized_json",
-            _ if name.starts_with("gpt-") => "json",
-            _ => "verbose_json",
-        };
+        let facts = request.model_facts();
+        let timed = facts.switch::<String>("timestamps_format");
+        let format = if request.timestamps { timed.as_deref().unwrap_or("verbose_json") } else { "json" };
         if request.timestamps && format == "json" {
             out.warn("ignored-setting", format!("`{model}` gives no timed segments"));
         }
-        let language_field = if name.starts_with("gpt-transcribe") { "languages[]" } else { "language" };
+        let language_field = facts.switch::<String>("language_field");
         let mut form = Form::default();
         form.text("model", Some(model))
             .text("response_format", Some(format))
             .text("timestamp_granularities[]", (format == "verbose_json").then_some("segment"))
-            .text("chunking_strategy", name.contains("diarize").then_some("auto"))
-            .text(language_field, request.language.as_ref())
+            .text("chunking_strategy", facts.switch::<String>("chunking_strategy"))
+            .text(language_field.as_deref().unwrap_or("language"), request.language.as_ref())
             .text("prompt", request.prompt.as_ref())
             .vendor_fields(&config, &request)?;
         form.media("file", audio)?;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroUsize};
 
 use serde::Deserialize;
-use tolmach_sdk::{CallIds, json::RawValue};
+use tolmach_sdk::{CallIds, ModelFacts, json::RawValue};
 
 /// What a server is taken to have unless `lacks` says otherwise.
 pub const CAPABILITIES: [&str; 10] = [
@@ -44,7 +44,7 @@ pub struct OpenAi {
     pub(crate) named_tool_choice: Option<bool>,
     /// Whether the assistant must speak between tool results and the user's next words.
     pub(crate) acknowledge_results: bool,
-    /// Whether the model takes a later system message, or needs it as the user's text. By default its id tells.
+    /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     pub(crate) inline_system: Option<bool>,
     /// Whether a `<think>` section that opens an answer is reasoning. On by default.
     pub(crate) think_tags: Option<bool>,
@@ -73,6 +73,13 @@ pub struct OpenAi {
     /// Whether to ask for vectors as numbers, from a server with no base64.
     pub(crate) embedding_floats: bool,
     pub(crate) dimensions_field: Option<String>,
+}
+
+impl OpenAi {
+    /// The field for the output limit, where the options or the model's facts name one.
+    pub(crate) fn limit_field(&self, facts: &ModelFacts) -> Option<String> {
+        self.max_tokens_field.clone().or_else(|| facts.switch("max_tokens_field"))
+    }
 }
 
 /// The tool-call ids that the server accepts.

@@ -1,20 +1,19 @@
-//! From an effort or a budget to the kind of thinking that a model accepts.
+//! An effort or a budget, as the `thinking` field and the effort beside it.
 
-use super::Claude;
-use crate::{Body, Events, Message, Role, TextRequest, ToolChoice, json::Object};
+use crate::{Body, Events, Message, ModelFacts, Role, TextRequest, ToolChoice, json::Object};
 
-const MIN_BUDGET_TOKENS: u32 = 1024;
+/// The least budget that the `thinking` field takes.
+pub const MIN_BUDGET_TOKENS: u32 = 1024;
 /// What is left for the answer when the output limit has to be chosen around a budget.
 const ANSWER_TOKENS: u32 = 4096;
-/// Each effort, and the budget that stands for it.
-const BUDGETS: [(&str, u32); 5] =
-    [("low", 2048), ("medium", 8192), ("high", 16_384), ("xhigh", 24_576), ("max", 27_904)];
 
 /// The `thinking` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Thinking {
     /// None at all.
     Disabled,
+    /// None before the answer, but short notes between tool calls. Some models have this in place of `Disabled`.
+    BetweenTools,
     /// The model decides how much.
     Adaptive {
         /// Whether the text has to be asked for, since the model would omit it.
@@ -36,10 +35,24 @@ pub struct Reasoning {
 }
 
 impl Thinking {
+    /// How this model is told not to think.
+    pub fn off(facts: &ModelFacts) -> Self {
+        match facts.switch::<String>("thinking_off").as_deref() {
+            Some("between_tools") => Self::BetweenTools,
+            _ => Self::Disabled,
+        }
+    }
+
+    /// How this model is told to decide for itself, and to show its thinking.
+    pub fn adaptive(facts: &ModelFacts) -> Self {
+        Self::Adaptive { summarized: facts.switch("summarized_thinking") == Some(true) }
+    }
+
     /// Fills the `thinking` object.
     pub fn write(self, object: &mut Object) {
         match self {
             Self::Disabled => object.field("type", "disabled"),
+            Self::BetweenTools => object.field("type", "between_tools"),
             Self::Adaptive { summarized } => {
                 object.field("type", "adaptive").field("display", summarized.then_some("summarized"))
             }
@@ -55,50 +68,21 @@ impl Reasoning {
         Some(tokens.saturating_add(ANSWER_TOKENS))
     }
 
-    pub(super) fn plan(request: &TextRequest, model: Option<Claude>, out: &mut Events) -> Self {
-        let effort = request.reasoning_effort.as_deref();
-        let budget = request.reasoning_budget;
-        let before = |version| model.is_some_and(|model| model.version < version);
-        let adaptive_only = model.is_some_and(Claude::refuses_budget);
-        if effort.is_none() && budget.is_none() {
-            Self::default()
-        } else if before((3, 7)) {
-            out.warn("ignored-setting", "this model doesn't reason, so the effort and the budget were left out");
-            Self::default()
-        } else if effort == Some("none") || budget == Some(0) {
-            Self::minimal(model, out)
-        } else if let Some(budget) = budget.filter(|_| !adaptive_only) {
-            if effort.is_some() && before((4, 6)) {
-                out.warn("ignored-setting", "`reasoning_effort` was left out in favour of `reasoning_budget`");
-            }
-            let effort = effort.filter(|_| !before((4, 6))).map(|effort| effort_level(effort).into());
-            Self { effort, ..Self::budgeted(request, budget, out) }
-        } else if before((4, 6)) {
-            let level = BUDGETS.iter().find(|(name, _)| Some(*name) == effort.map(effort_level));
-            let budget = level.unwrap_or(&BUDGETS[1]).1;
-            // An effort is no promise of tokens, so it leaves half of a small limit to the answer.
-            let room = request.max_output_tokens.map_or(budget, |limit| (limit / 2).max(MIN_BUDGET_TOKENS));
-            Self::budgeted(request, budget.min(room), out)
-        } else {
-            if budget.is_some() {
-                out.warn("changed-setting", "this model takes no reasoning budget, so an effort stands for it");
-            }
-            let fitting = BUDGETS[..2].iter().find(|&&(_, tokens)| budget <= Some(tokens));
-            let effort = match effort.map_or(fitting.unwrap_or(&BUDGETS[2]).0, effort_level) {
-                "xhigh" if before((4, 7)) => "max",
-                effort => effort,
-            };
-            let thinking = Some(Thinking::Adaptive { summarized: adaptive_only });
-            Self { thinking, effort: Some(effort.into()), withheld: false }
-        }
+    /// Whether the request switches thinking on.
+    pub fn is_on(&self) -> bool {
+        matches!(self.thinking, Some(Thinking::Adaptive { .. } | Thinking::Budget(_)))
     }
 
-    fn minimal(model: Option<Claude>, out: &mut Events) -> Self {
-        if model.is_some_and(|model| model.always_thinks) {
-            out.warn("changed-setting", "this model always reasons, so its effort was set to `low`");
-            return Self { effort: Some("low".into()), ..Self::default() };
+    pub(super) fn plan(request: &TextRequest, facts: &ModelFacts, out: &mut Events) -> Self {
+        let asked = request.reasoning_effort.as_deref();
+        if asked == Some("none") || request.reasoning_budget == Some(0) {
+            return Self { thinking: Some(Thinking::off(facts)), ..Self::default() };
         }
-        Self { thinking: Some(Thinking::Disabled), ..Self::default() }
+        let effort = asked.map(|effort| effort_level(effort).into());
+        match request.reasoning_budget {
+            Some(budget) => Self { effort, ..Self::budgeted(request, budget, out) },
+            None => Self { thinking: asked.map(|_| Thinking::adaptive(facts)), effort, withheld: false },
+        }
     }
 
     fn budgeted(request: &TextRequest, asked: u32, out: &mut Events) -> Self {

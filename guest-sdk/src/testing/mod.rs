@@ -9,10 +9,11 @@ pub use outcome::Outcome;
 use serde_json::Value;
 
 use crate::{
-    Adapter, Body, Config, Description, Embedding, EmbeddingRequest, Error, Image, ImageRequest, Message, Model,
+    Adapter, Body, Config, Description, Embedding, EmbeddingRequest, Error, Extra, Image, ImageRequest, Message, Model,
     Models, Problem, Relay, RelayRequest, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens,
     Transcription, TranscriptionRequest,
     call::{self, Call, Plan},
+    facts,
     http::{Incoming, Io, Request, Response, Transport},
 };
 
@@ -101,6 +102,7 @@ impl Transport for Rc<RefCell<Script>> {
 pub struct Harness<A> {
     /// What the adapter is given. Its provider type is the adapter's kind.
     pub config: Config,
+    facts: Option<String>,
     script: Rc<RefCell<Script>>,
     adapter: PhantomData<A>,
 }
@@ -111,12 +113,18 @@ impl<A: Adapter> Harness<A> {
         let base_url = Some("https://vendor.example".into());
         let config = Config { provider_type: A::KIND.into(), base_url, options: "{}".into(), extra: Vec::new() };
         let script = Script { replies: replies.into_iter().collect(), ..Script::default() };
-        Self { config, script: Rc::new(script.into()), adapter: PhantomData }
+        Self { config, facts: None, script: Rc::new(script.into()), adapter: PhantomData }
     }
 
     /// Sets the options, from a JSON value or its text.
     pub fn options(mut self, options: impl ToString) -> Self {
         self.config.options = options.to_string();
+        self
+    }
+
+    /// Gives every request these facts of its model, from a JSON value or its text. There are none by default.
+    pub fn facts(mut self, facts: impl ToString) -> Self {
+        self.facts = Some(facts.to_string());
         self
     }
 
@@ -149,6 +157,10 @@ impl<A: Adapter> Harness<A> {
         call::validate::<A>(&self.config)
     }
 
+    fn add_facts(&self, extra: &mut Extra) {
+        extra.extend(self.facts.clone().map(|facts| (facts::KEY.into(), facts)));
+    }
+
     fn io(&self) -> Io {
         Io::new::<A>(self.script.clone())
     }
@@ -168,49 +180,56 @@ impl<A: Models> Harness<A> {
 
 impl<A: Tokens> Harness<A> {
     /// Counts tokens.
-    pub fn count_tokens(&self, request: TextRequest) -> Result<u64> {
+    pub fn count_tokens(&self, mut request: TextRequest) -> Result<u64> {
+        self.add_facts(&mut request.extra);
         call::count_tokens::<A>(self.config.clone(), request, self.io())
     }
 }
 
 impl<A: Text> Harness<A> {
     /// Runs a text job.
-    pub fn generate(&self, request: TextRequest) -> Outcome {
+    pub fn generate(&self, mut request: TextRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(call::generate, request)
     }
 }
 
 impl<A: Speech> Harness<A> {
     /// Runs a speech job.
-    pub fn speak(&self, request: SpeechRequest) -> Outcome {
+    pub fn speak(&self, mut request: SpeechRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(A::speak, request)
     }
 }
 
 impl<A: Transcription> Harness<A> {
     /// Runs a transcription job.
-    pub fn transcribe(&self, request: TranscriptionRequest) -> Outcome {
+    pub fn transcribe(&self, mut request: TranscriptionRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(A::transcribe, request)
     }
 }
 
 impl<A: Image> Harness<A> {
     /// Runs an image job.
-    pub fn draw(&self, request: ImageRequest) -> Outcome {
+    pub fn draw(&self, mut request: ImageRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(A::draw, request)
     }
 }
 
 impl<A: Embedding> Harness<A> {
     /// Runs an embedding job.
-    pub fn embed(&self, request: EmbeddingRequest) -> Outcome {
+    pub fn embed(&self, mut request: EmbeddingRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(A::embed, request)
     }
 }
 
 impl<A: Relay> Harness<A> {
     /// Relays a client's request.
-    pub fn relay(&self, request: RelayRequest) -> Outcome {
+    pub fn relay(&self, mut request: RelayRequest) -> Outcome {
+        self.add_facts(&mut request.extra);
         self.run(A::relay, request)
     }
 }

@@ -106,6 +106,11 @@ impl ModelFacts {
         }
     }
 
+    /// Whether it is one of Anthropic's models, whoever serves it.
+    pub fn is_claude(&self) -> bool {
+        self.family.as_deref() == Some("claude")
+    }
+
     /// When it refuses a setting.
     pub fn refused(&self, setting: Setting) -> Refused {
         self.refuses.get(&setting).copied().unwrap_or(Refused::Never)

@@ -51,6 +51,8 @@ pub struct Endpoint {
 pub struct Recipient<'a> {
     /// The vendor's name for the model.
     pub model: Option<&'a str>,
+    /// What is known of that model.
+    pub facts: Option<&'a crate::ModelFacts>,
     /// Says whether it is the [issuer](crate::Replay::issuer) of a replay.
     pub is_issuer: &'a dyn Fn(&str) -> bool,
     /// Whether it has refused the conversation's signatures, so that they must go.

@@ -8,10 +8,6 @@ use crate::{
     seal,
 };
 
-/// Claude's models that Bedrock serves with no cache.
-const UNCACHED_CLAUDE: [&str; 6] =
-    ["claude-v", "claude-instant", "claude-3-haiku", "claude-3-sonnet", "claude-3-opus", "claude-3-5-sonnet"];
-
 /// Takes an object's mark, in Anthropic's spelling or in OpenAI's.
 pub fn take_mark(fields: &mut Fields, target: &mut Target) -> Result<Option<CacheHint>> {
     let mut hint = None;
@@ -92,13 +88,13 @@ fn needs_marks(profile: &Profile) -> bool {
     if !profile.may(CACHE_HINTS, None) {
         return false;
     }
-    if profile.configured_facts(None).is_some_and(|facts| facts.capabilities.is_some()) {
-        return true;
+    if let Some(takes_marks) = profile.configured_facts(None).and_then(|facts| facts.can(CACHE_HINTS)) {
+        return takes_marks;
     }
-    // Bedrock declares the capability for all of its models, and most of them refuse a cache point.
+    // Bedrock declares the capability for all of its models, and only Claude both takes marks and needs them.
     if profile.kind == "bedrock" {
-        let model = profile.default_model.as_deref().unwrap_or_default();
-        return model.contains("claude") && !UNCACHED_CLAUDE.iter().any(|name| model.contains(name));
+        let Some(facts) = profile.facts(None) else { return false };
+        return facts.is_claude() && facts.can(CACHE_HINTS) == Some(true);
     }
     profile.capabilities.is_some()
 }

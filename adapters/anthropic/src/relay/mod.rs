@@ -4,7 +4,7 @@ mod watcher;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    claude::{self, Claude},
+    claude,
     json::{self, Raw, Str},
     relay::Document,
     *,
@@ -13,30 +13,27 @@ use tolmach_sdk::{
 use self::watcher::Message;
 use crate::{
     Anthropic,
-    request::{self, FALLBACK_OUTPUT_TOKENS},
+    request::{self, fallback_limit},
 };
 
 const MESSAGES: &str = "anthropic/messages";
 pub const ENDPOINTS: [&str; 2] = [MESSAGES, "anthropic/count-tokens"];
 
 #[derive(Deserialize)]
-struct Thinking<'a> {
+struct Tagged<'a> {
     #[serde(rename = "type", borrow)]
     kind: Str<'a>,
-    budget_tokens: Option<u32>,
 }
 
 impl Relay for Anthropic {
     fn relay(self, config: Config, mut request: RelayRequest, out: &mut Events) -> Result<Job> {
         let headers = self.headers_with(request.header("anthropic-version"), request.header("anthropic-beta"));
-        let model = request.model.as_deref().and_then(Claude::named);
+        let facts = request.model_facts();
         let is_count = request.endpoint != MESSAGES;
         let mut tuning = if is_count { TextRequest::default() } else { apply_defaults(&mut request) };
-        fit_reasoning(&mut request, &mut tuning, model, is_count, out)?;
+        fit_reasoning(&mut request, &mut tuning, &facts, is_count, out)?;
         if !headers.allow_sampling() {
             leave_out_sampling(&mut request, "this version of the API has none", out);
-        } else if model.is_some_and(Claude::refuses_sampling) {
-            leave_out_sampling(&mut request, "Claude models from 4.7 on refuse it", out);
         }
 
         let path = if is_count { "/messages/count_tokens" } else { "/messages" };
@@ -65,27 +62,28 @@ fn apply_defaults(request: &mut RelayRequest) -> TextRequest {
     tuning
 }
 
-/// Writes a default effort or budget, and turns the client's budget into an effort for a model that takes none.
+/// Writes a default effort or budget, and says in the model's own way that thinking is off.
 fn fit_reasoning(
     request: &mut RelayRequest,
     tuning: &mut TextRequest,
-    model: Option<Claude>,
+    facts: &ModelFacts,
     is_count: bool,
     out: &mut Events,
 ) -> Result<()> {
-    if model.is_some_and(Claude::refuses_budget)
-        && let Some(thinking) = request.get::<Thinking>("thinking").filter(|thinking| &*thinking.kind == "enabled")
+    if claude::Thinking::off(facts) == claude::Thinking::BetweenTools
+        && request.get::<Tagged>("thinking").is_some_and(|thinking| &*thinking.kind == "disabled")
     {
-        tuning.reasoning_budget = thinking.budget_tokens;
+        out.warn("changed-setting", "`thinking` was sent as `between_tools`, with which this model turns it off");
+        tuning.reasoning_effort = Some("none".into());
     }
     tuning.max_output_tokens = request.get("max_tokens");
-    let choice = request.get::<Thinking>("tool_choice");
+    let choice = request.get::<Tagged>("tool_choice");
     tuning.tool_choice = choice.filter(|choice| matches!(&*choice.kind, "any" | "tool")).map(|_| ToolChoice::Required);
 
-    let reasoning = claude::fit(tuning, model, out)?;
+    let reasoning = claude::fit(tuning, facts, out)?;
     if let Some(thinking) = reasoning.thinking {
         request.set("thinking", Raw(json::object(|object| thinking.write(object))));
-        if thinking != claude::Thinking::Disabled {
+        if reasoning.is_on() {
             leave_out_sampling(request, "it can't be set while the model reasons", out);
         }
     }
@@ -93,8 +91,7 @@ fn fit_reasoning(
         request.fill_from(&json::object(|object| _ = object.object("output_config").field("effort", effort)));
     }
     if !is_count && !request.has("max_tokens") {
-        let ample = model.map_or(FALLBACK_OUTPUT_TOKENS, Claude::ample_output);
-        let limit = ample.max(reasoning.min_output_tokens().unwrap_or(0));
+        let limit = fallback_limit(&reasoning);
         request.set("max_tokens", limit);
         out.warn("changed-setting", format!("`max_tokens` was set to {limit}, since this vendor requires it"));
     }

@@ -6,7 +6,7 @@ mod tools;
 
 pub use headers::{HEADER_RULE, is_header_word, may_abandon_blocks};
 use tolmach_sdk::{
-    claude::{self, Claude, Reasoning},
+    claude::{self, Reasoning, Thinking},
     http::Request,
     json::{Object, Raw},
     *,
@@ -18,8 +18,8 @@ use crate::Anthropic;
 const CALL_IDS: CallIds = CallIds { punctuation: Some("_-"), unique: true, ..CallIds::ANY };
 const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, ..ToolNames::USUAL };
 
-/// The vendor requires a limit. This one is for a model whose id doesn't tell what it allows.
-pub const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
+/// The vendor requires a limit. This one is for a model whose facts give none.
+const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
 
 /// Fields of a request for an answer that the counting endpoint rejects.
 const NOT_COUNTED: [&str; 10] = [
@@ -55,35 +55,33 @@ impl Anthropic {
         out: &mut Events,
     ) -> Result<Request> {
         let headers = self.headers(config, &request.extra)?;
-        let model = Claude::named(request.required_model()?);
+        request.required_model()?;
+        let facts = request.model_facts();
         out.ignore([("seed", request.seed.is_some())]);
         request.ignore_schema_description(out);
         if !headers.allow_sampling() {
             claude::drop_sampling(&mut request, "this version of the API has none", out);
         }
-        if model.is_some() {
+        if facts.is_claude() {
             // Copies of the API sign nothing and still want their reasoning back. Claude leaves it unsigned only when cut short.
             for part in request.messages.iter_mut().flat_map(|message| &mut message.parts) {
                 part.replay.take_if(|signature| signature.is_empty());
             }
         }
         request.drop_unsendable(out);
-        let reasoning = plan_reasoning(config, &mut request, model, out)?;
+        let reasoning = plan_reasoning(config, &mut request, &facts, out)?;
         if purpose == Purpose::Count {
             request.retain_vendor_fields(&config.provider_type, |name| !NOT_COUNTED.contains(&name));
         }
-        self.arrange(config, &mut request, model, out);
+        self.arrange(config, &mut request, &facts, out);
         // Only a block can carry a hint, and a turn must not change its form when a hint moves on.
-        let form = if model.is_some() || request.has_cache_hints() { TextForm::Block } else { TextForm::String };
+        let form = if facts.is_claude() || request.has_cache_hints() { TextForm::Block } else { TextForm::String };
         let system = request.take_leading_system();
 
         let body = config.json(&request, |body| {
             body.field("model", &request.model);
             if purpose == Purpose::Answer {
-                let ample = model
-                    .map_or(FALLBACK_OUTPUT_TOKENS, Claude::ample_output)
-                    .max(reasoning.min_output_tokens().unwrap_or(0));
-                body.field("max_tokens", request.max_output_tokens.unwrap_or(ample));
+                body.field("max_tokens", request.max_output_tokens.unwrap_or_else(|| fallback_limit(&reasoning)));
                 body.field("stream", request.stream.then_some(true)).field("stop_sequences", &request.stop);
                 body.field("temperature", request.temperature).field("top_p", request.top_p);
             }
@@ -96,14 +94,14 @@ impl Anthropic {
     }
 
     /// Puts the turns in the vendor's order, with the ids, names and cache hints that it takes.
-    fn arrange(&self, config: &Config, request: &mut TextRequest, model: Option<Claude>, out: &mut Events) {
+    fn arrange(&self, config: &Config, request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) {
         request.rewrite_call_ids(CALL_IDS);
         request.rewrite_tool_names(TOOL_NAMES, out);
         request.prefill_as_turn(out);
         request.place_system(match self.inline_system {
             Some(true) => LaterSystem::BeforeAnswer,
             Some(false) => LaterSystem::Nowhere,
-            None => model.map_or(LaterSystem::Nowhere, Claude::later_system),
+            None => facts.later_system().unwrap_or(LaterSystem::Nowhere),
         });
         request.merge_turns();
         request.move_cache_hints(|_, part| !matches!(part.body, Body::Reasoning(_)));
@@ -113,17 +111,22 @@ impl Anthropic {
     }
 }
 
+/// The output limit for a request that has none.
+pub fn fallback_limit(reasoning: &Reasoning) -> u32 {
+    FALLBACK_OUTPUT_TOKENS.max(reasoning.min_output_tokens().unwrap_or(0))
+}
+
 /// A caller who writes the vendor's own `thinking` knows the model, so that field stands alone unless it can't work.
 fn plan_reasoning(
     config: &Config,
     request: &mut TextRequest,
-    model: Option<Claude>,
+    facts: &ModelFacts,
     out: &mut Events,
 ) -> Result<Reasoning> {
     let is_given = request.vendor_field(&config.provider_type, "thinking").is_some();
     let asked = request.reasoning_budget;
-    let mut reasoning = claude::fit(request, model, out)?;
-    let budget_fails = reasoning.withheld || matches!(reasoning.thinking, Some(claude::Thinking::Adaptive { .. }));
+    let mut reasoning = claude::fit(request, facts, out)?;
+    let budget_fails = reasoning.withheld || matches!(reasoning.thinking, Some(Thinking::Adaptive { .. }));
     if is_given && asked.is_some() && budget_fails {
         request.retain_vendor_fields(&config.provider_type, |name| name != "thinking");
     } else if is_given && asked.is_none() {

@@ -5,7 +5,7 @@ use tolmach_sdk::{
     *,
 };
 
-use super::{Converse, family::Family, media::block_name};
+use super::{Converse, media::block_name};
 use crate::Bedrock;
 
 impl Converse {
@@ -73,8 +73,9 @@ impl Converse {
     }
 
     fn tool_result(&self, block: &mut Object, result: &ToolResult) -> Result<()> {
-        let has_status = self.family != Family::Other;
-        block.field("toolUseId", &result.call_id).field("status", (result.is_error && has_status).then_some("error"));
+        // Many models refuse the field, and all of them read the mark.
+        let has_status = result.is_error && self.facts.switch("tool_result_status") == Some(true);
+        block.field("toolUseId", &result.call_id).field("status", has_status.then_some("error"));
         let mut content = block.array("content");
         if let Some(flag) = result.error_mark().filter(|_| !has_status) {
             content.object().field("text", flag);

@@ -2,21 +2,20 @@
 
 mod cache;
 mod content;
-mod family;
 mod media;
+mod reasoning;
 mod results;
 mod tools;
 
 use std::cell::Cell;
 
 use tolmach_sdk::{
-    claude::{self, Reasoning},
+    claude::Reasoning,
     http::{Payload, Request, escape},
     json::Object,
     *,
 };
 
-use self::family::{Family, foundation_id};
 use crate::Bedrock;
 
 /// Converse allows `.` and `:` too, but Claude behind it doesn't.
@@ -32,9 +31,9 @@ const FINE_GRAINED_STREAMING: &str = "fine-grained-tool-streaming-2025-05-14";
 pub struct Converse {
     config: Config,
     request: TextRequest,
-    /// The id that tells most about the model.
-    base_model: String,
-    family: Family,
+    /// The id of the model behind an ARN that names none.
+    base_model: Option<String>,
+    facts: ModelFacts,
     system: Vec<Part>,
     reasoning: Reasoning,
     /// How many have been written, since each needs a name of its own.
@@ -45,37 +44,31 @@ pub struct Converse {
 
 impl Converse {
     pub fn new(options: &Bedrock, config: Config, mut request: TextRequest, out: &mut Events) -> Result<Self> {
-        let model = request.required_model()?;
-        let base_model = options.base_model.as_deref().filter(|_| Family::of(model) == Family::Unknown);
-        let base_model = base_model.unwrap_or(model).to_owned();
-        let family = Family::of(&base_model);
+        request.required_model()?;
+        let facts = request.model_facts();
         out.ignore([
             ("seed", request.seed.is_some()),
             ("parallel_tool_calls", request.parallel_tool_calls == Some(false)),
         ]);
-        if matches!(family, Family::Other | Family::Unknown) {
-            out.split_think_tags(&request);
-        }
+        out.split_think_tags(&request);
         request.drop_unsendable(out);
         tools::fit(&mut request, out);
-        let reasoning = match request.extra.iter().any(|(key, value)| is_adaptive(&config, key, value)) {
-            true => plan_adaptive(&mut request, family, out)?,
-            false => plan_reasoning(&mut request, family, out)?,
-        };
+        let reasoning = reasoning::plan(&config, &mut request, &facts, out)?;
         request.rewrite_call_ids(CALL_IDS);
         request.rewrite_tool_names(ToolNames::USUAL, out);
         request.prefill_as_turn(out);
         request.place_system(LaterSystem::Nowhere);
         request.merge_turns();
-        results::fit(&mut request, family, out);
-        cache::fit(&mut request, &base_model, family, out);
+        results::fit(&mut request, &facts, out);
+        cache::fit(&mut request, &facts, out);
         let system = request.take_leading_system();
         if request.messages.first().is_some_and(|first| first.role == Role::Assistant) {
             out.warn("changed-history", "the user must speak first here, so a turn with only a full stop was added");
             request.messages.insert(0, Message::new(Role::User, [Body::Text(".".into())]));
         }
-        let streams_arguments = request.stream && !request.tools.is_empty() && matches!(family, Family::Claude(_));
-        Ok(Self { config, request, base_model, family, system, reasoning, documents: Cell::new(0), streams_arguments })
+        let streams_arguments = request.stream && !request.tools.is_empty() && facts.is_claude();
+        let base_model = options.base_model.clone();
+        Ok(Self { config, request, base_model, facts, system, reasoning, documents: Cell::new(0), streams_arguments })
     }
 
     pub fn answer(&self) -> Result<Request> {
@@ -99,7 +92,9 @@ impl Converse {
             .config
             .json(&self.request, |body| self.prompt(body.object("input").object("converse").merge(&fields)))?;
         // The endpoint knows no profiles.
-        Ok(self.post(foundation_id(&self.base_model), "count-tokens", body))
+        let own = foundation_id(self.request.required_model()?);
+        let base = self.base_model.as_deref().filter(|_| !own.contains('.'));
+        Ok(self.post(base.map_or(own, foundation_id), "count-tokens", body))
     }
 
     fn post(&self, model: &str, action: &str, body: Payload) -> Request {
@@ -108,8 +103,12 @@ impl Converse {
 
     /// All that the model reads.
     fn prompt(&self, body: &mut Object) -> Result<()> {
-        if self.reasoning.thinking.is_some() || self.streams_arguments {
+        let own_effort = reasoning::effort_field(&self.facts).zip(self.reasoning.effort.as_ref());
+        if self.reasoning.thinking.is_some() || own_effort.is_some() || self.streams_arguments {
             let mut fields = body.object(MODEL_FIELDS);
+            if let Some((path, effort)) = own_effort {
+                reasoning::write_effort(&mut fields, &path, effort);
+            }
             if let Some(thinking) = self.reasoning.thinking.filter(|_| fields.given("thinking").is_none()) {
                 thinking.write(&mut fields.object("thinking"));
             }
@@ -132,11 +131,12 @@ impl Converse {
     }
 
     fn output(&self, body: &mut Object) -> Result<()> {
-        if self.reasoning.effort.is_none() && self.request.response_format.is_none() {
+        let effort = self.reasoning.effort.as_ref().filter(|_| reasoning::effort_field(&self.facts).is_none());
+        if effort.is_none() && self.request.response_format.is_none() {
             return Ok(());
         }
         let mut output = body.object("outputConfig");
-        output.field("effort", &self.reasoning.effort);
+        output.field("effort", effort);
         match &self.request.response_format {
             None => {}
             Some(ResponseFormat::JsonSchema(schema)) => {
@@ -153,36 +153,9 @@ impl Converse {
     }
 }
 
-fn is_adaptive(config: &Config, key: &str, value: &str) -> bool {
-    key.strip_prefix(&config.provider_type) == Some("/thinking") && value == r#""adaptive""#
-}
-
-/// The model is to think, and to decide how much.
-fn plan_adaptive(request: &mut TextRequest, family: Family, out: &mut Events) -> Result<Reasoning> {
-    if request.reasoning_effort.is_some() || request.reasoning_budget.is_some() {
-        return plan_reasoning(request, family, out);
-    }
-    if !matches!(family, Family::Claude(_)) {
-        out.warn("ignored-setting", "adaptive thinking is Claude's, so this model reasons as it does by default");
-        return plan_reasoning(request, family, out);
-    }
-    // A model that can't decide gets this effort's budget.
-    request.reasoning_effort = Some("medium".into());
-    Ok(Reasoning { effort: None, ..plan_reasoning(request, family, out)? })
-}
-
-fn plan_reasoning(request: &mut TextRequest, family: Family, out: &mut Events) -> Result<Reasoning> {
-    match family {
-        Family::Claude(model) => return claude::fit(request, Some(model), out),
-        // Only Claude has budgets.
-        Family::Unknown if request.reasoning_budget.is_some() => return claude::fit(request, None, out),
-        Family::Unknown | Family::Nova | Family::Other => {}
-    }
-    claude::cap_temperature(request, out);
-    out.ignore([("reasoning_budget", request.reasoning_budget.is_some())]);
-    if request.reasoning_effort.take_if(|effort| effort == "none").is_some() {
-        out.warn("ignored-setting", "Converse can't turn this model's reasoning off");
-    }
-    let effort = request.reasoning_effort.as_deref().map(|effort| claude::effort_level(effort).into());
-    Ok(Reasoning { effort, ..Reasoning::default() })
+/// The model's own id, from an ARN that ends in it or from a profile that puts a geography before it.
+fn foundation_id(id: &str) -> &str {
+    const GEOGRAPHIES: [&str; 9] = ["apac", "au", "ca", "eu", "global", "in", "jp", "us", "us-gov"];
+    let id = id.rsplit('/').next().unwrap_or(id);
+    id.split_once('.').filter(|(first, _)| GEOGRAPHIES.contains(first)).map_or(id, |(_, rest)| rest)
 }

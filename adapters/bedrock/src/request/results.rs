@@ -4,23 +4,19 @@ use std::mem;
 
 use tolmach_sdk::*;
 
-use super::{family::Family, media::block_name};
+use super::media::block_name;
 
-/// Whether the model refuses a document or a video in a turn that has a tool's result.
-fn refuses_files_beside_results(family: Family) -> bool {
-    matches!(family, Family::Claude(_))
-}
-
-pub fn fit(request: &mut TextRequest, family: Family, out: &mut Events) {
+pub fn fit(request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) {
     for mut turn in mem::take(&mut request.messages) {
         let Some(last_result) = turn.parts.iter().rposition(|part| matches!(part.body, Body::ToolResult(_))) else {
             request.messages.push(turn);
             continue;
         };
-        move_audio_out(&mut turn, out);
+        move_media_out(&mut turn, facts, out);
         let is_file =
             |part: &Part| matches!(&part.body, Body::Media(it) if matches!(block_name(it), "document" | "video"));
-        if !refuses_files_beside_results(family) || !turn.parts[last_result..].iter().any(is_file) {
+        // Claude refuses a document or a video in a turn that has a tool's result.
+        if !facts.is_claude() || !turn.parts[last_result..].iter().any(is_file) {
             request.messages.push(turn);
             continue;
         }
@@ -34,17 +30,25 @@ pub fn fit(request: &mut TextRequest, family: Family, out: &mut Events) {
     }
 }
 
-/// A result has no block for audio, but its turn has.
-fn move_audio_out(turn: &mut Message, out: &mut Events) {
+/// Whether a result may hold this kind of block. It has none for audio.
+fn may_hold(facts: &ModelFacts, block: &str) -> bool {
+    block != "audio" && facts.tool_result_media.as_ref().is_none_or(|kinds| kinds.iter().any(|kind| kind == block))
+}
+
+/// What a result can't hold, its turn can.
+fn move_media_out(turn: &mut Message, facts: &ModelFacts, out: &mut Events) {
     let mut moved = Vec::new();
     for part in &mut turn.parts {
         let Body::ToolResult(result) = &mut part.body else { continue };
         for output in &mut result.output {
-            if matches!(output, ToolOutput::Media(media) if block_name(media) == "audio")
-                && let ToolOutput::Media(audio) = mem::replace(output, ToolOutput::Text("(the audio follows)".into()))
-            {
-                out.warn("changed-history", "a tool's result can't hold audio here, so the audio follows it");
-                moved.extend([Body::Text(format!("Audio from the tool call {}:", result.call_id)), Body::Media(audio)]);
+            let kind = match output {
+                ToolOutput::Media(media) if !may_hold(facts, block_name(media)) => block_name(media).to_owned(),
+                _ => continue,
+            };
+            if let ToolOutput::Media(media) = mem::replace(output, ToolOutput::Text(format!("(the {kind} follows)"))) {
+                out.warn("changed-history", format!("a tool's result can't hold the {kind} here, so that follows it"));
+                moved.push(Body::Text(format!("The {kind} from the tool call {}:", result.call_id)));
+                moved.push(Body::Media(media));
             }
         }
     }

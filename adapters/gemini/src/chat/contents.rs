@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 
 use tolmach_sdk::{
-    Body, Config, Message, Part, Role, ToolOutput, ToolResult,
+    Body, Config, Message, ModelFacts, Part, Role, ToolOutput, ToolResult,
     json::{Array, Joined, Object, Raw},
 };
 
-use crate::{models::ModelName, wire::write_media};
+use crate::wire::write_media;
 
 /// What the vendor takes in place of a signature on a call that another model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 /// The turns alternate, and each has its tool results first.
-pub fn write_turns(mut contents: Array, turns: &[Message], model: ModelName, config: &Config) {
+pub fn write_turns(mut contents: Array, turns: &[Message], facts: &ModelFacts, config: &Config) {
+    let checks_signatures = facts.switch("thought_signatures") != Some(false);
     let mut previous: &[Part] = &[];
     for turn in turns {
         if turn.role == Role::Assistant {
-            write_model(contents.object().merge_extra(&turn.extra, config), &turn.parts, model, config);
+            write_model(contents.object().merge_extra(&turn.extra, config), &turn.parts, checks_signatures, config);
         } else {
             write_user(&mut contents, turn, previous, config);
         }
@@ -29,10 +30,10 @@ pub fn write_parts(mut list: Array, parts: &[Part], config: &Config) {
     parts.iter().for_each(|part| write_part(&mut list.object(), part, part.replay.as_deref(), config));
 }
 
-fn write_model(content: &mut Object, parts: &[Part], model: ModelName, config: &Config) {
+fn write_model(content: &mut Object, parts: &[Part], checks_signatures: bool, config: &Config) {
     let mut list = content.field("role", "model").array("parts");
     // Only the first call of a turn must be signed.
-    let mut placeholder = (!model.is_before_gemini_3()).then_some(NO_SIGNATURE);
+    let mut placeholder = checks_signatures.then_some(NO_SIGNATURE);
     for part in parts {
         let required = placeholder.take_if(|_| matches!(part.body, Body::ToolCall(_)));
         write_part(&mut list.object(), part, part.replay.as_deref().or(required), config);

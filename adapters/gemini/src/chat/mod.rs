@@ -38,8 +38,8 @@ impl Tokens for Gemini {
         let prompt = Prompt::new(request, out);
         let model = ModelName::of(&prompt.request)?;
         // Only this nested form counts the system instruction and the tools.
-        let body = config
-            .json(&prompt.request, |body| prompt.write(body.field("model", model.resource()), model, &config, out))?;
+        let body =
+            config.json(&prompt.request, |body| prompt.write(body.field("model", model.resource()), &config, out))?;
         let body = [br#"{"generateContentRequest":"#, &*body.to_vec(), b"}"].concat();
         let answer = io.fetch(config.post(&model.path("countTokens"), Payload::bytes("application/json", body)))?;
         json::field(&answer, "totalTokens")

@@ -1,8 +1,8 @@
 //! The body of a request.
 
 use tolmach_sdk::{
-    Body, Config, Error, Events, Function, Part, ResponseFormat, Result, Role, TextRequest, Tool, ToolChoice, ToolKind,
-    ToolNames,
+    Body, Config, Error, Events, Function, JobRequest, ModelFacts, Part, ResponseFormat, Result, Role, TextRequest,
+    Tool, ToolChoice, ToolKind, ToolNames,
     http::Request,
     json::{self, Object, Raw},
 };
@@ -34,25 +34,26 @@ impl Prompt {
     pub fn post(&self, config: &Config, out: &mut Events) -> Result<Request> {
         let request = &self.request;
         let model = ModelName::of(request)?;
-        let body = config.json(request, |body| self.write(body, model, config, out))?;
+        let body = config.json(request, |body| self.write(body, config, out))?;
         let method = if request.stream { "streamGenerateContent" } else { "generateContent" };
         Ok(config.post(&model.path(method), body).query("alt", request.stream.then_some("sse")))
     }
 
-    pub fn write(&self, body: &mut Object, model: ModelName, config: &Config, out: &mut Events) -> Result<()> {
+    pub fn write(&self, body: &mut Object, config: &Config, out: &mut Events) -> Result<()> {
         let request = &self.request;
+        let facts = &request.model_facts();
         out.ignore([("parallel_tool_calls", request.parallel_tool_calls == Some(false))]);
         request.ignore_schema_description(out);
-        contents::write_turns(body.array("contents"), &request.messages, model, config);
+        contents::write_turns(body.array("contents"), &request.messages, facts, config);
         if !self.system.is_empty() {
             contents::write_parts(body.object("systemInstruction").array("parts"), &self.system, config);
         }
         body.field("continuationToken", &self.continuation);
         if !request.tools.is_empty() {
             write_tools(body, request, config);
-            write_tool_config(body, request, model);
+            write_tool_config(body, request, facts);
         }
-        write_settings(&mut body.object("generationConfig"), request, model, out)
+        write_settings(&mut body.object("generationConfig"), request, facts, out)
     }
 }
 
@@ -111,7 +112,7 @@ fn write_tools(body: &mut Object, request: &TextRequest, config: &Config) {
     }
 }
 
-fn write_tool_config(body: &mut Object, request: &TextRequest, model: ModelName) {
+fn write_tool_config(body: &mut Object, request: &TextRequest, facts: &ModelFacts) {
     let strict = functions(request).any(|(function, _)| function.strict == Some(true));
     let mode = |mode: &str, name: Option<&String>| {
         json::object(|calling| _ = calling.field("mode", mode).field("allowedFunctionNames", Vec::from_iter(name)))
@@ -124,7 +125,8 @@ fn write_tool_config(body: &mut Object, request: &TextRequest, model: ModelName)
         Some(ToolChoice::Custom(custom)) => Some(custom.data.clone()),
     };
     // The vendor takes its own tools beside functions only if it may put their calls in the history.
-    let mixed = (1..request.tools.len()).contains(&functions(request).count()) && !model.is_before_gemini_3();
+    let mixed =
+        (1..request.tools.len()).contains(&functions(request).count()) && facts.switch("mixed_tools") != Some(false);
     if calling.is_some() || mixed {
         body.object("toolConfig")
             .field("functionCallingConfig", calling.map(Raw))
@@ -132,7 +134,7 @@ fn write_tool_config(body: &mut Object, request: &TextRequest, model: ModelName)
     }
 }
 
-fn write_settings(settings: &mut Object, request: &TextRequest, model: ModelName, out: &mut Events) -> Result<()> {
+fn write_settings(settings: &mut Object, request: &TextRequest, facts: &ModelFacts, out: &mut Events) -> Result<()> {
     match &request.response_format {
         None => &mut *settings,
         Some(ResponseFormat::JsonObject) => settings.field("responseMimeType", "application/json"),
@@ -151,6 +153,6 @@ fn write_settings(settings: &mut Object, request: &TextRequest, model: ModelName
         .field("stopSequences", &request.stop)
         // The vendor's seeds have 32 bits, and any fixed choice of them repeats as well as the whole would.
         .field("seed", request.seed.map(|seed| seed as i32));
-    thinking::write(settings, request, model, out);
+    thinking::write(settings, request, facts, out);
     Ok(())
 }

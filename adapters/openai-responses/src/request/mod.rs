@@ -4,8 +4,8 @@ mod fit;
 mod input;
 
 use tolmach_sdk::{
-    Config, Error, Events, Job, JobRequest, ResponseFormat, Result, Role, Text, TextRequest, Tokens, ToolChoice,
-    ToolKind,
+    Config, Error, Events, Job, JobRequest, ReasoningMode, ResponseFormat, Result, Role, Text, TextRequest, Tokens,
+    ToolChoice, ToolKind,
     http::Io,
     json::{self, Object, Raw, Serde},
 };
@@ -28,7 +28,8 @@ impl Text for Responses {
             out.warn("changed-setting", format!("`max_output_tokens` became {MIN_OUTPUT_TOKENS}, the vendor's least"));
             request.max_output_tokens = Some(MIN_OUTPUT_TOKENS);
         }
-        self.fit(&mut request, out);
+        let facts = request.model_facts();
+        self.fit(&mut request, &facts, out);
         out.split_think_tags(&request);
         let mut stored = self.store.unwrap_or(false);
         let body = config.json(&request, |body| {
@@ -37,9 +38,8 @@ impl Text for Responses {
             }
             stored = body.given("store").map_or(stored, |store| store != "false");
             self.write_prompt(body, &config, &request, out)?;
-            // OpenAI's models from before reasoning refuse to be asked for it.
-            let model = request.required_model()?;
-            let may_reason = !["gpt-3", "gpt-4", "chatgpt-"].iter().any(|family| model.starts_with(family));
+            // A model that never reasons refuses to be asked for it.
+            let may_reason = facts.reasoning != Some(ReasoningMode::None);
             body.field("store", self.store.unwrap_or(false))
                 .field("include", (!stored && may_reason).then_some(&["reasoning.encrypted_content"][..]))
                 .field("max_output_tokens", request.max_output_tokens)
@@ -56,7 +56,8 @@ impl Text for Responses {
 impl Tokens for Responses {
     fn count_tokens(self, config: Config, mut request: TextRequest, io: &mut Io) -> Result<u64> {
         request.retain_vendor_fields(&config.provider_type, |name| COUNTED.split(' ').any(|counted| counted == name));
-        self.fit(&mut request, &mut Events::default());
+        let facts = request.model_facts();
+        self.fit(&mut request, &facts, &mut Events::default());
         let body = config.json(&request, |body| self.write_prompt(body, &config, &request, &mut Events::default()))?;
         match io.fetch(self.addressed(config.post("/responses/input_tokens", body))) {
             Err(error) if lacks_path(&error) => Err(Error::unsupported("this server doesn't count tokens")),

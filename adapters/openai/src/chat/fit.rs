@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use tolmach_sdk::{Body, Events, Part, Role, TextRequest, ToolChoice, ToolKind, ToolNames, claude, openai};
+use tolmach_sdk::{Body, Events, ModelFacts, Part, Role, TextRequest, ToolChoice, ToolKind, ToolNames, claude, openai};
 
 use crate::OpenAi;
 
@@ -11,11 +11,11 @@ pub const SETTINGS: [&str; 6] = ["temperature", "top_p", "stop", "seed", "parall
 
 impl OpenAi {
     /// Takes out of a request what this server would reject or ignore.
-    pub(super) fn fit(&self, request: &mut TextRequest, out: &mut Events) {
+    pub(super) fn fit(&self, request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) {
         request.prefill.take_if(|prefill| prefill.is_empty());
         request.rewrite_call_ids(self.call_ids.into());
         request.rewrite_tool_names(ToolNames::USUAL, out);
-        request.place_system(openai::later_system(request.model.as_deref(), self.inline_system));
+        request.place_system(openai::later_system(facts, self.inline_system));
         if let (Some(ToolChoice::Named(name)), Some(false)) = (&request.tool_choice, self.named_tool_choice) {
             request.tools.retain(|tool| matches!(&tool.kind, ToolKind::Function(function) if function.name == *name));
             request.tool_choice = Some(ToolChoice::Required);

@@ -25,8 +25,8 @@ impl Writer<'_> {
         self.write_tools(body, request);
         write_format(body, request.response_format.as_ref());
         self.options.write_reasoning(body, request, out);
-        let limit_field = self.options.max_tokens_field.as_deref().unwrap_or("max_completion_tokens");
-        body.field(limit_field, request.max_output_tokens)
+        let limit_field = self.options.limit_field(&self.facts);
+        body.field(limit_field.as_deref().unwrap_or("max_completion_tokens"), request.max_output_tokens)
             .field("temperature", request.temperature)
             .field("top_p", request.top_p)
             .field("stop", &request.stop)

@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Config, Events, Job, RelayRequest, Result, TextRequest,
+    Config, Events, Job, ModelFacts, RelayRequest, Result, TextRequest,
     json::{self, Raw, RawValue},
     relay::decline,
 };
 
-use super::{history, is_preset, is_reasoning_model, watcher::Completion};
+use super::{history, watcher::Completion};
 use crate::{OpenAi, options::ReasoningControl};
 
 #[derive(Default, Deserialize)]
@@ -17,10 +17,11 @@ struct StreamOptions {
 
 impl OpenAi {
     pub(super) fn relay_chat(&self, config: &Config, mut request: RelayRequest, out: &mut Events) -> Result<Job> {
-        if let Some(obstacle) = history::obstacle(self, config, &request) {
+        let facts = request.model_facts();
+        if let Some(obstacle) = history::obstacle(self, config, &request, &facts) {
             return Err(decline(obstacle));
         }
-        self.fit_limit_and_seed(config, &mut request, out);
+        self.fit_limit_and_seed(config, &mut request, &facts, out);
         let defaults = request.defaults();
         request.fill("temperature", defaults.temperature);
         request.fill("top_p", defaults.top_p);
@@ -37,13 +38,13 @@ impl OpenAi {
         Ok(Job::relay(http, request.stream, Completion::new(self.call_ids, is_usage_ours)))
     }
 
-    fn fit_limit_and_seed(&self, config: &Config, request: &mut RelayRequest, out: &mut Events) {
+    fn fit_limit_and_seed(&self, config: &Config, request: &mut RelayRequest, facts: &ModelFacts, out: &mut Events) {
         let defaults = request.defaults();
-        let limit = self.max_tokens_field.as_deref().unwrap_or("max_completion_tokens");
+        let named = self.limit_field(facts);
+        let limit = named.as_deref().unwrap_or("max_completion_tokens");
         request.rename("max_completion_tokens", limit, out);
         // A deployment's name at Azure doesn't tell its model.
-        let is_openais = config.provider_type == "azure" || (!is_preset(config) && is_reasoning_model(request));
-        if self.max_tokens_field.is_some() || is_openais {
+        if named.is_some() || config.provider_type == "azure" {
             request.rename("max_tokens", limit, out);
         }
         if !request.has("max_tokens") {

@@ -1,25 +1,21 @@
 //! What in a conversation this server would refuse. Translation knows how to mend each, so such a request goes that way.
 
-use tolmach_sdk::{CallIds, Config, RelayRequest, json::Str, relay::JsonKey};
+use tolmach_sdk::{CallIds, Config, ModelFacts, RelayRequest, json::Str, relay::JsonKey};
 
-use super::{is_preset, is_reasoning_model};
+use super::is_preset;
 use crate::{
     OpenAi,
     options::{Documents, IdRule, ReasoningReplay},
 };
 
-pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest) -> Option<&'static str> {
+pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest, facts: &ModelFacts) -> Option<&'static str> {
     let messages = request.text("messages")?;
     let has = |key| JsonKey::new(key).is_set_in(messages);
     let count = |key| JsonKey::new(key).set_in(messages).count();
     let roles = || JsonKey::new("\"role\"").values::<Str>(messages).collect::<Vec<_>>();
 
     let limits_ids = match options.call_ids {
-        IdRule::Short => {
-            is_preset(config)
-                || request.model.as_deref().is_some_and(|model| model.starts_with("gpt-"))
-                || is_reasoning_model(request)
-        }
+        IdRule::Short => is_preset(config) || facts.is_gpt(),
         IdRule::Nine => true,
         IdRule::Any => false,
     };

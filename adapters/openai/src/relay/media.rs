@@ -55,8 +55,8 @@ impl OpenAi {
         mut request: RelayRequest,
         out: &mut Events,
     ) -> Result<Job> {
-        if request.model.as_deref().is_some_and(|model| model.starts_with("gpt-transcribe")) {
-            request.rename("language", "languages[]", out);
+        if let Some(field) = request.model_facts().switch::<String>("language_field") {
+            request.rename("language", &field, out);
         }
         let is_plain = matches!(request.get("response_format"), Some("text" | "srt" | "vtt")) && !request.stream;
         // Many servers of this wire have no subtitles, which translation makes from the times.

@@ -44,11 +44,3 @@ impl OpenAi {
 pub fn is_preset(config: &Config) -> bool {
     !matches!(config.provider_type.as_str(), "openai" | "azure")
 }
-
-/// Whether the model is one of OpenAI's own that reason, which refuse `max_tokens`.
-fn is_reasoning_model(request: &RelayRequest) -> bool {
-    let model = request.model.as_deref().unwrap_or_default();
-    let starts_with_number = |rest: &str, first| rest.starts_with(|digit| (first..='9').contains(&digit));
-    model.strip_prefix('o').is_some_and(|rest| starts_with_number(rest, '1'))
-        || model.strip_prefix("gpt-").is_some_and(|rest| starts_with_number(rest, '5'))
-}

@@ -9,7 +9,7 @@ mod tests;
 
 use self::scanner::{CLOSE, OPEN, Piece, Scanner};
 use super::Events;
-use crate::{BlockEnd, BlockKind, BlockStart, Body, BytesDelta, Event, TextDelta, TextRequest, claude::Claude, openai};
+use crate::{BlockEnd, BlockKind, BlockStart, Body, BytesDelta, Event, JobRequest, TextDelta, TextRequest};
 
 /// The replay of such reasoning. Clients store it.
 const REPLAY: &str = "tolmach:think-tags";
@@ -31,12 +31,11 @@ impl Events {
     /// Makes reasoning of a `<think>` section that opens the answer. In later turns the adapter gets it as the text that
     /// it was.
     ///
-    /// It does nothing where the answer continues the caller's text, nor for Claude and OpenAI's own models, which write
-    /// such tags only when they are asked to.
+    /// It does nothing where the answer continues the caller's text, nor for a model whose switch `think_tags` is off,
+    /// since that writes such tags only when it is asked to.
     pub fn split_think_tags(&mut self, request: &TextRequest) {
         let continues = request.raw_prompt.is_some() || request.prefill.as_ref().is_some_and(|text| !text.is_empty());
-        let model = request.model.as_deref().unwrap_or_default();
-        if !continues && Claude::named(model).is_none() && !openai::is_own_model(model) {
+        if !continues && request.model_facts().switch("think_tags") != Some(false) {
             self.think = Some(ThinkFilter::default());
         }
     }

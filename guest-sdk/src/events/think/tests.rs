@@ -56,9 +56,10 @@ fn the_section_goes_back_as_it_came() {
 
 #[test]
 fn tags_that_the_caller_asked_for_stay() {
-    let named = |model: &str| TextRequest { model: Some(model.into()), ..prompt("Hi") };
+    let facts = (crate::facts::KEY.into(), r#"{"switches":{"think_tags":false}}"#.into());
+    let known = TextRequest { extra: vec![facts], ..prompt("Hi") };
     let begun = TextRequest { prefill: Some("Use ".into()), ..prompt("Hi") };
-    for request in [named("gpt-6-sol"), named("anthropic/claude-opus-5"), begun] {
+    for request in [known, begun] {
         assert_eq!(answer(filtered(&request), &["<think>a</think>"]).text(), "<think>a</think>");
     }
 }

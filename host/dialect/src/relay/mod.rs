@@ -120,7 +120,7 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { model: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient = Recipient { model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

@@ -178,7 +178,9 @@ impl<'a> Forwarder<'a> {
     fn relay_request(&mut self, relay: Relay, refused_signatures: bool, issuer: &Issuer) -> Result<RelayRequest> {
         let Session { setup, client, .. } = self.session;
         let is_issuer = |other: &str| other == issuer.as_str();
-        let recipient = Recipient { model: relay.model.as_deref(), is_issuer: &is_issuer, refused_signatures };
+        let model = relay.model.as_deref();
+        let known = setup.terms.profile.facts(model);
+        let recipient = Recipient { model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
         let changes = setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request)?;

@@ -1,6 +1,6 @@
 //! Messages, where seals are the signatures of thinking blocks.
 
-use tolmach_core::Warning;
+use tolmach_core::{ModelFacts, Warning};
 
 use super::{DROPPED, Mending};
 use crate::{
@@ -17,7 +17,7 @@ const REDACTED: &str = "redacted:";
 const CITATION_INDEX: &str = "encrypted_index";
 
 pub fn mend(mending: &mut Mending) {
-    if !mending.recipient.model.is_some_and(|model| contains(model, "claude")) {
+    if !mending.recipient.facts.is_some_and(ModelFacts::is_claude) {
         remove_billing_line(mending);
     }
     if !mending.is_due("messages", &[seal::PREFIX, CITATION_INDEX]) {
