@@ -5,6 +5,7 @@
 //! [`signatures`] repeats a job whose signatures were refused.
 
 mod clock;
+mod failure;
 mod relayed;
 mod session;
 mod signatures;

@@ -22,6 +22,7 @@ use tracing::Instrument;
 use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
 use super::{
+    failure::Repeat,
     session::{Session, Worker, span, supervise},
     single::exported,
 };
@@ -78,9 +79,10 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
         Work::Job(job) => (job.model().map(Into::into), EventChecker::new(job)),
         Work::Relay { relay, .. } => (relay.model.clone(), EventChecker::relayed(work.kind())),
     };
-    let (session, mut worker) = Session::open(&setup, work.kind(), model, budget, options);
+    let kind = work.kind();
+    let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
-    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None };
+    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None, asks_for_stream: false };
     let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
@@ -89,7 +91,9 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
             done.attempts.push(attempt);
             batch.push(Event::Done(done));
         }
-        Err(error) => {
+        Err(mut error) => {
+            let repeat = Repeat::of(kind, forwarder.asks_for_stream, &setup.terms.profile);
+            error.delivery = session.client.with_gate(|gate| repeat.delivery(gate, error.code));
             // A client reads the rate limits of a refusal too.
             let head = session.client.with_gate(Gate::take_relayed_head);
             batch.extend(head.filter(|head| !head.headers.is_empty()).map(Event::Relayed));
@@ -118,6 +122,7 @@ struct Forwarder<'a> {
     lifter: Lifter,
     checker: EventChecker,
     on_cancel: Option<Box<Cleared>>,
+    asks_for_stream: bool,
 }
 
 impl<'a> Forwarder<'a> {
@@ -158,6 +163,7 @@ impl<'a> Forwarder<'a> {
         };
         let (next, answer) = match job {
             Job::Text(mut request) => {
+                self.asks_for_stream = request.stream;
                 self.checker.fit_history(&mut request, &issuer);
                 self.checker.fit(&mut request, &setup.terms)?;
                 open(guest, instance, &exports.text, (config, lower::text(request)?)).await
@@ -185,6 +191,8 @@ impl<'a> Forwarder<'a> {
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
         let changes = setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request)?;
         self.checker.warn(warnings.into_iter().chain(changes));
+        self.asks_for_stream = request.stream;
+        self.checker.note_tools(&request);
         let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
         let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");
         self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));
