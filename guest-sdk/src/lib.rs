@@ -8,6 +8,7 @@ pub mod component;
 mod contract;
 mod error;
 mod events;
+mod facts;
 mod framing;
 mod history;
 pub mod http;
@@ -45,6 +46,7 @@ pub use component::bindings::{
 pub use contract::JobRequest;
 pub use error::{Error, Result, VendorError};
 pub use events::{Events, Key};
+pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};

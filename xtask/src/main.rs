@@ -1,5 +1,6 @@
 //! `cargo xtask`: the steps of a release.
 
+mod catalog;
 mod dist;
 mod package;
 
@@ -11,6 +12,8 @@ use xshell::Shell;
 
 #[derive(Parser)]
 enum Task {
+    /// Refresh the catalogue's limits, prices and ends of life
+    Catalog(catalog::Catalog),
     /// Archive the program with its completions and its manual, in target/dist
     Dist(dist::Dist),
     /// Write the crates to publish to target/package, and build the program from them
@@ -23,6 +26,7 @@ fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(&root);
     match Task::parse() {
+        Task::Catalog(catalog) => catalog.run(&shell),
         Task::Dist(dist) => dist.run(&shell, &target),
         Task::Package(package) => package.run(&shell, &target),
     }

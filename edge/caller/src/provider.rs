@@ -8,6 +8,7 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use tolmach_catalog::Catalog;
 use tolmach_core::{Error, ErrorCode, JobKind, Model, Profile, Result};
 use tolmach_policy::{
     Allowance, Budget, Lifter, PortableSettings, Secret, SettingProblem, Terms, Timeouts, lift_description,
@@ -57,6 +58,7 @@ impl Provider {
         let waits = json!(timeouts).to_string();
         let endpoint = control::configure(grant, &waits, base_url.as_deref(), api_key.as_deref()).map_err(invalid)?;
         let (base_url, origin) = endpoint.map(|endpoint| (endpoint.base_url, endpoint.origin)).unzip();
+        let base_model = settings.options.get("base_model").and_then(Value::as_str).map(str::to_owned);
         let config = Config {
             provider_type: settings.provider_type.clone(),
             base_url,
@@ -76,7 +78,7 @@ impl Provider {
             ..description.profile()
         };
         let terms = Terms {
-            profile: Arc::new(profile),
+            profile: Arc::new(Catalog::bundled().attach(profile, base_model.as_deref())),
             default_models: Default::default(),
             defaults: settings.defaults,
             limits: settings.limits,

@@ -1,8 +1,8 @@
 //! What the requests of all jobs have in common.
 
 use crate::{
-    Body, EmbeddingRequest, Error, Extra, ImageRequest, Part, Result, SpeechRequest, TextRequest, Tool, ToolKind,
-    TranscriptionRequest,
+    Body, EmbeddingRequest, Error, Extra, ImageRequest, ModelFacts, Part, Result, SpeechRequest, TextRequest, Tool,
+    ToolKind, TranscriptionRequest,
 };
 
 /// The request of any streamed job.
@@ -12,6 +12,11 @@ pub trait JobRequest {
 
     /// The values that the contract has no field for.
     fn extra(&self) -> &Extra;
+
+    /// What the host knows of the model. Each call reads it anew.
+    fn model_facts(&self) -> ModelFacts {
+        ModelFacts::within(self.extra())
+    }
 
     /// About how many bytes of text it holds, so that a body is allocated once.
     fn size_hint(&self) -> usize;

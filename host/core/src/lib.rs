@@ -22,6 +22,7 @@ mod provider;
 mod relay;
 mod report;
 mod request;
+mod source;
 mod tool;
 mod usage;
 mod written;
@@ -49,5 +50,6 @@ pub use provider::{
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};
+pub use source::FactsSource;
 pub use tool::{Function, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult};
 pub use usage::Usage;

@@ -1,10 +1,10 @@
 //! What is known of providers and their models.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorCode, Extra, JobKind, ModelFacts, Result};
+use crate::{Error, ErrorCode, Extra, FactsSource, JobKind, ModelFacts, Result};
 
 /// What a provider is and can do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,9 @@ pub struct Profile {
     pub default_model: Option<String>,
     /// What the operator says about its models.
     pub models: BTreeMap<String, ModelFacts>,
+    /// What the catalogue says about any model. It may lag behind the vendor, so no request is turned away on its word.
+    #[serde(skip)]
+    pub catalog: FactsSource,
 }
 
 impl Profile {
@@ -32,8 +35,15 @@ impl Profile {
         Self { provider_type: name.clone(), kind: name.clone(), name, jobs: JobKind::ALL.into(), ..Self::default() }
     }
 
-    /// What is known of a model, or of the default one.
-    pub fn facts(&self, model: Option<&str>) -> Option<&ModelFacts> {
+    /// What is known of a model, or of the default one: the operator's facts, and the catalogue's for the rest.
+    pub fn facts(&self, model: Option<&str>) -> Option<Arc<ModelFacts>> {
+        let known = self.catalog.facts(model.or(self.default_model.as_deref())?);
+        let Some(configured) = self.configured_facts(model) else { return known };
+        Some(Arc::new(configured.clone().or(known.map(Arc::unwrap_or_clone).unwrap_or_default())))
+    }
+
+    /// What the operator says of a model, or of the default one.
+    pub fn configured_facts(&self, model: Option<&str>) -> Option<&ModelFacts> {
         self.models.get(model.or(self.default_model.as_deref())?)
     }
 
@@ -43,7 +53,7 @@ impl Profile {
         let default = self.default_model.as_ref().filter(|_| models.is_empty());
         for id in self.models.keys().chain(default) {
             if models.iter().all(|model| model.id != *id) {
-                let facts = self.facts(Some(id)).cloned().unwrap_or_default();
+                let facts = self.facts(Some(id)).map(Arc::unwrap_or_clone).unwrap_or_default();
                 models.push(Model { id: id.clone(), facts, ..Model::default() });
             }
         }
@@ -52,7 +62,7 @@ impl Profile {
 
     /// Whether neither the provider nor the model is known to lack a capability.
     pub fn may(&self, capability: &str, model: Option<&str>) -> bool {
-        let of_model = self.facts(model).and_then(|facts| facts.capabilities.as_ref());
+        let of_model = self.configured_facts(model).and_then(|facts| facts.capabilities.as_ref());
         self.capabilities.iter().chain(of_model).all(|known| known.iter().any(|has| has == capability))
     }
 

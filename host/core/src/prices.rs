@@ -35,12 +35,15 @@ pub struct PriceTier {
     pub above_tokens: u64,
     /// Of input.
     pub input: f64,
-    /// Of output, reasoning included.
+    /// Of output.
     pub output: f64,
     /// Read from the cache; as input if absent.
     pub cache_read: Option<f64>,
     /// Written to the cache; as input if absent.
     pub cache_write: Option<f64>,
+    /// Of the output that is reasoning; as other output if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<f64>,
 }
 
 impl Prices {
@@ -67,8 +70,10 @@ impl Prices {
 
     fn for_input(&self, tokens: u64) -> Self {
         match self.long_context {
-            Some(PriceTier { above_tokens, input, output, cache_read, cache_write }) if tokens > above_tokens => {
-                Self { input, output, cache_read, cache_write, ..Self::default() }
+            Some(PriceTier { above_tokens, input, output, cache_read, cache_write, reasoning })
+                if tokens > above_tokens =>
+            {
+                Self { input, output, cache_read, cache_write, reasoning, ..Self::default() }
             }
             _ => *self,
         }
@@ -93,8 +98,13 @@ mod tests {
 
     #[test]
     fn a_long_input_puts_the_whole_request_in_the_tier() {
-        let tier =
-            PriceTier { above_tokens: 2 * MILLION, input: 4.0, output: 20.0, cache_read: Some(1.0), cache_write: None };
+        let tier = PriceTier {
+            above_tokens: 2 * MILLION,
+            input: 4.0,
+            output: 20.0,
+            cache_read: Some(1.0),
+            ..PriceTier::default()
+        };
         let base = Prices { input: 2.0, output: 10.0, cache_read: Some(0.5), ..Prices::default() };
         let prices = Prices { reasoning: Some(30.0), long_context: Some(tier), ..base };
         assert_eq!(prices.cost(&usage(2, 1, 3, 1)), Some(2.0 + 0.5 + 20.0 + 30.0));

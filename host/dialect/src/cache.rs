@@ -92,7 +92,7 @@ fn needs_marks(profile: &Profile) -> bool {
     if !profile.may(CACHE_HINTS, None) {
         return false;
     }
-    if profile.facts(None).is_some_and(|facts| facts.capabilities.is_some()) {
+    if profile.configured_facts(None).is_some_and(|facts| facts.capabilities.is_some()) {
         return true;
     }
     // Bedrock declares the capability for all of its models, and most of them refuse a cache point.

@@ -62,7 +62,7 @@ impl Router {
     /// A name that stands for whichever model is its first choice.
     fn alias(&self, name: &str) -> Option<(Model, Arc<Profile>)> {
         let profile = self.profile(Some(name)).ok()?;
-        let facts = profile.facts(None).cloned().unwrap_or_default();
+        let facts = profile.facts(None).map(Arc::unwrap_or_clone).unwrap_or_default();
         Some((Model { id: name.to_owned(), facts, ..Model::default() }, profile))
     }
 }

@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use tokio::sync::Semaphore;
+use tolmach_catalog::Date;
 use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, capability,
@@ -60,6 +61,7 @@ impl Adapter {
             models: settings.models.clone(),
             ..description.profile()
         };
+        let profile = settings.catalog.attach(profile, settings.base_model().as_deref());
         problems.extend(check_settings(&settings, &profile, cfg!(feature = "sigv4")));
         let grant = Grant::new(settings.grant.clone());
         problems.extend(grant.as_ref().err().map(|invalid| problem("headers", invalid)));
@@ -96,6 +98,11 @@ fn check_settings(settings: &ProviderSettings, profile: &Profile, can_sign: bool
     let mut problems = Vec::new();
     if settings.defaults.prefill.is_some() && !profile.may(capability::PREFILL, None) {
         problems.push(problem("defaults.prefill", "unsupported: this provider does not have the capability `prefill`"));
+    }
+    for (name, facts) in &settings.models {
+        if let Some(Err(wrong)) = facts.end_of_life.as_deref().map(str::parse::<Date>) {
+            problems.push(problem(&format!("models.{name}.end_of_life"), wrong));
+        }
     }
     if settings.limits.slots() == 0 {
         problems.push(problem("limits.concurrency", "it must be at least 1"));

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use tolmach_catalog::Catalog;
 use tolmach_core::{JobKind, Json, ModelFacts, Result};
 use tolmach_policy::{Defaults, GrantSettings, Limits, Secret, Timeouts, wit::common::Config};
 
@@ -30,8 +31,10 @@ pub struct ProviderSettings {
     pub default_models: BTreeMap<JobKind, String>,
     /// Values for requests that leave them out.
     pub defaults: Defaults,
-    /// What the vendor doesn't tell about its models.
+    /// Facts of its models, which win over the catalogue's.
     pub models: BTreeMap<String, ModelFacts>,
+    /// What is known of models; the bundled catalogue by default.
+    pub catalog: Catalog,
     /// What one call may use.
     pub limits: Limits,
     /// How long one call may take.
@@ -47,6 +50,12 @@ impl ProviderSettings {
             options: self.options.clone().map_or_else(|| "{}".into(), Into::into),
             extra: Vec::new(),
         }
+    }
+
+    /// The option that names the model behind an id that doesn't tell.
+    pub(crate) fn base_model(&self) -> Option<String> {
+        let options: serde_json::Value = self.options.as_ref()?.parse().ok()?;
+        options["base_model"].as_str().map(Into::into)
     }
 
     pub(crate) async fn current_key(&self) -> Result<Option<Secret>> {

@@ -1,7 +1,7 @@
 openai-responses:
   base_url: https://api.openai.com/v1
   key_variables: [OPENAI_API_KEY]
-  default_model: gpt-5
+  default_model: gpt-5.5
   auth: bearer
   headers: [openai-organization, openai-project, openai-beta, x-codex-turn-state]
   allow:

@@ -1,9 +1,10 @@
 openai:
   base_url: https://api.openai.com/v1
   key_variables: [OPENAI_API_KEY]
-  default_model: gpt-5
+  default_model: gpt-5.5
   default_models:
-    speech: gpt-4o-mini-tts
+    # All of its speech models have an end announced, so the caller has to name one.
+    speech: ""
     transcription: gpt-transcribe
     image: gpt-image-2.6-flare
     embedding: text-embedding-3-small
@@ -31,7 +32,7 @@ cerebras:
 deepseek:
   base_url: https://api.deepseek.com
   key_variables: [DEEPSEEK_API_KEY]
-  default_model: deepseek-v4-flash
+  default_model: deepseek-flash
   allow:
     text: ["POST /chat/completions", "POST /beta/chat/completions"]
     models: ["GET /models"]
@@ -50,7 +51,7 @@ groq:
   base_url: https://api.groq.com/openai/v1
   key_variables: [GROQ_API_KEY]
   default_model: openai/gpt-oss-120b
-  default_models: { transcription: whisper-large-v3-turbo }
+  default_models: { speech: "", transcription: whisper-large-v3-turbo }
   options:
     jobs: [text, models, speech, transcription]
     lacks: [audio-input, document-input]
@@ -117,7 +118,7 @@ openrouter:
 qwen:
   base_url: https://dashscope-intl.aliyuncs.com/compatible-mode/v1
   key_variables: [DASHSCOPE_API_KEY]
-  default_model: qwen-plus
+  default_model: qwen3.7-plus
   default_models: { embedding: text-embedding-v4 }
   # It embeds only ten texts at a time.
   limits: { requests: 10000 }
@@ -160,6 +161,6 @@ vllm:
 xai:
   base_url: https://api.x.ai/v1
   key_variables: [XAI_API_KEY]
-  default_model: grok-4-fast
+  default_model: grok-4.3
   default_models: { image: grok-imagine-image }
   options: { jobs: [text, models, image], lacks: [audio-input, document-input], max_tokens_field: max_tokens, call_ids: any }

@@ -35,11 +35,12 @@ pub use host::{Factory, Host, HostBuilder, Unpacked};
 pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
+pub use tolmach_catalog as catalog;
 pub use tolmach_core::{
     Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions, CancellationToken,
     Capture, Citation, Custom, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails, Event, EventOrder, EventStream,
-    Exchange, Extra, Finish, FinishReason, FnProvider, Function, History, ImageRequest, Job, JobKind, Json,
-    LaterSystem, Media, MediaSource, Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile,
+    Exchange, Extra, FactsSource, Finish, FinishReason, FnProvider, Function, History, ImageRequest, Job, JobKind,
+    Json, LaterSystem, Media, MediaSource, Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile,
     Progress, Provider, ReasoningMode, Refused, Registration, Registry, Replay, Request, ResponseFormat, Result, Role,
     SandboxReport, Schema, Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind,
     ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait,

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use futures_util::future::join_all;
 use serde::Serialize;
-use tolmach::{CallOptions, Host, Model};
+use tolmach::{CallOptions, Host, Model, ModelFacts, Prices};
 
 use crate::{
     failure::Reported,
@@ -65,8 +65,23 @@ async fn models_of(host: &Host, name: &str, options: CallOptions) -> tolmach::Re
     Ok(provider.profile(None)?.with_configured_models(listed))
 }
 
-fn row(Listed { provider, model }: &Listed<'_>) -> [String; 3] {
-    let context = model.facts.context_tokens.map(|tokens| format!("{tokens} tokens")).unwrap_or_default();
+fn row(Listed { provider, model }: &Listed<'_>) -> [String; 6] {
+    let facts = &model.facts;
+    let context = facts.context_tokens.map(|tokens| format!("{tokens} tokens")).unwrap_or_default();
+    let output = facts.max_output_tokens.map(|tokens| format!("{tokens} out")).unwrap_or_default();
+    let prices = facts.prices.map(prices).unwrap_or_default();
     let name = model.name.clone().filter(|name| *name != model.id).unwrap_or_default();
-    [format!("{provider}/{}", model.id), context, name]
+    [format!("{provider}/{}", model.id), context, output, prices, end_of_life(facts).unwrap_or_default(), name]
+}
+
+fn prices(prices: Prices) -> String {
+    match prices.audio_minute {
+        Some(price) => format!("${price}/min"),
+        None => format!("${}/M in, ${}/M out", prices.input, prices.output),
+    }
+}
+
+fn end_of_life(facts: &ModelFacts) -> Option<String> {
+    let successor = facts.successor.as_ref().map(|name| format!(", then {name}")).unwrap_or_default();
+    Some(format!("until {}{successor}", facts.end_of_life.as_ref()?))
 }

@@ -2,24 +2,31 @@
 
 use std::collections::HashMap;
 
-use tolmach_core::{Body, Endpoint, Error, ErrorCode, Job, JobKind, Relay, Request, Result, Warning, capability};
+use tolmach_core::{Body, Endpoint, Error, ErrorCode, Job, JobKind, Json, Relay, Request, Result, Warning, capability};
 
 use super::input::filter_and_measure;
 use crate::{Budget, Issuer, Terms};
+
+/// The key of the `extra` value in which an adapter gets its model's facts.
+const MODEL_FACTS: &str = "tolmach/model";
 
 impl Terms {
     /// Fills in the provider's defaults, refuses what it can't do, and sizes the call's budget. `kind` is the job's own, or
     /// `tokens` for a text that is only to be counted.
     pub fn admit(&self, kind: JobKind, job: &mut Job) -> Result<Budget> {
         if job.model().is_none() {
-            *job.model_mut() = self.default_model(job.kind());
+            *job.model_mut() = self.default_model(job.kind())?;
         }
         self.defaults.apply(job);
         self.profile.admit(kind, &job.needs(), job.model())?;
         check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
 
+        // Only the host speaks for the model.
+        job.extra_mut().remove(MODEL_FACTS);
         let input = filter_and_measure(job, &self.profile)?;
         self.limits.admit(kind, input)?;
+        let facts = self.model_facts(job.model());
+        job.extra_mut().extend(facts);
         let texts = if let Job::Embedding(request) = job { request.inputs.len() as u64 } else { 0 };
         Ok(self.limits.budget(kind, input, texts))
     }
@@ -36,15 +43,28 @@ impl Terms {
     pub fn admit_relay(&self, relay: &mut Relay) -> Result<Budget> {
         let kind = relay.request.endpoint().job;
         if relay.model.is_none() {
-            relay.model = self.default_model(if kind == JobKind::Tokens { JobKind::Text } else { kind });
+            relay.model = self.default_model(if kind == JobKind::Tokens { JobKind::Text } else { kind })?;
         }
         let input = relay.request.size();
         self.limits.admit(kind, input)?;
         Ok(self.limits.budget(kind, input, 0))
     }
 
-    fn default_model(&self, kind: JobKind) -> Option<String> {
-        self.default_models.get(&kind).or(self.profile.default_model.as_ref()).cloned()
+    /// The `extra` value that tells an adapter what is known of its model, if anything is.
+    pub fn model_facts(&self, model: Option<&str>) -> Option<(String, Json)> {
+        Some((MODEL_FACTS.into(), Json::of(&self.profile.facts(model)?).ok()?))
+    }
+
+    fn default_model(&self, kind: JobKind) -> Result<Option<String>> {
+        let model = self.default_models.get(&kind);
+        if model.is_some_and(String::is_empty) {
+            let name = &self.profile.name;
+            let message = format!(
+                "{name} has no default model for `{kind}`: ask for {name}/MODEL, or set `default_models.{kind}`"
+            );
+            return Err(Error::new(ErrorCode::InvalidRequest, message));
+        }
+        Ok(model.or(self.profile.default_model.as_ref()).cloned())
     }
 }
 

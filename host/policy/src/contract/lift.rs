@@ -92,7 +92,7 @@ impl Lifter {
         self.on_cancel.take()
     }
 
-    /// Lifts an item of a model list. What the provider's profile says of it wins over what the vendor does.
+    /// Lifts an item of a model list. The operator's facts win over the vendor's, and those over the catalogue's.
     pub fn model(&mut self, model: models::Model, profile: &Profile) -> Result<Model> {
         let facts = ModelFacts {
             context_tokens: count(model.context_tokens),
@@ -102,6 +102,7 @@ impl Lifter {
         };
         let id = self.line(&model.id);
         let facts = profile.models.get(&id).cloned().unwrap_or_default().or(facts);
+        let facts = facts.or(profile.catalog.facts(&id).as_deref().cloned().unwrap_or_default());
         let model = Model { id, name: self.line_if(model.name), facts, extra: self.extra(model.extra)? };
         self.within_budget()?;
         Ok(model)

@@ -11,7 +11,7 @@ use super::{defaults::Defaults, limits::Limits};
 pub struct Terms {
     /// What it is and can do.
     pub profile: Arc<Profile>,
-    /// The model for one job's requests that name none, where that is not the profile's.
+    /// The model for one job's requests that name none, where that is not the profile's. If empty, they must name one.
     pub default_models: BTreeMap<JobKind, String>,
     /// Values for requests that leave them out.
     pub defaults: Defaults,

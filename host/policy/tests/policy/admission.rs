@@ -87,3 +87,17 @@ fn every_place_in_a_job_counts_toward_the_limit_on_input() {
         }
     }
 }
+
+#[test]
+fn an_adapter_gets_its_models_facts_and_never_a_callers() {
+    let mut terms = terms();
+    let facts = serde_json::from_value(json!({"family": "acme"})).unwrap();
+    std::sync::Arc::make_mut(&mut terms.profile).models.insert("known".into(), facts);
+    for (model, expected) in [("known", Some(json!("acme"))), ("other", None)] {
+        let mut job = Job::Text(tolmach_core::Request::prompt("?").model(model));
+        job.extra_mut().insert("tolmach/model".into(), json!({"family": "forged"}).into());
+        terms.admit(JobKind::Text, &mut job).unwrap();
+        let facts = job.extra_mut().get("tolmach/model").map(|facts| facts.parse::<Value>().unwrap());
+        assert_eq!(facts.map(|facts| facts["family"].clone()), expected);
+    }
+}

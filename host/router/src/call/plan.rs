@@ -65,7 +65,7 @@ pub(super) fn exclude_unsuitable(upstreams: &mut [Upstream], job: &Job) {
         let candidate = &upstream.candidate;
         if let Err(error) = candidate.profile.admit(job.kind(), &needs, candidate.model()) {
             upstream.exclude(error);
-        } else if let Some(limit) = candidate.context_tokens().filter(|&limit| tokens / 2 > limit) {
+        } else if let Some(limit) = candidate.configured_context_tokens().filter(|&limit| tokens / 2 > limit) {
             let message = format!("the prompt has about {tokens} tokens, and the model reads {limit}");
             upstream.exclude(Error::new(ErrorCode::ContextLength, message));
         }

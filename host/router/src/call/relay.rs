@@ -56,8 +56,9 @@ pub(crate) fn relay(
 /// operator has said what the model can do.
 fn may_not_suit(candidate: &Candidate, relay: &Relay, upstreams: usize) -> bool {
     let lacks = |need: &&str| !candidate.profile.may(need, candidate.model());
-    let may_be_too_long = candidate.context_tokens().is_some_and(|limit| relay.request.size() / 4 > limit);
-    let is_judged = upstreams > 1 || candidate.facts().is_some();
+    let limit = if upstreams > 1 { candidate.context_tokens() } else { candidate.configured_context_tokens() };
+    let may_be_too_long = limit.is_some_and(|limit| relay.request.size() / 4 > limit);
+    let is_judged = upstreams > 1 || candidate.configured_facts().is_some();
     may_be_too_long || (is_judged && relay.request.endpoint().may_need.iter().any(lacks))
 }
 

@@ -114,7 +114,7 @@ impl Schedule {
             && let Some(too_few) = self.upstreams[index].candidate.context_tokens()
         {
             for upstream in &mut self.upstreams {
-                if upstream.candidate.context_tokens().is_some_and(|limit| limit <= too_few) {
+                if upstream.candidate.configured_context_tokens().is_some_and(|limit| limit <= too_few) {
                     upstream.exclude(Error::new(error.code, format!("the prompt has more than {too_few} tokens")));
                 }
             }

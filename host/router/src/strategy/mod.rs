@@ -106,8 +106,8 @@ impl Candidate {
     }
 
     /// The model's limits, capabilities and prices.
-    pub fn facts(&self) -> Option<&ModelFacts> {
-        self.profile.models.get(self.model()?)
+    pub fn facts(&self) -> Option<Arc<ModelFacts>> {
+        self.profile.facts(Some(self.model()?))
     }
 
     /// A moving average of its time to first content on this route, in which a failure counts as slow.
@@ -142,5 +142,14 @@ impl Candidate {
 
     pub(crate) fn context_tokens(&self) -> Option<u64> {
         self.facts()?.context_tokens
+    }
+
+    /// What the operator says of the model. The catalogue may lag, so only this can rule a candidate out.
+    pub(crate) fn configured_facts(&self) -> Option<&ModelFacts> {
+        self.profile.models.get(self.model()?)
+    }
+
+    pub(crate) fn configured_context_tokens(&self) -> Option<u64> {
+        self.configured_facts()?.context_tokens
     }
 }

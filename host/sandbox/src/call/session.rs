@@ -1,10 +1,11 @@
 //! What every call holds, and what can end it from outside.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::SystemTime};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage};
+use tolmach_catalog::{Date, end_of_life_warning};
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage, Warning};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
@@ -54,6 +55,13 @@ impl<'a> Session<'a> {
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
         Ok((worker.guest.instantiate(adapter).await?, key))
+    }
+
+    /// The warning for a model that is past its end.
+    pub fn end_of_life_warning(&self) -> Option<Warning> {
+        let model = self.model.as_deref()?;
+        let facts = self.setup.terms.profile.facts(Some(model))?;
+        end_of_life_warning(model, &facts, || Date::of(SystemTime::now()))
     }
 
     /// Waits for whatever ends the call from outside.

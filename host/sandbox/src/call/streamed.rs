@@ -148,6 +148,7 @@ impl<'a> Forwarder<'a> {
         let Session { setup, model, .. } = self.session;
         let (instance, key) = self.session.begin(worker).await?;
         let issuer = Issuer::new(&setup.terms, key, model.as_deref());
+        self.checker.warn(self.session.end_of_life_warning());
         let guest = &mut worker.guest;
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
@@ -188,7 +189,10 @@ impl<'a> Forwarder<'a> {
         let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");
         self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));
         client.with_gate(Gate::relay);
-        lower::relay(relay.request.endpoint(), relay.model, request, setup.defaults.clone())
+        let facts = setup.terms.model_facts(relay.model.as_deref());
+        let mut request = lower::relay(relay.request.endpoint(), relay.model, request, setup.defaults.clone())?;
+        request.extra.extend(facts.map(|(key, facts)| (key, facts.into())));
+        Ok(request)
     }
 
     /// A slow reader pauses the adapter, and with it the vendor.

@@ -99,7 +99,7 @@ impl ConfigFile {
         let mut config = Config { source, ..read.unwrap_or_default() };
 
         let resolve = |path: &mut PathBuf| *path = self.resolve(path);
-        config.ca_file.iter_mut().for_each(resolve);
+        config.ca_file.iter_mut().chain(&mut config.catalog).for_each(resolve);
         for adapter in config.adapters.values_mut().filter(|adapter| adapter.oci.is_some() && adapter.path.is_none()) {
             adapter.path = adapter.sha256.map(|digest| super::AdapterConfig::stored_path(digest).into());
         }

@@ -14,10 +14,11 @@ mod sibling;
 mod source;
 mod written;
 
-use std::{path::PathBuf, str::FromStr};
+use std::{fs, path::PathBuf, str::FromStr};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use tolmach_catalog::Catalog;
 use tolmach_router::{RouteConfig, Routing};
 
 pub use self::{
@@ -51,6 +52,8 @@ pub struct Config {
     pub adapters: IndexMap<String, AdapterConfig>,
     /// The routes by name.
     pub routes: IndexMap<String, RouteConfig>,
+    /// A catalogue file that is newer than the bundled one, and wins over it.
+    pub catalog: Option<PathBuf>,
     /// A file of certificates in PEM to trust besides the system's roots.
     pub ca_file: Option<PathBuf>,
     /// Lets requests whose address must be public go through a proxy, which then has to see to that itself.
@@ -86,6 +89,13 @@ impl Config {
     pub fn route(mut self, name: impl Into<String>, route: RouteConfig) -> Self {
         self.routes.insert(name.into(), route);
         self
+    }
+
+    pub(crate) fn read_catalog(&self) -> Result<Catalog, Problem> {
+        let Some(path) = &self.catalog else { return Ok(Catalog::bundled()) };
+        let problem = |why: String| Problem::new("catalog", format!("{}: {why}", path.display()));
+        let text = fs::read_to_string(path).map_err(|error| problem(error.to_string()))?;
+        Catalog::parse(&text).map_err(|error| problem(error.to_string()))
     }
 
     pub(crate) fn routing(&self) -> Routing {

@@ -14,6 +14,8 @@ pub(super) struct WrittenConfig {
     providers: IndexMap<String, ProviderConfig>,
     adapters: IndexMap<String, AdapterConfig>,
     routes: IndexMap<String, RouteConfig>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    catalog: Option<PathBuf>,
     ca_file: Option<PathBuf>,
     trust_proxy: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,12 +37,21 @@ struct Order {
 
 impl From<WrittenConfig> for Config {
     fn from(written: WrittenConfig) -> Self {
-        let WrittenConfig { mut providers, adapters, mut routes, ca_file, trust_proxy, order, server: _, agent: _ } =
-            written;
+        let WrittenConfig {
+            mut providers,
+            adapters,
+            mut routes,
+            catalog,
+            ca_file,
+            trust_proxy,
+            order,
+            server: _,
+            agent: _,
+        } = written;
         let order = order.unwrap_or_default();
         providers.sort_by_key(|name, _| order.providers.get_index_of(name).unwrap_or(usize::MAX));
         routes.sort_by_key(|name, _| order.routes.get_index_of(name).unwrap_or(usize::MAX));
-        Self { providers, adapters, routes, ca_file, trust_proxy, source: Source::default() }
+        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, source: Source::default() }
     }
 }
 
@@ -54,14 +65,22 @@ impl Serialize for Config {
         let config = self.clone();
         #[cfg(feature = "local")]
         let config = self.with_local_paths();
-        let Self { providers, adapters, routes, ca_file, trust_proxy, source: _ } = config;
+        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, source: _ } = config;
         let is_sorted = providers.keys().is_sorted() && routes.keys().is_sorted();
         let order = (!is_sorted).then(|| Order {
             providers: providers.keys().cloned().collect(),
             routes: routes.keys().cloned().collect(),
         });
-        let written =
-            WrittenConfig { providers, adapters, routes, ca_file, trust_proxy, order, ..WrittenConfig::default() };
+        let written = WrittenConfig {
+            providers,
+            adapters,
+            routes,
+            catalog,
+            ca_file,
+            trust_proxy,
+            order,
+            ..WrittenConfig::default()
+        };
         written.serialize(serializer)
     }
 }

@@ -4,6 +4,7 @@ use std::{collections::HashMap, fs, sync::Arc};
 
 use futures_util::future::{join, join_all};
 use indexmap::IndexMap;
+use tolmach_catalog::Catalog;
 use tolmach_core::{Provider, Registry};
 use tolmach_router::{ProviderRouting, RouterBuilder, Routing};
 use tolmach_sandbox::{
@@ -110,7 +111,8 @@ impl HostBuilder {
             found.push(problem);
             Network::new(NetworkOptions::default()).map_err(|error| Problem::new("", error.to_string()))
         })?;
-        let (maker, adapters) = self.maker(&config, network);
+        let catalog = config.read_catalog().map_err(|problem| found.push(problem)).unwrap_or_default();
+        let (maker, adapters) = self.maker(&config, network, catalog);
         let providers = self.slots(&config, &maker, &mut found);
         if !self.is_lazy {
             found.extend(load(&config, &adapters, &providers).await);
@@ -151,9 +153,14 @@ impl HostBuilder {
     }
 
     /// The registry of kinds, and the configuration's own adapters. Later kinds hide earlier ones.
-    fn maker(&self, config: &Config, network: Network) -> (Arc<Maker>, Vec<(String, Arc<Component>)>) {
+    fn maker(
+        &self,
+        config: &Config,
+        network: Network,
+        catalog: Catalog,
+    ) -> (Arc<Maker>, Vec<(String, Arc<Component>)>) {
         let kinds = Registry::<dyn Factory>::default();
-        let runtime = Runtime { sandbox: self.sandbox.clone(), network };
+        let runtime = Runtime { sandbox: self.sandbox.clone(), network, catalog };
         let mut components = HashMap::new();
         #[cfg(feature = "local")]
         let local = LocalModels::new(config, self);

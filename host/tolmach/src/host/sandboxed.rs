@@ -5,6 +5,7 @@ use std::{env, path::Path, sync::Arc};
 use bytes::Bytes;
 use etcetera::BaseStrategy;
 use tokio::{fs::File, io::AsyncReadExt, sync::OnceCell};
+use tolmach_catalog::Catalog;
 use tolmach_core::{Json, Provider, async_trait};
 use tolmach_policy::{AllowRule, GrantSettings};
 use tolmach_sandbox::{
@@ -60,11 +61,12 @@ impl LazySandbox {
     }
 }
 
-/// Where a host's adapters run, and how they reach their vendors.
+/// Where a host's adapters run, how they reach their vendors, and what is known of those vendors' models.
 #[derive(Clone)]
 pub(super) struct Runtime {
     pub sandbox: Arc<LazySandbox>,
     pub network: Network,
+    pub catalog: Catalog,
 }
 
 /// An adapter that is loaded once, when it is first needed. Its presets share it.
@@ -124,6 +126,7 @@ impl Factory for Sandboxed {
         let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
         let preset = preset.map_err(|message| problem(Some("type"), &message))?;
         let mut settings = settings(name, config.clone(), preset);
+        settings.catalog = self.component.runtime.catalog.clone();
         for (file, path) in &config.grant().or(&preset.grant).files {
             let setting = if config.files.contains_key(file) {
                 format!("providers.{name}.files.{file}")
@@ -174,6 +177,7 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
         default_models: config.default_models,
         defaults: config.defaults,
         models: config.models,
+        catalog: Catalog::bundled(),
         limits: grant.limits,
         timeouts: grant.timeouts,
     }

@@ -22,12 +22,14 @@ pub(super) struct Slot {
 impl Slot {
     /// `made` is the embedder's own provider of this name, if there is one.
     pub fn new(name: &str, settings: &ProviderConfig, maker: Arc<Maker>, made: Option<Arc<dyn Provider>>) -> Self {
-        let profile = Arc::new(Profile {
+        let profile = Profile {
             name: name.into(),
             default_model: settings.default_model.clone(),
             models: settings.models.clone(),
             ..Profile::named(settings.type_or(name))
-        });
+        };
+        let base_model = settings.options.get("base_model").and_then(|name| name.as_str());
+        let profile = Arc::new(maker.runtime.catalog.attach(profile, base_model));
         Self { settings: Arc::new(settings.clone()), profile, maker, made: Arc::new(OnceCell::new_with(made)) }
     }
 

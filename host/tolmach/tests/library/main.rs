@@ -1,9 +1,11 @@
 //! The crate as an embedder uses it.
 
+mod catalog;
 mod files;
 mod hosts;
 mod implied;
 mod json;
+mod lasting_models;
 mod problems;
 mod tokens;
 mod variables;

@@ -89,7 +89,7 @@ impl Provider for LocalProvider {
     async fn models(&self, _: CallOptions) -> Result<Vec<Model>> {
         let listed = |(LocalModel { name, .. }, loaded): &Entry| {
             let profile = loaded.get().map_or_else(|| self.profile(None), |provider| provider.profile(None))?;
-            let facts = profile.facts(Some(name)).cloned().unwrap_or_default();
+            let facts = profile.facts(Some(name)).map(Arc::unwrap_or_clone).unwrap_or_default();
             Ok(Model { id: name.clone(), facts, ..Model::default() })
         };
         self.models.iter().map(listed).collect()
