@@ -26,10 +26,16 @@ fn answer(blocks: &[(Value, &[Value])]) -> Outcome {
     Harness::<Anthropic>::new([Reply::sse(events)]).generate(prompt("Hi"))
 }
 
-fn after(model: &str, turns: impl IntoIterator<Item = Message>) -> TextRequest {
-    let mut request = TextRequest { model: Some(model.into()), ..prompt("Hi") };
+fn after(turns: impl IntoIterator<Item = Message>) -> TextRequest {
+    let mut request = prompt("Hi");
     request.messages.extend(turns);
     request
+}
+
+fn knowing(facts: Value, request: TextRequest) -> Value {
+    let vendor = Harness::<Anthropic>::new([]).facts(facts);
+    vendor.generate(request);
+    vendor.sent()
 }
 
 fn text(role: Role, text: &str) -> Message {
@@ -41,7 +47,6 @@ fn only_what_is_set_or_required_is_sent() {
     let expected =
         json!({"model": "m", "max_tokens": 8192, "stream": true, "messages": [{"role": "user", "content": "Hi"}]});
     assert_eq!(send(prompt("Hi")).0, expected);
-    assert_eq!(send(after("claude-3-haiku-20240307", [])).0["max_tokens"], 4096);
     assert_eq!(send(TextRequest { reasoning_budget: Some(20_000), ..prompt("Hi") }).0["max_tokens"], 24_096);
 }
 
@@ -60,16 +65,16 @@ fn blocks_that_are_built_from_deltas_go_back_whole() {
     assert_eq!(finish.reason, FinishReason::Paused);
     assert_eq!(finish.extra, [("anthropic/container".into(), r#"{"id":"c1"}"#.into())]);
     let expected = json!([{"type": "compaction", "content": "So far."}, {"type": "mcp_tool_use", "input": {}}, call]);
-    assert_eq!(send(after("m", [outcome.message()])).0["messages"][1]["content"], expected);
+    assert_eq!(send(after([outcome.message()])).0["messages"][1]["content"], expected);
 }
 
 #[test]
 fn reasoning_with_no_signature_goes_back_to_a_copy_of_the_api_but_not_to_claude() {
     let turn =
         answer(&[(json!({"type": "thinking", "thinking": "Hm."}), &[]), (json!({"type": "text", "text": "A"}), &[])]);
-    let sent = |model| send(after(model, [turn.message()])).0["messages"][1]["content"].take();
-    assert_eq!(sent("local")[0], json!({"type": "thinking", "thinking": "Hm.", "signature": ""}));
-    assert_eq!(sent("claude-opus-5"), json!([{"type": "text", "text": "A"}]));
+    let sent = |facts| knowing(facts, after([turn.message()]))["messages"][1]["content"].take();
+    assert_eq!(sent(json!({}))[0], json!({"type": "thinking", "thinking": "Hm.", "signature": ""}));
+    assert_eq!(sent(json!({"family": "claude"})), json!([{"type": "text", "text": "A"}]));
 }
 
 #[test]
@@ -80,8 +85,8 @@ fn the_callers_own_thinking_stands_unless_the_history_rules_it_out() {
     };
     let between = json!({"type": "between_tools"});
     let enabled = json!({"type": "enabled", "budget_tokens": 2000});
-    assert_eq!(with(between.clone(), None, after("claude-opus-5", []))["thinking"], between);
-    assert_eq!(with(enabled.clone(), Some(2000), after("claude-haiku-4-5", []))["thinking"], enabled);
+    assert_eq!(with(between.clone(), None, after([]))["thinking"], between);
+    assert_eq!(with(enabled.clone(), Some(2000), after([]))["thinking"], enabled);
 
     let call = ToolCall { id: "a:1".into(), name: "now".into(), arguments: String::new() };
     let result = ToolResult { call_id: "a:1".into(), name: "now".into(), output: Vec::new(), is_error: true };
@@ -89,12 +94,26 @@ fn the_callers_own_thinking_stands_unless_the_history_rules_it_out() {
         Message::new(Role::Assistant, [Body::Reasoning("Hm.".into()), Body::Text("\n".into()), Body::ToolCall(call)]),
         Message::new(Role::User, [Body::ToolResult(result)]),
     ];
-    let sent = with(enabled, Some(2000), after("claude-haiku-4-5", foreign));
+    let sent = with(enabled, Some(2000), after(foreign));
     assert_eq!((&sent["thinking"], &sent["top_k"]), (&Value::Null, &json!(5)));
     let id = &sent["messages"][1]["content"][0]["id"];
     assert!(id.as_str().unwrap().chars().all(char::is_alphanumeric));
     let result = json!([{"type": "tool_result", "tool_use_id": id, "is_error": true, "content": "error"}]);
     assert_eq!(sent["messages"][2]["content"], result);
+}
+
+#[test]
+fn the_callers_own_thinking_gets_the_models_words() {
+    let with = |facts, thinking: Value, effort: Option<&str>| {
+        let extra = vec![("anthropic".into(), json!({"thinking": thinking}).to_string())];
+        knowing(facts, TextRequest { extra, reasoning_effort: effort.map(Into::into), ..prompt("Hi") })["thinking"]
+            .take()
+    };
+    let between = json!({"switches": {"thinking_off": "between_tools"}});
+    assert_eq!(with(between, json!({"type": "disabled"}), None), json!({"type": "between_tools"}));
+    let no_budget = json!({"refuses": {"reasoning_budget": "always"}});
+    let enabled = json!({"type": "enabled", "budget_tokens": 2000});
+    assert_eq!(with(no_budget, enabled, Some("low")), json!({"type": "adaptive"}));
 }
 
 #[test]
@@ -105,24 +124,26 @@ fn a_later_system_message_stays_with_its_cache_mark() {
     let hi = json!({"type": "text", "text": "Hi"});
     let inline = json!([{"role": "user", "content": [hi]}, {"role": "system", "content": [marked("Later")]}]);
     let as_text = json!([{"role": "user", "content": [hi, marked("<system>\nLater\n</system>")]}]);
-    for (model, option, expected) in [
-        ("claude-opus-4-8", None, &inline),
-        ("claude-sonnet-5-6", None, &inline),
-        ("claude-sonnet-5", None, &as_text),
-        ("m", None, &as_text),
-        ("m", Some(true), &inline),
-        ("claude-fable-5", Some(false), &as_text),
+    for (place, option, expected) in [
+        (Some("before_answer"), None, &inline),
+        (Some("nowhere"), None, &as_text),
+        (None, None, &as_text),
+        (None, Some(true), &inline),
+        (Some("before_answer"), Some(false), &as_text),
     ] {
-        let vendor = Harness::<Anthropic>::new([]).options(json!({"inline_system": option}));
-        vendor.generate(after(model, [later.clone()]));
-        assert_eq!(&vendor.sent()["messages"], expected, "{model}");
+        let vendor = Harness::<Anthropic>::new([])
+            .options(json!({"inline_system": option}))
+            .facts(json!({"later_system": place}));
+        vendor.generate(after([later.clone()]));
+        assert_eq!(&vendor.sent()["messages"], expected, "{place:?}");
     }
 }
 
 #[test]
 fn each_request_starts_with_the_one_before() {
-    for model in ["claude-opus-5-6", "claude-sonnet-4-6", "m"] {
-        Harness::<Anthropic>::new([]).assert_stable_prefix(model, "messages");
+    for facts in [json!({"family": "claude", "later_system": "before_answer"}), json!({"family": "claude"}), json!({})]
+    {
+        Harness::<Anthropic>::new([]).facts(facts).assert_stable_prefix("m", "messages");
     }
 }
 
@@ -130,7 +151,7 @@ fn each_request_starts_with_the_one_before() {
 fn a_copy_of_the_api_may_think_in_tags() {
     let outcome = answer(&[(json!({"type": "text", "text": "<think>Hm.</think>\n\nSo."}), &[])]);
     assert_eq!((&*outcome.reasoning(), &*outcome.text()), ("Hm.", "So."));
-    assert_eq!(send(after("m", [outcome.message()])).0["messages"][1]["content"], "<think>Hm.</think>\n\nSo.");
+    assert_eq!(send(after([outcome.message()])).0["messages"][1]["content"], "<think>Hm.</think>\n\nSo.");
 }
 
 #[test]

@@ -41,9 +41,18 @@ fn read(bytes: Vec<u8>, size: usize) -> Outcome {
     Harness::<Bedrock>::new([Reply::new(200, bytes).in_reads_of(size)]).generate(prompt("Hi"))
 }
 
-fn send(model: &str, request: TextRequest) -> Value {
-    let vendor = Harness::<Bedrock>::new([]).options(json!({"base_model": "anthropic.claude-haiku-4-5"}));
-    vendor.generate(TextRequest { model: Some(model.into()), ..request });
+fn claude(reasoning: &str) -> Value {
+    let switches = json!({"tool_result_status": true});
+    json!({"family": "claude", "reasoning": reasoning, "supports": {"cache-hints": true}, "switches": switches})
+}
+
+fn nova() -> Value {
+    json!({"supports": {"cache-hints": true}, "switches": {"cache_only_text": true}})
+}
+
+fn send(facts: Value, request: TextRequest) -> Value {
+    let vendor = Harness::<Bedrock>::new([]).facts(facts);
+    vendor.generate(request);
     vendor.sent()
 }
 
@@ -90,14 +99,14 @@ fn the_vendors_own_blocks_go_back_whole() {
         assert_eq!((cited.url.as_deref(), cited.quote.as_deref()), (Some("https://example.com/"), Some("Rain")));
         let mut request = prompt("Hi");
         request.messages.push(outcome.message());
-        assert_eq!(send("m", with_tool(request.clone()))["messages"][1]["content"], expected);
-        assert_eq!(send("m", request)["messages"][1]["content"], json!([expected[0], expected[3]]));
+        assert_eq!(send(claude("budget"), with_tool(request.clone()))["messages"][1]["content"], expected);
+        assert_eq!(send(claude("budget"), request)["messages"][1]["content"], json!([expected[0], expected[3]]));
     }
 }
 
 #[test]
 fn with_no_tools_on_offer_their_history_is_text() {
-    let sent = send("m", with_tool(TextRequest { tool_choice: Some(ToolChoice::None), ..tool_history() }));
+    let sent = send(claude("budget"), with_tool(TextRequest { tool_choice: Some(ToolChoice::None), ..tool_history() }));
     let expected = json!({"messages": [
         {"role": "user", "content": [{"text": "."}]},
         {"role": "assistant", "content": [{"text": "\n[Called the tool now with {}]"}]},
@@ -108,13 +117,13 @@ fn with_no_tools_on_offer_their_history_is_text() {
 
 #[test]
 fn a_model_gets_only_the_fields_that_it_has() {
-    let request = with_tool(TextRequest { reasoning_budget: Some(2000), ..tool_history() });
-    let sent = send("us.meta.llama4-scout-17b-instruct-v1:0", request.clone());
+    let request = with_tool(tool_history());
+    let sent = send(json!({}), request.clone());
     assert_eq!(sent["toolConfig"], json!({"tools": [{"systemTool": {"name": "web"}}]}));
     let result = json!({"toolUseId": "a", "content": [{"text": "Error:"}, {"text": "No clock"}]});
     assert_eq!(sent["messages"][2]["content"][0]["toolResult"], result);
     assert_eq!(sent.get("additionalModelRequestFields"), None);
-    let sent = send("anthropic.claude-haiku-4-5", request);
+    let sent = send(claude("budget"), request);
     assert_eq!(sent["toolConfig"]["tools"][1], json!({"cachePoint": {"type": "default"}}));
     assert_eq!(sent["messages"][2]["content"][0]["toolResult"]["status"], "error");
 }
@@ -125,9 +134,9 @@ fn a_cache_point_goes_only_where_the_model_takes_one() {
     let notes = Body::Media(Media::new("text/plain", MediaSource::Bytes(b"1".into())));
     request.messages.insert(0, Message::new(Role::User, [Body::Text("Hi".into())]));
     request.messages[2].parts.push(Part { cache: Some(CacheHint { ttl_seconds: Some(3600) }), ..notes.into() });
-    let points = |model: &str| {
-        let vendor = Harness::<Bedrock>::new([]);
-        let outcome = vendor.generate(TextRequest { model: Some(model.into()), ..request.clone() });
+    let points = |facts: Value| {
+        let vendor = Harness::<Bedrock>::new([]).facts(facts);
+        let outcome = vendor.generate(request.clone());
         let sent = vendor.sent();
         let places = ["/toolConfig/tools/1", "/messages/0/content/1", "/messages/2/content/1"];
         let found = places.map(|place| sent.pointer(&format!("{place}/cachePoint")).cloned());
@@ -136,27 +145,44 @@ fn a_cache_point_goes_only_where_the_model_takes_one() {
     };
     let short = json!({"type": "default"});
     let long = json!({"type": "default", "ttl": "1h"});
-    assert_eq!(points("us.anthropic.claude-sonnet-4-6"), (json!([long, null, long]), 0));
-    assert_eq!(points("anthropic.claude-sonnet-4-20250514-v1:0"), (json!([short, null, short]), 0));
-    assert_eq!(points("us.amazon.nova-pro-v1:0"), (json!([null, short, null]), 0));
-    assert_eq!(points("anthropic.claude-3-haiku-20240307-v1:0"), (json!([null, null, null]), 0));
-    assert_eq!(points("meta.llama4-scout-17b-instruct-v1:0"), (json!([null, null, null]), 0));
-    assert_eq!(points("a1b2c3"), (json!([null, null, null]), 1));
+    let for_an_hour = json!({"family": "claude", "supports": {"cache-hints": true}, "switches": {"hour_cache": true}});
+    assert_eq!(points(for_an_hour), (json!([long, null, long]), 0));
+    assert_eq!(points(claude("budget")), (json!([short, null, short]), 0));
+    assert_eq!(points(nova()), (json!([null, short, null]), 0));
+    assert_eq!(points(json!({"supports": {"cache-hints": false}})), (json!([null, null, null]), 0));
+    assert_eq!(points(json!({})), (json!([null, null, null]), 1));
 }
 
 #[test]
 fn each_request_starts_with_the_one_before() {
-    for model in ["us.anthropic.claude-opus-5-6", "us.amazon.nova-pro-v1:0"] {
-        Harness::<Bedrock>::new([]).assert_stable_prefix(model, "messages");
+    for facts in [claude("adaptive"), nova()] {
+        Harness::<Bedrock>::new([]).facts(facts).assert_stable_prefix("m", "messages");
     }
 }
 
 #[test]
-fn an_arn_that_names_no_model_follows_the_base_model() {
-    let arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3";
-    let sent = send(arn, TextRequest { reasoning_effort: Some("low".into()), ..prompt("Hi") });
-    assert_eq!(sent["additionalModelRequestFields"], json!({"thinking": {"type": "enabled", "budget_tokens": 2048}}));
-    assert_eq!(sent["inferenceConfig"], json!({"maxTokens": 6144}));
+fn an_effort_goes_in_the_field_of_the_models_maker() {
+    let sent = |field: Option<&str>| {
+        let request = TextRequest { reasoning_effort: Some("low".into()), ..prompt("Hi") };
+        let sent = send(json!({"switches": {"effort_field": field}}), request);
+        json!([sent["additionalModelRequestFields"], sent["outputConfig"]])
+    };
+    assert_eq!(sent(Some("reasoning_config")), json!([{"reasoning_config": "low"}, null]));
+    assert_eq!(sent(Some("reasoning.effort")), json!([{"reasoning": {"effort": "low"}}, null]));
+    assert_eq!(sent(None), json!([null, {"effort": "low"}]));
+}
+
+#[test]
+fn a_picture_leaves_a_result_that_may_not_hold_it() {
+    let mut request = with_tool(tool_history());
+    let Body::ToolResult(result) = &mut request.messages[1].parts[0].body else { panic!() };
+    result.output = vec![ToolOutput::Media(Media::new("image/png", MediaSource::Bytes(b"x".into())))];
+    result.is_error = false;
+    let picture = json!({"image": {"format": "png", "source": {"bytes": "eA=="}}});
+    let turn = |kinds| send(json!({"tool_result_media": kinds}), request.clone())["messages"][2]["content"].take();
+    assert_eq!(turn(json!(["image"])), json!([{"toolResult": {"toolUseId": "a", "content": [picture]}}]));
+    let result = json!({"toolResult": {"toolUseId": "a", "content": [{"text": "(the image follows)"}]}});
+    assert_eq!(turn(json!([])), json!([result, {"text": "The image from the tool call a:"}, picture]));
 }
 
 #[test]
@@ -166,7 +192,7 @@ fn documents_get_names_of_their_own_and_some_words() {
     let messages = vec![Message::new(Role::User, [Body::Media(document.clone()), Body::Media(document)])];
     let sent = |name| json!({"document": {"format": "txt", "name": name, "source": {"bytes": "MQ=="}}});
     let expected = json!([sent("r sum json (1)"), sent("r sum json (2)"), {"text": "The document is attached."}]);
-    assert_eq!(send("m", TextRequest { messages, ..prompt("") })["messages"][0]["content"], expected);
+    assert_eq!(send(claude("budget"), TextRequest { messages, ..prompt("") })["messages"][0]["content"], expected);
 }
 
 #[test]
@@ -215,7 +241,7 @@ fn audio_leaves_a_result_and_a_document_gets_its_own_turn() {
     let mut request = with_tool(prompt("Hi"));
     request.messages.push(Message::new(Role::Assistant, [Body::ToolCall(call)]));
     request.messages.push(Message::new(Role::User, [Body::ToolResult(result), Body::Media(media("application/pdf"))]));
-    let turns = &send("anthropic.claude-sonnet-4-6", request)["messages"];
+    let turns = &send(claude("adaptive"), request)["messages"];
     let result = json!({"toolResult": {"toolUseId": "a", "content": [{"text": "(the audio follows)"}]}});
     assert_eq!(turns[2]["content"], json!([result]));
     assert_eq!(turns[3], json!({"role": "assistant", "content": [{"text": "."}]}));
@@ -226,7 +252,9 @@ fn audio_leaves_a_result_and_a_document_gets_its_own_turn() {
 #[test]
 fn adaptive_thinking_names_no_effort() {
     let request = TextRequest { extra: vec![("bedrock/thinking".into(), r#""adaptive""#.into())], ..prompt("Hi") };
-    let sent = send("anthropic.claude-sonnet-4-6", request);
+    let thinking = &send(claude("budget"), request.clone())["additionalModelRequestFields"]["thinking"];
+    assert_eq!(thinking, &json!({"type": "enabled", "budget_tokens": 8192}));
+    let sent = send(claude("adaptive"), request);
     assert_eq!(sent["additionalModelRequestFields"]["thinking"], json!({"type": "adaptive"}));
     assert_eq!(sent["outputConfig"], Value::Null);
 }

@@ -1,9 +1,11 @@
+use serde_json::{Value, json};
+
 use super::{Thinking::*, *};
 use crate::{Body, Message, Part, Role, ToolCall, ToolChoice, ToolResult, testing::prompt};
 
-fn fitted(model: &str, mut request: TextRequest) -> (Reasoning, TextRequest, usize) {
+fn fitted(facts: Value, mut request: TextRequest) -> (Reasoning, TextRequest, usize) {
     let mut out = Events::default();
-    let reasoning = fit(&mut request, Claude::named(model), &mut out).unwrap();
+    let reasoning = fit(&mut request, &serde_json::from_str(&facts.to_string()).unwrap(), &mut out).unwrap();
     (reasoning, request, out.take().len())
 }
 
@@ -13,43 +15,24 @@ fn asking(effort: Option<&str>, budget: Option<u32>, limit: Option<u32>) -> Text
 }
 
 #[test]
-fn an_id_gives_its_version_on_every_platform() {
-    for (id, version) in [
-        ("claude-3-opus-20240229", Some((3, 0))),
-        ("claude-3-7-sonnet@20250219", Some((3, 7))),
-        ("claude-sonnet-4-20250514", Some((4, 0))),
-        ("us.anthropic.claude-opus-4-5-20251101-v1:0", Some((4, 5))),
-        ("anthropic/claude-sonnet-4.6", Some((4, 6))),
-        ("claude-opus-5[1m]", Some((5, 0))),
-        ("claude-next", None),
-        ("kimi-k2-5", None),
-    ] {
-        assert_eq!(Claude::named(id).map(|model| model.version), version, "{id}");
-    }
-}
-
-#[test]
-fn each_generation_gets_the_thinking_that_it_accepts() {
-    let shown = Some(Adaptive { summarized: true });
+fn reasoning_is_spelled_as_the_facts_say() {
+    let shown = json!({"switches": {"summarized_thinking": true}});
+    let between = json!({"switches": {"thinking_off": "between_tools"}});
     let plain = Some(Adaptive { summarized: false });
-    for (model, request, thinking, effort, warnings) in [
-        ("claude-opus-5", asking(None, None, None), None, None, 0),
-        ("claude-3-5-haiku", asking(Some("high"), None, None), None, None, 1),
-        ("claude-haiku-4-5", asking(Some("high"), None, None), Some(Budget(16_384)), None, 0),
-        ("claude-haiku-4-5", asking(Some("high"), None, Some(4000)), Some(Budget(2000)), None, 0),
-        ("claude-haiku-4-5", asking(None, Some(10), None), Some(Budget(1024)), None, 1),
-        ("claude-haiku-4-5", asking(None, Some(5000), Some(5000)), Some(Budget(4999)), None, 1),
-        ("claude-haiku-4-5", asking(Some("low"), None, Some(1024)), None, None, 1),
-        ("claude-opus-4-6", asking(Some("xhigh"), None, None), plain, Some("max"), 0),
-        ("claude-opus-4-6", asking(Some("low"), Some(2000), None), Some(Budget(2000)), Some("low"), 0),
-        ("claude-opus-4-7", asking(None, Some(5000), None), shown, Some("medium"), 1),
-        ("claude-sonnet-5-5", asking(Some("none"), None, None), Some(Disabled), None, 0),
-        ("claude-opus-5-5", asking(Some("none"), None, None), None, Some("low"), 1),
-        ("unknown", asking(Some("minimal"), None, None), plain, Some("low"), 0),
-        ("unknown", asking(None, Some(2000), None), Some(Budget(2000)), None, 0),
+    for (facts, request, thinking, effort, warnings) in [
+        (&shown, asking(None, None, None), None, None, 0),
+        (&shown, asking(Some("xhigh"), None, None), Some(Adaptive { summarized: true }), Some("xhigh"), 0),
+        (&between, asking(Some("none"), None, None), Some(BetweenTools), None, 0),
+        (&json!({}), asking(None, Some(0), None), Some(Disabled), None, 0),
+        (&json!({}), asking(Some("minimal"), None, None), plain, Some("low"), 0),
+        (&json!({}), asking(Some("low"), Some(2000), None), Some(Budget(2000)), Some("low"), 0),
+        (&json!({}), asking(None, Some(10), None), Some(Budget(1024)), None, 1),
+        (&json!({}), asking(None, Some(5000), Some(5000)), Some(Budget(4999)), None, 1),
+        (&json!({}), asking(None, Some(2000), Some(1024)), None, None, 1),
     ] {
-        let (reasoning, _, warned) = fitted(model, request);
-        assert_eq!((reasoning.thinking, reasoning.effort.as_deref(), warned), (thinking, effort, warnings), "{model}");
+        let (reasoning, request, warned) = fitted(facts.clone(), request);
+        let found = (reasoning.thinking, reasoning.effort.as_deref(), warned);
+        assert_eq!(found, (thinking, effort, warnings), "{request:?}");
     }
 }
 
@@ -73,22 +56,20 @@ fn a_budget_is_withheld_where_the_vendor_would_reject_it() {
         (after(vec![signed, result(), unsigned(), result()]), false),
         (after([[unsigned(), result()], answered].concat()), false),
     ] {
-        let (reasoning, request, _) = fitted("claude-haiku-4-5", request);
+        let (reasoning, request, _) = fitted(json!({}), request);
         assert_eq!((reasoning.withheld, reasoning.thinking.is_none()), (withheld, withheld), "{request:?}");
     }
 }
 
 #[test]
-fn sampling_goes_only_where_it_is_allowed() {
-    for (model, effort, expected) in [
-        ("claude-sonnet-4", None, (Some(1.0), Some(0.5))),
-        ("claude-sonnet-4-5", None, (Some(1.0), None)),
-        ("claude-sonnet-4-5", Some("low"), (None, None)),
-        ("claude-opus-4-7", None, (None, None)),
+fn only_a_model_with_no_facts_has_its_sampling_fitted_here() {
+    for (facts, effort, expected, warnings) in [
+        (json!({}), None, (Some(1.0), Some(0.5)), 1),
+        (json!({}), Some("low"), (None, None), 2),
+        (json!({"family": "claude"}), Some("low"), (Some(1.5), Some(0.5)), 0),
     ] {
         let request = TextRequest { temperature: Some(1.5), top_p: Some(0.5), ..asking(effort, None, None) };
-        let (_, request, warnings) = fitted(model, request);
-        assert_eq!((request.temperature, request.top_p), expected, "{model}");
-        assert!(warnings > 0);
+        let (_, request, warned) = fitted(facts, request);
+        assert_eq!(((request.temperature, request.top_p), warned), (expected, warnings));
     }
 }

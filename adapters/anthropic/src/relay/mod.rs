@@ -73,7 +73,7 @@ fn fit_reasoning(
     if claude::Thinking::off(facts) == claude::Thinking::BetweenTools
         && request.get::<Tagged>("thinking").is_some_and(|thinking| &*thinking.kind == "disabled")
     {
-        out.warn("changed-setting", "`thinking` was sent as `between_tools`, with which this model turns it off");
+        out.warn("changed-setting", request::OFF_AS_BETWEEN_TOOLS);
         tuning.reasoning_effort = Some("none".into());
     }
     tuning.max_output_tokens = request.get("max_tokens");

@@ -21,6 +21,8 @@ const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, ..ToolNames::USUAL };
 /// The vendor requires a limit. This one is for a model whose facts give none.
 const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
 
+pub const OFF_AS_BETWEEN_TOOLS: &str = "`thinking` was sent as `between_tools`, with which this model turns it off";
+
 /// Fields of a request for an answer that the counting endpoint rejects.
 const NOT_COUNTED: [&str; 10] = [
     "container",
@@ -123,11 +125,11 @@ fn plan_reasoning(
     facts: &ModelFacts,
     out: &mut Events,
 ) -> Result<Reasoning> {
+    drop_refused_thinking(config, request, facts, out);
     let is_given = request.vendor_field(&config.provider_type, "thinking").is_some();
     let asked = request.reasoning_budget;
     let mut reasoning = claude::fit(request, facts, out)?;
-    let budget_fails = reasoning.withheld || matches!(reasoning.thinking, Some(Thinking::Adaptive { .. }));
-    if is_given && asked.is_some() && budget_fails {
+    if is_given && reasoning.withheld {
         request.retain_vendor_fields(&config.provider_type, |name| name != "thinking");
     } else if is_given && asked.is_none() {
         reasoning.thinking = None;
@@ -135,6 +137,21 @@ fn plan_reasoning(
             reasoning.effort.or_else(|| Some(claude::effort_level(request.reasoning_effort.as_ref()?).into()));
     }
     Ok(reasoning)
+}
+
+/// Takes out the caller's own `thinking` where the model has other words for it.
+fn drop_refused_thinking(config: &Config, request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) {
+    let Some(given) = request.vendor_field(&config.provider_type, "thinking") else { return };
+    match json::field::<String>(given, "type").as_deref() {
+        // The host has put an effort in the budget's place.
+        Ok("enabled") if facts.always_refuses("reasoning_budget") && request.reasoning_effort.is_some() => {}
+        Ok("disabled") if Thinking::off(facts) == Thinking::BetweenTools => {
+            out.warn("changed-setting", OFF_AS_BETWEEN_TOOLS);
+            request.reasoning_effort = Some("none".into());
+        }
+        _ => return,
+    }
+    request.retain_vendor_fields(&config.provider_type, |name| name != "thinking");
 }
 
 fn output(body: &mut Object, request: &TextRequest, reasoning: &Reasoning) -> Result<()> {

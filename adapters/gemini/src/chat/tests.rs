@@ -7,7 +7,7 @@ use crate::Gemini;
 
 #[test]
 fn each_request_starts_with_the_one_before() {
-    Harness::<Gemini>::new([]).assert_stable_prefix("gemini-3-pro", "contents");
+    Harness::<Gemini>::new([]).assert_stable_prefix("m", "contents");
 }
 
 #[test]

@@ -62,8 +62,9 @@ fn segments_are_asked_for_where_the_model_has_them() {
         json!({"type": "transcript.text.delta", "delta": "Hei"}),
         json!({"type": "transcript.text.done", "text": "Hei"}),
     ];
-    let vendor = Vendor::new([Reply::sse(events)]);
-    let outcome = vendor.transcribe(recording("gpt-transcribe"));
+    let facts = json!({"switches": {"timestamps_format": "json", "language_field": "languages[]"}});
+    let vendor = Vendor::new([Reply::sse(events)]).facts(facts);
+    let outcome = vendor.transcribe(recording("m"));
     assert!(form(&vendor).contains("\"response_format\"=json") && form(&vendor).contains("\"languages[]\"=nb"));
     assert_eq!((&*outcome.text(), outcome.warnings().len(), outcome.end().is_ok()), ("Hei", 1, true));
 }

@@ -141,10 +141,13 @@ fn the_description_follows_the_options() {
 fn each_request_starts_with_the_one_before() {
     let hints = json!({"cache_hints": true});
     let strict = json!({"call_ids": "nine", "acknowledge_results": true, "reasoning_replay": "required"});
-    for (model, options) in
-        [("gpt-6-sol", &json!({})), ("anthropic/claude-opus-5.6", &hints), ("qwen-plus", &hints), ("m", &strict)]
-    {
-        Vendor::new([]).options(options).assert_stable_prefix(model, "messages");
+    for (facts, options) in [
+        (json!({"later_system": "anywhere"}), &json!({})),
+        (json!({"family": "claude", "later_system": "before_answer"}), &hints),
+        (json!({}), &hints),
+        (json!({}), &strict),
+    ] {
+        Vendor::new([]).options(options).facts(facts).assert_stable_prefix("m", "messages");
     }
 }
 
@@ -152,13 +155,17 @@ fn each_request_starts_with_the_one_before() {
 fn only_a_model_that_is_known_to_take_them_gets_several_system_messages() {
     let turns = [(Role::System, "A"), (Role::System, "B"), (Role::User, "Hi"), (Role::System, "C")];
     let request = conversation(turns.map(|(role, text)| Message::new(role, [Body::Text(text.into())])));
-    let sent = |model: &str, options| send(options, TextRequest { model: Some(model.into()), ..request.clone() }).0;
+    let sent = |place: Option<&str>, options: Value| {
+        let vendor = Vendor::new([]).options(options).facts(json!({"later_system": place}));
+        vendor.generate(request.clone());
+        vendor.sent()
+    };
     let inline = json!(turns.map(|(role, text)| json!({"role": role.name(), "content": text})));
-    assert_eq!(sent("gpt-5", json!({}))["messages"], inline);
-    assert_eq!(sent("m", json!({"inline_system": true}))["messages"], inline);
+    assert_eq!(sent(Some("anywhere"), json!({}))["messages"], inline);
+    assert_eq!(sent(Some("nowhere"), json!({"inline_system": true}))["messages"], inline);
     let as_text =
         json!([{"role": "system", "content": "A\n\nB"}, {"role": "user", "content": "Hi\n\n<system>\nC\n</system>"}]);
-    assert_eq!(sent("openai/gpt-oss-120b", json!({}))["messages"], as_text);
+    assert_eq!(sent(None, json!({}))["messages"], as_text);
 }
 
 #[test]

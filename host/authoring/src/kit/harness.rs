@@ -59,6 +59,7 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
         settings.files.grant(name, path).await.map_err(|error| format!("files.{name}: {}: {error}", path.display()))?;
     }
     settings.grant.base_url = base_url;
+    settings.models.clone_from(&case.models);
     Ok(settings)
 }
 

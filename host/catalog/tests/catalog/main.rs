@@ -1,5 +1,7 @@
 //! Names as vendors and gateways write them, and the facts that they get.
 
+mod sources;
+
 use std::sync::Arc;
 
 use serde_json::{Value, json};

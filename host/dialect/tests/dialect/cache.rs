@@ -1,7 +1,7 @@
 //! Cache marks: those that clients put, and those that are added for them.
 
 use serde_json::{Value, json};
-use tolmach_core::ModelFacts;
+use tolmach_core::{FactsSource, ModelFacts};
 use tolmach_dialect::openai::{chat, responses};
 
 use crate::*;
@@ -119,18 +119,23 @@ fn none_is_added_where_it_is_not_expected_or_would_not_pay() {
 
 #[test]
 fn only_a_model_that_is_known_to_take_marks_gets_them() {
-    let bedrock = |model| provider("bedrock", model, &["cache-hints"]);
+    let unknown = || provider("bedrock", "m", &["cache-hints"]);
+    let bedrock = |family: &str, takes_marks| {
+        let supports = [("cache-hints".into(), takes_marks)].into();
+        let facts = Arc::new(ModelFacts { family: Some(family.into()), supports, ..ModelFacts::default() });
+        Profile { catalog: FactsSource::new(move |_| Some(facts.clone())), ..unknown() }
+    };
     let told = |profile: Profile, capabilities: &[&str]| {
         let capabilities = Some(capabilities.iter().map(|&name| name.into()).collect());
         let facts = ModelFacts { capabilities, ..ModelFacts::default() };
         Profile { models: [(profile.default_model.clone().unwrap(), facts)].into(), ..profile }
     };
     for (profile, is_marked) in [
-        (bedrock("us.anthropic.claude-sonnet-4-6"), true),
-        (bedrock("anthropic.claude-3-haiku-20240307-v1:0"), false),
-        (bedrock("us.amazon.nova-pro-v1:0"), false),
-        (bedrock("arn:aws:bedrock:::application-inference-profile/a"), false),
-        (told(bedrock("arn:aws:bedrock:::application-inference-profile/a"), &["cache-hints"]), true),
+        (bedrock("claude", true), true),
+        (bedrock("claude", false), false),
+        (bedrock("nova", true), false),
+        (unknown(), false),
+        (told(unknown(), &["cache-hints"]), true),
         (told(claude(), &["tools"]), false),
         (provider("gemini", "m", &[]), false),
         (Profile::named("unknown"), false),

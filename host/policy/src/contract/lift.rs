@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tolmach_core::{
     BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, Finish, FinishReason, Json,
-    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning,
+    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning, capability,
 };
 
 use super::wit::{common, content, events, models};
@@ -94,15 +94,19 @@ impl Lifter {
 
     /// Lifts an item of a model list. The operator's facts win over the vendor's, and those over the catalogue's.
     pub fn model(&mut self, model: models::Model, profile: &Profile) -> Result<Model> {
-        let facts = ModelFacts {
+        let id = self.line(&model.id);
+        let known = profile.catalog.facts(&id).as_deref().cloned().unwrap_or_default();
+        let mut facts = ModelFacts {
             context_tokens: count(model.context_tokens),
             max_output_tokens: count(model.max_output_tokens),
             capabilities: model.capabilities.map(|words| words.iter().map(|word| self.line(word)).collect()),
             ..ModelFacts::default()
         };
-        let id = self.line(&model.id);
-        let facts = profile.models.get(&id).cloned().unwrap_or_default().or(facts);
-        let facts = facts.or(profile.catalog.facts(&id).as_deref().cloned().unwrap_or_default());
+        // No vendor's list tells of prefill, so an adapter can only give what its wire has.
+        if let (Some(listed), Some(false)) = (&mut facts.capabilities, known.can(capability::PREFILL)) {
+            listed.retain(|word| word != capability::PREFILL);
+        }
+        let facts = profile.models.get(&id).cloned().unwrap_or_default().or(facts).or(known);
         let model = Model { id, name: self.line_if(model.name), facts, extra: self.extra(model.extra)? };
         self.within_budget()?;
         Ok(model)

@@ -15,7 +15,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
-use tolmach_core::JobKind;
+use tolmach_core::{JobKind, ModelFacts};
 use tolmach_policy::BaseUrl;
 
 pub use self::{
@@ -32,6 +32,7 @@ pub struct Case {
     pub(crate) provider_type: String,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) options: Map<String, Value>,
+    pub(crate) models: BTreeMap<String, ModelFacts>,
     pub(crate) files: BTreeMap<String, PathBuf>,
     pub(crate) work: Work,
     pub(crate) exchanges: Vec<Exchange>,
@@ -59,6 +60,7 @@ struct Written {
     provider_type: String,
     base_url: Option<String>,
     options: Map<String, Value>,
+    models: BTreeMap<String, ModelFacts>,
     files: BTreeMap<String, PathBuf>,
     request: Map<String, Value>,
     exchanges: Vec<Exchange<exchange::WrittenReply>>,
@@ -109,6 +111,7 @@ impl Case {
             provider_type: written.provider_type,
             base_url: written.base_url.map(|url| url.parse()).transpose().map_err(|why| format!("base_url: {why}"))?,
             options: written.options,
+            models: written.models,
             files: written.files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
             work: Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
             exchanges: exchanges.collect::<Result<_, _>>()?,
