@@ -145,9 +145,9 @@ fn a_cache_point_goes_only_where_the_model_takes_one() {
     };
     let short = json!({"type": "default"});
     let long = json!({"type": "default", "ttl": "1h"});
-    let for_an_hour = json!({"family": "claude", "supports": {"cache-hints": true}, "switches": {"hour_cache": true}});
+    let for_an_hour = json!({"supports": {"cache-hints": true}, "switches": {"hour_cache": true}});
     assert_eq!(points(for_an_hour), (json!([long, null, long]), 0));
-    assert_eq!(points(claude("budget")), (json!([short, null, short]), 0));
+    assert_eq!(points(json!({"supports": {"cache-hints": true}})), (json!([short, null, short]), 0));
     assert_eq!(points(nova()), (json!([null, short, null]), 0));
     assert_eq!(points(json!({"supports": {"cache-hints": false}})), (json!([null, null, null]), 0));
     assert_eq!(points(json!({})), (json!([null, null, null]), 1));
