@@ -1,6 +1,6 @@
 //! Tools from MCP servers.
 
-use std::{process::Stdio, time::Duration};
+use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::FutureExt;
@@ -8,17 +8,12 @@ use rmcp::{
     ClientLifecycleMode, ClientServiceExt, RoleClient,
     model::{CallToolRequestParams, CallToolResult, ContentBlock, ProtocolVersion, ResourceContents, Tool},
     service::{ClientInitializeError, RunningService},
-    transport::TokioChildProcess,
 };
 use serde_json::Value;
-use tokio::{
-    io::AsyncReadExt,
-    process::{ChildStderr, Command},
-    time::timeout,
-};
+use tokio::{io::AsyncReadExt, process::ChildStderr, time::timeout};
 use tolmach_core::{Media, ToolOutput};
 
-use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, suits_a_name};
+use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, process::Process, suits_a_name, transport};
 use crate::{AgentSetupError, McpServer};
 
 /// Stands between a server's name and its tool's.
@@ -30,12 +25,16 @@ const MAX_STDERR_BYTES: usize = 1024;
 
 /// A running MCP server. Dropping it stops the server, and its tools then fail.
 #[must_use = "dropping it stops the server"]
-pub struct McpConnection(RunningService<RoleClient, ()>);
+pub struct McpConnection {
+    service: RunningService<RoleClient, ()>,
+    process: Process,
+}
 
 impl McpConnection {
     /// Stops the server, and waits until it has gone.
     pub async fn close(self) {
-        self.0.cancel().await.ok();
+        self.service.cancel().await.ok();
+        self.process.stop().await;
     }
 }
 
@@ -43,7 +42,7 @@ impl Toolbox {
     /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
     pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
         // The handshake is tried first, since older servers exit or hang on any other opening.
-        let (service, mut tools) = match start(name, server, ClientLifecycleMode::Initialize).await {
+        let (process, service, mut tools) = match start(name, server, ClientLifecycleMode::Initialize).await {
             Err(error) if has_no_handshake(&error) => {
                 let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
                 start(name, server, ClientLifecycleMode::Discover { preferred_versions }).await?
@@ -65,13 +64,14 @@ impl Toolbox {
             let peer = service.peer().clone();
             let handler = move |arguments| {
                 let peer = peer.clone();
-                let call = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+                let call =
+                    CallToolRequestParams::new(tool.name.clone()).with_arguments(transport::pack_arguments(arguments));
                 async move { reply(peer.call_tool(call).await.map_err(failure)?) }.boxed()
             };
             let schema = Value::Object((*tool.input_schema).clone());
             self.add(full_name, tool.description.map(Into::into), schema, Box::new(handler))?;
         }
-        Ok(McpConnection(service))
+        Ok(McpConnection { service, process })
     }
 }
 
@@ -79,19 +79,20 @@ async fn start(
     name: &str,
     server: &McpServer,
     lifecycle: ClientLifecycleMode,
-) -> Result<(RunningService<RoleClient, ()>, Vec<Tool>), AgentSetupError> {
-    let spawned = TokioChildProcess::builder(command(server)).stderr(Stdio::piped()).spawn();
-    let (process, stderr) = spawned.map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
+) -> Result<(Process, RunningService<RoleClient, ()>, Vec<Tool>), AgentSetupError> {
+    let (process, stdin, stdout, stderr) =
+        Process::start(server).map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
     let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
 
     let handshake = async {
-        let service = ().serve_with_lifecycle(process, lifecycle).await?;
+        let service = ().serve_with_lifecycle(transport::connect(stdout, stdin), lifecycle).await?;
         let tools = service.list_all_tools().await?;
         Ok((service, tools))
     };
     match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
-        Ok(started) => Ok(started),
+        Ok((service, tools)) => Ok((process, service, tools)),
         Err(source) => {
+            process.stop().await;
             let printed = timeout(Duration::from_secs(1), stderr_tail).await;
             let stderr = printed.ok().and_then(Result::ok).unwrap_or_default();
             Err(AgentSetupError::Handshake { server: name.into(), stderr, source })
@@ -103,17 +104,6 @@ async fn start(
 fn has_no_handshake(error: &AgentSetupError) -> bool {
     let AgentSetupError::Handshake { source, .. } = error else { return false };
     matches!(source.downcast_ref(), Some(ClientInitializeError::JsonRpcError(_)))
-}
-
-fn command(server: &McpServer) -> Command {
-    // Platforms differ on whether a relative path starts from the old folder or the new one.
-    let in_folder = server.cwd.as_ref().filter(|_| server.command.components().count() > 1);
-    let mut command = Command::new(in_folder.map_or(server.command.clone(), |folder| folder.join(&server.command)));
-    command.args(&server.args).env_clear().envs(&server.env).kill_on_drop(true);
-    if let Some(folder) = &server.cwd {
-        command.current_dir(folder);
-    }
-    command
 }
 
 /// Keeps what a server prints off the terminal, and gives the end of it.
@@ -132,7 +122,7 @@ async fn log(server: String, stderr: Option<ChildStderr>) -> String {
 fn reply(result: CallToolResult) -> Reply {
     let mut output: Vec<_> = result.content.into_iter().map(piece).collect();
     if output.is_empty() {
-        output.extend(result.structured_content.map(|value| ToolOutput::Text(value.to_string())));
+        output.extend(result.structured_content.map(|packed| ToolOutput::Text(transport::unpack_result(packed))));
     }
     if result.is_error == Some(true) { Err(output) } else { Ok(output) }
 }

@@ -1,10 +1,10 @@
 //! What every call holds, and what can end it from outside.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::SystemTime};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
-use tolmach_catalog::{Date, end_of_life_warning};
+use tolmach_catalog::{end_of_life_warning, today};
 use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage, Warning};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
@@ -26,10 +26,10 @@ pub struct Session<'a> {
     options: CallOptions,
 }
 
-/// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
+/// An instance, with its permits from the provider, the adapter and the pool. Fields drop in order: the instance first.
 pub struct Worker {
     pub guest: Guest,
-    permits: [Option<OwnedSemaphorePermit>; 2],
+    permits: [Option<OwnedSemaphorePermit>; 3],
 }
 
 impl<'a> Session<'a> {
@@ -45,13 +45,14 @@ impl<'a> Session<'a> {
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None, None] })
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
-        worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
+        worker.permits =
+            [slots.clone().acquire_owned().await.ok(), settings.shared_limits.slot().await, adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
         Ok((worker.guest.instantiate(adapter).await?, key))
@@ -61,7 +62,7 @@ impl<'a> Session<'a> {
     pub fn end_of_life_warning(&self) -> Option<Warning> {
         let model = self.model.as_deref()?;
         let facts = self.setup.terms.profile.facts(Some(model))?;
-        end_of_life_warning(model, &facts, || Date::of(SystemTime::now()))
+        end_of_life_warning(model, &facts, today)
     }
 
     /// Waits for whatever ends the call from outside.
@@ -70,6 +71,7 @@ impl<'a> Session<'a> {
             biased;
             error = self.client.wait_for_verdict() => error,
             error = self.options.interrupted() => error,
+            error = self.setup.settings.shared_limits.unregistered() => error,
             error = self.clock.expired(&self.client) => error,
         }
     }
