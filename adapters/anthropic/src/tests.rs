@@ -47,6 +47,7 @@ fn only_what_is_set_or_required_is_sent() {
     let expected =
         json!({"model": "m", "max_tokens": 8192, "stream": true, "messages": [{"role": "user", "content": "Hi"}]});
     assert_eq!(send(prompt("Hi")).0, expected);
+    assert_eq!(knowing(json!({"default_output_tokens": 4096}), prompt("Hi"))["max_tokens"], 4096);
     assert_eq!(send(TextRequest { reasoning_budget: Some(20_000), ..prompt("Hi") }).0["max_tokens"], 24_096);
 }
 
@@ -103,17 +104,13 @@ fn the_callers_own_thinking_stands_unless_the_history_rules_it_out() {
 }
 
 #[test]
-fn the_callers_own_thinking_gets_the_models_words() {
-    let with = |facts, thinking: Value, effort: Option<&str>| {
-        let extra = vec![("anthropic".into(), json!({"thinking": thinking}).to_string())];
-        knowing(facts, TextRequest { extra, reasoning_effort: effort.map(Into::into), ..prompt("Hi") })["thinking"]
-            .take()
-    };
-    let between = json!({"switches": {"thinking_off": "between_tools"}});
-    assert_eq!(with(between, json!({"type": "disabled"}), None), json!({"type": "between_tools"}));
-    let no_budget = json!({"refuses": {"reasoning_budget": "always"}});
-    let enabled = json!({"type": "enabled", "budget_tokens": 2000});
-    assert_eq!(with(no_budget, enabled, Some("low")), json!({"type": "adaptive"}));
+fn the_callers_own_way_to_stop_thinking_becomes_the_models() {
+    let extra = vec![("anthropic".into(), r#"{"thinking":{"type":"disabled"}}"#.into())];
+    let request = TextRequest { extra, reasoning_effort: Some("low".into()), ..prompt("Hi") };
+    for off in ["disabled", "between_tools"] {
+        let sent = knowing(json!({"switches": {"thinking_off": off}}), request.clone());
+        assert_eq!([&sent["thinking"], &sent["output_config"]], [&json!({"type": off}), &json!({"effort": "low"})]);
+    }
 }
 
 #[test]

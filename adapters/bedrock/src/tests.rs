@@ -252,8 +252,6 @@ fn audio_leaves_a_result_and_a_document_gets_its_own_turn() {
 #[test]
 fn adaptive_thinking_names_no_effort() {
     let request = TextRequest { extra: vec![("bedrock/thinking".into(), r#""adaptive""#.into())], ..prompt("Hi") };
-    let thinking = &send(claude("budget"), request.clone())["additionalModelRequestFields"]["thinking"];
-    assert_eq!(thinking, &json!({"type": "enabled", "budget_tokens": 8192}));
     let sent = send(claude("adaptive"), request);
     assert_eq!(sent["additionalModelRequestFields"]["thinking"], json!({"type": "adaptive"}));
     assert_eq!(sent["outputConfig"], Value::Null);

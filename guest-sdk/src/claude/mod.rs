@@ -4,7 +4,7 @@
 mod tests;
 mod thinking;
 
-pub use thinking::{MIN_BUDGET_TOKENS, Reasoning, Thinking, effort_level};
+pub use thinking::{Reasoning, Thinking, effort_level};
 
 use crate::{CacheHint, Error, Events, ModelFacts, Result, TextRequest, json::Object};
 

@@ -2,8 +2,7 @@
 
 use crate::{Body, Events, Message, ModelFacts, Role, TextRequest, ToolChoice, json::Object};
 
-/// The least budget that the `thinking` field takes.
-pub const MIN_BUDGET_TOKENS: u32 = 1024;
+const MIN_BUDGET_TOKENS: u32 = 1024;
 /// What is left for the answer when the output limit has to be chosen around a budget.
 const ANSWER_TOKENS: u32 = 4096;
 

@@ -13,14 +13,14 @@ use tolmach_sdk::{
 use self::watcher::Message;
 use crate::{
     Anthropic,
-    request::{self, fallback_limit},
+    request::{self, fallback_limit, respell_off},
 };
 
 const MESSAGES: &str = "anthropic/messages";
 pub const ENDPOINTS: [&str; 2] = [MESSAGES, "anthropic/count-tokens"];
 
 #[derive(Deserialize)]
-struct Tagged<'a> {
+struct Choice<'a> {
     #[serde(rename = "type", borrow)]
     kind: Str<'a>,
 }
@@ -70,18 +70,13 @@ fn fit_reasoning(
     is_count: bool,
     out: &mut Events,
 ) -> Result<()> {
-    if claude::Thinking::off(facts) == claude::Thinking::BetweenTools
-        && request.get::<Tagged>("thinking").is_some_and(|thinking| &*thinking.kind == "disabled")
-    {
-        out.warn("changed-setting", request::OFF_AS_BETWEEN_TOOLS);
-        tuning.reasoning_effort = Some("none".into());
-    }
     tuning.max_output_tokens = request.get("max_tokens");
-    let choice = request.get::<Tagged>("tool_choice");
+    let choice = request.get::<Choice>("tool_choice");
     tuning.tool_choice = choice.filter(|choice| matches!(&*choice.kind, "any" | "tool")).map(|_| ToolChoice::Required);
 
     let reasoning = claude::fit(tuning, facts, out)?;
-    if let Some(thinking) = reasoning.thinking {
+    let respelled = request.text("thinking").and_then(|given| respell_off(given, facts, out));
+    if let Some(thinking) = respelled.or(reasoning.thinking) {
         request.set("thinking", Raw(json::object(|object| thinking.write(object))));
         if reasoning.is_on() {
             leave_out_sampling(request, "it can't be set while the model reasons", out);
@@ -91,7 +86,7 @@ fn fit_reasoning(
         request.fill_from(&json::object(|object| _ = object.object("output_config").field("effort", effort)));
     }
     if !is_count && !request.has("max_tokens") {
-        let limit = fallback_limit(&reasoning);
+        let limit = fallback_limit(facts, &reasoning);
         request.set("max_tokens", limit);
         out.warn("changed-setting", format!("`max_tokens` was set to {limit}, since this vendor requires it"));
     }

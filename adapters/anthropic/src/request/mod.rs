@@ -21,8 +21,6 @@ const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, ..ToolNames::USUAL };
 /// The vendor requires a limit. This one is for a model whose facts give none.
 const FALLBACK_OUTPUT_TOKENS: u32 = 8192;
 
-pub const OFF_AS_BETWEEN_TOOLS: &str = "`thinking` was sent as `between_tools`, with which this model turns it off";
-
 /// Fields of a request for an answer that the counting endpoint rejects.
 const NOT_COUNTED: [&str; 10] = [
     "container",
@@ -83,7 +81,10 @@ impl Anthropic {
         let body = config.json(&request, |body| {
             body.field("model", &request.model);
             if purpose == Purpose::Answer {
-                body.field("max_tokens", request.max_output_tokens.unwrap_or_else(|| fallback_limit(&reasoning)));
+                body.field(
+                    "max_tokens",
+                    request.max_output_tokens.unwrap_or_else(|| fallback_limit(&facts, &reasoning)),
+                );
                 body.field("stream", request.stream.then_some(true)).field("stop_sequences", &request.stop);
                 body.field("temperature", request.temperature).field("top_p", request.top_p);
             }
@@ -114,8 +115,9 @@ impl Anthropic {
 }
 
 /// The output limit for a request that has none.
-pub fn fallback_limit(reasoning: &Reasoning) -> u32 {
-    FALLBACK_OUTPUT_TOKENS.max(reasoning.min_output_tokens().unwrap_or(0))
+pub fn fallback_limit(facts: &ModelFacts, reasoning: &Reasoning) -> u32 {
+    let usual = facts.default_output_tokens.and_then(|tokens| tokens.try_into().ok());
+    usual.unwrap_or(FALLBACK_OUTPUT_TOKENS).max(reasoning.min_output_tokens().unwrap_or(0))
 }
 
 /// A caller who writes the vendor's own `thinking` knows the model, so that field stands alone unless it can't work.
@@ -125,33 +127,29 @@ fn plan_reasoning(
     facts: &ModelFacts,
     out: &mut Events,
 ) -> Result<Reasoning> {
-    drop_refused_thinking(config, request, facts, out);
-    let is_given = request.vendor_field(&config.provider_type, "thinking").is_some();
-    let asked = request.reasoning_budget;
+    let given = request.vendor_field(&config.provider_type, "thinking");
+    let is_given = given.is_some();
+    let respelled = given.and_then(|given| respell_off(given, facts, out));
     let mut reasoning = claude::fit(request, facts, out)?;
-    if is_given && reasoning.withheld {
+    if reasoning.withheld || respelled.is_some() {
         request.retain_vendor_fields(&config.provider_type, |name| name != "thinking");
-    } else if is_given && asked.is_none() {
-        reasoning.thinking = None;
+    }
+    if is_given && request.reasoning_budget.is_none() {
+        reasoning.thinking = respelled;
         reasoning.effort =
             reasoning.effort.or_else(|| Some(claude::effort_level(request.reasoning_effort.as_ref()?).into()));
     }
     Ok(reasoning)
 }
 
-/// Takes out the caller's own `thinking` where the model has other words for it.
-fn drop_refused_thinking(config: &Config, request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) {
-    let Some(given) = request.vendor_field(&config.provider_type, "thinking") else { return };
-    match json::field::<String>(given, "type").as_deref() {
-        // The host has put an effort in the budget's place.
-        Ok("enabled") if facts.always_refuses("reasoning_budget") && request.reasoning_effort.is_some() => {}
-        Ok("disabled") if Thinking::off(facts) == Thinking::BetweenTools => {
-            out.warn("changed-setting", OFF_AS_BETWEEN_TOOLS);
-            request.reasoning_effort = Some("none".into());
-        }
-        _ => return,
+/// What takes the place of the caller's own `thinking`, if that says `disabled` to a model that has another word for it.
+pub fn respell_off(given: &str, facts: &ModelFacts, out: &mut Events) -> Option<Thinking> {
+    let off = Thinking::off(facts);
+    if off == Thinking::Disabled || json::field::<String>(given, "type").ok()? != "disabled" {
+        return None;
     }
-    request.retain_vendor_fields(&config.provider_type, |name| name != "thinking");
+    out.warn("changed-setting", "`thinking` was sent as `between_tools`, with which this model turns it off");
+    Some(off)
 }
 
 fn output(body: &mut Object, request: &TextRequest, reasoning: &Reasoning) -> Result<()> {

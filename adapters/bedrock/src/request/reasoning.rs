@@ -6,9 +6,6 @@ use tolmach_sdk::{
     *,
 };
 
-/// What a model that thinks only on a budget gets when it is asked to decide for itself.
-const ADAPTIVE_BUDGET_TOKENS: u32 = 8192;
-
 /// Where among the model's own fields its effort goes, if Converse's field is not for it. A dot parts an object's name
 /// from its field's.
 pub fn effort_field(facts: &ModelFacts) -> Option<String> {
@@ -17,14 +14,15 @@ pub fn effort_field(facts: &ModelFacts) -> Option<String> {
 
 pub fn plan(config: &Config, request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) -> Result<Reasoning> {
     let is_tuned = request.reasoning_effort.is_some() || request.reasoning_budget.is_some();
-    let thinks = matches!(facts.reasoning, Some(ReasoningMode::Adaptive | ReasoningMode::Budget));
     if !is_tuned && asks_for_adaptive(config, request) {
-        if thinks {
-            return plan_adaptive(request, facts, out);
+        if facts.reasoning == Some(ReasoningMode::Adaptive) {
+            let thinking = Some(Thinking::adaptive(facts));
+            return Ok(Reasoning { thinking, ..claude::fit(request, facts, out)? });
         }
         out.warn("ignored-setting", "this model is not known to think adaptively, so it keeps its default");
     }
     // Only Claude has budgets, so a model with no facts that is given one is taken for it.
+    let thinks = matches!(facts.reasoning, Some(ReasoningMode::Adaptive | ReasoningMode::Budget));
     if facts.is_claude() || thinks || request.reasoning_budget.is_some() {
         return claude::fit(request, facts, out);
     }
@@ -36,25 +34,6 @@ pub fn plan(config: &Config, request: &mut TextRequest, facts: &ModelFacts, out:
     }
     let effort = request.reasoning_effort.as_deref().map(|effort| claude::effort_level(effort).into());
     Ok(Reasoning { effort, ..Reasoning::default() })
-}
-
-/// The model is to think, and to decide how much.
-fn plan_adaptive(request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) -> Result<Reasoning> {
-    let needs_budget = facts.reasoning == Some(ReasoningMode::Budget);
-    if needs_budget {
-        // Half of a small limit is left to the answer.
-        let room = request.max_output_tokens.map_or(u32::MAX, |limit| limit / 2);
-        request.reasoning_budget = Some(room.clamp(claude::MIN_BUDGET_TOKENS, ADAPTIVE_BUDGET_TOKENS));
-    }
-    let mut reasoning = claude::fit(request, facts, out)?;
-    if !needs_budget {
-        reasoning.thinking = Some(Thinking::adaptive(facts));
-    }
-    // The host can't see in this request that the model will reason.
-    if reasoning.is_on() {
-        claude::drop_sampling(request, "it can't be set while the model reasons", out);
-    }
-    Ok(reasoning)
 }
 
 fn asks_for_adaptive(config: &Config, request: &TextRequest) -> bool {
