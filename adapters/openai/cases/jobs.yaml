@@ -4,9 +4,9 @@ options: { organization: org-1 }
 exchanges:
   - request: GET /models
     headers: { openai-organization: org-1 }
-    reply: { json: { object: list, data: [{ id: gpt-5 }, { id: small, context_length: 8192 }] } }
+    reply: { json: { object: list, data: [{ id: large }, { id: small, context_length: 8192 }] } }
 expect:
-  models: [{ id: gpt-5, context_tokens: null }, { id: small, context_tokens: 8192 }]
+  models: [{ id: large, context_tokens: null }, { id: small, context_tokens: 8192 }]
 ---
 name: speech
 job: speech

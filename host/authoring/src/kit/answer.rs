@@ -47,6 +47,8 @@ impl Outcome {
     /// Everything, without the keys that would be empty.
     pub fn view(&self) -> Value {
         let Answer { message, transcript, embeddings, finish, usage, warnings, model, id, .. } = &self.answer;
+        // That one comes with the date, and says nothing of the adapter.
+        let codes = warnings.iter().map(|warning| &warning.code).filter(|code| *code != "retired-model");
         let job_id = self.events.iter().find_map(|event| match event {
             Event::Accepted { job_id } => Some(job_id),
             _ => None,
@@ -59,7 +61,7 @@ impl Outcome {
             "parts": message.parts.iter().map(part).collect::<Vec<_>>(),
             "finish": matches!(self.events.last(), Some(Event::Done(_))).then_some(finish),
             "usage": usage,
-            "warnings": warnings.iter().map(|warning| &warning.code).collect::<Vec<_>>(),
+            "warnings": Vec::from_iter(codes),
             "model": model,
             "id": id,
             "job_id": job_id,
