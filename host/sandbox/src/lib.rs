@@ -17,6 +17,7 @@ mod other_wire;
 mod provider;
 mod sandbox;
 mod settings;
+mod shared_limits;
 
 pub use adapter::Adapter;
 pub use files::Files;
@@ -25,6 +26,7 @@ pub use other_wire::WireSource;
 pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
+pub use shared_limits::SharedLimits;
 pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, SettingProblem, Timeouts};
 
 /// The version of the contract that this host implements.

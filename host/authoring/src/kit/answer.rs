@@ -4,6 +4,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 use tolmach_core::{Answer, Body, Error, ErrorCode, Event, Media, MediaSource, Model, Part};
 
+use super::vendor::framing::{EVENTS, UNKNOWN};
+
 /// What came of a call.
 #[derive(Default)]
 pub struct Outcome {
@@ -28,6 +30,12 @@ impl Outcome {
         self.events.iter().any(Event::is_content)
     }
 
+    /// The body that a client of the vendor's own wire got.
+    pub fn relayed(&self) -> Option<&Media> {
+        let is_relayed = self.events.iter().any(|event| matches!(event, Event::Relayed(_)));
+        self.answer.message.media().next().filter(|_| is_relayed)
+    }
+
     /// The error, with whatever the adapter printed.
     pub fn failure(&self) -> Option<String> {
         let error = self.error.as_ref()?;
@@ -39,6 +47,8 @@ impl Outcome {
     /// Everything, without the keys that would be empty.
     pub fn view(&self) -> Value {
         let Answer { message, transcript, embeddings, finish, usage, warnings, model, id, .. } = &self.answer;
+        // That one comes with the date, and says nothing of the adapter.
+        let codes = warnings.iter().map(|warning| &warning.code).filter(|code| *code != "retired-model");
         let job_id = self.events.iter().find_map(|event| match event {
             Event::Accepted { job_id } => Some(job_id),
             _ => None,
@@ -51,7 +61,7 @@ impl Outcome {
             "parts": message.parts.iter().map(part).collect::<Vec<_>>(),
             "finish": matches!(self.events.last(), Some(Event::Done(_))).then_some(finish),
             "usage": usage,
-            "warnings": warnings.iter().map(|warning| &warning.code).collect::<Vec<_>>(),
+            "warnings": Vec::from_iter(codes),
             "model": model,
             "id": id,
             "job_id": job_id,
@@ -62,6 +72,11 @@ impl Outcome {
             "tokens": self.tokens,
             "error": self.error,
         });
+        if let Some(body) = self.relayed() {
+            view["relayed"] = relayed(body);
+            view["media"].take();
+            view["parts"].take();
+        }
         if let Value::Object(fields) = &mut view {
             fields.retain(|_, value| !is_empty(value));
         }
@@ -71,8 +86,9 @@ impl Outcome {
     /// The answer itself. An adapter that goes on without some of the vendor's bytes may lack the rest, such as usage.
     pub fn content(&self) -> Value {
         let view = self.view();
-        let mut content =
-            Map::from_iter(["parts", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())));
+        let mut content = Map::from_iter(
+            ["parts", "relayed", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())),
+        );
         content.insert("finish".into(), view["finish"]["reason"].clone());
         content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
         content.into()
@@ -81,6 +97,17 @@ impl Outcome {
 
 pub fn is_empty(value: &Value) -> bool {
     value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// A body's JSON, that of each event in it, or else its bytes. The kit's own events are left out.
+fn relayed(body: &Media) -> Value {
+    let view = media(body);
+    let Some(text) = view["text"].as_str() else { return view };
+    if body.media_type != EVENTS {
+        return serde_json::from_str(text).unwrap_or(view);
+    }
+    let events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data:")?).ok());
+    events.filter(|event| event["type"] != UNKNOWN).collect()
 }
 
 fn part(part: &Part) -> Value {

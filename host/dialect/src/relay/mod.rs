@@ -111,6 +111,10 @@ impl ClientRequest for Source {
     }
 
     fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
+        // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
+        if self.api() == Api::Transcriptions && self.request.field("response_format") == Some(r#""vtt""#) {
+            return Ok(None);
+        }
         self.was_relayed.store(true, Ordering::Relaxed);
         let mut request = self.request.for_model(recipient.model);
         let mended = history::mend(self.api(), &mut request, recipient, self.request.received.items.as_ref())?;
@@ -132,7 +136,7 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { model: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient = Recipient { model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod connections;
+mod data;
 mod files;
 mod gateway;
 mod handmade;
@@ -19,4 +20,5 @@ mod program;
 mod resources;
 mod rig;
 mod soak;
+mod uploads;
 mod visibility;

@@ -3,6 +3,7 @@
 mod exchange;
 mod expect;
 mod message;
+mod relay;
 mod request;
 
 use std::{
@@ -15,7 +16,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
-use tolmach_core::JobKind;
+use tolmach_core::{JobKind, ModelFacts};
 use tolmach_policy::BaseUrl;
 
 pub use self::{
@@ -32,6 +33,7 @@ pub struct Case {
     pub(crate) provider_type: String,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) options: Map<String, Value>,
+    pub(crate) models: BTreeMap<String, ModelFacts>,
     pub(crate) files: BTreeMap<String, PathBuf>,
     pub(crate) work: Work,
     pub(crate) exchanges: Vec<Exchange>,
@@ -59,7 +61,9 @@ struct Written {
     provider_type: String,
     base_url: Option<String>,
     options: Map<String, Value>,
+    models: BTreeMap<String, ModelFacts>,
     files: BTreeMap<String, PathBuf>,
+    relay: Option<relay::WrittenRelay>,
     request: Map<String, Value>,
     exchanges: Vec<Exchange<exchange::WrittenReply>>,
     on_cancel: Option<Target>,
@@ -104,13 +108,20 @@ impl Case {
         let exchanges = (1..)
             .zip(written.exchanges)
             .map(|(number, exchange)| exchange.build(folder).map_err(|why| format!("exchange {number}: {why}")));
+        let work = match written.relay {
+            Some(relay) => {
+                Work::Relay(relay.build(job, written.request, folder).map_err(|why| format!("relay: {why}"))?)
+            }
+            None => Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
+        };
         Ok(Self {
             name,
             provider_type: written.provider_type,
             base_url: written.base_url.map(|url| url.parse()).transpose().map_err(|why| format!("base_url: {why}"))?,
             options: written.options,
+            models: written.models,
             files: written.files.into_iter().map(|(name, path)| (name, folder.join(path))).collect(),
-            work: Work::read(job, written.request, folder).map_err(|why| format!("request: {why}"))?,
+            work,
             exchanges: exchanges.collect::<Result<_, _>>()?,
             on_cancel: written.on_cancel,
             expect: Expect::read(written.expect).map_err(|why| format!("expect: {why}"))?,
