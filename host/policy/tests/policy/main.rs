@@ -6,10 +6,12 @@ mod answers;
 mod events;
 mod gate;
 mod json;
+mod lessons;
 mod media;
 mod routes;
 mod schemas;
 mod scrubbing;
+mod tuning;
 
 use proptest::test_runner::{Config, RngSeed};
 

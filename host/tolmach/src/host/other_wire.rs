@@ -9,33 +9,49 @@ use tolmach_sandbox::{Adapter, ProviderSettings, WireSource};
 use super::sandboxed::{Component, Runtime, settings};
 use crate::{AdapterConfig, Environment, ProviderConfig, config::Preset};
 
+/// What all providers of one type share of it.
+pub(super) struct OtherType {
+    kind: &'static str,
+    component: Arc<Component>,
+    preset: Preset,
+    options: Vec<String>,
+}
+
+/// The same for one provider.
 pub(super) struct BundledWire {
     kind: &'static str,
     component: Arc<Component>,
     settings: ProviderSettings,
 }
 
-impl BundledWire {
-    /// Absent if the type has no other wire, the build lacks its adapter, or the operator's routes leave it out.
-    pub fn of(own: &ProviderSettings, config: &ProviderConfig, preset: &Preset, runtime: &Runtime) -> Option<Self> {
+impl OtherType {
+    /// Absent if the type has no other wire, or the build lacks its adapter.
+    pub fn of(preset: &Preset, runtime: &Runtime) -> Option<Self> {
         let other = preset.other_wire.as_ref()?;
         let (_, bundled) = Preset::types().find(|(name, _)| *name == other.provider_type)?;
-        let other_preset = Preset::find(&other.provider_type, &Environment::empty())?.ok()?;
-        let mut config = config.clone();
-        config.options.retain(|name, _| other.options.contains(name));
-        let ProviderSettings { grant, options, .. } = settings(&own.name, config, &other_preset);
+        Some(Self {
+            kind: bundled.name,
+            component: Component::new(bundled.name, AdapterConfig::bytes(bundled.component), runtime),
+            preset: Preset::find(&other.provider_type, &Environment::empty())?.ok()?,
+            options: other.options.clone(),
+        })
+    }
 
-        let main_route = other_preset.grant.allow.get(&JobKind::Text)?.first()?.to_string();
+    /// A provider's own settings with this type's routes. Absent if the operator's routes don't lead to this wire.
+    pub fn for_provider(&self, own: &ProviderSettings, config: &ProviderConfig) -> Option<BundledWire> {
+        let mut config = config.clone();
+        config.options.retain(|name, _| self.options.contains(name));
+        let ProviderSettings { grant, options, .. } = settings(&own.name, config, &self.preset);
+
+        let main_route = self.preset.grant.allow.get(&JobKind::Text)?.first()?.to_string();
         let (_, path) = main_route.split_once(' ')?;
-        let leads_there = |route: &AllowRule| route.to_string().ends_with(path) || route.to_string().ends_with('*');
-        if !grant.allow.get(&JobKind::Text)?.iter().any(leads_there) {
-            return None;
-        }
+        let mut routes = grant.allow.get(&JobKind::Text)?.iter().map(AllowRule::to_string);
+        routes.find(|route| route.ends_with(path) || route.ends_with("/**"))?;
+
         let mut settings = ProviderSettings { options, ..own.clone() };
         settings.grant.allow = grant.allow;
         settings.grant.headers = grant.headers;
-        let component = Component::new(bundled.name, AdapterConfig::bytes(bundled.component), runtime);
-        Some(Self { kind: bundled.name, component, settings })
+        Some(BundledWire { kind: self.kind, component: self.component.clone(), settings })
     }
 }
 

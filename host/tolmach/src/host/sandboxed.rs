@@ -1,6 +1,10 @@
 //! The factory of an adapter's providers.
 
-use std::{env, path::Path, sync::Arc};
+use std::{
+    env,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use bytes::Bytes;
 use etcetera::BaseStrategy;
@@ -13,7 +17,7 @@ use tolmach_sandbox::{
     SharedLimits, egress::Network,
 };
 
-use super::{Factory, other_wire::BundledWire};
+use super::{Factory, other_wire::OtherType};
 use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
 
 /// A sandbox that starts when the first adapter is loaded.
@@ -110,11 +114,12 @@ pub(super) struct Sandboxed {
     /// Where its defaults are: under this name in the bundled manifests, or else in the adapter's own entry.
     bundled_type: Option<&'static str>,
     preset: OnceCell<Preset>,
+    other_type: OnceLock<Option<OtherType>>,
 }
 
 impl Sandboxed {
     pub fn new(component: Arc<Component>, bundled_type: Option<&'static str>) -> Self {
-        Self { component, bundled_type, preset: OnceCell::new() }
+        Self { component, bundled_type, preset: OnceCell::new(), other_type: OnceLock::new() }
     }
 
     fn read_preset(&self) -> Result<Preset, String> {
@@ -148,7 +153,8 @@ impl Factory for Sandboxed {
         if needs_base_url && settings.grant.base_url.is_none() {
             return Err(problem(None, "it needs a `base_url`").into());
         }
-        let other_wire = BundledWire::of(&settings, config, preset, &self.component.runtime);
+        let other_type = self.other_type.get_or_init(|| OtherType::of(preset, &self.component.runtime));
+        let other_wire = other_type.as_ref().and_then(|other| other.for_provider(&settings, config));
         match self.component.load().await?.provider(settings, &self.component.runtime.network).await {
             Ok(provider) => Ok(Arc::new(match other_wire {
                 Some(source) => provider.with_other_wire(source),

@@ -5,6 +5,7 @@ mod failures;
 mod fitting;
 mod history;
 mod media;
+mod models;
 mod stored;
 
 use std::{future::pending, net::SocketAddr};

@@ -1,6 +1,7 @@
 //! `POST /v1/chat/completions`.
 
 mod content;
+mod for_responses;
 mod history;
 mod reply;
 mod signed;
@@ -53,6 +54,7 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         target.ignore("modalities", "the model decides what it answers with");
     }
     settings::one_plain_answer(&mut body.rest, &mut target)?;
+    let shared = for_responses::take(&mut body.rest, &target)?;
     let session = settings::session(&mut body.rest, &target)?;
     let include_usage = settings::include_usage(body.stream_options, &mut target)?;
     settings::cache_options(&mut body.rest, &mut target)?;
@@ -72,6 +74,7 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         extra: target.forward(&body.rest)?,
         ..Request::default()
     };
+    request.extra.extend(shared);
     cache::mark_conversation(&mut request.messages, mark);
     let free_form = tools::offer(body.tools.unwrap_or_default(), &mut request, &mut target)?;
     let form = if request.stream {
