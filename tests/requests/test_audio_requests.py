@@ -40,13 +40,13 @@ def test_speech(wire, audio):
     [("", {"language": "multi"}), ("--json --language en --prompt Oslo", {"language": "en", "utterances": True})],
 )
 def test_transcription(wire, flags, arguments):
-    rig = wire("deepgram")
+    rig = wire("deepgram", default_model="nova-3")
     ours = rig.run(f"transcribe {flags} speech.wav")
     environment = DeepgramClientEnvironment(**dict.fromkeys(vars(DeepgramClientEnvironment.PRODUCTION), rig.url))
     client = DeepgramClient(api_key="key", environment=environment, httpx_client=httpx.Client(trust_env=False))
     audio = (rig.folder / "speech.wav").read_bytes()
     with pytest.raises(DeepgramError):
-        client.listen.v1.media.transcribe_file(request=audio, model="m", smart_format=True, **arguments)
+        client.listen.v1.media.transcribe_file(request=audio, model="nova-3", smart_format=True, **arguments)
     theirs = rig.sent[-1]
     assert (address(ours), ours.body) == (address(theirs), theirs.body)
     assert ours.headers["authorization"] == theirs.headers["authorization"]
