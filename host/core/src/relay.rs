@@ -28,6 +28,11 @@ pub trait ClientRequest: Send + Sync {
         self.size().div_ceil(4)
     }
 
+    /// The top-level fields of its body, each with its JSON text.
+    fn fields(&self) -> Vec<(&str, &str)> {
+        Vec::new()
+    }
+
     /// The id of something that it refers to and that only one account holds, such as an earlier response or a file.
     fn stored_id(&self) -> Option<String>;
 
@@ -56,6 +61,8 @@ pub struct Endpoint {
 pub struct Recipient<'a> {
     /// The vendor's name for the model.
     pub model: Option<&'a str>,
+    /// What is known of that model.
+    pub facts: Option<&'a crate::ModelFacts>,
     /// Says whether it is the [issuer](crate::Replay::issuer) of a replay.
     pub is_issuer: &'a dyn Fn(&str) -> bool,
     /// Whether it has refused the conversation's signatures, so that they must go.

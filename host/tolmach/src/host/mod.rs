@@ -7,6 +7,7 @@ mod counting;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
+mod other_wire;
 mod run_time;
 mod sandboxed;
 mod slot;
