@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 KEY = "sk-canary-4Hq8vN2xZt7LmB5cWr9YdK3p"
-SIGNATURE = "c2lnbmVk+/by/the+vendor=="
+SIGNATURE = "c2lnbmVk+/by/the+vendoQ="
 THOUGHT = "The user wants the weather."
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 SOUND = b"ID3" + bytes(range(256))

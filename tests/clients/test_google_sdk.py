@@ -77,6 +77,8 @@ def test_a_streamed_turn_stays_in_a_chat(client, vendor):
     say(chat, True, "Hi")
     say(chat, True, "Again")
     said = [message["content"] for message in json.loads(vendor.last.body)["messages"]]
+    # A message with a cache mark is a list of parts.
+    said = [content if isinstance(content, str) else content[0]["text"] for content in said]
     assert said == ["Hi", "Héllo there.", "Again"]
 
 

@@ -30,7 +30,7 @@ def test_a_tool_conversation_with_reasoning(wire):
 
 
 def test_another_vendors_history(wire):
-    check(wire("openai").converse().json, CompletionCreateParams)
+    check(wire("openai", default_model="gpt-5.5").converse().json, CompletionCreateParams)
 
 
 @pytest.mark.parametrize("flags", ["", "--voice coral --format wav --speed 1.5 --language en --instructions Softly"])

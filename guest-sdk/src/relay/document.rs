@@ -3,7 +3,11 @@
 use serde::de::IgnoredAny;
 
 use super::{JsonKey, Status, Watcher};
-use crate::{Events, Frame, Result, VendorError, json::{self, RawValue}, openai};
+use crate::{
+    Events, Frame, Result, VendorError,
+    json::{self, RawValue},
+    openai,
+};
 
 /// Watches for an object that has a field of this name, quotation marks included, and for OpenAI's `usage`.
 #[derive(Clone, Copy, Debug)]

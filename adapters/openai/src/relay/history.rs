@@ -14,8 +14,9 @@ pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest, facts
     let count = |key| JsonKey::new(key).set_in(messages).count();
     let roles = || JsonKey::new("\"role\"").values::<Str>(messages).collect::<Vec<_>>();
 
+    let is_known_vendor = is_preset(config) || facts.is_gpt();
     let limits_ids = match options.call_ids {
-        IdRule::Short => is_preset(config) || facts.is_gpt(),
+        IdRule::Short => is_known_vendor,
         IdRule::Nine => true,
         IdRule::Any => false,
     };
@@ -43,7 +44,7 @@ pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest, facts
     if is_preset(config) && roles().iter().any(|role| &**role == "developer") {
         return Some("a developer's message");
     }
-    (is_preset(config) && !options.cache_hints && has("\"cache_control\"")).then_some("a cache mark")
+    (is_known_vendor && !options.cache_hints && has("\"cache_control\"")).then_some("a cache mark")
 }
 
 fn has_call_without_reasoning(messages: &str) -> bool {
