@@ -57,7 +57,7 @@ impl ProviderSettings {
     /// The option that names the model behind an id that doesn't tell.
     pub(crate) fn base_model(&self) -> Option<String> {
         let options: serde_json::Value = self.options.as_ref()?.parse().ok()?;
-        options["base_model"].as_str().map(Into::into)
+        options.get("base_model")?.as_str().map(Into::into)
     }
 
     pub(crate) async fn current_key(&self) -> Result<Option<Secret>> {

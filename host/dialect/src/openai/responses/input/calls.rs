@@ -44,7 +44,7 @@ impl Conversation<'_> {
         let status = item.peek::<Text>("status")?;
         let failed = status.as_deref() == Some("failed");
         let output = match form {
-            Form::Function | Form::FreeForm | Form::LocalShell => content::parts(item.need("output")?, self.target)?,
+            Form::Function | Form::Text | Form::LocalShell => content::parts(item.need("output")?, self.target)?,
             Form::Search => vec![found(&self.declare(item.need("tools")?)?).into()],
             Form::Shell => vec![required(item.take_json("output")?, "output")?.as_str().into()],
             Form::Patch => {

@@ -89,7 +89,7 @@ impl Output {
                 let encrypted = self.names.expects_encryption(&call.name).then_some(NONE);
                 raw(&record! { ..head, ..names, "arguments": arguments, "encrypted_function_args"?: encrypted })
             }
-            Form::FreeForm => raw(&record! { ..head, ..names, "input": arguments }),
+            Form::Text => raw(&record! { ..head, ..names, "input": arguments }),
             Form::Search => raw(&record! { ..head, "execution": "client", "arguments": arguments }),
             Form::Shell | Form::LocalShell => raw(&record! { ..head, "action": arguments }),
             Form::Patch => raw(&record! { ..head, "operation": arguments }),

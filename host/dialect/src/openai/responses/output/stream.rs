@@ -91,7 +91,7 @@ impl Stream {
             Body::Reasoning(_) => Deltas::NewSummary,
             Body::ToolCall(call) => match self.output.form(call) {
                 Form::Function => Deltas::Arguments,
-                Form::FreeForm => Deltas::None,
+                Form::Text => Deltas::None,
                 // Clients read these calls' arguments from the first event.
                 _ => return None,
             },
@@ -125,7 +125,7 @@ impl Stream {
                 events.within(item, "response.function_call_arguments.done", record! { "arguments": arguments }, out);
             }
             (Body::ToolCall(call), _) => {
-                let input = Form::FreeForm.write_arguments(call_arguments(&call.arguments));
+                let input = Form::Text.write_arguments(call_arguments(&call.arguments));
                 events.within(item, "response.custom_tool_call_input.delta", record! { "delta": &input }, out);
                 events.within(item, "response.custom_tool_call_input.done", record! { "input": &input }, out);
             }

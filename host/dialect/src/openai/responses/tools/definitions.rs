@@ -22,7 +22,7 @@ pub fn read(kind: &str, fields: &mut Fields, target: &mut Target) -> Result<Opti
     let Some(form) = Form::of_tool(kind) else { return Ok(None) };
     let function = match form {
         Form::Function => Some(read::function(fields, "parameters")?),
-        Form::FreeForm => Some(free_form(fields, target)?),
+        Form::Text => Some(free_form(fields, target)?),
         Form::Search => search(fields)?,
         Form::Shell => shell(fields)?,
         Form::LocalShell => Some(local_shell()),

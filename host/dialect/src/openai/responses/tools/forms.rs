@@ -15,7 +15,7 @@ use crate::{
 pub enum Form {
     Function,
     /// Takes one text and not JSON.
-    FreeForm,
+    Text,
     /// Finds more tools.
     Search,
     Shell,
@@ -56,8 +56,7 @@ enum Patch {
 }
 
 impl Form {
-    pub const ALL: [Self; 6] =
-        [Self::Function, Self::FreeForm, Self::Search, Self::Shell, Self::LocalShell, Self::Patch];
+    pub const ALL: [Self; 6] = [Self::Function, Self::Text, Self::Search, Self::Shell, Self::LocalShell, Self::Patch];
 
     pub fn of_tool(kind: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|form| form.tool_type() == kind)
@@ -66,7 +65,7 @@ impl Form {
     pub fn tool_type(self) -> &'static str {
         match self {
             Self::Function => "function",
-            Self::FreeForm => "custom",
+            Self::Text => "custom",
             Self::Search => "tool_search",
             Self::Shell => "shell",
             Self::LocalShell => "local_shell",
@@ -77,7 +76,7 @@ impl Form {
     pub fn call_type(self) -> &'static str {
         match self {
             Self::Function => "function_call",
-            Self::FreeForm => "custom_tool_call",
+            Self::Text => "custom_tool_call",
             Self::Search => "tool_search_call",
             Self::Shell => "shell_call",
             Self::LocalShell => "local_shell_call",
@@ -88,7 +87,7 @@ impl Form {
     pub fn result_type(self) -> &'static str {
         match self {
             Self::Function => "function_call_output",
-            Self::FreeForm => "custom_tool_call_output",
+            Self::Text => "custom_tool_call_output",
             Self::Search => "tool_search_output",
             Self::Shell => "shell_call_output",
             Self::LocalShell => "local_shell_call_output",
@@ -100,7 +99,7 @@ impl Form {
     pub fn id_prefix(self) -> &'static str {
         match self {
             Self::Function => "fc_",
-            Self::FreeForm => "ctc_",
+            Self::Text => "ctc_",
             Self::Search => "tsc_",
             Self::Shell => "sh_",
             Self::LocalShell => "lsh_",
@@ -110,14 +109,14 @@ impl Form {
 
     /// The name of a tool that the client does not name.
     pub fn fixed_name(self) -> Option<&'static str> {
-        (!matches!(self, Self::Function | Self::FreeForm)).then(|| self.tool_type())
+        (!matches!(self, Self::Function | Self::Text)).then(|| self.tool_type())
     }
 
     /// Takes a function's arguments from a call's item.
     pub fn read_arguments(self, item: &mut Fields) -> Result<String> {
         let name = match self {
             Self::Function => return item.need("arguments"),
-            Self::FreeForm => return Ok(json!({"input": &*item.need::<Text>("input")?}).to_string()),
+            Self::Text => return Ok(json!({"input": &*item.need::<Text>("input")?}).to_string()),
             Self::Search => "arguments",
             Self::Shell | Self::LocalShell => "action",
             Self::Patch => "operation",
@@ -132,7 +131,7 @@ impl Form {
         Some(match self {
             Self::Function => raw(&arguments),
             // A model that wrote something else has it passed on as it is.
-            Self::FreeForm => parse::<FreeForm>(arguments).map_or_else(|| raw(&arguments), |text| raw(&text.input)),
+            Self::Text => parse::<FreeForm>(arguments).map_or_else(|| raw(&arguments), |text| raw(&text.input)),
             Self::Search => raw(&parse::<Fields>(arguments)?),
             Self::Shell => raw(&parse::<Shell>(arguments)?),
             Self::LocalShell => {
