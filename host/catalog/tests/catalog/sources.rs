@@ -25,10 +25,12 @@ const NAME_STARTS: [&str; 16] = [
     "whisper",
 ];
 
-/// The source files in a folder, but for tests.
+/// Files and folders that may hold such names. Kinds of tokenizer are named after models.
+const SKIPPED: [&str; 4] = ["node_modules", "target", "tests", "tokenizer"];
+
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests" && stem != "target"));
+    let paths = paths.filter(|path| path.file_stem().is_some_and(|stem| !SKIPPED.iter().any(|name| stem == *name)));
     let found = paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
     found.filter(|path| path.extension().is_some_and(|end| end == "rs")).collect()
 }
