@@ -2,7 +2,6 @@
 
 use std::{fmt, pin::pin, sync::Arc};
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tolmach_core::{Error, ErrorCode, JobKind, Result};
 use tolmach_policy::{lift_description, lift_problems, printable};
 use wasmtime::component::{Component, InstancePre};
@@ -12,7 +11,7 @@ use crate::{
     call::supervise,
     engine::TABLES_PER_SLOT,
     exports::Exports,
-    instance::{Guest, State},
+    instance::{Guest, ProcessorShare, Slot, SlotShare, State},
 };
 
 /// A compiled adapter, from which any number of providers can be made. Clones share it.
@@ -25,14 +24,9 @@ pub(crate) struct Loaded {
     pub exports: Exports,
     /// At most how many of its component instances can hold handles. It is never 0.
     pub handle_tables: usize,
+    pub processor: ProcessorShare,
     digest: Digest,
-    share: Option<Share>,
-}
-
-/// The part of the sandbox's pool that one adapter may fill, so that the others are always served.
-struct Share {
-    slots: Arc<Semaphore>,
-    slots_per_call: u32,
+    slots: Option<Arc<SlotShare>>,
 }
 
 impl Adapter {
@@ -47,11 +41,12 @@ impl Adapter {
         Exports::check_names(ty.imports(engine).map(|(name, _)| name), ty.exports(engine).map(|(name, _)| name))?;
         let pre = sandbox.0.linker.instantiate_pre(component);
         let pre = pre.map_err(|error| LoadError::Contract(printable(&format!("{error:#}"))))?;
-        let share = sandbox.0.options.pool.zip(component.resources_required()).map(|(pool, needs)| Share {
-            slots: Arc::new(Semaphore::new((pool - pool / 4) as usize)),
-            slots_per_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_PER_SLOT)).max(1),
-        });
-        Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, digest, handle_tables, share })))
+        let needs = component.resources_required();
+        let per_call = needs.map_or(1, |needs| needs.num_memories.max(needs.num_tables.div_ceil(TABLES_PER_SLOT)));
+        let slots = sandbox.0.slots.as_ref().map(|slots| slots.share(per_call.max(1)));
+        let exports = Exports::find(&pre)?;
+        let processor = ProcessorShare::default();
+        Ok(Self(Arc::new(Loaded { sandbox, pre, exports, handle_tables, processor, digest, slots })))
     }
 
     /// The SHA-256 of the bytes that were compiled.
@@ -64,8 +59,11 @@ impl Adapter {
         let config = settings.adapter_config();
         let exports = &self.0.exports;
         let limit = settings.timeouts.waits().read;
+        // It outlives the instance.
+        let mut _slot = None;
         let mut guest = Guest::new(self, settings.limits.budget(JobKind::Models, 0, 0), None, Files::default());
         let work = async {
+            _slot = self.enter_pool().await;
             let instance = guest.instantiate(self).await?;
             let describe = exports.describe.bind(&mut guest, &instance)?;
             let validate = exports.validate.bind(&mut guest, &instance)?;
@@ -77,13 +75,12 @@ impl Adapter {
             let message = format!("the adapter did not describe itself within {limit:?} (`timeouts.read`)");
             Error::new(ErrorCode::Timeout, message)
         };
-        supervise(pin!(work), timed_out).await
+        supervise(self, pin!(work), timed_out).await
     }
 
     /// Waits for room in the sandbox's pool, if it has one.
-    pub(crate) async fn enter_pool(&self) -> Option<OwnedSemaphorePermit> {
-        let share = self.0.share.as_ref()?;
-        share.slots.clone().acquire_many_owned(share.slots_per_call).await.ok()
+    pub(crate) async fn enter_pool(&self) -> Option<Slot> {
+        Some(self.0.slots.as_ref()?.acquire().await)
     }
 }
 

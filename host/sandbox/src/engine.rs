@@ -9,10 +9,32 @@ pub const MAX_TABLES: u32 = 32;
 /// A Rust adapter has two tables, and Python's runtime three.
 pub const TABLES_PER_SLOT: u32 = 3;
 
-/// An engine that can run `pool` calls at once from memory that it keeps mapped, or maps memory for each call.
-///
-/// The compiled code is the same either way.
-pub fn engine(pool: Option<u32>) -> wasmtime::Result<Engine> {
+/// How far a compact memory can grow before it has to move.
+const GROWTH_BYTES: u64 = 32 << 20;
+/// The address space of a small call with compact memory, its stack included.
+const COMPACT_SLOT_BYTES: u64 = GROWTH_BYTES + (4 << 20);
+
+/// Where adapters' memories lie. The first two run the same compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Each call maps over 4 GiB of address space, so that no access needs a check.
+    OnDemand,
+    /// That much stays mapped for each of this many calls.
+    Pooled(u32),
+    /// Each call maps little more than it uses, and the compiled code checks every access.
+    Compact,
+}
+
+/// How many calls with compact memory fit in half of the address space. The rest is for growth and for the host.
+pub fn compact_slots() -> u32 {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    let limit = None::<u64>;
+    limit.and_then(|bytes| u32::try_from(bytes / 2 / COMPACT_SLOT_BYTES).ok()).unwrap_or(u32::MAX)
+}
+
+pub fn engine(layout: Layout) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config
         .consume_fuel(true)
@@ -27,9 +49,13 @@ pub fn engine(pool: Option<u32>) -> wasmtime::Result<Engine> {
         // Only Windows needs it, and it is a tenth of what an adapter keeps in memory.
         .native_unwind_info(cfg!(windows))
         .concurrency_support(false);
-    if let Some(slots) = pool {
-        config.allocation_strategy(pooling(slots));
-    }
+    match layout {
+        Layout::OnDemand => &mut config,
+        Layout::Pooled(slots) => config.allocation_strategy(pooling(slots)),
+        Layout::Compact => {
+            config.memory_reservation(0).memory_reservation_for_growth(GROWTH_BYTES).memory_guard_size(64 << 10)
+        }
+    };
     Engine::new(&config)
 }
 

@@ -6,8 +6,9 @@ use tokio::{runtime::Handle, sync::Semaphore};
 use wasmtime::{Engine, component::Linker};
 
 use crate::{
-    CompileHelper, LoadError, engine,
-    instance::{State, Ticker, linker},
+    CompileHelper, LoadError,
+    engine::{Layout, compact_slots, engine},
+    instance::{Slots, State, Ticker, linker},
     load::Cache,
 };
 
@@ -21,7 +22,8 @@ pub struct SandboxOptions {
     /// happens on a blocking thread, and only the component's size and shape are capped.
     pub compile_helper: Option<CompileHelper>,
     /// Keeps memory mapped for this many calls at once, which halves the cost of a small call. Each slot reserves
-    /// 4 GiB of address space, so it suits a server that has the process to itself.
+    /// 4 GiB of address space, so it suits a server that has the process to itself. Where that much can't be had,
+    /// calls map only what they use and adapters run more slowly, since their every access to memory is then checked.
     pub pool: Option<u32>,
     /// Where a streamed call goes on once its adapter has kept a thread busy for a few milliseconds, as a local model
     /// does. Without one, it takes turns with the other tasks of its caller's runtime.
@@ -36,6 +38,8 @@ pub struct Sandbox(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub engine: Engine,
+    pub layout: Layout,
+    pub slots: Option<Arc<Slots>>,
     pub linker: Linker<State>,
     pub ticker: Ticker,
     pub options: SandboxOptions,
@@ -48,8 +52,11 @@ impl Sandbox {
     /// Starts the engine.
     pub fn new(options: SandboxOptions) -> Result<Self, LoadError> {
         let start = || {
-            let engine = engine::engine(options.pool)?;
+            let (engine, layout) = start_engine(options.pool)?;
+            let room = if layout == Layout::Compact { compact_slots() } else { u32::MAX };
             wasmtime::Result::<_>::Ok(Shared {
+                layout,
+                slots: options.pool.map(|pool| Slots::new(pool.min(room))),
                 linker: linker(&engine)?,
                 ticker: Ticker::start(&engine)?,
                 cache: options.cache.clone().map(|folder| Cache::new(folder, &engine)),
@@ -59,6 +66,17 @@ impl Sandbox {
             })
         };
         start().map(|shared| Self(Arc::new(shared))).map_err(|error| LoadError::Engine(format!("{error:#}")))
+    }
+}
+
+fn start_engine(pool: Option<u32>) -> wasmtime::Result<(Engine, Layout)> {
+    let layout = pool.map_or(Layout::OnDemand, Layout::Pooled);
+    match engine(layout) {
+        Err(error) if pool.is_some() => {
+            tracing::info!(%error, "address space is short, so adapters run with compact memory and no pool");
+            Ok((engine(Layout::Compact)?, Layout::Compact))
+        }
+        started => Ok((started?, layout)),
     }
 }
 

@@ -22,10 +22,12 @@ pub struct ServerConfig {
     /// The largest request body. 64 by default, which fits a 20 MB image or an hour of MP3.
     #[default(NonZeroU32::new(64).expect("above 0"))]
     pub max_body_mib: NonZeroU32,
-    /// The most requests at once, streams included; more get a 503. 8,192 by default.
+    /// The most requests at once, streams included; more get a 503. 8,192 by default. Of several keys, none can take
+    /// the last sixteenth.
     #[default(NonZeroU32::new(8192).expect("above 0"))]
     pub max_requests: NonZeroU32,
-    /// The most open connections; more get a 503. 16,384 by default, which leaves room for idle ones.
+    /// The most connections with a request under way; more get a 503. When 512 more than this are open, those that have
+    /// been idle longest are closed. 16,384 by default, which leaves room for idle ones.
     #[default(NonZeroU32::new(16_384).expect("above 0"))]
     pub max_connections: NonZeroU32,
     /// How long a connection may take to send a request's head, and so how long it may idle. 30 s by default.

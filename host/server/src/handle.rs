@@ -3,7 +3,6 @@
 use std::{
     convert::Infallible,
     sync::{Arc, atomic::Ordering},
-    time::Duration,
 };
 
 use http::{HeaderValue, Method, Request, Response, request::Parts};
@@ -13,6 +12,7 @@ use tolmach_dialect::{Failure, Reply};
 
 use crate::{
     ResponseBody, access, call,
+    connections::Connection,
     endpoint::{Endpoint, model_in},
     record::Record,
     request, response,
@@ -34,7 +34,7 @@ enum Work {
 pub async fn respond<B>(
     shared: Arc<Shared>,
     request: Request<B>,
-    over_connection_limit: bool,
+    connection: Option<Arc<Connection>>,
 ) -> Result<Response<ResponseBody>, Infallible>
 where
     B: Body<Data: Send> + Send,
@@ -45,8 +45,8 @@ where
     if let Some(response) = probe(&shared, &current, endpoint, &head) {
         return Ok(response);
     }
-    let mut record = Record::open(shared, endpoint, &head);
-    let work = match admit(&current, &head, over_connection_limit, &mut record) {
+    let mut record = Record::open(shared, endpoint, &head, connection);
+    let work = match admit(&current, &head, &mut record) {
         Ok(()) => start(&current, head, body, &mut record).await,
         Err(failure) => Err(failure),
     };
@@ -72,7 +72,7 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
     }
 }
 
-fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record: &mut Record) -> Result<(), Failure> {
+fn admit(current: &Generation, head: &Parts, record: &mut Record) -> Result<(), Failure> {
     record.key = access::admit(head, &current.config)?.map(Into::into);
     // Codex tries a WebSocket first. On this status it goes on with HTTP at once, and on any other it tries again.
     if request::wants_websocket(&head.headers) {
@@ -85,12 +85,7 @@ fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record
     if head.method != record.endpoint.method() {
         return Err(Failure::new(405, "method_not_allowed", format!("this path takes {}", record.endpoint.method())));
     }
-    if over_connection_limit || !record.count_in_flight(current.config.max_requests.get()) {
-        let limit = if over_connection_limit { "connections" } else { "requests" };
-        let message = format!("the server is at its limit of {limit}");
-        return Err(Failure::new(503, "overloaded", message).retry_after(Duration::from_secs(1)));
-    }
-    Ok(())
+    record.take_place(&current.config)
 }
 
 /// Reads the request and begins its work. The head is freed by the time that it returns.

@@ -8,24 +8,21 @@ use tokio::{
     io::{copy, sink},
     net::{TcpListener, TcpSocket, TcpStream},
     runtime::Handle,
-    task::JoinSet,
     time::{sleep, timeout},
 };
 use tolmach_core::CancellationToken;
 
-use crate::{Server, handle};
+use crate::{
+    Server,
+    connections::{Connection, Connections},
+    handle,
+};
 
 /// The most bytes in a request's line and headers.
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
 /// The most that a connection buffers each way. A client that has this much unread stops its provider being read.
 const MAX_BUFFER_BYTES: usize = 64 << 10;
-
-/// How many connections past the limit get a 503. Further ones are closed.
-const MAX_REFUSED_CONNECTIONS: usize = 512;
-
-/// How long such a connection has to send its request's head.
-const REFUSED_HEADER_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How long input is still read and dropped after the last response. Closing on a client that is in mid-upload would
 /// reset the connection, and it would never see why it was refused.
@@ -39,6 +36,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     runtimes: Vec<Handle>,
+    max_files: u64,
 }
 
 impl Listener {
@@ -51,7 +49,7 @@ impl Listener {
         socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(Duration::from_secs(300)))?;
         socket.bind(address)?;
         let socket = socket.listen(8192)?;
-        Ok(Self { server, address: socket.local_addr()?, socket, runtimes: Vec::new() })
+        Ok(Self { server, address: socket.local_addr()?, socket, runtimes: Vec::new(), max_files: u64::MAX })
     }
 
     /// Where it listens, with the port that the system chose if it was asked for port 0.
@@ -64,23 +62,30 @@ impl Listener {
         Self { runtimes, ..self }
     }
 
+    /// Says how many files the process may open. Clients' connections then take at most half, whatever
+    /// [`max_connections`](crate::ServerConfig::max_connections) says, so that calls can still reach their vendors.
+    pub fn max_files(self, max_files: u64) -> Self {
+        Self { max_files, ..self }
+    }
+
     /// Serves until `shutdown` completes. It then closes the port, and waits for open requests to finish, for at most
     /// [`shutdown_timeout`](crate::ServerConfig::shutdown_timeout). Dropping the future cuts every connection.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
         let closing = CancellationToken::new();
-        let mut connections = JoinSet::new();
+        let mut connections = Connections::default();
         let mut shutdown = pin!(shutdown);
         loop {
             tokio::select! {
                 biased;
                 () = &mut shutdown => break,
-                Some(_) = connections.join_next() => {}
-                accepted = self.socket.accept() => match accepted {
+                Some(()) = connections.join_next() => {}
+                accepted = self.socket.accept(), if !connections.is_evicting() => match accepted {
                     Ok((stream, _)) => self.serve(stream, &closing, &mut connections),
                     Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                     Err(error) => {
                         // Most likely no file is free, and trying again at once would spin.
                         tracing::warn!(%error, "can't accept a connection");
+                        connections.evict(1);
                         sleep(Duration::from_millis(100)).await;
                     }
                 },
@@ -96,21 +101,21 @@ impl Listener {
         connections.shutdown().await;
     }
 
-    fn serve(&self, stream: TcpStream, closing: &CancellationToken, connections: &mut JoinSet<()>) {
+    fn serve(&self, stream: TcpStream, closing: &CancellationToken, connections: &mut Connections) {
         let shared = self.server.0.clone();
         let current = shared.current.load();
-        let limit = current.config.max_connections.get() as usize;
-        if connections.len() >= limit.saturating_add(MAX_REFUSED_CONNECTIONS) || stream.set_nodelay(true).is_err() {
+        let connection = Connection::new(self.max_files);
+        let limits = connection.limits(current.config.max_connections.get());
+        if !connections.make_room(limits.open) || stream.set_nodelay(true).is_err() {
             return;
         }
-        let over_limit = connections.len() >= limit;
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new())
-            .header_read_timeout(if over_limit { REFUSED_HEADER_TIMEOUT } else { current.config.header_timeout })
-            .keep_alive(!over_limit)
+            .header_read_timeout(current.config.header_timeout)
             .max_header_size(MAX_HEAD_BYTES)
             .max_buf_size(MAX_BUFFER_BYTES);
-        let service = service_fn(move |request| handle::respond(shared.clone(), request, over_limit));
+        let carrier = connection.clone();
+        let service = service_fn(move |request| handle::respond(shared.clone(), request, Some(carrier.clone())));
         // A token of its own, so that connections on different threads share no lock.
         let closing = closing.child_token();
         let least_busy = self.runtimes.iter().min_by_key(|runtime| runtime.metrics().num_alive_tasks());
@@ -131,6 +136,6 @@ impl Listener {
                 closing.run_until_cancelled(timeout(LINGER, copy(&mut stream, &mut sink()))).await;
             }
         };
-        connections.spawn_on(serving, least_busy.unwrap_or(&Handle::current()));
+        connections.spawn(connection, serving, least_busy.unwrap_or(&Handle::current()));
     }
 }

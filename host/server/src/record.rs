@@ -9,9 +9,9 @@ use std::{
 
 use http::request::Parts;
 use tolmach_core::{Abandoned, Attempt, ErrorCode, Usage, Warning};
-use tolmach_dialect::{Dialect, Reply, Stamp};
+use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{endpoint::Endpoint, request, server::Shared};
+use crate::{ServerConfig, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;
@@ -39,12 +39,14 @@ pub struct Record {
     model: Option<String>,
     began: Instant,
     first_content: Option<Duration>,
+    /// Absent where the server is mounted in another.
+    connection: Option<Arc<Connection>>,
     is_in_flight: bool,
     is_closed: bool,
 }
 
 impl Record {
-    pub fn open(shared: Arc<Shared>, endpoint: Endpoint, head: &Parts) -> Self {
+    pub fn open(shared: Arc<Shared>, endpoint: Endpoint, head: &Parts, connection: Option<Arc<Connection>>) -> Self {
         let unix_seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let stamp = Stamp { random: fastrand::u128(..), unix_seconds };
         Self {
@@ -60,15 +62,33 @@ impl Record {
             model: None,
             began: Instant::now(),
             first_content: None,
+            connection,
             is_in_flight: false,
             is_closed: false,
         }
     }
 
-    /// Counts the request among those under way, and gives whether they are within the limit.
-    pub fn count_in_flight(&mut self, limit: u32) -> bool {
+    /// Counts the request among those under way, if there is room for it.
+    pub fn take_place(&mut self, config: &ServerConfig) -> Result<(), Failure> {
+        let requests = config.max_requests.get();
+        let connections = self.connection.as_ref().map(|connection| connection.limits(config.max_connections.get()));
+        let limit = connections.map_or(requests, |connections| connections.busy.min(requests));
+        if let Err(full) =
+            self.shared.places.take(self.key.as_deref().unwrap_or_default(), limit, config.keys.len() > 1)
+        {
+            let limited = if limit < requests { "connections" } else { "requests" };
+            let message = match full {
+                Full::Server => format!("the server is at its limit of {limited}"),
+                Full::Key => format!("this key has its share of the server's limit of {limited}"),
+            };
+            return Err(Failure::new(503, "overloaded", message).retry_after(Duration::from_secs(1)));
+        }
         self.is_in_flight = true;
-        self.shared.metrics.in_flight.inc() < limit.into()
+        self.shared.metrics.in_flight.inc();
+        if let Some(connection) = &self.connection {
+            connection.begin_request();
+        }
+        Ok(())
     }
 
     /// The stored items that this client may refer to.
@@ -114,6 +134,10 @@ impl Record {
         let metrics = &self.shared.metrics;
         if self.is_in_flight {
             metrics.in_flight.dec();
+            self.shared.places.give_back(self.key.as_deref().unwrap_or_default());
+            if let Some(connection) = &self.connection {
+                connection.end_request();
+            }
         }
         metrics.request(self.endpoint.label(), status, outcome, elapsed);
         for (number, attempt) in attempts.iter().enumerate() {

@@ -16,7 +16,7 @@ use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use tolmach_dialect::openai::ItemStore;
 
-use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics};
+use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics, places::Places};
 
 /// The memory for the items that Responses clients refer to by id.
 const ITEM_STORE_BYTES: usize = 64 << 20;
@@ -28,6 +28,7 @@ pub struct Server(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub current: ArcSwap<Generation>,
     pub metrics: Metrics,
+    pub places: Places,
     pub items: ItemStore,
     pub draining: AtomicBool,
     /// An address that other machines can reach it at. Its lock keeps a reload from slipping in as it starts to listen.
@@ -58,6 +59,7 @@ impl Server {
         Self(Arc::new(Shared {
             current: ArcSwap::from_pointee(Generation { backend, config }),
             metrics: Metrics::new(),
+            places: Places::default(),
             items: ItemStore::new(ITEM_STORE_BYTES),
             draining: AtomicBool::new(false),
             exposed: Mutex::new(None),
@@ -106,7 +108,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        Box::pin(handle::respond(self.0.clone(), request, false))
+        Box::pin(handle::respond(self.0.clone(), request, None))
     }
 }
 

@@ -12,8 +12,9 @@ use wasmtime::component::Instance;
 
 use super::{clock::Clock, failure};
 use crate::{
+    Adapter,
     egress::GatedClient,
-    instance::{self, Guest},
+    instance::{self, Guest, Slot},
     provider::Setup,
 };
 
@@ -29,7 +30,8 @@ pub struct Session<'a> {
 /// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
 pub struct Worker {
     pub guest: Guest,
-    permits: [Option<OwnedSemaphorePermit>; 2],
+    permits: [Option<OwnedSemaphorePermit>; 1],
+    slot: Option<Slot>,
 }
 
 impl<'a> Session<'a> {
@@ -45,13 +47,14 @@ impl<'a> Session<'a> {
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None], slot: None })
     }
 
     /// Waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
-        worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
+        worker.permits = [slots.clone().acquire_owned().await.ok()];
+        worker.slot = adapter.enter_pool().await;
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
         Ok((worker.guest.instantiate(adapter).await?, key))
@@ -122,20 +125,22 @@ pub fn span(setup: &Setup, job: JobKind) -> Span {
     tracing::debug_span!("call", provider = setup.terms.profile.name, job = job.as_str())
 }
 
-/// Runs an adapter's work until it ends or is interrupted.
+/// Runs an adapter's work, within its share of the processor, until it ends or is interrupted.
 ///
 /// An `async fn` would hold a second copy of both for as long as a stream is open.
 pub fn supervise<T>(
+    adapter: &Adapter,
     mut work: Pin<&mut impl Future<Output = Result<T>>>,
     interruption: impl Future<Output = Error>,
 ) -> impl Future<Output = Result<T>> {
     // The set polls its one future only when that was woken, and not again for each token.
     let mut interruption = FuturesUnordered::from_iter([interruption]);
+    let mut turns = adapter.0.processor.turns();
     poll_fn(move |context| {
         if let Poll::Ready(Some(error)) = interruption.poll_next_unpin(context) {
             return Poll::Ready(Err(error));
         }
         instance::resumed();
-        work.as_mut().poll(context)
+        turns.poll(context, |context| work.as_mut().poll(context))
     })
 }

@@ -22,7 +22,7 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
         listed.into_iter().map(|model| lifter.model(model, &setup.terms.profile)).collect()
     };
     let span = span(setup, JOB);
-    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(&setup.adapter, pin!(work), session.interruption()).instrument(span.clone()).await;
     span.in_scope(|| session.close(worker, outcome, Usage::default())).map(|(models, _)| models)
 }
 
@@ -41,7 +41,7 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
         counted.map_err(|failure| failed(&session, failure))
     };
     let span = span(setup, JOB);
-    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(&setup.adapter, pin!(work), session.interruption()).instrument(span.clone()).await;
     let (tokens, _) = span.in_scope(|| session.close(worker, outcome, Usage::default()))?;
     Ok(TokenCount { tokens: Lifter::tokens(tokens), estimated: false })
 }

@@ -83,7 +83,9 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
     let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
     let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None, asks_for_stream: false };
-    let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
+    let outcome =
+        supervise(&setup.adapter, pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader))
+            .await;
 
     let mut batch = forwarder.checker.take_events();
     match session.close(worker, outcome, forwarder.checker.usage()) {

@@ -18,7 +18,7 @@ use std::{
 use tokio::runtime::Handle;
 use wasmtime::{Engine, Store, UpdateDeadline};
 
-/// An adapter holds its thread for one to two of these at a stretch.
+/// An adapter holds its thread for at most two of these at a stretch.
 const TICK: Duration = Duration::from_millis(4);
 
 thread_local! {
@@ -39,7 +39,12 @@ pub fn share_the_thread<T>(store: &mut Store<T>) {
             return Ok(UpdateDeadline::Continue(1));
         }
         YIELDED.set(true);
-        Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        let pause = async {
+            tokio::task::yield_now().await;
+            // Its deadline is set anew, so the next tick is one that it has run into.
+            JUST_RESUMED.set(false);
+        };
+        Ok(UpdateDeadline::YieldCustom(1, Box::pin(pause)))
     });
 }
 

@@ -4,6 +4,8 @@ mod fairness;
 mod http;
 mod memory;
 mod output;
+mod processor;
+mod slots;
 mod state;
 mod subscriptions;
 mod trap;
@@ -11,6 +13,8 @@ mod trap;
 use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed, spawn};
+pub use processor::ProcessorShare;
+pub use slots::{Slot, SlotShare, Slots};
 pub use state::{State, linker};
 use tolmach_core::{Result, SandboxReport};
 use tolmach_policy::{Budget, violation};

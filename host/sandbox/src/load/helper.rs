@@ -13,10 +13,12 @@ use tokio::{io::AsyncWriteExt, join, process::Command, time::timeout};
 use tolmach_policy::printable;
 
 use super::{Artifact, LoadError};
-use crate::engine::engine;
+use crate::engine::{Layout, engine};
 
 const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
 const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
+/// Set if the code is for [`Layout::Compact`].
+const COMPACT_VARIABLE: &str = "TOLMACH_COMPILE_COMPACT";
 /// The child's exit code for a component that is not valid. It prints why.
 const REFUSED: u8 = 65;
 const PANICKED: i32 = 101;
@@ -41,7 +43,7 @@ impl CompileHelper {
         Self { program: program.into(), arguments, time: Duration::from_secs(120), memory_mib: 4096 }
     }
 
-    pub(super) async fn compile(&self, component: &[u8]) -> Result<Artifact, LoadError> {
+    pub(super) async fn compile(&self, component: &[u8], layout: Layout) -> Result<Artifact, LoadError> {
         let broken = |error: io::Error| LoadError::Engine(format!("the compile helper can't be run: {error}"));
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let mut child = Command::new(&self.program)
@@ -50,6 +52,7 @@ impl CompileHelper {
             .env_clear()
             .env(MEMORY_VARIABLE, self.memory_mib.to_string())
             .env(SECONDS_VARIABLE, (self.time.as_secs() + 1).saturating_mul(cores).to_string())
+            .envs((layout == Layout::Compact).then_some((COMPACT_VARIABLE, "1")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -82,7 +85,8 @@ pub fn run_compile_helper() -> ExitCode {
         limit_self()?;
         let mut component = Vec::new();
         io::stdin().read_to_end(&mut component)?;
-        let Artifact(code) = Artifact::compile(&engine(None)?, &component)?;
+        let layout = env::var_os(COMPACT_VARIABLE).map_or(Layout::OnDemand, |_| Layout::Compact);
+        let Artifact(code) = Artifact::compile(&engine(layout)?, &component)?;
         let mut output = io::stdout().lock();
         output.write_all(&code)?;
         Ok(output.flush()?)

@@ -52,7 +52,7 @@ impl Sandbox {
         let _permit = self.0.compiling.acquire().await;
         let shared = self.0.clone();
         let from_helper = match &shared.options.compile_helper {
-            Some(helper) => Some(helper.compile(&bytes).await?),
+            Some(helper) => Some(helper.compile(&bytes, shared.layout).await?),
             None => None,
         };
         off_thread(move || {

@@ -61,6 +61,8 @@ impl Serve {
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
         let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
+        #[cfg(unix)]
+        let listener = listener.max_files(max_files());
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();
@@ -116,6 +118,11 @@ fn allow_more_files() {
     if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
         tracing::warn!(%error, "can't raise the limit on open files");
     }
+}
+
+#[cfg(unix)]
+fn max_files() -> u64 {
+    rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

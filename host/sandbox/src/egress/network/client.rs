@@ -10,7 +10,7 @@ use tolmach_policy::{Denial, Fault, Outgoing, Permit, Proxies};
 
 use super::{
     dial::Dialer,
-    download::{Download, Lease},
+    download::{Download, Source},
     options::{InvalidNetwork, NetworkOptions},
     pool::{Connection, Pool, PoolKey},
     tls::Tls,
@@ -75,29 +75,40 @@ impl Network {
                 None => Box::pin(self.connect(&key, &permit, proxy.as_ref(), connect)).await?,
             };
             let sent = Instant::now();
-            let (answered, lease) = match connection {
+            let cause = match connection {
                 Connection::Http1(mut connection) => {
                     address_for_http1(&mut request, &url, proxy.as_ref());
-                    (connection.send(request).await, Lease::Http1(connection, self.0.pool.handle(&key)))
+                    match connection.send(request).await {
+                        Ok(response) => {
+                            let pool = self.0.pool.handle(&key);
+                            return Ok(response.map(|body| Download::new(Source::Http1 { body, connection, pool })));
+                        }
+                        Err(mut error) => match error.take_message() {
+                            // It had closed before it took the request, so another may send it.
+                            Some(unsent) if reused => {
+                                request = unsent;
+                                continue;
+                            }
+                            _ => root_cause(&error.into_error()),
+                        },
+                    }
                 }
-                Connection::Http2(mut connection) => {
+                Connection::Http2(mut stream) => {
                     *request.uri_mut() = url.clone();
                     request.headers_mut().remove(header::HOST);
-                    (connection.sender.try_send_request(request).await, Lease::Http2 { _stream: connection })
+                    match stream.send(request).await {
+                        Ok(response) => {
+                            return Ok(response.map(|body| Download::new(Source::Http2 { body, _stream: stream })));
+                        }
+                        Err(error) => root_cause(&error),
+                    }
                 }
             };
-            match answered {
-                Ok(response) => return Ok(response.map(|body| Download::new(body, lease))),
-                Err(mut error) => match error.take_message() {
-                    // It had closed before it took the request, so another may send it.
-                    Some(unsent) if reused => request = unsent,
-                    None if reused && sent.elapsed() < STALE_WITHIN => {
-                        self.0.pool.close_idle(&key);
-                        return Err(Fault::Stale(root_cause(&error.into_error())));
-                    }
-                    _ => return Err(Fault::broken(error.into_error())),
-                },
+            if reused && sent.elapsed() < STALE_WITHIN {
+                self.0.pool.close_idle(&key);
+                return Err(Fault::Stale(cause));
             }
+            return Err(Fault::Broken(cause));
         }
     }
 

@@ -13,7 +13,7 @@ use hyper::body::Incoming;
 use tokio::time::timeout;
 use tolmach_policy::Fault;
 
-use super::{http1::Http1, http2::Http2, pool::PoolHandle};
+use super::{http1::Http1, http2::Http2, inbox::Inbox, pool::PoolHandle};
 
 /// Joining stops here, which bounds what a call holds when its reader is slow.
 const MAX_JOINED_BYTES: usize = 64 * 1024;
@@ -23,22 +23,21 @@ const MAX_DRAIN_READS: usize = 4;
 
 /// A body and its connection. Dropping it before the end closes the connection, or resets its HTTP/2 stream.
 pub struct Download {
-    body: Incoming,
     /// Absent once the body has ended.
-    lease: Option<Lease>,
+    source: Option<Source>,
     /// Reported after the bytes that came before it.
     failure: Option<Fault>,
 }
 
-/// The connection, or the stream of one, that a body holds until it ends.
-pub enum Lease {
-    Http1(Box<Http1>, PoolHandle),
-    Http2 { _stream: Http2 },
+/// A body, with the connection or the stream that it holds until it ends.
+pub enum Source {
+    Http1 { body: Incoming, connection: Box<Http1>, pool: PoolHandle },
+    Http2 { body: Inbox, _stream: Http2 },
 }
 
 impl Download {
-    pub(super) fn new(body: Incoming, lease: Lease) -> Box<Self> {
-        Box::new(Self { body, lease: Some(lease), failure: None })
+    pub(super) fn new(source: Source) -> Box<Self> {
+        Box::new(Self { source: Some(source), failure: None })
     }
 
     /// All that has arrived, as one piece. It never waits for more once it has some.
@@ -59,7 +58,7 @@ impl Download {
 
     /// Reads to the end in the background, if that comes soon.
     pub fn drain(mut self: Box<Self>) {
-        if matches!(self.lease, Some(Lease::Http1(..))) {
+        if matches!(self.source, Some(Source::Http1 { .. })) {
             tokio::spawn(timeout(DRAIN_TIMEOUT, async move {
                 for _ in 0..MAX_DRAIN_READS {
                     poll_fn(|context| self.poll_joined(context)).await;
@@ -70,24 +69,24 @@ impl Download {
 
     fn poll_chunk(&mut self, context: &mut Context<'_>) -> Poll<Option<Bytes>> {
         loop {
-            let mut poll_frame = |context: &mut Context<'_>| Pin::new(&mut self.body).poll_frame(context);
-            let frame = match &mut self.lease {
-                Some(Lease::Http1(connection, _)) => ready!(connection.drive(context, poll_frame)),
-                Some(Lease::Http2 { .. }) => ready!(poll_frame(context)),
+            let chunk = match &mut self.source {
+                Some(Source::Http1 { body, connection, .. }) => {
+                    let frame = ready!(connection.drive(context, |context| Pin::new(&mut *body).poll_frame(context)));
+                    // Trailers are dropped, so nothing has to scrub them.
+                    frame.map(|frame| Ok(frame.map_err(Fault::broken)?.into_data().unwrap_or_default()))
+                }
+                Some(Source::Http2 { body, .. }) => ready!(body.poll_data(context).map_err(Fault::broken)),
                 None => return Poll::Ready(None),
             };
-            match frame {
-                // Trailers are dropped, so nothing has to scrub them.
-                Some(Ok(frame)) => match frame.into_data() {
-                    Ok(bytes) if !bytes.is_empty() => return Poll::Ready(Some(bytes)),
-                    _ => {}
-                },
-                Some(Err(error)) => {
-                    self.lease = None;
-                    self.failure = Some(Fault::broken(error));
+            match chunk {
+                Some(Ok(bytes)) if bytes.is_empty() => {}
+                Some(Ok(bytes)) => return Poll::Ready(Some(bytes)),
+                Some(Err(fault)) => {
+                    self.source = None;
+                    self.failure = Some(fault);
                 }
                 None => {
-                    if let Some(Lease::Http1(mut connection, pool)) = self.lease.take()
+                    if let Some(Source::Http1 { mut connection, pool, .. }) = self.source.take()
                         && connection.is_reusable()
                     {
                         pool.put(connection);

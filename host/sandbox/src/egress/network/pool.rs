@@ -53,16 +53,12 @@ impl Pool {
         let mut lists = self.lock();
         let list = lists.get_mut(key)?;
         for place in (0..list.len()).rev() {
-            match list.get_mut(place)? {
-                (_, Connection::Http1(_)) => return Some(list.remove(place).1),
-                (_, Connection::Http2(shared)) if shared.sender.is_closed() => {
-                    list.remove(place);
-                }
-                (used, Connection::Http2(shared)) if shared.has_room() => {
-                    *used = Instant::now();
-                    return Some(Connection::Http2(shared.clone()));
-                }
-                (_, Connection::Http2(_)) => {}
+            let (used, Connection::Http2(shared)) = list.get_mut(place)? else { return Some(list.remove(place).1) };
+            if shared.is_closed() {
+                list.remove(place);
+            } else if shared.has_room() {
+                *used = Instant::now();
+                return Some(Connection::Http2(shared.clone()));
             }
         }
         None

@@ -7,7 +7,7 @@ use http_body_util::Full;
 /// Writes are joined up to this size, so that keeping them costs little more than their bytes.
 const MIN_PIECE_BYTES: usize = 64 * 1024;
 
-/// An [`Upload`] as hyper takes it.
+/// An [`Upload`] as a connection takes it.
 pub type UploadBody = Full<SegmentedBuf<BytesMut>>;
 
 /// A body in pieces. One buffer would be copied, and its pages touched afresh, each time that it grew.
