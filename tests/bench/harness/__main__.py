@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import capacity, coverage, gateways, library, local, startup
+from . import capacity, coverage, fairness, gateways, library, local, startup
 from .processes import Failure
 from .report import save
 from .rig import Options, open_rig
@@ -15,6 +15,7 @@ from .rig import Options, open_rig
 SECTIONS = {
     "gateways": gateways.run,
     "capacity": capacity.run,
+    "fairness": fairness.run,
     "startup": startup.run,
     "library": library.run,
     "coverage": coverage.run,
@@ -38,6 +39,7 @@ def main() -> int:
     parser.add_argument("--tolmach", type=absolute, required=True, help="the program")
     parser.add_argument("--examples", type=absolute, required=True, help="where the vendor and the clients are")
     parser.add_argument("--out", type=absolute, required=True, help="the folder for results, which holds the peers")
+    parser.add_argument("--rogue", type=absolute, help="the adapter that misbehaves, for `fairness`")
     parser.add_argument("--quick", action="store_true", help="one short round")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--match", default="", help="only the gateways and cases whose names hold this")
@@ -47,6 +49,8 @@ def main() -> int:
     options = Options(**arguments)
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if "fairness" in sections and not options.rogue:
+        parser.error("`fairness` needs --rogue")
     if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
         parser.error(f"install {', '.join(missing)} first")
 

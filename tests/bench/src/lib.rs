@@ -27,6 +27,8 @@ pub struct Task {
     pub target: String,
     /// The sandbox's pool, for a client that embeds tolmach.
     pub pool: Option<u32>,
+    /// How many calls of the provider `rogue` such a client keeps spinning meanwhile.
+    pub spinning: usize,
     /// `chat`, `speak`, `transcribe`, `image` or `embed`.
     pub job: String,
     /// The request as OpenAI's API takes it, but for the attachment.
@@ -84,8 +86,8 @@ impl Task {
 
         latencies.sort();
         let last = latencies.len().checked_sub(1).context("no call was made")?;
-        let [p50, p99] = [50, 99].map(|percent| latencies[last * percent / 100].as_secs_f64() * 1e3);
-        pause(&json!({"calls": latencies.len(), "seconds": seconds, "p50_ms": p50, "p99_ms": p99}))
+        let [p50, p99, max] = [50, 99, 100].map(|percent| latencies[last * percent / 100].as_secs_f64() * 1e3);
+        pause(&json!({"calls": latencies.len(), "seconds": seconds, "p50_ms": p50, "p99_ms": p99, "max_ms": max}))
     }
 
     async fn repeat(

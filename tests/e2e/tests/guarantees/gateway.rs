@@ -30,6 +30,15 @@ pub fn chat(model: &str) -> Value {
     json!({"model": model, "messages": [{"role": "user", "content": "Hi"}]})
 }
 
+/// The program, under a limit as `ulimit` takes it.
+pub fn limited(limit: &str) -> std::process::Command {
+    let program = program();
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.env_clear().envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\"")]).arg(program.get_program());
+    shell
+}
+
 impl Gateway {
     pub async fn start(providers: Value, vendor: &MockVendor) -> Self {
         Self::run(program(), providers, vendor).await
@@ -37,9 +46,14 @@ impl Gateway {
 
     /// `command` is the program, or what starts it.
     pub async fn run(command: std::process::Command, providers: Value, vendor: &MockVendor) -> Self {
+        Self::configured(command, json!({"providers": providers}), vendor).await
+    }
+
+    /// The same with a whole configuration.
+    pub async fn configured(command: std::process::Command, config: Value, vendor: &MockVendor) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("config.yaml");
-        fs::write(&file, json!({"providers": providers}).to_string()).unwrap();
+        fs::write(&file, config.to_string()).unwrap();
         let mut command = Command::from(command);
         command.args(["serve", "--listen", "localhost:0", "--threads", "1", "--config"]).arg(file);
         command.env("URL", vendor.url()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod connections;
+mod data;
 mod files;
 mod gateway;
 mod handmade;
@@ -15,8 +16,11 @@ mod loading;
 mod network;
 mod output;
 mod paid_work;
+mod places;
 mod program;
 mod resources;
 mod rig;
+mod shares;
 mod soak;
+mod uploads;
 mod visibility;
