@@ -53,9 +53,12 @@ AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
 	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
 
-# 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
+# 100,000 calls that mix honest adapters, misbehaving ones and cancellations. Then the server, under a memory budget,
+# with an honest key beside all kinds of abuse for SOAK_SECONDS.
+SOAK_SECONDS ?= 120
 soak: wasm-target
-	cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture
+	cargo build --locked --workspace --bin tolmach
+	SOAK_SECONDS=$(SOAK_SECONDS) cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture --test-threads 1
 
 FUZZ_SECONDS ?= 180
 fuzz:

@@ -67,6 +67,11 @@ impl Sandbox {
         };
         start().map(|shared| Self(Arc::new(shared))).map_err(|error| LoadError::Engine(format!("{error:#}")))
     }
+
+    /// How many calls of one adapter can run at once, if it has a pool. More wait.
+    pub fn max_calls_per_adapter(&self) -> Option<u32> {
+        self.0.slots.as_ref().map(|slots| slots.largest_share())
+    }
 }
 
 fn start_engine(pool: Option<u32>) -> wasmtime::Result<(Engine, Layout)> {

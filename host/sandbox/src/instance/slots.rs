@@ -1,7 +1,7 @@
 //! Shares the sandbox's slots between adapters.
 //!
-//! An adapter must leave as many slots free as it holds, or else a quarter of them all. So one adapter may fill three
-//! quarters, a second half of the rest, and so on, and the next to come finds room.
+//! An adapter must leave as many slots free as it holds, or else an eighth of them all. So one adapter may fill seven
+//! eighths, a second half of the rest, and so on, and the next to come finds room.
 
 use std::sync::{
     Arc, Mutex, PoisonError,
@@ -13,6 +13,7 @@ use tokio::sync::{Mutex as AsyncMutex, Notify};
 /// How many instances a sandbox has room for.
 pub struct Slots {
     free: Mutex<u32>,
+    count: u32,
     reserve: u32,
     released: Notify,
 }
@@ -32,7 +33,12 @@ pub struct Slot(Arc<SlotShare>);
 
 impl Slots {
     pub fn new(count: u32) -> Arc<Self> {
-        Arc::new(Self { free: Mutex::new(count), reserve: count.div_ceil(4), released: Notify::new() })
+        Arc::new(Self { free: Mutex::new(count), count, reserve: count.div_ceil(8), released: Notify::new() })
+    }
+
+    /// The most that one adapter can hold.
+    pub fn largest_share(&self) -> u32 {
+        self.count - self.reserve
     }
 
     pub fn share(self: &Arc<Self>, per_call: u32) -> Arc<SlotShare> {

@@ -46,6 +46,11 @@ impl Host {
         Self::new(crate::ConfigFile::find(None)?.draft()).await
     }
 
+    /// How many calls of one adapter can run at once, if the sandbox has started and has a pool. More wait.
+    pub fn max_calls_per_adapter(&self) -> Option<u32> {
+        self.maker.runtime.sandbox.if_started()?.max_calls_per_adapter()
+    }
+
     /// A host for this configuration. It loads the adapters that enabled providers use, and lists all that is wrong.
     ///
     /// It starts to get the models of its `local` providers, if it has any, and does not wait for them.

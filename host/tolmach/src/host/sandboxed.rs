@@ -35,6 +35,10 @@ impl LazySandbox {
         Self { options, started: OnceCell::new() }
     }
 
+    pub fn if_started(&self) -> Option<&Sandbox> {
+        self.started.get()
+    }
+
     pub async fn get(&self) -> Result<&Sandbox, LoadError> {
         self.started.get_or_try_init(async || Sandbox::new(self.options.clone())).await
     }

@@ -17,7 +17,7 @@ pub const CHAT: &str = "/v1/chat/completions";
 pub struct Gateway {
     pub address: String,
     log: Lines<BufReader<ChildStdout>>,
-    _process: Child,
+    pub process: Child,
     _folder: TempDir,
 }
 
@@ -62,7 +62,7 @@ impl Gateway {
         BufReader::new(process.stderr.as_mut().unwrap()).read_line(&mut line).await.unwrap();
         let address = line.trim().strip_prefix("listening on http://").expect(&line).into();
         let log = BufReader::new(process.stdout.take().unwrap()).lines();
-        Self { address, log, _process: process, _folder: folder }
+        Self { address, log, process, _folder: folder }
     }
 
     /// Sends a request on a connection of its own.

@@ -22,5 +22,6 @@ mod resources;
 mod rig;
 mod shares;
 mod soak;
+mod soak_server;
 mod uploads;
 mod visibility;

@@ -31,7 +31,7 @@ fn streamed(model: &str) -> Value {
 }
 
 /// Sends a request with this key, but for its last `withheld` bytes.
-async fn send_as(gateway: &Gateway, key: &str, body: &Value, withheld: usize) -> TcpStream {
+pub async fn send_as(gateway: &Gateway, key: &str, body: &Value, withheld: usize) -> TcpStream {
     let body = body.to_string();
     let head = format!("host: localhost\r\nauthorization: Bearer {key}\r\ncontent-length: {}", body.len());
     let request = format!("POST {CHAT} HTTP/1.1\r\n{head}\r\n\r\n{}", &body[..body.len() - withheld]);
@@ -82,6 +82,26 @@ async fn g84_one_keys_stalled_uploads_or_calls_leave_places_for_others() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn g84_one_key_cannot_fill_the_slots_of_an_adapter_that_others_use() {
+    let (vendor, _) = vendor();
+    let keys = ["a", "b"].map(|name| json!({"name": name, "key": name}));
+    let config = json!({"providers": {"p": entry("openai")}, "server": {"keys": keys}});
+    // 8 GiB, in which an adapter has about a hundred slots.
+    let gateway = Gateway::configured(limited("-v 8388608"), config, &vendor).await;
+    let mut streams = Vec::new();
+    loop {
+        let mut socket = send_as(&gateway, "a", &streamed("p"), 0).await;
+        if soon(read_until(&mut socket, "}")).await.contains("this key has its share") {
+            break;
+        }
+        streams.push(socket);
+    }
+    assert_eq!(streams.len(), 91);
+    soon(read_until(&mut send_as(&gateway, "b", &streamed("p/quick"), 0).await, "[DONE]")).await;
+}
+
 #[tokio::test]
 async fn g85_connections_that_ask_for_nothing_give_way() {
     for (command, max_connections) in [(program(), 4), (limited("-n 128"), 16_384)] {
@@ -91,7 +111,7 @@ async fn g85_connections_that_ask_for_nothing_give_way() {
         let gateway = Gateway::configured(command, config, &vendor).await;
         let mut kept_alive = TcpStream::connect(&gateway.address).await.unwrap();
         write(&mut kept_alive, CHAT, &streamed("p/quick"), "keep-alive").await;
-        read_until(&mut kept_alive, "\r\n0\r\n\r\n").await;
+        read_until(&mut kept_alive, "[DONE]").await;
         let mut stream = gateway.send(CHAT, &streamed("p")).await;
         read_until(&mut stream, "Hello").await;
 

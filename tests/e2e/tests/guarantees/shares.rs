@@ -7,10 +7,10 @@ use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::json;
 use tokio::{sync::Notify, task::yield_now};
 use tolmach::{
-    ErrorCode, EventStream, Provider, Proxies, Request,
+    CallOptions, ErrorCode, EventStream, Provider, Proxies, Request,
     sandbox::{Sandbox, SandboxedProvider, SetupError},
 };
-use tolmach_mock::{MockVendor, Reply};
+use tolmach_mock::{MockVendor, Received, Reply};
 use tolmach_tests::rogue_component;
 
 use crate::{
@@ -68,7 +68,7 @@ async fn g80_calls_that_wait_for_a_turn_can_be_dropped_and_hold_nobody_up() {
     until_text(&mut spinning[10], "word").await;
     spinning.truncate(5);
     // This one is polled by the test itself, and not by a task.
-    assert_eq!(soon(greedy.models(Default::default())).await.unwrap(), []);
+    assert_eq!(soon(greedy.models(CallOptions::default())).await.unwrap(), []);
     ping(&greedy).await;
 }
 
@@ -77,7 +77,7 @@ async fn g81_two_adapters_that_hoard_slots_leave_one_for_a_third() {
     let vendor = MockVendor::start(with_ping(ok));
     let sandbox = sandbox(Some(16));
     let mut hoards = Vec::new();
-    for share in [12, 2] {
+    for share in [14, 1] {
         let mut sleeping = start(&stranger(&sandbox, &vendor).await, 16, "sleep");
         for call in &mut sleeping[..share] {
             until_text(call, "word").await;
@@ -98,7 +98,7 @@ async fn g82_a_slow_reader_of_tiny_http2_frames_cuts_no_stream() {
     // h2 closes a connection on which about 100,000 such frames are unread.
     const FRAMES: usize = 130_000;
     let flooded = Arc::new(Notify::new());
-    let script = move |request: &tolmach_mock::Received| {
+    let script = move |request: &Received| {
         if request.body != "flood" {
             return Reply::status(200).chunk("begun").wait_for(flooded.clone()).chunk("ended");
         }

@@ -4,7 +4,12 @@ mod log;
 mod signals;
 mod threads;
 
-use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
+use std::{
+    net::SocketAddr,
+    num::{NonZeroU32, NonZeroUsize},
+    path::PathBuf,
+    thread,
+};
 
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
@@ -85,10 +90,14 @@ impl Serve {
 }
 
 async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
-    let config = file.section("server")?;
+    let mut config: ServerConfig = file.section("server")?;
     let host = builder.clone().build(file.draft()).await?;
     if host.provider_names().next().is_none() {
         bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");
+    }
+    // Keys share places and not slots, so with more places one key could fill an adapter that the others use too.
+    if let Some(slots) = host.max_calls_per_adapter().and_then(NonZeroU32::new).filter(|_| config.keys.len() > 1) {
+        config.max_requests = config.max_requests.min(slots);
     }
     // Loading frees megabytes, which the allocator would keep until the server is busy.
     mimalloc::collect(true);

@@ -14,8 +14,6 @@ use std::{
     time::Duration,
 };
 
-use bytes::BytesMut;
-use bytes_utils::SegmentedBuf;
 use h2::{
     Ping, PingPong,
     client::{Builder, SendRequest},
@@ -25,6 +23,7 @@ use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
+    task::JoinSet,
     time::{sleep, timeout},
 };
 use tolmach_policy::Fault;
@@ -47,7 +46,7 @@ const PING_TIMEOUT: Duration = Duration::from_secs(20);
 /// Each clone outside the pool stands for one stream.
 #[derive(Clone)]
 pub struct Http2 {
-    sender: SendRequest<SegmentedBuf<BytesMut>>,
+    sender: SendRequest<<UploadBody as Body>::Data>,
     shared: Arc<Shared>,
     clones: Arc<()>,
 }
@@ -75,7 +74,7 @@ impl Http2 {
         let dead = until_dead(connection.ping_pong(), shared.clone());
         tokio::spawn(async move {
             // The pings have a task of their own, so that no frame pays for a look at their timer.
-            let mut dead = tokio::task::JoinSet::from_iter([dead]);
+            let mut dead = JoinSet::from_iter([dead]);
             tokio::select! {
                 biased;
                 _ = connection => {}
