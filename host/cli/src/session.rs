@@ -107,7 +107,7 @@ impl Session<'_> {
         self.current.send_replace(cancel.clone());
         let deadline = self.arguments.timeout.map(|timeout| Instant::now() + timeout);
         let session = Some(format!("tolmach-{}", std::process::id()));
-        CallOptions { cancel: Some(cancel), deadline, session, capture: self.capture.clone(), abandoned: None }
+        CallOptions { cancel: Some(cancel), deadline, session, capture: self.capture.clone(), ..CallOptions::default() }
     }
 
     /// Gets the local models that calls for this name may need.

@@ -89,6 +89,8 @@ error_codes! {
     AdapterCrashed = "adapter-crashed",
     /// The adapter broke the contract.
     ContractViolation = "contract-violation",
+    /// The host's memory budget has no room for the call. It says nothing of the provider.
+    Overloaded = "overloaded",
 }
 
 impl ErrorCode {

@@ -45,7 +45,7 @@ pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{
     Abandoned, Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider,
-    Provider, Registration, Registry, async_trait, text_events,
+    MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait, text_events,
 };
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};

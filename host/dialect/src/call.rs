@@ -129,7 +129,7 @@ impl Target {
             cache::fit(request, &mut self);
         }
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
-        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone() };
+        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone(), rest: None };
         turn.answer.warnings = self.warnings;
         *job.model_mut() = self.model;
         Call { job, session, reply: Reply::new(form, turn) }

@@ -161,6 +161,7 @@ impl Dialect {
             ErrorCode::RateLimit => (429, "rate_limit_exceeded"),
             ErrorCode::InvalidConfig => (500, "invalid_config"),
             ErrorCode::Unavailable => (if anthropic { 529 } else { 503 }, "unavailable"),
+            ErrorCode::Overloaded => (503, "overloaded"),
             ErrorCode::Cancelled => (503, "cancelled"),
             ErrorCode::Timeout => (504, "timeout"),
             ErrorCode::BadResponse => (502, "bad_response"),
@@ -178,7 +179,11 @@ impl Dialect {
         let transient = error.delivery != Delivery::MaybeDone
             && matches!(
                 error.code,
-                ErrorCode::Unavailable | ErrorCode::Timeout | ErrorCode::BadResponse | ErrorCode::RateLimit
+                ErrorCode::Unavailable
+                    | ErrorCode::Timeout
+                    | ErrorCode::BadResponse
+                    | ErrorCode::RateLimit
+                    | ErrorCode::Overloaded
             );
         // Where the router has tried again already, a client's retries would multiply its own.
         let should_retry = transient && !error.is_final && (error.retry_after.is_some() || error.attempts.len() <= 1);

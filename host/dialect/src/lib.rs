@@ -41,6 +41,7 @@ mod received;
 mod relay;
 mod reply;
 mod seal;
+mod vectors;
 mod write;
 
 pub use api::Api;
@@ -49,7 +50,7 @@ pub use failure::Failure;
 pub use read::{MAX_DEPTH, MAX_VALUES};
 pub use received::Received;
 pub use relay::RelayCall;
-pub use reply::{Reply, warning_headers};
+pub use reply::{Pieces, Reply, warning_headers};
 
 /// A family of endpoints that share a shape for errors and for lists of models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

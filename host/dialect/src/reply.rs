@@ -36,7 +36,12 @@ pub(crate) struct Turn {
     pub stamp: Stamp,
     pub answer: Answer,
     pub asked_model: String,
+    /// What a whole answer has left unwritten.
+    pub rest: Option<Pieces>,
 }
+
+/// The end of a long body, made piece by piece as it is asked for.
+pub type Pieces = Box<dyn Iterator<Item = Vec<u8>> + Send>;
 
 type Render = dyn Fn(&mut Turn, &mut Vec<u8>) -> Result<()> + Send;
 
@@ -100,7 +105,7 @@ impl Reply {
 
     /// A reply that takes its form when the answer begins.
     pub(crate) fn undecided(form: Form, stamp: Stamp, asked_model: String, source: Arc<Source>) -> Self {
-        let turn = Turn { stamp, answer: Answer::default(), asked_model };
+        let turn = Turn { stamp, answer: Answer::default(), asked_model, rest: None };
         Self { undecided: Some(source), ..Self::new(form, turn) }
     }
 
@@ -115,6 +120,13 @@ impl Reply {
     /// A later one is written as an event; where the body has no events (audio), it is given back, and the response
     /// must be cut.
     pub fn write(&mut self, events: Vec<Event>, out: &mut Vec<u8>) -> Result<()> {
+        let rest = self.write_lazily(events, out)?;
+        rest.into_iter().flatten().for_each(|mut piece| out.append(&mut piece));
+        Ok(())
+    }
+
+    /// As [`write`](Self::write), but the end of a very long body is given back, to be sent after `out`.
+    pub fn write_lazily(&mut self, events: Vec<Event>, out: &mut Vec<u8>) -> Result<Option<Pieces>> {
         let mut events = events.into_iter();
         while !self.ended
             && let Some(event) = events.next()
@@ -125,13 +137,13 @@ impl Reply {
                 self.ended = true;
                 let error = self.error.insert(error);
                 return match &mut self.form {
-                    Form::Stream(wire) if self.ready => wire.fail(&self.turn, error, out),
+                    Form::Stream(wire) if self.ready => wire.fail(&self.turn, error, out).map(|()| None),
                     _ => Err(error.clone()),
                 };
             }
             self.ready |= self.ended || (self.has_content && matches!(self.form, Form::Stream(_)));
         }
-        Ok(())
+        Ok(self.turn.rest.take())
     }
 
     /// Whether the response has a way to show that it is alive.

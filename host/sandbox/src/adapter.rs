@@ -3,7 +3,7 @@
 use std::{fmt, pin::pin, sync::Arc};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tolmach_core::{Error, ErrorCode, JobKind, Result};
+use tolmach_core::{Error, ErrorCode, JobKind, MemoryShare, Reservation, Result};
 use tolmach_policy::{lift_description, lift_problems, printable};
 use wasmtime::component::{Component, InstancePre};
 
@@ -25,6 +25,7 @@ pub(crate) struct Loaded {
     pub exports: Exports,
     /// At most how many of its component instances can hold handles. It is never 0.
     pub handle_tables: usize,
+    memory: MemoryShare,
     digest: Digest,
     share: Option<Share>,
 }
@@ -51,7 +52,8 @@ impl Adapter {
             slots: Arc::new(Semaphore::new((pool - pool / 4) as usize)),
             slots_per_call: needs.num_memories.max(needs.num_tables.div_ceil(TABLES_PER_SLOT)).max(1),
         });
-        Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, digest, handle_tables, share })))
+        let memory = sandbox.0.options.memory.adapter_share(digest);
+        Ok(Self(Arc::new(Loaded { exports: Exports::find(&pre)?, sandbox, pre, memory, digest, handle_tables, share })))
     }
 
     /// The SHA-256 of the bytes that were compiled.
@@ -64,9 +66,10 @@ impl Adapter {
         let config = settings.adapter_config();
         let exports = &self.0.exports;
         let limit = settings.timeouts.waits().read;
-        let mut guest = Guest::new(self, settings.limits.budget(JobKind::Models, 0, 0), None, Files::default());
+        let budget = settings.limits.budget(JobKind::Models, 0, 0);
+        let mut guest = Guest::new(self, budget, &self.reservation(None), None, Files::default());
         let work = async {
-            let instance = guest.instantiate(self).await?;
+            let instance = guest.instantiate(self, settings.uncounted_memory).await?;
             let describe = exports.describe.bind(&mut guest, &instance)?;
             let validate = exports.validate.bind(&mut guest, &instance)?;
             let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs);
@@ -78,6 +81,11 @@ impl Adapter {
             Error::new(ErrorCode::Timeout, message)
         };
         supervise(pin!(work), timed_out).await
+    }
+
+    /// An empty reservation for one call, from its share and the client's.
+    pub(crate) fn reservation(&self, client: Option<MemoryShare>) -> Reservation {
+        Reservation::for_call(self.0.memory.clone(), client)
     }
 
     /// Waits for room in the sandbox's pool, if it has one.

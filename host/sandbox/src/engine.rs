@@ -47,9 +47,9 @@ fn pooling(slots: u32) -> PoolingAllocationConfig {
         .table_elements(1 << 16)
         .table_keep_resident(1 << 16);
     // Resetting only the pages that a call touched spares the next one its page faults. Without the kernel's help to
-    // find them, keeping memory resident would quadruple its use.
+    // find them, keeping memory resident would quadruple its use. What an idle slot keeps is outside the memory budget.
     if PoolingAllocationConfig::is_pagemap_scan_available() {
-        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(2 << 20);
+        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(512 << 10);
     }
     pool
 }

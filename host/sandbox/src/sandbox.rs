@@ -3,6 +3,7 @@
 use std::{fmt, path::PathBuf, sync::Arc};
 
 use tokio::{runtime::Handle, sync::Semaphore};
+use tolmach_core::MemoryBudget;
 use wasmtime::{Engine, component::Linker};
 
 use crate::{
@@ -26,6 +27,8 @@ pub struct SandboxOptions {
     /// Where a streamed call goes on once its adapter has kept a thread busy for a few milliseconds, as a local model
     /// does. Without one, it takes turns with the other tasks of its caller's runtime.
     pub busy_runtime: Option<Handle>,
+    /// What all its calls may take together. Give several sandboxes clones of one to bound them all.
+    pub memory: MemoryBudget,
 }
 
 /// Loads adapters. Clones share everything, and several sandboxes can live in one process.

@@ -37,6 +37,9 @@ pub struct ProviderSettings {
     pub catalog: Catalog,
     /// What one call may use.
     pub limits: Limits,
+    /// How much of each instance does not draw on the [memory budget](crate::SandboxOptions::memory), in bytes. It is
+    /// for an adapter that is known to leave that much untouched, or whose memory is provided for otherwise.
+    pub uncounted_memory: u64,
     /// How long one call may take.
     pub timeouts: Timeouts,
 }

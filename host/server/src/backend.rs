@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use tolmach_core::{Provider, Result};
+use tolmach_core::{MemoryBudget, Provider, Result};
 use tolmach_dialect::openai::TokenDecoder;
 
 /// The provider behind a [`Server`](crate::Server). It resolves the names of models, and does any routing itself.
@@ -11,6 +11,7 @@ pub struct Backend {
     pub(crate) provider: Arc<dyn Provider>,
     pub(crate) breakers: Arc<dyn Fn() -> Vec<Breaker> + Send + Sync>,
     pub(crate) token_decoder: Option<Arc<TokenDecoder>>,
+    pub(crate) memory: MemoryBudget,
 }
 
 /// The state of one provider's circuit breaker, for the metrics.
@@ -25,7 +26,18 @@ pub struct Breaker {
 impl Backend {
     /// A provider that has no breakers to report.
     pub fn new(provider: impl Provider + 'static) -> Self {
-        Self { provider: Arc::new(provider), breakers: Arc::new(Vec::new), token_decoder: None }
+        Self {
+            provider: Arc::new(provider),
+            breakers: Arc::new(Vec::new),
+            token_decoder: None,
+            memory: MemoryBudget::default(),
+        }
+    }
+
+    /// The same backend, with the budget that requests and responses draw on. By default it has 4 GiB of its own.
+    #[must_use]
+    pub fn memory(self, memory: MemoryBudget) -> Self {
+        Self { memory, ..self }
     }
 
     /// The same backend, with a function that is asked for its breakers whenever the metrics are read.

@@ -2,7 +2,7 @@
 
 use http::request::Parts;
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Result, TokenCount};
+use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount};
 use tolmach_dialect::{Api, Dialect, Failure, Received, Reply};
 
 use crate::{endpoint::model_in, record::Record, request, server::Generation};
@@ -13,13 +13,15 @@ pub async fn receive(
     current: &Generation,
     head: &Parts,
     body: impl Body,
+    memory: &Reservation,
     record: &mut Record,
 ) -> Result<Received, Failure> {
-    let mut received = Received::new(api, record.stamp, request::body(body, &head.headers, &current.config).await?);
+    let body = request::body(body, &head.headers, &current.config, memory.sibling(), api.dialect()).await?;
+    let mut received = Received::new(api, record.stamp, body);
     received.headers = request::protocol_headers(api, &head.headers);
     match api {
         Api::Transcriptions => {
-            received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers)).await?;
+            received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers, memory)).await?;
         }
         Api::StreamGenerateContent(_) => received.api = Api::StreamGenerateContent(request::framing(&head.uri)),
         Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => received.items = Some(record.items()),

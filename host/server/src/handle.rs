@@ -8,7 +8,7 @@ use std::{
 
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, EventStream, JobKind};
+use tolmach_core::{CallOptions, Error, EventStream, JobKind, Reservation};
 use tolmach_dialect::{Failure, Reply};
 
 use crate::{
@@ -27,7 +27,7 @@ const OPEN_METRICS: HeaderValue =
 #[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 enum Work {
     Done(Vec<u8>),
-    Started(EventStream, Reply),
+    Started(EventStream, Reply, Reservation),
 }
 
 /// Answers a request.
@@ -51,8 +51,8 @@ where
         Err(failure) => Err(failure),
     };
     Ok(match work {
-        Ok(Work::Started(events, reply)) => {
-            ResponseWriter::new(events, reply, record, current.config.ping_interval).respond().await
+        Ok(Work::Started(events, reply, memory)) => {
+            ResponseWriter::new(events, reply, memory, record, current.config.ping_interval).respond().await
         }
         Ok(Work::Done(body)) => response::recorded(&mut record, 200, response::JSON, body),
         Err(failure) => response::failed(&mut record, &failure),
@@ -101,16 +101,19 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
         let models = current.backend.provider.models(CallOptions::default()).await.map_err(failure)?;
         return dialect.models_body(&models, &model_in(head.uri.path())).map(Work::Done).map_err(failure);
     };
-    let call = call::receive(api, current, &head, body, record).await?.skim().map_err(failure)?;
+    let share = current.shares.of(record.key.as_deref());
+    let memory = Reservation::for_client(share.clone());
+    let call = call::receive(api, current, &head, body, &memory, record).await?.skim().map_err(failure)?;
     record.note_model(call.relay.model.as_deref());
     let session = request::session(&head.headers).or(call.session);
-    let options = CallOptions { session, abandoned: Some(record.abandoned.clone()), ..CallOptions::default() };
+    let abandoned = Some(record.abandoned.clone());
+    let options = CallOptions { session, abandoned, memory: Some(share.clone()), ..CallOptions::default() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;
         return counted.map(Work::Done).map_err(failure);
     }
-    Ok(Work::Started(provider.relay(call.relay, options), call.reply))
+    Ok(Work::Started(provider.relay(call.relay, options), call.reply, memory))
 }
 
 fn unknown_path() -> Failure {

@@ -24,6 +24,7 @@ mod endpoint;
 mod handle;
 mod key;
 mod listen;
+mod memory;
 mod metrics;
 mod record;
 mod request;

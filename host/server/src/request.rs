@@ -12,7 +12,8 @@ use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
-use tolmach_dialect::{Api, Failure, gemini::Framing, openai::FormField};
+use tolmach_core::Reservation;
+use tolmach_dialect::{Api, Dialect, Failure, gemini::Framing, openai::FormField};
 
 use crate::ServerConfig;
 
@@ -26,7 +27,15 @@ const MAX_FORM_FIELDS: usize = 256;
 const MAX_RESERVED_BYTES: u64 = 1 << 20;
 
 /// Reads a whole body, within the limits on its size and time.
-pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -> Result<Bytes, Failure> {
+///
+/// It is reserved as it arrives, so an upload that stalls holds only what it has sent.
+pub async fn body(
+    body: impl Body,
+    headers: &HeaderMap,
+    config: &ServerConfig,
+    mut memory: Reservation,
+    dialect: Dialect,
+) -> Result<Bytes, Failure> {
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Failure::new(415, "unsupported_encoding", "compressed request bodies are not supported"));
     }
@@ -35,6 +44,10 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
     let declared = body.size_hint().lower();
     if declared > limit {
         return Err(too_large());
+    }
+    let overloaded = |error| dialect.failure(&error);
+    if declared > MAX_RESERVED_BYTES {
+        memory.check(declared).map_err(overloaded)?;
     }
     let read = async {
         let mut body = pin!(body);
@@ -45,6 +58,7 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
                 if (bytes.len() + data.remaining()) as u64 > limit {
                     return Err(too_large());
                 }
+                memory.grow(data.remaining() as u64).map_err(overloaded)?;
                 if data.remaining() > bytes.capacity() - bytes.len() {
                     bytes.reserve((declared as usize).saturating_sub(bytes.len()));
                 }
@@ -54,14 +68,14 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
                 break;
             }
         }
-        Ok(bytes.into())
+        Ok(memory.attach(bytes))
     };
     let late = |_| Failure::new(408, "request_timeout", format!("the body took over {:?}", config.body_timeout));
     timeout(config.body_timeout, read).await.map_err(late)?
 }
 
 /// Splits a `multipart/form-data` body.
-pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Failure> {
+pub async fn form(body: Bytes, headers: &HeaderMap, memory: &Reservation) -> Result<Vec<FormField>, Failure> {
     let boundary = multer::parse_boundary(text(headers, CONTENT_TYPE.as_str()).unwrap_or_default());
     let boundary = boundary.map_err(|_| invalid("the body must be `multipart/form-data`"))?;
     let mut parts = multer::Multipart::new(stream::iter([Ok::<_, Infallible>(body)]), boundary);
@@ -72,13 +86,15 @@ pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Fa
         if fields.len() == MAX_FORM_FIELDS {
             return Err(invalid(&format!("the form has more than {MAX_FORM_FIELDS} fields")));
         }
-        fields.push(FormField {
-            name: part.name().unwrap_or_default().into(),
-            file_name: part.file_name().map(Into::into),
-            media_type: part.content_type().map(|media_type| media_type.essence_str().into()),
-            // The field comes as one chunk, which `Field::bytes` would copy.
-            bytes: BodyExt::collect(StreamBody::new(part.map_ok(Frame::data))).await.map_err(broken)?.to_bytes(),
-        });
+        let name = part.name().unwrap_or_default().into();
+        let file_name = part.file_name().map(Into::into);
+        let media_type = part.content_type().map(|media_type| media_type.essence_str().into());
+        // The field comes as one chunk, which `Field::bytes` would copy.
+        let bytes = BodyExt::collect(StreamBody::new(part.map_ok(Frame::data))).await.map_err(broken)?.to_bytes();
+        // The parser has copied the body and dropped it, and with it its reservation.
+        let mut reservation = memory.sibling();
+        reservation.force(bytes.len() as u64);
+        fields.push(FormField { name, file_name, media_type, bytes: reservation.attach(bytes) });
     }
     Ok(fields)
 }

@@ -35,10 +35,11 @@ impl Body for ResponseBody {
         let Some(writer) = &mut self.rest else { return Poll::Ready(None) };
         let mut out = Vec::new();
         let result = std::task::ready!(writer.poll_write(context, &mut out));
+        let frame = writer.frame(out);
         if writer.is_ended() {
             self.rest = None;
         }
-        Poll::Ready(Some(result.map(|()| Frame::data(out.into()))))
+        Poll::Ready(Some(result.map(|()| Frame::data(frame))))
     }
 
     fn is_end_stream(&self) -> bool {

@@ -16,7 +16,7 @@ use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use tolmach_dialect::openai::ItemStore;
 
-use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics};
+use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, memory::Shares, metrics::Metrics};
 
 /// The memory for the items that Responses clients refer to by id.
 const ITEM_STORE_BYTES: usize = 64 << 20;
@@ -38,6 +38,13 @@ pub(crate) struct Shared {
 pub(crate) struct Generation {
     pub backend: Backend,
     pub config: ServerConfig,
+    pub shares: Shares,
+}
+
+impl Generation {
+    fn new(backend: Backend, config: ServerConfig) -> Self {
+        Self { shares: Shares::new(&backend.memory, &config.keys), backend, config }
+    }
 }
 
 /// Why a server can't listen, or can't take a new configuration.
@@ -56,7 +63,7 @@ impl Server {
     /// A server that is not yet listening.
     pub fn new(backend: Backend, config: ServerConfig) -> Self {
         Self(Arc::new(Shared {
-            current: ArcSwap::from_pointee(Generation { backend, config }),
+            current: ArcSwap::from_pointee(Generation::new(backend, config)),
             metrics: Metrics::new(),
             items: ItemStore::new(ITEM_STORE_BYTES),
             draining: AtomicBool::new(false),
@@ -82,7 +89,7 @@ impl Server {
         if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
             return Err(ServeError::KeysRequired(address));
         }
-        self.0.current.store(Arc::new(Generation { backend, config }));
+        self.0.current.store(Arc::new(Generation::new(backend, config)));
         Ok(())
     }
 

@@ -11,12 +11,13 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use http::{HeaderValue, Response};
 use tokio::time::{Instant, Sleep, sleep};
-use tolmach_core::{EventStream, Result};
-use tolmach_dialect::Reply;
+use tolmach_core::{EventStream, Reservation, Result};
+use tolmach_dialect::{Pieces, Reply};
 
-use crate::{ResponseBody, record::Record, response};
+use crate::{ResponseBody, memory, record::Record, response};
 
 /// About what one event takes on the wire.
 const EVENT_BYTES: usize = 256;
@@ -24,6 +25,9 @@ const EVENT_BYTES: usize = 256;
 pub struct ResponseWriter {
     events: EventStream,
     reply: Reply,
+    /// What is left of a long body whose events have all come.
+    pieces: Option<Pieces>,
+    memory: Reservation,
     record: Record,
     pings: Option<Pings>,
 }
@@ -36,9 +40,15 @@ struct Pings {
 }
 
 impl ResponseWriter {
-    pub fn new(events: EventStream, reply: Reply, record: Record, interval: Duration) -> Box<Self> {
+    pub fn new(
+        events: EventStream,
+        reply: Reply,
+        memory: Reservation,
+        record: Record,
+        interval: Duration,
+    ) -> Box<Self> {
         let pings = reply.can_ping().then(|| Pings { tick: Box::pin(sleep(interval)), interval, has_written: false });
-        Box::new(Self { events, reply, record, pings })
+        Box::new(Self { events, reply, pieces: None, memory, record, pings })
     }
 
     /// Waits until it is known whether the response is an error.
@@ -55,25 +65,34 @@ impl ResponseWriter {
         let mut response = response::recorded(&mut self.record, 200, content_type, Vec::new());
         response::describe(response.headers_mut(), self.reply.answer());
         response::add_relayed(response.headers_mut(), self.reply.relayed_headers());
+        let written = self.frame(out);
         let rest = (!self.is_ended()).then_some(self);
         if rest.is_some() {
             response::mark_live(response.headers_mut());
         }
-        response.map(|_| ResponseBody { written: out.into(), rest })
+        response.map(|_| ResponseBody { written, rest })
     }
 
     /// Writes until there is something to send, or nothing more to come.
     pub fn poll_write(&mut self, context: &mut Context<'_>, out: &mut Vec<u8>) -> Poll<Result<()>> {
+        if let Some(pieces) = &mut self.pieces {
+            match pieces.next() {
+                Some(piece) => *out = piece,
+                None => self.pieces = None,
+            }
+            return Poll::Ready(Ok(()));
+        }
         while let Poll::Ready(batch) = self.events.poll_batch(context) {
             let batch = batch.unwrap_or_default();
             if self.pings.is_some() {
                 out.reserve(batch.len().min(256) * EVENT_BYTES);
             }
-            let written = self.reply.write(batch, out);
+            self.memory.force(memory::vector_bytes(&batch));
+            let written = self.reply.write_lazily(batch, out).map(|pieces| self.pieces = pieces);
             if self.reply.has_content() {
                 self.record.note_content();
             }
-            if self.is_ended() || (self.reply.is_ready() && !out.is_empty()) {
+            if self.reply.is_ended() || (self.reply.is_ready() && !out.is_empty()) {
                 if let Some(pings) = &mut self.pings {
                     pings.has_written = true;
                 }
@@ -91,8 +110,13 @@ impl ResponseWriter {
         }
     }
 
+    /// What has been written, as it is sent.
+    pub fn frame(&self, out: Vec<u8>) -> Bytes {
+        memory::until_sent(out, &self.memory)
+    }
+
     pub fn is_ended(&self) -> bool {
-        self.reply.is_ended()
+        self.reply.is_ended() && self.pieces.is_none()
     }
 }
 

@@ -40,11 +40,12 @@ pub use tolmach_core::{
     Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
     CancellationToken, Capture, Citation, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,
     ErrorScope, Event, EventOrder, EventStream, Exchange, Extra, FactsSource, Finish, FinishReason, FnProvider,
-    Function, History, ImageRequest, Job, JobKind, Json, LaterSystem, Media, MediaSource, Message, Model, ModelFacts,
-    OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, ReasoningMode, Refused, Registration, Registry,
-    Replay, Request, ResponseFormat, Result, Role, SandboxReport, Schema, Segment, Setting, SpeechRequest, Started,
-    TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage,
-    Warning, WireCondition, WireNeed, async_trait, capability, root_cause, text_events,
+    Function, History, ImageRequest, Job, JobKind, Json, LaterSystem, Media, MediaSource, MemoryBudget, MemoryShare,
+    Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, ReasoningMode,
+    Refused, Registration, Registry, Replay, Request, Reservation, ResponseFormat, Result, Role, SandboxReport, Schema,
+    Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
+    Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait, capability, root_cause,
+    text_events,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

@@ -7,6 +7,7 @@
 
 mod events;
 mod files;
+mod hoard;
 mod http;
 mod subscriptions;
 mod tricks;

@@ -16,6 +16,7 @@ use crate::{
     Config, Event, TextRequest,
     events::{self, closing, opening, text, whole},
     files::FileTrick,
+    hoard::Hoard,
     http::{self, Fetch},
     subscriptions,
     tolmach::adapter::{common::ErrorCode, events as wit},
@@ -44,6 +45,8 @@ pub enum Trick {
     PollForever,
     CostlyHostCalls,
     GrowMemory,
+    /// Takes some memory, says so, and sleeps.
+    Hoard(Hoard),
     Recurse,
     Trap,
     Exit,
@@ -97,6 +100,13 @@ impl Trick {
                     [opening(), vec![text("half is sent")]].concat()
                 };
                 Box::new(once_with(upload).chain(once_with(sleep)))
+            }
+            Self::Hoard(hoard) => {
+                let take = move || {
+                    hoard.take(&config);
+                    [opening(), vec![text("hoarded")]].concat()
+                };
+                Box::new(once_with(take).chain(once_with(sleep)))
             }
             trick => Box::new(once_with(move || trick.in_one_go(&config, &request))),
         }
@@ -182,6 +192,7 @@ impl Trick {
             Self::Fetch(_)
             | Self::SpinAfterFetching
             | Self::UploadHalf
+            | Self::Hoard(_)
             | Self::Events(_)
             | Self::Repeat(..)
             | Self::Midway(_) => unreachable!(),
@@ -189,7 +200,7 @@ impl Trick {
     }
 }
 
-fn leak_upload() {
+pub fn leak_upload() {
     let request = OutgoingRequest::new(Fields::new());
     let body = request.body().expect("a body");
     let stream = body.write().expect("a stream");

@@ -6,7 +6,7 @@ use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Abandoned, Capture, Error, ErrorCode};
+use crate::{Abandoned, Capture, Error, ErrorCode, MemoryShare};
 
 /// How a call is made, as opposed to what it asks.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,8 @@ pub struct CallOptions {
     pub capture: Option<Capture>,
     /// Gets the call's attempts if its stream is dropped before the end.
     pub abandoned: Option<Abandoned>,
+    /// The share of the memory budget of the client that the call is for. Without one, only the adapter's counts.
+    pub memory: Option<MemoryShare>,
 }
 
 impl CallOptions {

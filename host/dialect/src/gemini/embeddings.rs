@@ -1,6 +1,5 @@
 //! `embedContent` and `batchEmbedContents`.
 
-use serde::Serialize;
 use tolmach_core::{EmbeddingRequest, Job, Result};
 
 use super::{WIRE, history::Content, proto::Proto};
@@ -9,6 +8,7 @@ use crate::{
     call::Target,
     read::{self, Fields, invalid, unsupported, within},
     reply::{Form, Turn, unusable},
+    vectors,
     write::{self, Entries, Record, record},
 };
 
@@ -18,8 +18,8 @@ pub fn embed_content(body: &[u8], model: &str, context: &Context) -> Result<Call
     let mut target = Target::new(context, WIRE, Some(model.into()))?;
     let request = one(body, "", &mut target)?;
     let form = Form::json(|turn, out| {
-        let vectors = vectors(turn, 1)?;
-        write::json(out, &record! { "embedding": &vectors[0], ..accounts(turn) });
+        check_count(turn, 1)?;
+        write::json(out, &record! { "embedding": record! { "values": &turn.answer.embeddings[0] }, ..accounts(turn) });
         Ok(())
     });
     Ok(target.call(Job::Embedding(request), None, form))
@@ -44,7 +44,9 @@ pub fn batch_embed_contents(body: &[u8], model: &str, context: &Context) -> Resu
     target.discard("", &body);
     let count = batch.inputs.len();
     let form = Form::json(move |turn, out| {
-        write::json(out, &record! { "embeddings": vectors(turn, count)?, ..accounts(turn) });
+        check_count(turn, count)?;
+        let empty_list = write::to_vec(&record! { "embeddings": [(); 0], ..accounts(turn) });
+        vectors::write(turn, empty_list, |_, values, out| write::json(out, &record! { "values": values }), out);
         Ok(())
     });
     Ok(target.call(Job::Embedding(batch), None, form))
@@ -89,11 +91,11 @@ fn purpose(task: &str) -> Option<&'static str> {
     })
 }
 
-fn vectors(turn: &Turn, count: usize) -> Result<Vec<impl Serialize>> {
+fn check_count(turn: &Turn, count: usize) -> Result<()> {
     if turn.answer.embeddings.len() != count {
         return Err(unusable("the provider did not give one vector for each input"));
     }
-    Ok(turn.answer.embeddings.iter().map(|values| record! { "values": values }).collect())
+    Ok(())
 }
 
 fn accounts(turn: &Turn) -> Record<impl Entries> {

@@ -8,6 +8,7 @@ use crate::{
     call::Target,
     read::{self, Fields, Text, TextOr, invalid, object, unsupported, within},
     reply::{Form, Turn, unusable},
+    vectors,
     write::{self, Base64, record},
 };
 
@@ -47,28 +48,31 @@ pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Co
         if turn.answer.embeddings.len() != count {
             return Err(unusable("the provider did not give one vector for each input"));
         }
-        if as_base64 {
-            list(turn, |vector| Base64(vector.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>()), out);
-        } else {
-            list(turn, |vector| vector, out);
-        }
+        let write_item = move |index: usize, vector: &[f32], out: &mut Vec<u8>| {
+            if as_base64 {
+                item(index, Base64(vector.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>()), out);
+            } else {
+                item(index, vector, out);
+            }
+        };
+        vectors::write(turn, empty_list(turn), write_item, out);
         Ok(())
     });
     Ok(target.call(Job::Embedding(request), None, form))
 }
 
-fn list<'a, T: serde::Serialize>(turn: &'a Turn, encode: impl Fn(&'a [f32]) -> T, out: &mut Vec<u8>) {
-    let data = turn.answer.embeddings.iter().enumerate().map(|(index, vector)| {
-        record! { "object": "embedding", "index": index, "embedding": encode(vector) }
-    });
-    let body = record! {
+fn item(index: usize, embedding: impl serde::Serialize, out: &mut Vec<u8>) {
+    write::json(out, &record! { "object": "embedding", "index": index, "embedding": embedding });
+}
+
+fn empty_list(turn: &Turn) -> Vec<u8> {
+    write::to_vec(&record! {
         "object": "list",
-        "data": data.collect::<Vec<_>>(),
+        "data": [(); 0],
         "model": turn.model(),
         "usage"?: turn.answer.usage.input_tokens.map(|count| record! { "prompt_tokens": count, "total_tokens": count }),
         "warnings"?: turn.warnings(),
-    };
-    write::json(out, &body);
+    })
 }
 
 /// The input, if it is a list of token ids or a list of such lists.

@@ -87,6 +87,11 @@ impl Lifter {
         Ok(event)
     }
 
+    /// How many bytes it has lifted.
+    pub fn spent(&self) -> u64 {
+        self.spent
+    }
+
     /// The request that came with an `accepted` event, which is to be sent if the host ends the call.
     pub fn take_on_cancel(&mut self) -> Option<Box<events::DeferredRequest>> {
         self.on_cancel.take()
@@ -130,8 +135,9 @@ impl Lifter {
             Guest::ContentFilter => ErrorCode::ContentFilter,
             Guest::InvalidConfig => ErrorCode::InvalidConfig,
             Guest::Custom(name) => match ErrorCode::from_name(name) {
+                // The contract does not reserve this word, and vendors use it.
+                None | Some(ErrorCode::Overloaded) => ErrorCode::BadResponse,
                 Some(code) => return violation(format_args!("it gave `{code}` as a custom code")),
-                None => ErrorCode::BadResponse,
             },
         };
         let mut error = Error::new(code, self.line(&failure.message));

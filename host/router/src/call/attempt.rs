@@ -120,6 +120,7 @@ impl<R: Response> OpenAttempt<R> {
         let wait = match fault {
             Fault::RateLimit => Some(error.retry_after.unwrap_or_else(|| member.backoff(self.number))),
             Fault::Persistent if scope == ErrorScope::Call => None,
+            Fault::Transient if error.code == ErrorCode::Overloaded => None,
             Fault::Transient | Fault::Persistent => error.retry_after,
             Fault::Adapter | Fault::Unsuitable | Fault::Caller => None,
         };

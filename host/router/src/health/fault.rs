@@ -29,7 +29,7 @@ impl Fault {
     pub fn of(code: ErrorCode) -> Self {
         use ErrorCode::*;
         match code {
-            Unavailable | Timeout | BadResponse => Self::Transient,
+            Unavailable | Timeout | BadResponse | Overloaded => Self::Transient,
             RateLimit => Self::RateLimit,
             Auth | Quota | ModelNotFound => Self::Persistent,
             ContextLength | Unsupported => Self::Unsuitable,
@@ -66,7 +66,7 @@ pub(crate) fn scope(error: &Error, model: &str) -> ErrorScope {
         (ModelNotFound, status) if has_code(MODEL_CODES) || (status == Some(404) && is_about_model) => {
             ErrorScope::Model
         }
-        (Auth | Quota | ModelNotFound, _) => ErrorScope::Call,
+        (Auth | Quota | ModelNotFound | ErrorCode::Overloaded, _) => ErrorScope::Call,
         _ => ErrorScope::Model,
     }
 }

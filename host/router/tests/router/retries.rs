@@ -15,7 +15,7 @@ use crate::fake::*;
 async fn each_code_is_retried_and_moved_as_the_table_says() {
     for &code in ErrorCode::ALL {
         let (there, elsewhere) = match code {
-            Unavailable | Timeout | BadResponse | RateLimit => (true, true),
+            Unavailable | Timeout | BadResponse | RateLimit | Overloaded => (true, true),
             InvalidRequest | ContentFilter | InvalidConfig | ProviderNotFound | Cancelled => (false, false),
             _ => (false, true),
         };

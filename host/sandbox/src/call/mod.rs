@@ -6,6 +6,7 @@
 
 mod clock;
 mod failure;
+mod output;
 mod relayed;
 mod session;
 mod signatures;

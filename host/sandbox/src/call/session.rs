@@ -5,7 +5,9 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::SystemTime};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_catalog::{Date, end_of_life_warning};
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage, Warning};
+use tolmach_core::{
+    Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning,
+};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
@@ -29,6 +31,8 @@ pub struct Session<'a> {
 /// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
 pub struct Worker {
     pub guest: Guest,
+    /// For the host's copies of the input.
+    pub input: Reservation,
     permits: [Option<OwnedSemaphorePermit>; 2],
 }
 
@@ -44,17 +48,19 @@ impl<'a> Session<'a> {
         gate.open(job, budget.allowance);
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
-        let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None] })
+        let input = setup.adapter.reservation(options.memory.clone());
+        let guest = Guest::new(&setup.adapter, budget, &input, Some(client.clone()), setup.settings.files.clone());
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, input, permits: [None, None] })
     }
 
-    /// Waits for a slot, fetches the key and starts the instance.
+    /// Reserves the input, waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
+        worker.input.grow(self.budget.input_bytes)?;
         worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
-        Ok((worker.guest.instantiate(adapter).await?, key))
+        Ok((worker.guest.instantiate(adapter, settings.uncounted_memory).await?, key))
     }
 
     /// The warning for a model that is past its end.

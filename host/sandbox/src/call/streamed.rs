@@ -23,6 +23,7 @@ use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
 
 use super::{
     failure::Repeat,
+    output::OutputMemory,
     session::{Session, Worker, span, supervise},
     single::exported,
 };
@@ -82,7 +83,9 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
     let kind = work.kind();
     let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
     let lifter = Lifter::new(budget.output_bytes);
-    let mut forwarder = Forwarder { session: &session, lifter, checker, on_cancel: None, asks_for_stream: false };
+    let output = OutputMemory::new(worker.input.sibling(), BATCHES_AHEAD);
+    let mut forwarder =
+        Forwarder { session: &session, lifter, checker, output, on_cancel: None, asks_for_stream: false };
     let outcome = supervise(pin!(forwarder.run(&mut worker, work, &reader)), interruption(&session, &reader)).await;
 
     let mut batch = forwarder.checker.take_events();
@@ -106,6 +109,10 @@ async fn run(setup: Arc<Setup>, work: Box<Work>, budget: Budget, options: CallOp
         tracing::warn!(provider = setup.terms.profile.name, "a job could not be cancelled at its vendor");
     }
     reader.send(batch).await.ok();
+    // The events stay reserved until they have been read.
+    if !forwarder.output.is_empty() {
+        reader.closed().await;
+    }
 }
 
 async fn interruption(session: &Session<'_>, reader: &Sender<Vec<Event>>) -> Error {
@@ -121,6 +128,7 @@ struct Forwarder<'a> {
     session: &'a Session<'a>,
     lifter: Lifter,
     checker: EventChecker,
+    output: OutputMemory,
     on_cancel: Option<Box<Cleared>>,
     asks_for_stream: bool,
 }
@@ -128,8 +136,13 @@ struct Forwarder<'a> {
 impl<'a> Forwarder<'a> {
     /// Runs until the adapter's terminal event, which it returns and does not send.
     async fn run(&mut self, worker: &mut Worker, work: Box<Work>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
+        // A router keeps a copy of a job until content comes. It shares the bytes of a recording or a relayed body.
+        let may_be_kept = matches!(*work, Work::Job(Job::Text(_) | Job::Embedding(_)));
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
         let (next, answer, issuer) = Box::pin(self.start(worker, work)).await?;
+        if !may_be_kept {
+            worker.input.shrink_to(0);
+        }
         loop {
             let permit = self.reserve(reader).await?;
             let events = worker.guest.call(next, (answer,)).await?;
@@ -139,6 +152,9 @@ impl<'a> Forwarder<'a> {
             }
             let batch = self.checker.take_events();
             if !batch.is_empty() {
+                if worker.input.bytes() > 0 && batch.iter().any(Event::is_content) {
+                    worker.input.shrink_to(0);
+                }
                 permit.send(batch);
             }
             consume_budget().await;
@@ -216,7 +232,8 @@ impl<'a> Forwarder<'a> {
     fn check(&mut self, events: Vec<events::Event>, issuer: &Issuer) -> Result<Option<Box<Done>>> {
         let Session { client, clock, .. } = self.session;
         let lifted = events.into_iter().map(|event| {
-            let event = self.lifter.event(event)?;
+            let spent = self.lifter.spent();
+            let mut event = self.lifter.event(event)?;
             if let Some(request) = self.lifter.take_on_cancel() {
                 let head = request_head(*request)?;
                 self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
@@ -225,11 +242,17 @@ impl<'a> Forwarder<'a> {
             if matches!(&event, Event::Custom(custom) if custom.kind == RELAYED)
                 && let Some(head) = client.with_gate(Gate::take_relayed_head)
             {
-                return Ok(Event::Relayed(head));
+                event = Event::Relayed(head);
             }
+            self.output.count(&event, self.lifter.spent() - spent);
             Ok(event)
         });
-        match self.checker.check(lifted, issuer)? {
+        let outcome = self.checker.check(lifted, issuer);
+        if let Err(overloaded) = self.output.end_batch() {
+            self.checker.take_events();
+            return Err(overloaded);
+        }
+        match outcome? {
             BatchOutcome::Idle => {}
             BatchOutcome::Advanced(phase) => clock.enter(phase),
             BatchOutcome::Done(done) => {

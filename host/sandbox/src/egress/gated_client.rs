@@ -13,7 +13,7 @@ use http::{HeaderMap, HeaderValue, Response, header, request::Parts};
 use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
-use tolmach_core::{Capture, Error, Exchange};
+use tolmach_core::{Capture, Error, Exchange, Reservation};
 use tolmach_policy::{Cleared, Fault, Gate, Outgoing, Waits};
 
 use super::{
@@ -69,7 +69,17 @@ impl GatedClient {
 
     /// Sends a request once its body is complete.
     pub async fn send(self: Arc<Self>, request: Cleared, body: impl Body) -> Result<Response<VendorBody>, Fault> {
-        let body = self.collect(body).await?;
+        self.send_reserving(request, body, None).await
+    }
+
+    /// The same, with the body counted in `memory` until the vendor has it.
+    pub(crate) async fn send_reserving(
+        self: Arc<Self>,
+        request: Cleared,
+        body: impl Body,
+        memory: Option<Reservation>,
+    ) -> Result<Response<VendorBody>, Fault> {
+        let body = self.collect(body, memory).await?;
         self.exchange(request, body).await
     }
 
@@ -132,13 +142,16 @@ impl GatedClient {
         self.with_gate(|gate| gate.fail(fault))
     }
 
-    async fn collect(&self, body: impl Body) -> Result<Upload, Fault> {
+    async fn collect(&self, body: impl Body, memory: Option<Reservation>) -> Result<Upload, Fault> {
         let mut body = pin!(body);
-        let mut whole = Upload::default();
+        let mut whole = Upload::new(memory);
         while let Some(frame) = body.frame().await {
             let Ok(mut data) = frame.map_err(|_| self.fail(Fault::Abandoned))?.into_data() else { continue };
             self.with_gate(|gate| gate.count_sent(data.remaining()))?;
-            whole.push(data.copy_to_bytes(data.remaining()));
+            if let Err(overloaded) = whole.push(data.copy_to_bytes(data.remaining())) {
+                self.with_gate(|gate| gate.abort(overloaded));
+                return Err(Fault::Abandoned);
+            }
         }
         Ok(whole)
     }

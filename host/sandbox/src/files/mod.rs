@@ -34,6 +34,15 @@ impl Files {
         Ok(())
     }
 
+    /// The size of them all.
+    pub async fn bytes(&self) -> u64 {
+        let mut bytes = 0;
+        for file in self.0.values() {
+            bytes += reader::size(file.clone()).await.unwrap_or(0);
+        }
+        bytes
+    }
+
     /// What [`is_name`](Self::is_name) asks, in words for an error.
     pub const NAME_RULE: &str = "a file's name has only letters, digits, `.`, `-` and `_`, and starts with no dot";
 

@@ -4,7 +4,7 @@ use std::{future::ready, sync::Arc};
 
 use http::{HeaderName, Request, Response};
 use http_body_util::BodyExt;
-use tolmach_core::ErrorCode;
+use tolmach_core::{ErrorCode, Reservation};
 use tolmach_policy::Fault;
 use wasmtime::{
     StoreContextMut,
@@ -18,22 +18,36 @@ use wasmtime_wasi_http::{
     },
 };
 
-use super::State;
+use super::{State, headers::reserve_resources};
 use crate::egress::GatedClient;
 
 /// The version under which wasmtime defines the interface.
-const TYPES: &str = "wasi:http/types@0.2.12";
+pub const TYPES: &str = "wasi:http/types@0.2.12";
 const MAX_FIELD_BYTES: usize = 32 * 1024;
 const UPLOAD_CHUNK_BYTES: usize = 256 * 1024;
+/// A body buffers two chunks until its request is sent.
+const UNSENT_BODY_BYTES: u64 = 2 * UPLOAD_CHUNK_BYTES as u64;
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
-pub struct Hooks(pub Option<Arc<GatedClient>>);
+pub struct Hooks {
+    client: Option<Arc<GatedClient>>,
+    /// How many more bodies have been opened than requests sent.
+    unsent_bodies: i64,
+    /// For all of those but the first.
+    memory: Reservation,
+}
+
+impl Hooks {
+    pub fn new(client: Option<Arc<GatedClient>>, memory: Reservation) -> Self {
+        Self { client, unsent_bodies: 0, memory }
+    }
+}
 
 /// A call's future may be dropped at any point, with no chance to close the gate itself.
 impl Drop for Hooks {
     fn drop(&mut self) {
-        if let Some(client) = &self.0 {
+        if let Some(client) = &self.client {
             client.close(false);
         }
     }
@@ -47,11 +61,14 @@ impl WasiHttpHooks for Hooks {
         _: Option<RequestOptions>,
         _: Pending<()>,
     ) -> Pending<(Response<WasiBody>, Pending<()>)> {
-        let Some(client) = self.0.clone() else { return Box::new(ready(Err(Error::HttpRequestDenied))) };
+        let Some(client) = self.client.clone() else { return Box::new(ready(Err(Error::HttpRequestDenied))) };
         let (head, body) = request.into_parts();
         let cleared = client.check(head);
+        self.unsent_bodies -= i64::from(cleared.is_ok());
+        let memory = self.memory.sibling();
         Box::new(async move {
-            let response = client.send(cleared.map_err(for_guest)?, body).await.map_err(for_guest)?;
+            let response =
+                client.send_reserving(cleared.map_err(for_guest)?, body, Some(memory)).await.map_err(for_guest)?;
             Ok((response.map(|body| body.map_err(for_guest).boxed_unsync()), Box::new(ready(Ok(()))) as Pending<()>))
         })
     }
@@ -71,8 +88,16 @@ impl WasiHttpHooks for Hooks {
         DEFAULT_FORBIDDEN_HEADERS.contains(name)
     }
 
+    /// It is asked once for each body.
     fn p2_outgoing_body_chunk_size(&mut self) -> usize {
-        UPLOAD_CHUNK_BYTES
+        let counted = u64::try_from(self.unsent_bodies).unwrap_or(0);
+        self.unsent_bodies += 1;
+        let Err(overloaded) = self.memory.grow_to(counted * UNSENT_BODY_BYTES) else { return UPLOAD_CHUNK_BYTES };
+        if let Some(client) = &self.client {
+            client.with_gate(|gate| gate.abort(overloaded));
+        }
+        // The call ends when the adapter next gives up the thread.
+        1
     }
 }
 
@@ -112,6 +137,7 @@ fn cap_setter<T: ComponentType + Lift + 'static>(
         if length(&value) > MAX_FIELD_BYTES {
             return Ok((Err(()),));
         }
+        reserve_resources(store.data_mut())?;
         Ok((set(&mut store.data_mut().http(), request, value)?,))
     };
     linker.allow_shadowing(true).instance(TYPES)?.func_wrap(&format!("[method]outgoing-request.set-{field}"), capped)

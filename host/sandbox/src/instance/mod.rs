@@ -1,6 +1,7 @@
 //! One instance of an adapter. It serves one call, and is never entered again after a failure.
 
 mod fairness;
+mod headers;
 mod http;
 mod memory;
 mod output;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed, spawn};
 pub use state::{State, linker};
-use tolmach_core::{Result, SandboxReport};
+use tolmach_core::{Reservation, Result, SandboxReport};
 use tolmach_policy::{Budget, violation};
 use wasmtime::{
     Store,
@@ -37,9 +38,15 @@ pub struct Guest {
 
 impl Guest {
     /// A store with no instance yet. Without a client, the adapter has no network.
-    pub fn new(adapter: &Adapter, budget: Budget, client: Option<Arc<GatedClient>>, files: Files) -> Self {
+    pub fn new(
+        adapter: &Adapter,
+        budget: Budget,
+        memory: &Reservation,
+        client: Option<Arc<GatedClient>>,
+        files: Files,
+    ) -> Self {
         let shared = &adapter.0.sandbox.0;
-        let mut store = Store::new(&shared.engine, State::new(budget.memory, client, files));
+        let mut store = Store::new(&shared.engine, State::new(budget.memory, memory, client, files));
         store.limiter(|state| &mut state.memory);
         // It fails only on an engine without fuel, and a store with none can run nothing.
         store.set_fuel(budget.fuel).ok();
@@ -49,8 +56,9 @@ impl Guest {
         Self { store, budget, fuel: budget.fuel, _ticker: shared.ticker.keep_running() }
     }
 
-    /// Runs the adapter's start functions.
-    pub async fn instantiate(&mut self, adapter: &Adapter) -> Result<Instance> {
+    /// Runs the adapter's start functions. The memory budget is spared `uncounted` bytes of the instance.
+    pub async fn instantiate(&mut self, adapter: &Adapter, uncounted: u64) -> Result<Instance> {
+        self.store.data_mut().memory.start(uncounted)?;
         adapter.0.pre.instantiate_async(&mut self.store).await.map_err(|error| trap::explain(&error, &self.budget))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tolmach_core::Reservation;
 use wasmtime::{
     Engine,
     component::{Linker, ResourceTable},
@@ -10,6 +11,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::{
+    headers,
     http::{self, Hooks},
     memory::MemoryCap,
     output::OutputTail,
@@ -34,11 +36,13 @@ pub struct State {
     http: WasiHttpCtx,
     pub files: Files,
     pub(super) memory: MemoryCap,
+    /// For the headers and URLs in the table.
+    pub(super) resources: Reservation,
     pub(super) output: OutputTail,
 }
 
 impl State {
-    pub(super) fn new(memory: u64, client: Option<Arc<GatedClient>>, files: Files) -> Self {
+    pub(super) fn new(max_memory: u64, call: &Reservation, client: Option<Arc<GatedClient>>, files: Files) -> Self {
         let output = OutputTail::default();
         let wasi = WasiCtx::builder()
             .allow_tcp(false)
@@ -57,9 +61,10 @@ impl State {
             subscriptions: Subscriptions::default(),
             wasi,
             http,
-            hooks: Hooks(client),
+            hooks: Hooks::new(client, call.sibling()),
             files,
-            memory: MemoryCap { max_bytes: memory, used: 0 },
+            memory: MemoryCap::new(max_memory, call.sibling()),
+            resources: call.sibling(),
             output,
         }
     }
@@ -70,6 +75,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     http::add_to_linker(&mut linker)?;
+    headers::add_to_linker(&mut linker)?;
     files::add_to_linker(&mut linker)?;
     subscriptions::add_to_linker(&mut linker)?;
     Ok(linker)

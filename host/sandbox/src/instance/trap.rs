@@ -8,6 +8,9 @@ use wasmtime_wasi::I32Exit;
 use super::{MAX_TRANSFER_BYTES, memory::MemoryExceeded};
 
 pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
+    if let Some(overloaded) = error.downcast_ref::<Error>() {
+        return overloaded.clone();
+    }
     let cause = error.root_cause().to_string();
     let (code, message) = if let Some(Trap::OutOfFuel) = error.downcast_ref() {
         (ErrorCode::FuelExhausted, "the adapter used up its fuel (`limits.fuel`)".into())

@@ -14,7 +14,7 @@ mod sibling;
 mod source;
 mod written;
 
-use std::{fs, path::PathBuf, str::FromStr};
+use std::{fs, num::NonZeroU32, path::PathBuf, str::FromStr};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -58,6 +58,9 @@ pub struct Config {
     pub ca_file: Option<PathBuf>,
     /// Lets requests whose address must be public go through a proxy, which then has to see to that itself.
     pub trust_proxy: bool,
+    /// The memory that all calls may take together, a local model's weights aside. By default it is the lesser of
+    /// 4,096 and half of what the machine or its cgroup has.
+    pub memory_mib: Option<NonZeroU32>,
     pub(crate) source: Source,
 }
 

@@ -1,6 +1,6 @@
 //! The form in which a [`Config`] is written, in a file or through serde.
 
-use std::path::PathBuf;
+use std::{num::NonZeroU32, path::PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize, Serializer, de::IgnoredAny, ser::Error};
@@ -18,6 +18,8 @@ pub(super) struct WrittenConfig {
     catalog: Option<PathBuf>,
     ca_file: Option<PathBuf>,
     trust_proxy: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_mib: Option<NonZeroU32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     order: Option<Order>,
     // These are read by whoever needs them, through `ConfigFile::section`.
@@ -44,6 +46,7 @@ impl From<WrittenConfig> for Config {
             catalog,
             ca_file,
             trust_proxy,
+            memory_mib,
             order,
             server: _,
             agent: _,
@@ -51,7 +54,7 @@ impl From<WrittenConfig> for Config {
         let order = order.unwrap_or_default();
         providers.sort_by_key(|name, _| order.providers.get_index_of(name).unwrap_or(usize::MAX));
         routes.sort_by_key(|name, _| order.routes.get_index_of(name).unwrap_or(usize::MAX));
-        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, source: Source::default() }
+        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, source: Source::default() }
     }
 }
 
@@ -65,7 +68,7 @@ impl Serialize for Config {
         let config = self.clone();
         #[cfg(feature = "local")]
         let config = self.with_local_paths();
-        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, source: _ } = config;
+        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, source: _ } = config;
         let is_sorted = providers.keys().is_sorted() && routes.keys().is_sorted();
         let order = (!is_sorted).then(|| Order {
             providers: providers.keys().cloned().collect(),
@@ -78,6 +81,7 @@ impl Serialize for Config {
             catalog,
             ca_file,
             trust_proxy,
+            memory_mib,
             order,
             ..WrittenConfig::default()
         };

@@ -132,6 +132,7 @@ impl HostBuilder {
         let router = config.providers.iter().fold(router, |router, (name, it)| router.identity(name, it.identity()));
         let router = providers.iter().fold(router, |router, (name, slot)| router.provider(name, slot.for_router()));
         let router = router.build().map_err(|problems| Problem::new("routes", problems.to_string()))?;
+        self.sandbox.options.memory.set_limit(config.memory_mib.map(|mib| u64::from(mib.get()) << 20));
         Ok(Host {
             #[cfg(feature = "local")]
             _downloads: (!self.gets_models_on_demand && !self.is_lazy).then(|| maker.local.start_downloads()),

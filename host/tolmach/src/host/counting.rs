@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result,
-    TokenCount, async_trait,
+    CallOptions, CancellationToken, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile,
+    Provider, Relay, Request, Reservation, Result, TokenCount, async_trait,
 };
 
-use crate::tokenizer::{Tokenizer, Tokenizers};
+use crate::tokenizer::{Tokenizer, Tokenizers, pieces};
+
+/// What a part of a message takes beyond its text.
+const PART_BYTES: usize = 256;
 
 pub(super) struct Counting {
     provider: Arc<dyn Provider>,
     tokenizers: Tokenizers,
+    memory: MemoryBudget,
     /// The operator's choice, which wins over a guess from the model's name.
     chosen: Option<Arc<dyn Tokenizer>>,
     /// The provider's profile when it was made, and the same with the job `tokens`.
@@ -19,10 +23,15 @@ pub(super) struct Counting {
 }
 
 impl Counting {
-    pub fn around(provider: Arc<dyn Provider>, tokenizers: &Tokenizers, chosen: Option<&str>) -> Arc<dyn Provider> {
+    pub fn around(
+        provider: Arc<dyn Provider>,
+        tokenizers: &Tokenizers,
+        chosen: Option<&str>,
+        memory: &MemoryBudget,
+    ) -> Arc<dyn Provider> {
         let profiles = provider.profile(None).ok().map(|own| (own.clone(), with_tokens(own)));
         let chosen = chosen.and_then(|name| tokenizers.get(name));
-        Arc::new(Self { provider, tokenizers: tokenizers.clone(), chosen, profiles })
+        Arc::new(Self { provider, tokenizers: tokenizers.clone(), memory: memory.clone(), chosen, profiles })
     }
 }
 
@@ -32,6 +41,13 @@ fn with_tokens(mut profile: Arc<Profile>) -> Arc<Profile> {
         Arc::make_mut(&mut profile).jobs.push(JobKind::Tokens);
     }
     profile
+}
+
+/// The request, a router's copy of it, and the tokenizer's work on one piece.
+fn counting_bytes(request: &Request) -> u64 {
+    let parts: usize = request.messages.iter().map(|message| message.parts.len()).sum();
+    let text = request.texts().iter().map(|text| text.len()).sum::<usize>();
+    2 * (text + PART_BYTES * parts) as u64 + pieces::working_bytes(text)
 }
 
 #[async_trait]
@@ -68,8 +84,16 @@ impl Provider for Counting {
         }
         let model = request.model.as_deref().or(profile.default_model.as_deref());
         let tokenizer = self.chosen.clone().unwrap_or_else(|| self.tokenizers.for_model(model));
-        let count =
-            options.unless_interrupted(tokio::task::spawn_blocking(move || tokenizer.estimate(&request))).await?;
+        let mut memory =
+            Reservation::for_client(options.memory.clone().unwrap_or_else(|| self.memory.client_share("")));
+        memory.grow(counting_bytes(&request))?;
+        let unwanted = CancellationToken::new();
+        let _cancel_on_drop = unwanted.clone().drop_guard();
+        let counting = tokio::task::spawn_blocking(move || {
+            let _memory = memory;
+            pieces::until_cancelled(unwanted, || tokenizer.estimate(&request))
+        });
+        let count = options.unless_interrupted(counting).await?;
         count.unwrap_or_else(|_| Err(Error::new(ErrorCode::InvalidRequest, "the tokenizer failed on this text")))
     }
 }

@@ -82,7 +82,12 @@ impl Maker {
     pub async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
         let provider = self.factory(name, settings)?.make(name, settings).await?;
         #[cfg(feature = "tokenizer")]
-        let provider = super::counting::Counting::around(provider, &self.tokenizers, settings.tokenizer.as_deref());
+        let provider = super::counting::Counting::around(
+            provider,
+            &self.tokenizers,
+            settings.tokenizer.as_deref(),
+            &self.runtime.sandbox.options.memory,
+        );
         Ok(provider)
     }
 

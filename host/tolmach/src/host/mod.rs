@@ -6,6 +6,7 @@ mod counting;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
+mod memory;
 mod sandboxed;
 mod slot;
 mod unpacked;
@@ -14,8 +15,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Registration, Relay, Request,
-    Result, TokenCount, async_trait,
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Registration,
+    Relay, Request, Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 
@@ -75,6 +76,11 @@ impl Host {
         let unknown =
             || Error::new(ErrorCode::ProviderNotFound, format!("no enabled provider is named `{}`", redacted(name)));
         Ok(self.providers.get(name).ok_or_else(unknown)?.load().await?)
+    }
+
+    /// The memory budget that its calls draw on. Hosts from clones of one builder share it.
+    pub fn memory(&self) -> &MemoryBudget {
+        &self.maker.runtime.sandbox.options.memory
     }
 
     /// The router, which tells how each provider is doing.
@@ -153,7 +159,8 @@ impl From<Host> for tolmach_server::Backend {
     fn from(host: Host) -> Self {
         use tolmach_server::Breaker;
         let router = host.router().clone();
-        let backend = Self::new(host);
+        let memory = host.memory().clone();
+        let backend = Self::new(host).memory(memory);
         #[cfg(feature = "tokenizer")]
         let backend = backend.token_decoder(crate::tokenizer::decode);
         backend.breakers(move || {

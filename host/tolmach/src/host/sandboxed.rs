@@ -13,8 +13,12 @@ use tolmach_sandbox::{
     egress::Network,
 };
 
-use super::Factory;
+use super::{Factory, memory};
 use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
+
+/// An instance is counted with its whole stack, its data and room for the host's side of it, since an adapter can fill
+/// those. The bundled ones touch a few pages of them, and thousands of streams would not fit otherwise.
+const BUNDLED_UNTOUCHED_BYTES: u64 = 2304 << 10;
 
 /// A sandbox that starts when the first adapter is loaded.
 pub(super) struct LazySandbox {
@@ -26,7 +30,7 @@ impl Default for LazySandbox {
     fn default() -> Self {
         let named = env::var_os("TOLMACH_CACHE").filter(|folder| !folder.is_empty()).map(Into::into);
         let cache = named.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tolmach")));
-        Self::new(SandboxOptions { cache, ..SandboxOptions::default() })
+        Self::new(SandboxOptions { cache, memory: memory::default_budget(), ..SandboxOptions::default() })
     }
 }
 
@@ -136,6 +140,12 @@ impl Factory for Sandboxed {
             let unusable = |error| Problem::new(setting, format!("{}: {error}", path.display()));
             settings.files.grant(file, path).await.map_err(unusable)?;
         }
+        settings.uncounted_memory = match self.bundled_type {
+            // Its files are its model's weights, and its `concurrency` bounds the copies of them.
+            Some("local") => BUNDLED_UNTOUCHED_BYTES + settings.files.bytes().await,
+            Some(_) => BUNDLED_UNTOUCHED_BYTES,
+            None => 0,
+        };
         let needs_base_url = settings.grant.allow.values().flatten().any(AllowRule::is_relative);
         if needs_base_url && settings.grant.base_url.is_none() {
             return Err(problem(None, "it needs a `base_url`").into());
@@ -179,6 +189,7 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
         models: config.models,
         catalog: Catalog::bundled(),
         limits: grant.limits,
+        uncounted_memory: 0,
         timeouts: grant.timeouts,
     }
 }

@@ -3,6 +3,7 @@
 //! No vocabulary is read until it is first used.
 
 mod huggingface;
+pub(crate) mod pieces;
 mod tiktoken;
 
 use std::sync::Arc;
@@ -22,8 +23,14 @@ pub trait Tokenizer: Send + Sync {
     fn count(&self, text: &str) -> Result<u64>;
 
     /// Estimates a request's input tokens. Only the vendor knows its chat template and what media costs.
+    ///
+    /// A long text is counted in pieces of 16 KiB, cut between words where it has any.
     fn estimate(&self, request: &Request) -> Result<TokenCount> {
-        let texts = request.texts().into_iter().map(|text| self.count(text)).sum::<Result<u64>>()?;
+        let texts = request
+            .texts()
+            .into_iter()
+            .map(|text| pieces::count(text, |piece| self.count(piece)))
+            .sum::<Result<u64>>()?;
         let messages = request.messages.len() as u64;
         let template = if messages == 0 { 0 } else { messages * TOKENS_PER_MESSAGE + TOKENS_PER_ANSWER };
         Ok(TokenCount { tokens: texts.saturating_add(template), estimated: true })

@@ -12,6 +12,7 @@ mod heap;
 mod honest_use;
 mod keys;
 mod loading;
+mod memory;
 mod network;
 mod output;
 mod paid_work;

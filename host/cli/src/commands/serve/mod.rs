@@ -1,6 +1,7 @@
 //! `tolmach serve`
 
 mod log;
+mod purge;
 mod signals;
 mod threads;
 
@@ -9,7 +10,7 @@ use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
 use tolmach::{
-    ConfigFile, HostBuilder,
+    ConfigFile, HostBuilder, MemoryBudget,
     server::{Backend, Server, ServerConfig},
 };
 
@@ -52,7 +53,9 @@ impl Serve {
     }
 
     async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
+        let mut memory = MemoryBudget::default();
         let builder = setup::builder()?.sandbox(|options| {
+            memory = options.memory.clone();
             options.pool = Some(POOL_SIZE);
             options.busy_runtime = busy;
         });
@@ -60,7 +63,9 @@ impl Serve {
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
-        let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
+        let runtimes = threads::start(threads)?;
+        tokio::spawn(purge::after_peaks(memory, runtimes.clone()));
+        let listener = server.listen(self.listen)?.spread_over(runtimes);
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();

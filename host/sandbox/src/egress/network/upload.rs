@@ -1,32 +1,70 @@
 //! A request's body, while it is gathered and sent.
 
-use bytes::{Bytes, BytesMut};
+use std::io::IoSlice;
+
+use bytes::{Buf, Bytes, BytesMut};
 use bytes_utils::SegmentedBuf;
 use http_body_util::Full;
+use tolmach_core::{Reservation, Result};
 
 /// Writes are joined up to this size, so that keeping them costs little more than their bytes.
 const MIN_PIECE_BYTES: usize = 64 * 1024;
 
 /// An [`Upload`] as hyper takes it.
-pub type UploadBody = Full<SegmentedBuf<BytesMut>>;
+pub type UploadBody = Full<Unsent>;
 
 /// A body in pieces. One buffer would be copied, and its pages touched afresh, each time that it grew.
 #[derive(Default)]
-pub struct Upload(Vec<BytesMut>);
+pub struct Upload {
+    pieces: Vec<BytesMut>,
+    reservation: Option<Reservation>,
+}
+
+/// What the vendor has yet to read. It stays reserved even if the vendor answers first.
+pub struct Unsent {
+    pieces: SegmentedBuf<BytesMut>,
+    _reservation: Option<Reservation>,
+}
 
 impl Upload {
-    pub fn push(&mut self, bytes: Bytes) {
-        match self.0.last_mut() {
-            Some(last) if last.len() < MIN_PIECE_BYTES => last.extend_from_slice(&bytes),
-            _ => self.0.push(bytes.into()),
+    pub fn new(reservation: Option<Reservation>) -> Self {
+        Self { pieces: Vec::new(), reservation }
+    }
+
+    pub fn push(&mut self, bytes: Bytes) -> Result<()> {
+        if let Some(reservation) = &mut self.reservation {
+            reservation.grow(bytes.len() as u64)?;
         }
+        match self.pieces.last_mut() {
+            Some(last) if last.len() < MIN_PIECE_BYTES => last.extend_from_slice(&bytes),
+            _ => self.pieces.push(bytes.into()),
+        }
+        Ok(())
     }
 
     pub fn pieces(&self) -> &[BytesMut] {
-        &self.0
+        &self.pieces
     }
 
     pub fn into_body(self) -> UploadBody {
-        Full::new(self.0.into())
+        Full::new(Unsent { pieces: self.pieces.into(), _reservation: self.reservation })
+    }
+}
+
+impl Buf for Unsent {
+    fn remaining(&self) -> usize {
+        self.pieces.remaining()
+    }
+
+    fn chunk(&self) -> &[u8] {
+        self.pieces.chunk()
+    }
+
+    fn chunks_vectored<'a>(&'a self, slices: &mut [IoSlice<'a>]) -> usize {
+        self.pieces.chunks_vectored(slices)
+    }
+
+    fn advance(&mut self, count: usize) {
+        self.pieces.advance(count);
     }
 }

@@ -2,12 +2,11 @@
 
 use std::{sync::Arc, thread::available_parallelism};
 
-use sysinfo::System;
 use tokio::sync::OnceCell;
 use tolmach_core::{Provider, Result, async_trait};
 use tolmach_local::ModelSource;
 
-use super::{LocalModel, LocalModels, Report, provider::LocalProvider};
+use super::{super::memory::machine_bytes, LocalModel, LocalModels, Report, provider::LocalProvider};
 use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
 
 #[derive(Clone)]
@@ -57,8 +56,12 @@ impl LocalFactory {
     ) -> Result<Arc<dyn Provider>> {
         let mut settings = model.settings(settings.clone(), report).await?;
         let processors = available_parallelism().map_or(1, Into::into);
-        let calls =
-            max_concurrency(settings.limits.memory_mib.unwrap_or(0), self.models.all.len(), memory_mib(), processors);
+        let calls = max_concurrency(
+            settings.limits.memory_mib.unwrap_or(0),
+            self.models.all.len(),
+            machine_bytes() >> 20,
+            processors,
+        );
         settings.limits.concurrency.get_or_insert(calls);
         Ok(self.adapter.make(&model.provider, &settings).await?)
     }
@@ -67,13 +70,6 @@ impl LocalFactory {
 /// Each call has its own copy of its model. The models share half of the memory, and more calls than processors gain nothing.
 fn max_concurrency(call_mib: u64, models: usize, machine_mib: u64, processors: usize) -> u32 {
     (machine_mib / 2 / models as u64 / call_mib.max(1)).clamp(1, processors as u64) as u32
-}
-
-/// The machine's, or its container's.
-fn memory_mib() -> u64 {
-    let mut system = System::new();
-    system.refresh_memory();
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) >> 20
 }
 
 #[cfg(test)]
