@@ -40,6 +40,8 @@ pub struct ProviderSettings {
     /// How much of each instance does not draw on the [memory budget](crate::SandboxOptions::memory), in bytes. It is
     /// for an adapter that is known to leave that much untouched, or whose memory is provided for otherwise.
     pub uncounted_memory: u64,
+    /// What it shares with the other providers of its adapter.
+    pub shared_limits: crate::SharedLimits,
     /// How long one call may take.
     pub timeouts: Timeouts,
 }

@@ -1,13 +1,11 @@
 //! What every call holds, and what can end it from outside.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::SystemTime};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
-use tolmach_catalog::{Date, end_of_life_warning};
-use tolmach_core::{
-    Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning,
-};
+use tolmach_catalog::{end_of_life_warning, today};
+use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
@@ -28,12 +26,12 @@ pub struct Session<'a> {
     options: CallOptions,
 }
 
-/// An instance, with its permits from the provider and the pool. Fields drop in order, so the instance goes first.
+/// An instance, with its permits from the provider, the adapter and the pool. Fields drop in order: the instance first.
 pub struct Worker {
     pub guest: Guest,
     /// For the host's copies of the input.
     pub input: Reservation,
-    permits: [Option<OwnedSemaphorePermit>; 2],
+    permits: [Option<OwnedSemaphorePermit>; 3],
 }
 
 impl<'a> Session<'a> {
@@ -50,14 +48,15 @@ impl<'a> Session<'a> {
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let input = setup.adapter.reservation(options.memory.clone());
         let guest = Guest::new(&setup.adapter, budget, &input, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, input, permits: [None, None] })
+        (Self { setup, model, client, clock, budget, options }, Worker { guest, input, permits: [None, None, None] })
     }
 
     /// Reserves the input, waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
         worker.input.grow(self.budget.input_bytes)?;
-        worker.permits = [slots.clone().acquire_owned().await.ok(), adapter.enter_pool().await];
+        worker.permits =
+            [slots.clone().acquire_owned().await.ok(), settings.shared_limits.slot().await, adapter.enter_pool().await];
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
         Ok((worker.guest.instantiate(adapter, settings.uncounted_memory).await?, key))
@@ -67,7 +66,7 @@ impl<'a> Session<'a> {
     pub fn end_of_life_warning(&self) -> Option<Warning> {
         let model = self.model.as_deref()?;
         let facts = self.setup.terms.profile.facts(Some(model))?;
-        end_of_life_warning(model, &facts, || Date::of(SystemTime::now()))
+        end_of_life_warning(model, &facts, today)
     }
 
     /// Waits for whatever ends the call from outside.
@@ -76,6 +75,7 @@ impl<'a> Session<'a> {
             biased;
             error = self.client.wait_for_verdict() => error,
             error = self.options.interrupted() => error,
+            error = self.setup.settings.shared_limits.unregistered() => error,
             error = self.clock.expired(&self.client) => error,
         }
     }

@@ -6,8 +6,10 @@ use tokio::sync::OnceCell;
 use tolmach_core::{Provider, Result, async_trait};
 use tolmach_local::ModelSource;
 
-use super::{super::memory::machine_bytes, LocalModel, LocalModels, Report, provider::LocalProvider};
-use crate::{ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::Sandboxed};
+use super::{LocalModel, LocalModels, Report, provider::LocalProvider};
+use crate::{
+    AdapterGrant, ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::{memory::machine_bytes, sandboxed::Sandboxed},
+};
 
 #[derive(Clone)]
 pub(in crate::host) struct LocalFactory {
@@ -38,6 +40,10 @@ impl Factory for LocalFactory {
         let profile = profile.map_err(|error| problem(error.to_string()))?;
         let models = models.into_iter().map(|model| (model, OnceCell::new())).collect();
         Ok(Arc::new(LocalProvider { factory: self.clone(), profile, settings: Arc::new(settings), models }))
+    }
+
+    async fn grant(&self) -> Option<AdapterGrant> {
+        self.adapter.grant().await
     }
 }
 
