@@ -29,6 +29,8 @@ pub struct Received {
     pub items: Option<ItemStore>,
     /// Turns token ids into text.
     pub token_decoder: Option<Arc<TokenDecoder>>,
+    /// Dropped with the request, as a reservation of its memory must be.
+    pub guard: Option<Box<dyn Send + Sync>>,
 }
 
 /// A request in the data model.
@@ -43,7 +45,17 @@ impl Received {
     /// A request that has only a JSON body.
     pub fn new(api: Api, stamp: Stamp, body: Bytes) -> Self {
         let path_model = String::new();
-        Self { api, stamp, body, form: Vec::new(), path_model, headers: Vec::new(), items: None, token_decoder: None }
+        Self {
+            api,
+            stamp,
+            body,
+            form: Vec::new(),
+            path_model,
+            headers: Vec::new(),
+            items: None,
+            token_decoder: None,
+            guard: None,
+        }
     }
 
     pub(crate) fn translate(&self, context: &Context) -> Result<Translation> {

@@ -67,7 +67,9 @@ impl Adapter {
         let exports = &self.0.exports;
         let limit = settings.timeouts.waits().read;
         let budget = settings.limits.budget(JobKind::Models, 0, 0);
-        let mut guest = Guest::new(self, budget, &self.reservation(None), None, Files::default());
+        // A share apart from its calls', so that a reload works while those hold all that they may.
+        let share = self.0.sandbox.0.options.memory.adapter_share(format_args!("{}/examine", self.0.digest));
+        let mut guest = Guest::new(self, budget, &Reservation::for_call(share, None), None, Files::default());
         let work = async {
             let instance = guest.instantiate(self, settings.uncounted_memory).await?;
             let describe = exports.describe.bind(&mut guest, &instance)?;

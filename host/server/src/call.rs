@@ -16,12 +16,14 @@ pub async fn receive(
     memory: &Reservation,
     record: &mut Record,
 ) -> Result<Received, Failure> {
-    let body = request::body(body, &head.headers, &current.config, memory.sibling(), api.dialect()).await?;
+    let mut reservation = memory.sibling();
+    let body = request::body(body, &head.headers, &current.config, &mut reservation, api.dialect()).await?;
     let mut received = Received::new(api, record.stamp, body);
+    received.guard = Some(Box::new(reservation));
     received.headers = request::protocol_headers(api, &head.headers);
     match api {
         Api::Transcriptions => {
-            received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers, memory)).await?;
+            received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers)).await?;
         }
         Api::StreamGenerateContent(_) => received.api = Api::StreamGenerateContent(request::framing(&head.uri)),
         Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => received.items = Some(record.items()),

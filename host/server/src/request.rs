@@ -33,7 +33,7 @@ pub async fn body(
     body: impl Body,
     headers: &HeaderMap,
     config: &ServerConfig,
-    mut memory: Reservation,
+    memory: &mut Reservation,
     dialect: Dialect,
 ) -> Result<Bytes, Failure> {
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
@@ -68,14 +68,14 @@ pub async fn body(
                 break;
             }
         }
-        Ok(memory.attach(bytes))
+        Ok(bytes.into())
     };
     let late = |_| Failure::new(408, "request_timeout", format!("the body took over {:?}", config.body_timeout));
     timeout(config.body_timeout, read).await.map_err(late)?
 }
 
 /// Splits a `multipart/form-data` body.
-pub async fn form(body: Bytes, headers: &HeaderMap, memory: &Reservation) -> Result<Vec<FormField>, Failure> {
+pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Failure> {
     let boundary = multer::parse_boundary(text(headers, CONTENT_TYPE.as_str()).unwrap_or_default());
     let boundary = boundary.map_err(|_| invalid("the body must be `multipart/form-data`"))?;
     let mut parts = multer::Multipart::new(stream::iter([Ok::<_, Infallible>(body)]), boundary);
@@ -86,15 +86,13 @@ pub async fn form(body: Bytes, headers: &HeaderMap, memory: &Reservation) -> Res
         if fields.len() == MAX_FORM_FIELDS {
             return Err(invalid(&format!("the form has more than {MAX_FORM_FIELDS} fields")));
         }
-        let name = part.name().unwrap_or_default().into();
-        let file_name = part.file_name().map(Into::into);
-        let media_type = part.content_type().map(|media_type| media_type.essence_str().into());
-        // The field comes as one chunk, which `Field::bytes` would copy.
-        let bytes = BodyExt::collect(StreamBody::new(part.map_ok(Frame::data))).await.map_err(broken)?.to_bytes();
-        // The parser has copied the body and dropped it, and with it its reservation.
-        let mut reservation = memory.sibling();
-        reservation.force(bytes.len() as u64);
-        fields.push(FormField { name, file_name, media_type, bytes: reservation.attach(bytes) });
+        fields.push(FormField {
+            name: part.name().unwrap_or_default().into(),
+            file_name: part.file_name().map(Into::into),
+            media_type: part.content_type().map(|media_type| media_type.essence_str().into()),
+            // The field comes as one chunk, which `Field::bytes` would copy.
+            bytes: BodyExt::collect(StreamBody::new(part.map_ok(Frame::data))).await.map_err(broken)?.to_bytes(),
+        });
     }
     Ok(fields)
 }

@@ -44,8 +44,8 @@ pub use tolmach_core::{
     Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, ReasoningMode,
     Refused, Registration, Registry, Replay, Request, Reservation, ResponseFormat, Result, Role, SandboxReport, Schema,
     Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
-    Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait, capability, lenient, root_cause,
-    text_events,
+    Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait, capability, lenient,
+    root_cause, text_events,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

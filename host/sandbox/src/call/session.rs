@@ -5,7 +5,9 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_catalog::{end_of_life_warning, today};
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning};
+use tolmach_core::{
+    Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning,
+};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;

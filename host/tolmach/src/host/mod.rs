@@ -17,8 +17,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request, Result,
-    TokenCount, async_trait,
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request,
+    Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 

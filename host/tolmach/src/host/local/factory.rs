@@ -8,7 +8,9 @@ use tolmach_local::ModelSource;
 
 use super::{LocalModel, LocalModels, Report, provider::LocalProvider};
 use crate::{
-    AdapterGrant, ConfigError, Factory, Problem, ProviderConfig, config::local::LOCAL, host::{memory::machine_bytes, sandboxed::Sandboxed},
+    AdapterGrant, ConfigError, Factory, Problem, ProviderConfig,
+    config::local::LOCAL,
+    host::{memory::machine_bytes, sandboxed::Sandboxed},
 };
 
 #[derive(Clone)]
