@@ -2,7 +2,7 @@
 
 use std::{fmt, pin::pin, sync::Arc};
 
-use tolmach_core::{Error, ErrorCode, JobKind, Result};
+use tolmach_core::{Error, ErrorCode, JobKind, MemoryShare, Reservation, Result};
 use tolmach_policy::{lift_description, lift_problems, printable};
 use wasmtime::component::{Component, InstancePre};
 
@@ -25,6 +25,7 @@ pub(crate) struct Loaded {
     /// At most how many of its component instances can hold handles. It is never 0.
     pub handle_tables: usize,
     pub processor: ProcessorShare,
+    memory: MemoryShare,
     digest: Digest,
     slots: Option<Arc<SlotShare>>,
 }
@@ -46,7 +47,8 @@ impl Adapter {
         let slots = sandbox.0.slots.as_ref().map(|slots| slots.share(per_call.max(1)));
         let exports = Exports::find(&pre)?;
         let processor = ProcessorShare::default();
-        Ok(Self(Arc::new(Loaded { sandbox, pre, exports, handle_tables, processor, digest, slots })))
+        let memory = sandbox.0.options.memory.adapter_share(digest);
+        Ok(Self(Arc::new(Loaded { sandbox, pre, exports, handle_tables, processor, memory, digest, slots })))
     }
 
     /// The SHA-256 of the bytes that were compiled.
@@ -59,12 +61,12 @@ impl Adapter {
         let config = settings.adapter_config();
         let exports = &self.0.exports;
         let limit = settings.timeouts.waits().read;
-        // It outlives the instance.
-        let mut _slot = None;
-        let mut guest = Guest::new(self, settings.limits.budget(JobKind::Models, 0, 0), None, Files::default());
+        let budget = settings.limits.budget(JobKind::Models, 0, 0);
+        // A share apart from its calls', so that a reload works while those hold all that they may.
+        let share = self.0.sandbox.0.options.memory.adapter_share(format_args!("{}/examine", self.0.digest));
+        let mut guest = Guest::new(self, budget, &Reservation::for_call(share, None), None, Files::default());
         let work = async {
-            _slot = self.enter_pool().await;
-            let instance = guest.instantiate(self).await?;
+            let instance = guest.instantiate(self, settings.uncounted_memory).await?;
             let describe = exports.describe.bind(&mut guest, &instance)?;
             let validate = exports.validate.bind(&mut guest, &instance)?;
             let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs);
@@ -76,6 +78,11 @@ impl Adapter {
             Error::new(ErrorCode::Timeout, message)
         };
         supervise(self, pin!(work), timed_out).await
+    }
+
+    /// An empty reservation for one call, from its share and the client's.
+    pub(crate) fn reservation(&self, client: Option<MemoryShare>) -> Reservation {
+        Reservation::for_call(self.0.memory.clone(), client)
     }
 
     /// Waits for room in the sandbox's pool, if it has one.

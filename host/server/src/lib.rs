@@ -25,6 +25,7 @@ mod endpoint;
 mod handle;
 mod key;
 mod listen;
+mod memory;
 mod metrics;
 mod places;
 mod record;

@@ -16,7 +16,9 @@ use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use tolmach_dialect::openai::ItemStore;
 
-use crate::{Backend, Listener, ResponseBody, ServerConfig, access, handle, metrics::Metrics, places::Places};
+use crate::{
+    Backend, Listener, ResponseBody, ServerConfig, access, handle, memory::Shares, metrics::Metrics, places::Places,
+};
 
 /// The memory for the items that Responses clients refer to by id.
 const ITEM_STORE_BYTES: usize = 64 << 20;
@@ -39,6 +41,13 @@ pub(crate) struct Shared {
 pub(crate) struct Generation {
     pub backend: Backend,
     pub config: ServerConfig,
+    pub shares: Shares,
+}
+
+impl Generation {
+    fn new(backend: Backend, config: ServerConfig) -> Self {
+        Self { shares: Shares::new(&backend.memory, &config.keys), backend, config }
+    }
 }
 
 /// Why a server can't listen, or can't take a new configuration.
@@ -57,7 +66,7 @@ impl Server {
     /// A server that is not yet listening.
     pub fn new(backend: Backend, config: ServerConfig) -> Self {
         Self(Arc::new(Shared {
-            current: ArcSwap::from_pointee(Generation { backend, config }),
+            current: ArcSwap::from_pointee(Generation::new(backend, config)),
             metrics: Metrics::new(),
             places: Places::default(),
             items: ItemStore::new(ITEM_STORE_BYTES),
@@ -84,7 +93,7 @@ impl Server {
         if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
             return Err(ServeError::KeysRequired(address));
         }
-        self.0.current.store(Arc::new(Generation { backend, config }));
+        self.0.current.store(Arc::new(Generation::new(backend, config)));
         Ok(())
     }
 

@@ -99,7 +99,12 @@ impl Maker {
     ) -> Result<Arc<dyn Provider>, ConfigError> {
         let provider = factory.make(name, settings).await?;
         #[cfg(feature = "tokenizer")]
-        let provider = super::counting::Counting::around(provider, &self.tokenizers, settings.tokenizer.as_deref());
+        let provider = super::counting::Counting::around(
+            provider,
+            &self.tokenizers,
+            settings.tokenizer.as_deref(),
+            &self.runtime.sandbox.options.memory,
+        );
         Ok(provider)
     }
 

@@ -1,7 +1,7 @@
 //! The server under a memory budget, with an honest key beside every kind of abuse. `make soak` runs it.
 #![cfg(target_os = "linux")]
 
-use std::{collections::BTreeMap, env, fs, io, sync::Mutex, time::Duration};
+use std::{collections::BTreeMap, env, fs, io, path::Path, sync::Mutex, time::Duration};
 
 use bytes::Bytes;
 use futures_util::future::join_all;
@@ -62,7 +62,8 @@ fn abuses() -> Vec<(&'static str, usize, Bytes)> {
     let large = "x".repeat(LARGE_BYTES);
     let upload = request("flood", CHAT, "p", "Hi");
     vec![
-        ("hoarding", 24, request("tricks", CHAT, "rogue", r#"{"hoard": 200}"#)),
+        ("hoarding", 24, request("tricks", CHAT, "rogue", r#"{"hoard": {"memory": 200}}"#)),
+        ("hoarding headers", 24, request("tricks", CHAT, "rogue", r#"{"hoard": {"headers": 10}}"#)),
         ("spinning", 100, request("tricks", CHAT, "spinner", r#""spin""#)),
         ("large, relayed", 20, request("large", CHAT, "p", &large)),
         ("large, translated", 4, request("large", "/v1/messages", "p", &large)),
@@ -111,12 +112,18 @@ fn peak_mib(gateway: &Gateway) -> u64 {
     kib.parse::<u64>().unwrap() / 1024
 }
 
-fn config() -> Value {
-    let adapter = json!({"path": rogue_component(), "sha256": Digest::of(&fs::read(rogue_component()).unwrap())});
+fn config(folder: &Path) -> Value {
+    // Each ends in an empty custom section with a name of its own, which makes them two adapters.
+    let [rogue, spinner] = ['r', 's'].map(|name| {
+        let component = [fs::read(rogue_component()).unwrap(), vec![0, 2, 1, name as u8]].concat();
+        let path = folder.join(format!("{name}.wasm"));
+        fs::write(&path, &component).unwrap();
+        json!({"path": path, "sha256": Digest::of(&component)})
+    });
     let keys = ["honest", "tricks", "large", "failing", "flood"].map(|name| json!({"name": name, "key": name}));
     json!({
         "memory_mib": BUDGET_MIB,
-        "adapters": {"rogue": adapter, "spinner": adapter},
+        "adapters": {"rogue": rogue, "spinner": spinner},
         "providers": {"p": entry("openai"), "rogue": {"default_model": "m"}, "spinner": {"default_model": "m"}},
         "server": {"keys": keys, "max_requests": MAX_REQUESTS, "max_connections": MAX_REQUESTS},
     })
@@ -129,7 +136,8 @@ async fn an_honest_key_is_served_within_the_budget_whatever_the_others_do() {
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
     let seconds = env::var("SOAK_SECONDS").map_or(120, |seconds| seconds.parse().unwrap());
     let vendor = MockVendor::start(script);
-    let gateway = Gateway::configured(program(), config(), &vendor).await;
+    let folder = tempfile::tempdir().unwrap();
+    let gateway = Gateway::configured(program(), config(folder.path()), &vendor).await;
     let abuses = abuses();
     let outcomes = Mutex::default();
     let clients = abuses.iter().flat_map(|(name, clients, request)| (0..*clients).map(move |_| (name, request)));

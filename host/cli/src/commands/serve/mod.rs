@@ -1,6 +1,7 @@
 //! `tolmach serve`
 
 mod log;
+mod purge;
 mod signals;
 mod threads;
 
@@ -14,7 +15,7 @@ use std::{
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
 use tolmach::{
-    ConfigFile, HostBuilder,
+    ConfigFile, HostBuilder, MemoryBudget,
     server::{Backend, Server, ServerConfig},
 };
 
@@ -57,7 +58,9 @@ impl Serve {
     }
 
     async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
+        let mut memory = MemoryBudget::default();
         let builder = setup::builder()?.sandbox(|options| {
+            memory = options.memory.clone();
             options.pool = Some(POOL_SIZE);
             options.busy_runtime = busy;
         });
@@ -65,7 +68,9 @@ impl Serve {
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
-        let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
+        let runtimes = threads::start(threads)?;
+        tokio::spawn(purge::after_peaks(memory, runtimes.clone()));
+        let listener = server.listen(self.listen)?.spread_over(runtimes);
         #[cfg(unix)]
         let listener = listener.max_files(max_files());
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
