@@ -95,9 +95,9 @@ impl Connections {
         Some(())
     }
 
-    /// Whether evicted connections still hold their files.
-    pub fn is_evicting(&self) -> bool {
-        self.tasks.len() > self.open.len()
+    /// Whether so many evicted connections still hold their files that new ones should wait for them.
+    pub fn is_behind(&self) -> bool {
+        self.tasks.len() - self.open.len() > self.open.len() / 8
     }
 
     pub async fn shutdown(&mut self) {

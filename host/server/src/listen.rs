@@ -79,7 +79,7 @@ impl Listener {
                 biased;
                 () = &mut shutdown => break,
                 Some(()) = connections.join_next() => {}
-                accepted = self.socket.accept(), if !connections.is_evicting() => match accepted {
+                accepted = self.socket.accept(), if !connections.is_behind() => match accepted {
                     Ok((stream, _)) => self.serve(stream, &closing, &mut connections),
                     Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                     Err(error) => {
