@@ -3,16 +3,16 @@
 use std::{
     convert::Infallible,
     sync::{Arc, atomic::Ordering},
-    time::Duration,
 };
 
 use http::{HeaderValue, Method, Request, Response, request::Parts};
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, EventStream, JobKind};
+use tolmach_core::{CallOptions, Error, EventStream, JobKind, Reservation};
 use tolmach_dialect::{Failure, Reply};
 
 use crate::{
     ResponseBody, access, call,
+    connections::Connection,
     endpoint::{Endpoint, model_in},
     record::Record,
     request, response,
@@ -27,14 +27,14 @@ const OPEN_METRICS: HeaderValue =
 #[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 enum Work {
     Done(Vec<u8>),
-    Started(EventStream, Reply),
+    Started(EventStream, Reply, Reservation),
 }
 
 /// Answers a request.
 pub async fn respond<B>(
     shared: Arc<Shared>,
     request: Request<B>,
-    over_connection_limit: bool,
+    connection: Option<Arc<Connection>>,
 ) -> Result<Response<ResponseBody>, Infallible>
 where
     B: Body<Data: Send> + Send,
@@ -45,14 +45,14 @@ where
     if let Some(response) = probe(&shared, &current, endpoint, &head) {
         return Ok(response);
     }
-    let mut record = Record::open(shared, endpoint, &head);
-    let work = match admit(&current, &head, over_connection_limit, &mut record) {
+    let mut record = Record::open(shared, endpoint, &head, connection);
+    let work = match admit(&current, &head, &mut record) {
         Ok(()) => start(&current, head, body, &mut record).await,
         Err(failure) => Err(failure),
     };
     Ok(match work {
-        Ok(Work::Started(events, reply)) => {
-            ResponseWriter::new(events, reply, record, current.config.ping_interval).respond().await
+        Ok(Work::Started(events, reply, memory)) => {
+            ResponseWriter::new(events, reply, memory, record, current.config.ping_interval).respond().await
         }
         Ok(Work::Done(body)) => response::recorded(&mut record, 200, response::JSON, body),
         Err(failure) => response::failed(&mut record, &failure),
@@ -72,7 +72,7 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
     }
 }
 
-fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record: &mut Record) -> Result<(), Failure> {
+fn admit(current: &Generation, head: &Parts, record: &mut Record) -> Result<(), Failure> {
     record.key = access::admit(head, &current.config)?.map(Into::into);
     // Codex tries a WebSocket first. On this status it goes on with HTTP at once, and on any other it tries again.
     if request::wants_websocket(&head.headers) {
@@ -85,12 +85,7 @@ fn admit(current: &Generation, head: &Parts, over_connection_limit: bool, record
     if head.method != record.endpoint.method() {
         return Err(Failure::new(405, "method_not_allowed", format!("this path takes {}", record.endpoint.method())));
     }
-    if over_connection_limit || !record.count_in_flight(current.config.max_requests.get()) {
-        let limit = if over_connection_limit { "connections" } else { "requests" };
-        let message = format!("the server is at its limit of {limit}");
-        return Err(Failure::new(503, "overloaded", message).retry_after(Duration::from_secs(1)));
-    }
-    Ok(())
+    record.take_place(&current.config)
 }
 
 /// Reads the request and begins its work. The head is freed by the time that it returns.
@@ -101,16 +96,19 @@ async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut 
         let models = current.backend.provider.models(CallOptions::default()).await.map_err(failure)?;
         return dialect.models_body(&models, &model_in(head.uri.path())).map(Work::Done).map_err(failure);
     };
-    let call = call::receive(api, current, &head, body, record).await?.skim().map_err(failure)?;
+    let share = current.shares.of(record.key.as_deref());
+    let memory = Reservation::for_client(share.clone());
+    let call = call::receive(api, current, &head, body, &memory, record).await?.skim().map_err(failure)?;
     record.note_model(call.relay.model.as_deref());
     let session = request::session(&head.headers).or(call.session);
-    let options = CallOptions { session, abandoned: Some(record.abandoned.clone()), ..CallOptions::default() };
+    let abandoned = Some(record.abandoned.clone());
+    let options = CallOptions { session, abandoned, memory: Some(share.clone()), ..CallOptions::default() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;
         return counted.map(Work::Done).map_err(failure);
     }
-    Ok(Work::Started(provider.relay(call.relay, options), call.reply))
+    Ok(Work::Started(provider.relay(call.relay, options), call.reply, memory))
 }
 
 fn unknown_path() -> Failure {

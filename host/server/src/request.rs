@@ -12,7 +12,8 @@ use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
-use tolmach_dialect::{Api, Failure, gemini::Framing, openai::FormField};
+use tolmach_core::Reservation;
+use tolmach_dialect::{Api, Dialect, Failure, gemini::Framing, openai::FormField};
 
 use crate::ServerConfig;
 
@@ -26,7 +27,15 @@ const MAX_FORM_FIELDS: usize = 256;
 const MAX_RESERVED_BYTES: u64 = 1 << 20;
 
 /// Reads a whole body, within the limits on its size and time.
-pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -> Result<Bytes, Failure> {
+///
+/// It is reserved as it arrives, so an upload that stalls holds only what it has sent.
+pub async fn body(
+    body: impl Body,
+    headers: &HeaderMap,
+    config: &ServerConfig,
+    memory: &mut Reservation,
+    dialect: Dialect,
+) -> Result<Bytes, Failure> {
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Failure::new(415, "unsupported_encoding", "compressed request bodies are not supported"));
     }
@@ -35,6 +44,10 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
     let declared = body.size_hint().lower();
     if declared > limit {
         return Err(too_large());
+    }
+    let overloaded = |error| dialect.failure(&error);
+    if declared > MAX_RESERVED_BYTES {
+        memory.check(declared).map_err(overloaded)?;
     }
     let read = async {
         let mut body = pin!(body);
@@ -45,6 +58,7 @@ pub async fn body(body: impl Body, headers: &HeaderMap, config: &ServerConfig) -
                 if (bytes.len() + data.remaining()) as u64 > limit {
                     return Err(too_large());
                 }
+                memory.grow(data.remaining() as u64).map_err(overloaded)?;
                 if data.remaining() > bytes.capacity() - bytes.len() {
                     bytes.reserve((declared as usize).saturating_sub(bytes.len()));
                 }

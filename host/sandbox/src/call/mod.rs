@@ -7,6 +7,7 @@
 mod clock;
 mod failure;
 mod mending;
+mod output;
 mod relayed;
 mod session;
 mod signatures;

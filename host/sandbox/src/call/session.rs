@@ -5,15 +5,18 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_catalog::{end_of_life_warning, today};
-use tolmach_core::{Attempt, CallOptions, Error, ErrorCode, JobKind, Result, SandboxReport, Usage, Warning};
+use tolmach_core::{
+    Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning,
+};
 use tolmach_policy::{Budget, CallPhase, Gate, Secret};
 use tracing::Span;
 use wasmtime::component::Instance;
 
 use super::{clock::Clock, failure};
 use crate::{
+    Adapter,
     egress::GatedClient,
-    instance::{self, Guest},
+    instance::{self, Guest, Slot},
     provider::Setup,
 };
 
@@ -29,7 +32,10 @@ pub struct Session<'a> {
 /// An instance, with its permits from the provider, the adapter and the pool. Fields drop in order: the instance first.
 pub struct Worker {
     pub guest: Guest,
-    permits: [Option<OwnedSemaphorePermit>; 3],
+    /// For the host's copies of the input.
+    pub input: Reservation,
+    permits: [Option<OwnedSemaphorePermit>; 2],
+    slot: Option<Slot>,
 }
 
 impl<'a> Session<'a> {
@@ -44,18 +50,23 @@ impl<'a> Session<'a> {
         gate.open(job, budget.allowance);
         let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
-        let guest = Guest::new(&setup.adapter, budget, Some(client.clone()), setup.settings.files.clone());
-        (Self { setup, model, client, clock, budget, options }, Worker { guest, permits: [None, None, None] })
+        let input = setup.adapter.reservation(options.memory.clone());
+        let guest = Guest::new(&setup.adapter, budget, &input, Some(client.clone()), setup.settings.files.clone());
+        (
+            Self { setup, model, client, clock, budget, options },
+            Worker { guest, input, permits: [None, None], slot: None },
+        )
     }
 
-    /// Waits for a slot, fetches the key and starts the instance.
+    /// Reserves the input, waits for a slot, fetches the key and starts the instance.
     pub async fn begin(&self, worker: &mut Worker) -> Result<(Instance, Option<Secret>)> {
         let Setup { adapter, settings, slots, .. } = self.setup;
-        worker.permits =
-            [slots.clone().acquire_owned().await.ok(), settings.shared_limits.slot().await, adapter.enter_pool().await];
+        worker.input.grow(self.budget.input_bytes)?;
+        worker.permits = [slots.clone().acquire_owned().await.ok(), settings.shared_limits.slot().await];
+        worker.slot = adapter.enter_pool().await;
         let key = settings.current_key().await?;
         self.client.with_gate(|gate| gate.set_key(key.clone()));
-        Ok((worker.guest.instantiate(adapter).await?, key))
+        Ok((worker.guest.instantiate(adapter, settings.uncounted_memory).await?, key))
     }
 
     /// The warning for a model that is past its end.
@@ -124,20 +135,22 @@ pub fn span(setup: &Setup, job: JobKind) -> Span {
     tracing::debug_span!("call", provider = setup.terms.profile.name, job = job.as_str())
 }
 
-/// Runs an adapter's work until it ends or is interrupted.
+/// Runs an adapter's work, within its share of the processor, until it ends or is interrupted.
 ///
 /// An `async fn` would hold a second copy of both for as long as a stream is open.
 pub fn supervise<T>(
+    adapter: &Adapter,
     mut work: Pin<&mut impl Future<Output = Result<T>>>,
     interruption: impl Future<Output = Error>,
 ) -> impl Future<Output = Result<T>> {
     // The set polls its one future only when that was woken, and not again for each token.
     let mut interruption = FuturesUnordered::from_iter([interruption]);
+    let mut turns = adapter.0.processor.turns();
     poll_fn(move |context| {
         if let Poll::Ready(Some(error)) = interruption.poll_next_unpin(context) {
             return Poll::Ready(Err(error));
         }
         instance::resumed();
-        work.as_mut().poll(context)
+        turns.poll(context, |context| work.as_mut().poll(context))
     })
 }

@@ -7,6 +7,7 @@ mod counting;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
+mod memory;
 mod other_wire;
 mod run_time;
 mod sandboxed;
@@ -17,8 +18,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result,
-    TokenCount, async_trait,
+    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request,
+    Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 
@@ -45,6 +46,11 @@ impl Host {
     /// A host for the user's configuration file, or else for the vendors whose keys are in the environment.
     pub async fn load() -> Result<Self, ConfigError> {
         Self::new(crate::ConfigFile::find(None)?.draft()).await
+    }
+
+    /// How many calls of one adapter can run at once, if the sandbox has started and has a pool. More wait.
+    pub fn max_calls_per_adapter(&self) -> Option<u32> {
+        self.maker.runtime.sandbox.if_started()?.max_calls_per_adapter()
     }
 
     /// A host for this configuration. It loads the adapters that enabled providers use, and lists all that is wrong.
@@ -74,6 +80,11 @@ impl Host {
         let unknown =
             || Error::new(ErrorCode::ProviderNotFound, format!("no enabled provider is named `{}`", redacted(name)));
         Ok(self.providers.get(name).ok_or_else(unknown)?.load().await?)
+    }
+
+    /// The memory budget that its calls draw on. Hosts from clones of one builder share it.
+    pub fn memory(&self) -> &MemoryBudget {
+        &self.maker.runtime.sandbox.options.memory
     }
 
     /// The router, which tells how each provider is doing.
@@ -121,7 +132,8 @@ impl From<Host> for tolmach_server::Backend {
     fn from(host: Host) -> Self {
         use tolmach_server::Breaker;
         let router = host.router().clone();
-        let backend = Self::new(host);
+        let memory = host.memory().clone();
+        let backend = Self::new(host).memory(memory);
         #[cfg(feature = "tokenizer")]
         let backend = backend.token_decoder(crate::tokenizer::decode);
         backend.breakers(move || {

@@ -1,14 +1,14 @@
 //! What one model, one caller or our own shortage can do to a provider's health.
 
-use std::{process::Command, time::Duration};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tolmach::{Answer, ErrorCode, Host, Provider, Request, Result, router::BreakerState};
 use tolmach_mock::{MockVendor, Reply, openai};
-use tolmach_tests::{builder, config, host_of, host_with, program};
+use tolmach_tests::{builder, config, host_of, host_with};
 
-use crate::gateway::{CHAT, Gateway, chat, entry, read_until, write};
+use crate::gateway::{CHAT, Gateway, chat, entry, limited, read_until, write};
 
 /// More failures than open a breaker.
 const MANY: usize = 12;
@@ -102,14 +102,10 @@ async fn g52_a_dead_pooled_connection_opens_no_breaker() {
 async fn g53_our_lack_of_files_opens_no_breaker() {
     const FILES: usize = 64;
     let vendor = by_model();
-    let program = program();
-    let mut limited = Command::new("/bin/sh");
-    limited.env_clear().envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    limited.args(["-c", &format!("ulimit -n {FILES} && exec \"$0\" \"$@\"")]).arg(program.get_program());
     let mut provider = entry("openai");
     provider["max_retries"] = 0.into();
     provider["breaker"] = json!({"min_failures": 1, "failure_rate": 0.001});
-    let gateway = Gateway::run(limited, json!({"p": provider}), &vendor).await;
+    let gateway = Gateway::run(limited(&format!("-n {FILES}")), json!({"p": provider}), &vendor).await;
 
     // Each stream holds two files, and each idle connection one, until a call finds none left.
     let mut slow = chat("p/slow");

@@ -1,15 +1,21 @@
 //! `tolmach serve`
 
 mod log;
+mod purge;
 mod signals;
 mod threads;
 
-use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
+use std::{
+    net::SocketAddr,
+    num::{NonZeroU32, NonZeroUsize},
+    path::PathBuf,
+    thread,
+};
 
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
 use tolmach::{
-    ConfigFile, HostBuilder,
+    ConfigFile, HostBuilder, MemoryBudget,
     server::{Backend, Server, ServerConfig},
 };
 
@@ -52,7 +58,9 @@ impl Serve {
     }
 
     async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
+        let mut memory = MemoryBudget::default();
         let builder = setup::builder()?.sandbox(|options| {
+            memory = options.memory.clone();
             options.pool = Some(POOL_SIZE);
             options.busy_runtime = busy;
         });
@@ -60,7 +68,11 @@ impl Serve {
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
-        let listener = server.listen(self.listen)?.spread_over(threads::start(threads)?);
+        let runtimes = threads::start(threads)?;
+        tokio::spawn(purge::after_peaks(memory, runtimes.clone()));
+        let listener = server.listen(self.listen)?.spread_over(runtimes);
+        #[cfg(unix)]
+        let listener = listener.max_files(max_files());
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();
@@ -83,10 +95,14 @@ impl Serve {
 }
 
 async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
-    let config = file.section("server")?;
+    let mut config: ServerConfig = file.section("server")?;
     let host = builder.clone().build(file.draft()).await?;
     if host.provider_names().next().is_none() {
         bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");
+    }
+    // Keys share places and not slots, so with more places one key could fill an adapter that the others use too.
+    if let Some(slots) = host.max_calls_per_adapter().and_then(NonZeroU32::new).filter(|_| config.keys.len() > 1) {
+        config.max_requests = config.max_requests.min(slots);
     }
     // Loading frees megabytes, which the allocator would keep until the server is busy.
     mimalloc::collect(true);
@@ -116,6 +132,11 @@ fn allow_more_files() {
     if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
         tracing::warn!(%error, "can't raise the limit on open files");
     }
+}
+
+#[cfg(unix)]
+fn max_files() -> u64 {
+    rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
