@@ -138,11 +138,11 @@ impl<'a> Forwarder<'a> {
     async fn run(&mut self, worker: &mut Worker, work: Box<Work>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
         // A router keeps a copy of a job until content comes. It shares the bytes of a recording or a relayed body.
         let may_be_kept = matches!(*work, Work::Job(Job::Text(_) | Job::Embedding(_)));
+        let kept_bytes = if may_be_kept { self.session.budget.input_bytes } else { 0 };
+        worker.input.grow(kept_bytes)?;
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
         let (next, answer, issuer) = Box::pin(self.start(worker, work)).await?;
-        if !may_be_kept {
-            worker.input.shrink_to(0);
-        }
+        worker.input.shrink_to(kept_bytes);
         loop {
             let permit = self.reserve(reader).await?;
             let events = worker.guest.call(next, (answer,)).await?;

@@ -64,7 +64,7 @@ impl Serve {
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
         let runtimes = threads::start(threads)?;
-        tokio::spawn(purge::after_peaks(memory, runtimes.clone()));
+        tokio::spawn(purge::watch(memory, runtimes.clone()));
         let listener = server.listen(self.listen)?.spread_over(runtimes);
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 

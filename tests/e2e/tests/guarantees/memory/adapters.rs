@@ -6,14 +6,14 @@ use std::sync::{
 };
 
 use serde_json::{Value, json};
-use tolmach::{CallOptions, Error, ErrorCode, Event, EventStream, Host, Provider, Request};
-use tolmach_mock::{MockVendor, openai};
+use tolmach::{CallOptions, Error, ErrorCode, Event, EventStream, Host, MemoryBudget, Provider, Request};
+use tolmach_mock::{MockVendor, Reply, openai};
 use tolmach_tests::{builder, host};
 
 use super::{BUDGET, MIB, all_is_given_back, config};
 use crate::{
     heap,
-    rig::{eventually, last_error, soon, with_ping},
+    rig::{eventually, last_error, soon, until_text, with_ping},
 };
 
 fn vendor() -> MockVendor {
@@ -96,6 +96,15 @@ async fn g74_a_lone_call_may_take_nearly_all() {
     let error = hold(&host, "0", &json!({"hoard": {"memory": 32}})).await.unwrap_err();
     assert!(error.code == ErrorCode::Overloaded && error.is_final && error.retry_after.is_none(), "{error:?}");
     assert!(error.message.contains("budget of 32 MiB has for one (`memory_mib`)"), "{error}");
+}
+
+#[tokio::test]
+async fn g74_the_default_budget_has_room_for_every_slot_of_a_bundled_adapter() {
+    let vendor = MockVendor::start(|_| Reply::sse().data(openai::text("Hello")).stall());
+    let host = host(config(&["openai"]), &vendor.url()).await;
+    let mut stream = start(&host, "0", "openai", "Hi");
+    until_text(&mut stream, "Hello").await;
+    assert!(host.memory().used() * 8192 <= MemoryBudget::DEFAULT_BYTES / 4 * 3, "{:?}", host.memory());
 }
 
 #[tokio::test]
