@@ -2,7 +2,7 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-agents test-models test-live test-local test-edge test-authoring soak fuzz bench bench-examples bench-genai
+.PHONY: test-clients test-agents test-models test-live test-local test-edge test-authoring soak fuzz rogue bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -42,10 +42,9 @@ test-local: $(if $(BUILT),,build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/l
 
 # Packed adapters on real runtimes.
 RUNTIMES ?= node deno workerd chromium wasmtime
-test-edge: wasm-target $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
+test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
 	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
 	cargo build --locked --workspace --bin tolmach
-	cargo build --locked -p tolmach-rogue --target $(WASM) --profile guest-dev --target-dir $(TARGET_DIR)/adapters
 	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
 
@@ -54,9 +53,12 @@ AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
 	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
 
-# 100,000 calls that mix honest adapters, misbehaving ones and cancellations.
+# 100,000 calls that mix honest adapters, misbehaving ones and cancellations. Then the server, under a memory budget,
+# with an honest key beside all kinds of abuse for SOAK_SECONDS.
+SOAK_SECONDS ?= 120
 soak: wasm-target
-	cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture
+	cargo build --locked --workspace --bin tolmach
+	SOAK_SECONDS=$(SOAK_SECONDS) cargo test --locked --workspace --test guarantees soak -- --ignored --nocapture --test-threads 1
 
 FUZZ_SECONDS ?= 180
 fuzz:
@@ -68,12 +70,16 @@ fuzz:
 
 # See tests/bench/README.md. BENCH_EXAMPLES=FOLDER names examples that are built already.
 BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
-ONLY := gateways capacity startup library coverage local
+ONLY := gateways capacity fairness startup library coverage local
 bench: $(if $(BUILT),,build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
 		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai) \
-		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server)
+		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server) $(if $(filter fairness,$(ONLY)),rogue)
 	PATH="$(LLAMA_CPP):$$PATH" PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
-		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH)
+		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH) --rogue $(ROGUE)
+
+ROGUE := $(TARGET_DIR)/adapters/$(WASM)/guest-dev/tolmach_rogue.wasm
+rogue: wasm-target
+	cargo build --locked -p tolmach-rogue --target $(WASM) --profile guest-dev --target-dir $(TARGET_DIR)/adapters
 
 bench-examples: wasm-target
 	cargo build --release --locked -p tolmach-bench --examples

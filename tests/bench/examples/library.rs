@@ -1,6 +1,6 @@
 //! The client that embeds tolmach.
 
-use std::fs;
+use std::{fs, process};
 
 use anyhow::{Context, Result, bail};
 use tolmach::{
@@ -67,5 +67,12 @@ async fn main() -> Result<()> {
     let config = ConfigFile::read(&task.target)?.config()?;
     let host = Host::builder().sandbox(|options| options.pool = task.pool).build(config).await?;
     let (host, job) = &*Box::leak(Box::new((host, job(task)?)));
+    for _ in 0..task.spinning {
+        let spinning = host.generate(Request::prompt(r#""spin""#).model("rogue"));
+        tokio::spawn(async {
+            eprintln!("a spinning call ended: {:?}", spinning.answer().await);
+            process::exit(1)
+        });
+    }
     task.run(|| async move || checksum(host.call(job.clone(), CallOptions::default())).await).await
 }

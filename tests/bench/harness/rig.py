@@ -36,6 +36,7 @@ class Options:
     tolmach: Path
     examples: Path
     out: Path
+    rogue: Path | None
     quick: bool
     rounds: int
     match: str
@@ -77,6 +78,7 @@ class Run(Cost):
     seconds: float
     p50_ms: float
     p99_ms: float
+    max_ms: float
 
 
 class Rig:
@@ -162,12 +164,14 @@ class Rig:
         server: Server | None = None,
         cores: list[int] = OTHERS,
         pool: int | None = None,
+        spinning: int = 0,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> Run:
         """Runs a client through a task. The cost is that of the server on which it calls, or else its own."""
         task = {
             "target": str(target),
             "pool": pool,
+            "spinning": spinning,
             "job": call.job,
             "body": {"model": model, **call.body},
             "attachment": call.attachment and str(self.write("attachment", call.attachment)),

@@ -1,25 +1,22 @@
 //! What in a conversation this server would refuse. Translation knows how to mend each, so such a request goes that way.
 
-use tolmach_sdk::{CallIds, Config, RelayRequest, json::Str, relay::JsonKey};
+use tolmach_sdk::{CallIds, Config, ModelFacts, RelayRequest, json::Str, relay::JsonKey};
 
-use super::{is_preset, is_reasoning_model};
+use super::is_preset;
 use crate::{
     OpenAi,
     options::{Documents, IdRule, ReasoningReplay},
 };
 
-pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest) -> Option<&'static str> {
+pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest, facts: &ModelFacts) -> Option<&'static str> {
     let messages = request.text("messages")?;
     let has = |key| JsonKey::new(key).is_set_in(messages);
     let count = |key| JsonKey::new(key).set_in(messages).count();
     let roles = || JsonKey::new("\"role\"").values::<Str>(messages).collect::<Vec<_>>();
 
+    let is_known_vendor = is_preset(config) || facts.is_gpt();
     let limits_ids = match options.call_ids {
-        IdRule::Short => {
-            is_preset(config)
-                || request.model.as_deref().is_some_and(|model| model.starts_with("gpt-"))
-                || is_reasoning_model(request)
-        }
+        IdRule::Short => is_known_vendor,
         IdRule::Nine => true,
         IdRule::Any => false,
     };
@@ -47,7 +44,7 @@ pub fn obstacle(options: &OpenAi, config: &Config, request: &RelayRequest) -> Op
     if is_preset(config) && roles().iter().any(|role| &**role == "developer") {
         return Some("a developer's message");
     }
-    (is_preset(config) && !options.cache_hints && has("\"cache_control\"")).then_some("a cache mark")
+    (is_known_vendor && !options.cache_hints && has("\"cache_control\"")).then_some("a cache mark")
 }
 
 fn has_call_without_reasoning(messages: &str) -> bool {

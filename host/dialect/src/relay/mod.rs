@@ -88,6 +88,10 @@ impl ClientRequest for Source {
         text.map(|stretch| stretch.len() as u64).sum::<u64>().div_ceil(4)
     }
 
+    fn fields(&self) -> Vec<(&str, &str)> {
+        self.request.fields().collect()
+    }
+
     fn stored_id(&self) -> Option<String> {
         stored::id(&self.request)
     }
@@ -132,7 +136,7 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { model: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient = Recipient { model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

@@ -22,7 +22,7 @@ pub async fn models(setup: &Setup, options: CallOptions) -> Result<Vec<Model>> {
         listed.into_iter().map(|model| lifter.model(model, &setup.terms.profile)).collect()
     };
     let span = span(setup, JOB);
-    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(&setup.adapter, pin!(work), session.interruption()).instrument(span.clone()).await;
     span.in_scope(|| session.close(worker, outcome, Usage::default())).map(|(models, _)| models)
 }
 
@@ -35,13 +35,13 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
         let (instance, key) = session.begin(&mut worker).await?;
         let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
         fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
-        setup.terms.fit(&mut request)?;
+        setup.terms.fit(&mut request, &setup.lessons.about(session.model.as_deref()))?;
         let function = exported(&setup.adapter.0.exports.tokens)?.bind(&mut worker.guest, &instance)?;
         let counted = worker.guest.call(function, (setup.config.clone(), lower::text(request)?)).await?;
         counted.map_err(|failure| failed(&session, failure))
     };
     let span = span(setup, JOB);
-    let outcome = supervise(pin!(work), session.interruption()).instrument(span.clone()).await;
+    let outcome = supervise(&setup.adapter, pin!(work), session.interruption()).instrument(span.clone()).await;
     let (tokens, _) = span.in_scope(|| session.close(worker, outcome, Usage::default()))?;
     Ok(TokenCount { tokens: Lifter::tokens(tokens), estimated: false })
 }

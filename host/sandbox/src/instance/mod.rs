@@ -5,6 +5,8 @@ mod headers;
 mod http;
 mod memory;
 mod output;
+mod processor;
+mod slots;
 mod state;
 mod subscriptions;
 mod trap;
@@ -12,6 +14,8 @@ mod trap;
 use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed, spawn};
+pub use processor::ProcessorShare;
+pub use slots::{Slot, SlotShare, Slots};
 pub use state::{State, linker};
 use tolmach_core::{Reservation, Result, SandboxReport};
 use tolmach_policy::{Budget, violation};

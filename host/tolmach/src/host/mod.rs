@@ -8,6 +8,7 @@ mod counting;
 mod local;
 mod maker;
 mod memory;
+mod other_wire;
 mod run_time;
 mod sandboxed;
 mod slot;
@@ -45,6 +46,11 @@ impl Host {
     /// A host for the user's configuration file, or else for the vendors whose keys are in the environment.
     pub async fn load() -> Result<Self, ConfigError> {
         Self::new(crate::ConfigFile::find(None)?.draft()).await
+    }
+
+    /// How many calls of one adapter can run at once, if the sandbox has started and has a pool. More wait.
+    pub fn max_calls_per_adapter(&self) -> Option<u32> {
+        self.maker.runtime.sandbox.if_started()?.max_calls_per_adapter()
     }
 
     /// A host for this configuration. It loads the adapters that enabled providers use, and lists all that is wrong.

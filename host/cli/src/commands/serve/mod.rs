@@ -5,7 +5,12 @@ mod purge;
 mod signals;
 mod threads;
 
-use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread};
+use std::{
+    net::SocketAddr,
+    num::{NonZeroU32, NonZeroUsize},
+    path::PathBuf,
+    thread,
+};
 
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
@@ -66,6 +71,8 @@ impl Serve {
         let runtimes = threads::start(threads)?;
         tokio::spawn(purge::watch(memory, runtimes.clone()));
         let listener = server.listen(self.listen)?.spread_over(runtimes);
+        #[cfg(unix)]
+        let listener = listener.max_files(max_files());
         terminal::aside(&format!("listening on http://{}\n", listener.address()));
 
         let (stop, stopped) = oneshot::channel();
@@ -88,10 +95,14 @@ impl Serve {
 }
 
 async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
-    let config = file.section("server")?;
+    let mut config: ServerConfig = file.section("server")?;
     let host = builder.clone().build(file.draft()).await?;
     if host.provider_names().next().is_none() {
         bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");
+    }
+    // Keys share places and not slots, so with more places one key could fill an adapter that the others use too.
+    if let Some(slots) = host.max_calls_per_adapter().and_then(NonZeroU32::new).filter(|_| config.keys.len() > 1) {
+        config.max_requests = config.max_requests.min(slots);
     }
     // Loading frees megabytes, which the allocator would keep until the server is busy.
     mimalloc::collect(true);
@@ -121,6 +132,11 @@ fn allow_more_files() {
     if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
         tracing::warn!(%error, "can't raise the limit on open files");
     }
+}
+
+#[cfg(unix)]
+fn max_files() -> u64 {
+    rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
