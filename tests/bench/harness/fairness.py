@@ -43,7 +43,8 @@ def in_server(rig: Rig, config: Path, threads: int) -> Run:
 def in_library(rig: Rig, config: Path) -> Run:
     """The spinning calls are all started just before the first small one."""
     client = rig.options.examples / "bench-library"
-    return rig.drive(client, config, "openai", WORKLOADS["small"], Pace(seconds=PACE.seconds, warm_up=0), spinning=SPINNING)
+    pace = Pace(seconds=PACE.seconds, warm_up=0)
+    return rig.drive(client, config, "openai", WORKLOADS["small"], pace, spinning=SPINNING)
 
 
 def run(rig: Rig) -> Table:
