@@ -69,7 +69,7 @@ impl Serve {
         let server = Server::new(backend, config);
         let mut next_signal = signals::catch()?;
         let runtimes = threads::start(threads)?;
-        tokio::spawn(purge::after_peaks(memory, runtimes.clone()));
+        tokio::spawn(purge::watch(memory, runtimes.clone()));
         let listener = server.listen(self.listen)?.spread_over(runtimes);
         #[cfg(unix)]
         let listener = listener.max_files(max_files());
