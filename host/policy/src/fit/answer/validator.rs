@@ -225,9 +225,8 @@ impl<'a> Validator<'a> {
             return None;
         }
         let regex = self.patterns.entry(pattern).or_insert_with(|| Pattern::new(pattern));
-        let found = regex.as_ref().and_then(|regex| regex.is_match(text));
+        let found = regex.as_ref().map(|regex| regex.is_match(text));
         if found.is_none() {
-            *regex = None;
             self.skip("pattern");
         }
         found
