@@ -185,6 +185,8 @@ pub enum Setting {
 pub enum Refused {
     /// It takes the setting. This overrides a broader rule.
     Never,
+    /// It takes the setting, but to no effect. A relayed request keeps it.
+    Ignored,
     /// In any request.
     Always,
     /// While it reasons, be that by default.

@@ -29,7 +29,7 @@ fn budgeted() -> Value {
 fn always_reasoning() -> Value {
     json!({
         "reasoning": "adaptive", "efforts": ["low", "high", "max"], "max_output_tokens": 9000,
-        "refuses": {"temperature": "while_reasoning", "top_k": "always", "reasoning_budget": "always"},
+        "refuses": {"temperature": "while_reasoning", "top_k": "always", "top_p": "ignored", "reasoning_budget": "always"},
     })
 }
 
@@ -54,6 +54,7 @@ fn a_value_becomes_the_nearest_that_the_model_takes() {
             json!({"extra": {"anthropic": {"novelty": 1}}}),
             "`top_k`",
         ),
+        (&always_reasoning(), json!({"top_p": 0.5}), json!({}), "no effect"),
         (&two_steps, effort("minimal"), effort("high"), "`minimal`"),
         (&two_steps, effort("none"), effort("none"), ""),
         (&plain, effort("high"), json!({}), "`reasoning_effort`"),

@@ -82,6 +82,7 @@ impl Tuning {
     /// Why the model would refuse a setting in this request.
     fn refusal(&self, setting: Setting, facts: &ModelFacts) -> Option<&'static str> {
         match facts.refused(setting) {
+            Refused::Ignored if !self.is_verbatim => Some("it has no effect on this model"),
             Refused::Always => Some("the model doesn't take it"),
             Refused::WithTemperatureOrReasoning if self.has(Setting::Temperature) => {
                 Some("the model refuses it beside `temperature`")
