@@ -83,6 +83,10 @@ impl Tuning {
     }
 
     fn fit_effort(&mut self, facts: &ModelFacts, fitted: &mut Fitted) {
+        if self.wire == Some(Wire::Converse) && facts.efforts.is_none() && self.effort.as_deref() == Some("minimal") {
+            self.effort = Some("low".into());
+            return fitted.changed("Converse has no reasoning effort `minimal`, so the model got `low`".into());
+        }
         let (Some(asked), Some(efforts)) = (&self.effort, &facts.efforts) else { return };
         // A word that is not on the scale may be the vendor's own.
         if efforts.contains(asked) || !(efforts.is_empty() || EFFORTS.contains(&asked.as_str())) {
