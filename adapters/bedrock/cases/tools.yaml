@@ -17,7 +17,7 @@ request:
 exchanges:
   - request: POST /model/us.anthropic.claude-sonnet-4-6/converse-stream
     body:
-      inferenceConfig: null
+      inferenceConfig: { maxTokens: 32000 }
       outputConfig: { effort: low }
       additionalModelRequestFields: { thinking: { type: adaptive } }
       toolConfig:

@@ -1,13 +1,13 @@
 name: a prefill and a schema
 request:
-  model: amazon.nova-lite-v1:0
+  model: acme.lite-v1:0
   prompt: Capital of Norway?
   prefill: '{"city":'
   max_output_tokens: 3
   response_format: { json_schema: { name: place, schema: { type: object, properties: { city: { type: string } } } } }
   stream: false
 exchanges:
-  - request: POST /model/amazon.nova-lite-v1%3A0/converse
+  - request: POST /model/acme.lite-v1%3A0/converse
     body:
       inferenceConfig: { maxTokens: 3 }
       outputConfig:

@@ -1,6 +1,6 @@
 name: settings and media
 request:
-  model: models/gemini-3.8-flash
+  model: models/m
   messages:
     - system: Be brief.
     - user:
@@ -18,7 +18,7 @@ request:
   response_format: { json_schema: { name: things, schema: { type: array } } }
   extra: { gemini: { generationConfig: { topK: 5 } } }
 exchanges:
-  - request: POST /models/gemini-3.8-flash:streamGenerateContent?alt=sse
+  - request: POST /models/m:streamGenerateContent?alt=sse
     body:
       systemInstruction: { parts: [{ text: Be brief. }] }
       contents:
@@ -55,9 +55,10 @@ expect:
   warnings: []
 ---
 name: a whole reply from a model that thinks by budget
-request: { model: gemini-2.5-flash, prompt: Count., stream: false, reasoning_effort: none, response_format: json_object }
+models: { m: { reasoning: budget, efforts: [none, low, high] } }
+request: { model: m, prompt: Count., stream: false, reasoning_effort: none, response_format: json_object }
 exchanges:
-  - request: POST /models/gemini-2.5-flash:generateContent
+  - request: POST /models/m:generateContent
     body:
       systemInstruction: null
       tools: null
