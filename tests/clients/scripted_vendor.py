@@ -29,7 +29,9 @@ class Script:
         self.failure = match[1] if (match := re.search(r'"fail (\w+)"', said)) else None
         self.has_result = "12 degrees" in said
         self.calls = "tools" in body and not self.has_result
-        if self.has_result and not (SIGNATURE in said and "tolmach" not in said):
+        # Google's SDK writes bytes in base64's other alphabet, and Google takes both.
+        is_signed = SIGNATURE in said or ("contents" in body and SIGNATURE.replace("+", "-").replace("/", "_") in said)
+        if self.has_result and not (is_signed and "tolmach" not in said):
             self.failure = "400"
         if self.has_result:
             self.words = ["It is ", "12 degrees."]
