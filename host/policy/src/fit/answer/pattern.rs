@@ -58,12 +58,14 @@ fn end_of_group(pattern: &str, ends: &[u8]) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    use std::error::Error;
+
     use fastrand::Rng;
 
     use super::Pattern;
 
     #[test]
-    fn it_agrees_with_an_engine_that_backtracks() {
+    fn it_agrees_with_an_engine_that_backtracks() -> Result<(), Box<dyn Error>> {
         let pieces =
             ["(?=a)", "(?!.*bb)", "(?!a|[)|])", r"(?=.*\))", "(?=(a|b)b)", "a", "b+", "[ab)]*", "(a|b)", "|", "$"];
         let mut random = Rng::with_seed(1);
@@ -72,13 +74,14 @@ mod tests {
             let rest: String = (0..random.usize(..4)).filter_map(|_| random.choice(pieces)).collect();
             let written = format!("^{rest}");
             let Some(pattern) = Pattern::new(&written) else { continue };
-            let judge = fancy_regex::Regex::new(&written).unwrap();
+            let judge = fancy_regex::Regex::new(&written)?;
             for _ in 0..20 {
                 let text: String = (0..random.usize(..4)).filter_map(|_| random.choice(['a', 'b', ')'])).collect();
-                assert_eq!(pattern.is_match(&text), judge.is_match(&text).unwrap(), "{written} {text}");
+                assert_eq!(pattern.is_match(&text), judge.is_match(&text)?, "{written} {text}");
             }
             compiled += usize::from(written.contains("(?"));
         }
         assert!(compiled > 50, "{compiled}");
+        Ok(())
     }
 }
