@@ -55,6 +55,7 @@ impl Catalog {
     /// The bundled catalogue under a file's JSON. The file's models replace those of the same name, and its rules come
     /// after the bundled ones.
     pub fn parse(text: &str) -> Result<Self, CatalogError> {
+        let text = text.trim_start_matches('\u{feff}');
         let contents: Contents = serde_json::from_str(text).map_err(|error| CatalogError(error.to_string()))?;
         for (vendor, table) in &contents.models {
             table.check().map_err(|problem| CatalogError(format!("models.{vendor}: {problem}")))?;

@@ -142,6 +142,11 @@ fn a_mistake_in_a_file_is_named() {
 }
 
 #[test]
+fn a_file_may_have_a_byte_order_mark() {
+    assert_eq!(Catalog::parse("\u{feff}{\"date\": \"2030-01-01\"}").unwrap().date().to_string(), "2030-01-01");
+}
+
+#[test]
 fn the_bundled_files_are_sound_and_small() {
     let files = [include_str!("../../data/models.json"), include_str!("../../data/rules.json")];
     files.iter().for_each(|text| _ = Catalog::parse(text).unwrap());
