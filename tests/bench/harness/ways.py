@@ -106,6 +106,9 @@ def http_body(call: Call) -> tuple[str, bytes]:
         )
         form = [head.encode(), call.attachment or b"", f"\r\n--{BOUNDARY}--\r\n".encode()]
         return f"multipart/form-data; boundary={BOUNDARY}", b"".join(form)
+    if call.job == "embed":
+        # As OpenAI's SDKs ask.
+        body["encoding_format"] = "base64"
     if call.attachment:
         url = f"data:image/png;base64,{base64.b64encode(call.attachment).decode()}"
         picture = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}
@@ -122,7 +125,7 @@ def served_answer(call: Call, body: bytes) -> bytes:
         case "image":
             return base64.b64decode(json.loads(body)["data"][0]["b64_json"])
         case "embed":
-            return b"".join(floats(item["embedding"]) for item in json.loads(body)["data"])
+            return b"".join(base64.b64decode(item["embedding"]) for item in json.loads(body)["data"])
         case _:
             return body
 
