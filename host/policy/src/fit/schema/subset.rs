@@ -114,7 +114,7 @@ const GEMINI: Subset = {
 /// llama.cpp makes one grammar of all the tools, and long repetitions in any of them fail the request.
 const GRAMMAR: Rules = Rules { patterns: Patterns::Grammar, max_length: 256, ..Rules::FULL };
 
-/// From `json-schema-to-grammar.cpp`.
+/// What its users report that a grammar leaves out.
 const GRAMMAR_RESPONSE: Rules = Rules { lacks: &[LOGIC, OF_OBJECTS, OF_ARRAYS, &["multipleOf"]], ..GRAMMAR };
 
 const LLAMACPP: Subset = Subset {
