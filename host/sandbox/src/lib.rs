@@ -19,6 +19,8 @@ mod sandbox;
 mod settings;
 mod shared_limits;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use adapter::Adapter;
 pub use files::Files;
 pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, run_compile_helper};
@@ -31,3 +33,7 @@ pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, SettingPr
 
 /// The version of the contract that this host implements.
 pub const CONTRACT_VERSION: &str = "0.1.0";
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -31,16 +31,7 @@ impl Answer {
         let at_limit = self.output_limit.is_some() && usage.output_tokens == self.output_limit;
         out.usage(usage);
         let status = response.status.as_deref().or(implied).or(response.output.as_ref().map(|_| "completed"));
-        let status = match status {
-            _ if response.error.is_some() => return Err(VendorError::parse(text).into()),
-            Some(word @ ("failed" | "cancelled")) => {
-                return Err(Error::new(ErrorCode::Unavailable, "the vendor gave up in mid-answer").vendor_code(word));
-            }
-            None | Some("queued" | "in_progress") => {
-                return Err(VendorError::or_bad_response(text, "the vendor's response is not finished"));
-            }
-            Some(status) => status,
-        };
+        let status = finished_status(status, response.error.is_some(), text)?;
         out.start(response.model.as_deref(), response.id.as_deref());
         self.items.settle(&response.output.unwrap_or_default(), out)?;
         let cause = response.incomplete_details.and_then(|details| details.reason).filter(|cause| !cause.is_empty());
@@ -100,4 +91,18 @@ impl Decoder for Answer {
 
 fn required(field: Option<&RawValue>) -> Result<&str> {
     field.map(RawValue::get).ok_or_else(|| Error::bad_response("the vendor sent an event without its subject"))
+}
+
+/// The status of the response in `text` if it has finished, and else its error.
+pub fn finished_status<'a>(status: Option<&'a str>, has_error: bool, text: &str) -> Result<&'a str> {
+    match status {
+        _ if has_error => Err(VendorError::parse(text).into()),
+        Some(word @ ("failed" | "cancelled")) => {
+            Err(Error::new(ErrorCode::Unavailable, "the vendor gave up in mid-answer").vendor_code(word))
+        }
+        None | Some("queued" | "in_progress") => {
+            Err(VendorError::or_bad_response(text, "the vendor's response is not finished"))
+        }
+        Some(status) => Ok(status),
+    }
 }

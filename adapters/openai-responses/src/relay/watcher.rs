@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Decoder, Error, ErrorCode, Events, FinishReason, Frame, Result, VendorError,
+    Decoder, Error, Events, FinishReason, Frame, Result, VendorError,
     json::{self, RawValue, Str},
     openai,
     relay::{Status, Watcher},
 };
 
-use crate::answer::Answer;
+use crate::answer::{Answer, finished_status};
 
 pub struct Response {
     is_stored: bool,
@@ -41,16 +41,8 @@ impl Response {
     /// Reads the finished response out of the `text` of an event or a body. `implied` is its status if it states none.
     fn conclude(&self, response: &Summary, text: &str, implied: Option<&str>, out: &mut Events) -> Result<()> {
         out.usage(response.usage.map(openai::usage).unwrap_or_default());
-        let status = match response.status.as_deref().or(implied).or(response.output.map(|_| "completed")) {
-            _ if response.error.is_some() => return Err(VendorError::parse(text).into()),
-            Some(word @ ("failed" | "cancelled")) => {
-                return Err(Error::new(ErrorCode::Unavailable, "the vendor gave up in mid-answer").vendor_code(word));
-            }
-            None | Some("queued" | "in_progress") => {
-                return Err(VendorError::or_bad_response(text, "the vendor's response is not finished"));
-            }
-            Some(status) => status,
-        };
+        let status = response.status.as_deref().or(implied).or(response.output.map(|_| "completed"));
+        let status = finished_status(status, response.error.is_some(), text)?;
         out.start(response.model.as_deref(), response.id.as_deref());
         let finish =
             out.finish(if status == "completed" { FinishReason::Stop } else { FinishReason::Other }, Some(status));

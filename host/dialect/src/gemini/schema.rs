@@ -10,7 +10,7 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 use serde_json::{Number, Value, json};
-use tolmach_core::{Json, Result};
+use tolmach_core::{Json, Result, lenient::range_in};
 
 use super::proto::{Proto, camel_case};
 use crate::{
@@ -43,8 +43,7 @@ fn with_standard_types(schema: Json) -> Json {
     }
     let mut text = schema.as_str().to_owned();
     for name in values_of::<&str>(schema.as_str(), "\"type\"").filter(|name| NAMES.contains(name)) {
-        let start = name.as_ptr().addr() - schema.as_str().as_ptr().addr();
-        text[start..start + name.len()].make_ascii_lowercase();
+        text[range_in(schema.as_str().as_bytes(), name.as_bytes())].make_ascii_lowercase();
     }
     text.try_into().unwrap_or(schema)
 }

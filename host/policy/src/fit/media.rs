@@ -5,7 +5,7 @@ use std::ops::Range;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use memchr::memmem;
 use serde::Deserialize;
-use tolmach_core::{Body, Job, Media, MediaSource, ToolOutput};
+use tolmach_core::{Body, Job, Media, MediaSource, ToolOutput, lenient::range_in};
 
 /// Enough base64 for every signature.
 const OPENING_CHARS: usize = 16;
@@ -82,9 +82,9 @@ pub fn mislabelled_sources(messages: &str) -> Vec<(Range<usize>, String)> {
         let source: Source = serde_json::from_str(value.get(..=end)?).ok()?;
         let opening = BASE64_STANDARD.decode(source.data.get(..OPENING_CHARS)?).ok()?;
         let shown = correction(source.media_type, &opening)?;
-        let start = source.media_type.as_ptr().addr() - messages.as_ptr().addr();
+        let place = range_in(messages.as_bytes(), source.media_type.as_bytes());
         let are_pictures = shown.starts_with("image/") && source.media_type.starts_with("image/");
-        are_pictures.then(|| (start..start + source.media_type.len(), shown.into()))
+        are_pictures.then(|| (place, shown.into()))
     };
     memmem::find_iter(messages.as_bytes(), KEY).filter_map(mend).collect()
 }

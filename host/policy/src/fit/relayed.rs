@@ -1,10 +1,8 @@
 //! A request on the vendor's own wire, of which only what would be refused is changed.
 
-use std::ops::Range;
-
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Endpoint, Error, ErrorCode, Result, WireRequest, capability};
+use tolmach_core::{Endpoint, Error, ErrorCode, Result, WireRequest, capability, lenient::splice};
 
 use super::{
     Fitted, Lesson, lacks, media,
@@ -40,7 +38,8 @@ impl Terms {
                 }
                 ("anthropic", "messages") => {
                     let labels = media::mislabelled_sources(value);
-                    if splice(value, labels) {
+                    if !labels.is_empty() {
+                        *value = splice(value, labels);
                         fitted.changed("a picture's `media_type` was changed to what its bytes are".into());
                     }
                 }
@@ -118,7 +117,8 @@ fn fit_tools(tools: &mut String, wire: &str, rules: &Rules, fitted: &mut Fitted)
         }
     }
     let count = edits.len();
-    if splice(tools, edits) {
+    if count > 0 {
+        *tools = splice(tools, edits);
         fitted.changed(format!("the schemas of {count} tool(s) were rewritten in a form that the provider takes"));
         loosened.report(fitted);
     }
@@ -142,21 +142,4 @@ fn takes_format(format: &str, subset: &Subset) -> bool {
         let rules = rules.relayed();
         matches!(schema::fit(json_schema.schema.get(), &rules), Ok(None))
     })
-}
-
-/// Makes edits that are in order, and says whether there were any.
-fn splice(text: &mut String, edits: Vec<(Range<usize>, String)>) -> bool {
-    if edits.is_empty() {
-        return false;
-    }
-    let mut edited = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (place, replacement) in edits {
-        edited.push_str(text.get(copied..place.start).unwrap_or_default());
-        edited.push_str(&replacement);
-        copied = place.end;
-    }
-    edited.push_str(text.get(copied..).unwrap_or_default());
-    *text = edited;
-    true
 }

@@ -7,7 +7,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     future::poll_fn,
     mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     task::{Context, Poll, Waker},
     time::{Duration, Instant},
 };
@@ -16,6 +16,8 @@ use tokio::{
     runtime::{self, Handle},
     task::yield_now,
 };
+
+use crate::lock;
 
 /// Under one tick, so that a call that had to be interrupted has usually used it up.
 const SLICE: Duration = Duration::from_millis(2);
@@ -162,8 +164,4 @@ async fn requeue() {
         Poll::Pending
     })
     .await;
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,12 +4,14 @@
 //! now and then gathers each stream's frames into one buffer. The vendor may send more only when the call has read them.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
     task::{Context, Poll, Waker},
 };
 
 use bytes::{Bytes, BytesMut};
 use h2::RecvStream;
+
+use crate::lock;
 
 /// The most that one read takes from the buffer.
 const MAX_READ_BYTES: usize = 64 * 1024;
@@ -77,8 +79,4 @@ impl Inbox {
         }
         polled
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
