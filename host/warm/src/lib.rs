@@ -1,0 +1,1 @@
+//! Keeps features steady while dependencies are being added.
