@@ -1,11 +1,13 @@
 //! How a body is cut into the pieces that a decoder reads.
 
 mod lines;
+mod surrogates;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use lines::{BOM, Lines};
 use serde::Deserialize;
+pub(crate) use surrogates::Surrogates;
 
 use crate::{Error, Result, json};
 

@@ -122,3 +122,20 @@ proptest! {
         prop_assert!(work <= 5 * (body.len() + 1));
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn text_that_is_sliced_as_utf_16_is_whole_again(text in r#"[a"\\u😀𝄞é]{0,24}"#, size in 1..5_usize) {
+        let mut joined = String::new();
+        let mut sink = |frame: Frame| frame.json().map(|[piece]: [String; 1]| joined.push_str(&piece));
+        let mut surrogates = Surrogates::default();
+        for slice in text.encode_utf16().collect::<Vec<_>>().chunks(size) {
+            let escaped: String = slice.iter().map(|unit| format!(r"\u{unit:04x}")).collect();
+            surrogates.push(Frame { name: "", data: &format!(r#"["{escaped}"]"#) }, &mut sink).unwrap();
+        }
+        surrogates.end(&mut sink).unwrap();
+        prop_assert_eq!(joined, text);
+    }
+}

@@ -5,7 +5,7 @@ use std::mem;
 use super::Job;
 use crate::{
     BlockKind, Error, Events, FinishReason, Frame, Framing, MAX_FRAME_BYTES, Result, VendorError,
-    framing::{BOM, Lines, too_large},
+    framing::{BOM, Lines, Surrogates, too_large},
     http::{Io, Request, Response, into_text, join},
 };
 
@@ -54,6 +54,7 @@ impl Job {
         // What has arrived while the framing is still in doubt.
         let mut opening = Vec::new();
         let mut lines = Lines::default();
+        let mut surrogates = Surrogates::default();
         Self::task(move |io: &mut Io, out: &mut Events| {
             if let Some(request) = request.take() {
                 let response = io.send(request)?;
@@ -70,7 +71,9 @@ impl Job {
                         bytes = mem::take(&mut opening);
                     }
                     match framing {
-                        Framing::SseOrJson | Framing::Lines => return lines.push(bytes, &mut sink),
+                        Framing::SseOrJson | Framing::Lines => {
+                            return lines.push(bytes, &mut |frame| surrogates.push(frame, &mut sink));
+                        }
                         Framing::Bytes => return decoder.bytes(bytes, out),
                         Framing::Whole => {
                             let body = into_text(join(bytes, response, MAX_FRAME_BYTES)?);
@@ -78,7 +81,10 @@ impl Job {
                         }
                     }
                 }
-                None => lines.end(&mut sink)?,
+                None => {
+                    lines.end(&mut |frame| surrogates.push(frame, &mut sink))?;
+                    surrogates.end(&mut sink)?;
+                }
             }
             if !out.has_ended() {
                 request = decoder.next_request(out)?;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-const ESCAPE_BYTES: usize = r"\ud83d".len();
+pub(crate) const ESCAPE_BYTES: usize = r"\ud83d".len();
 
 /// The text without the fault that the error may be about, or `None` if it has no such fault.
 ///
@@ -22,7 +22,7 @@ pub(super) fn after<'a>(error: &serde_json::Error, json: &'a str) -> Option<&'a 
 
 /// The same JSON with `\ufffd` for each lone surrogate.
 pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?, 16).ok();
+    let unit = |at: usize| escaped_unit(json, at);
     let mut mended = Cow::Borrowed(json);
     let mut at = 0;
     while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
@@ -35,6 +35,11 @@ pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
         at += 2;
     }
     mended
+}
+
+/// The UTF-16 code unit of the `\u` escape that starts there.
+pub(crate) fn escaped_unit(json: &str, at: usize) -> Option<u16> {
+    u16::from_str_radix(json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?, 16).ok()
 }
 
 fn without_zero_fractions(json: &str) -> String {

@@ -12,7 +12,7 @@ mod tests;
 mod value;
 mod write;
 
-pub(crate) use mend::well_formed;
+pub(crate) use mend::{ESCAPE_BYTES, escaped_unit, well_formed};
 pub use read::{Fields, Str, field, fields, lenient, parse, plain};
 pub(crate) use read::{lossy, read};
 pub use serde_json::value::RawValue;

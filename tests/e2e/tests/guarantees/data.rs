@@ -125,6 +125,17 @@ async fn g66_they_are_ordinary_in_a_vendors_answer() {
 }
 
 #[tokio::test]
+async fn g66_an_emoji_that_is_cut_between_chunks_is_joined() {
+    let text = |escaped| format!(r#"{{"choices":[{{"delta":{{"content":"{escaped}"}}}}]}}"#);
+    let vendor = MockVendor::start(move |_| {
+        let chunks = [r"one \ud83d", r"\uDE00 two \ud83d", r"\ude01\\ud83d", r"\ude02 \ud83d"];
+        openai::finish(chunks.map(text).iter().fold(Reply::sse(), Reply::data), "stop")
+    });
+    let desk = Desk::new(vendor, json!({"providers": {"p": provider("openai")}}));
+    assert_eq!(desk.run(&["chat", "?"], "").await.unwrap().trim(), "one 😀 two 😁\\ud83d\u{fffd} \u{fffd}");
+}
+
+#[tokio::test]
 async fn g66_a_line_may_end_in_any_way() {
     let desk = Desk::new(MockVendor::replying([]), json!({"providers": {"p": {"type": "echo"}}}));
     let plain = desk.run(&["embed"], "one\ntwo\nthree\nfour\n").await.unwrap();
