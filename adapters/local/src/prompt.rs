@@ -37,7 +37,7 @@ impl Prompt {
             }
             true
         });
-        let template = template.map_or_else(|| own_template(metadata), Ok)?;
+        let template = template.map_or_else(|| own_template(metadata), Ok)?.trusting_text();
         let (bos_token, eos_token) = tokenizer.boundaries();
         let variables = serde_json::from_value(json!({ "bos_token": bos_token, "eos_token": eos_token }));
         let callers_stop = mem::take(&mut request.stop);

@@ -1,5 +1,6 @@
 //! Chat templates, in the dialect of Jinja that models are published with.
 
+mod markers;
 #[cfg(test)]
 mod tests;
 
@@ -8,7 +9,7 @@ use std::{borrow::Cow, collections::BTreeMap, io};
 use minijinja::{Environment, ErrorKind, Value, context, syntax::SyntaxConfig};
 use serde::Deserialize;
 
-use crate::{Error, Events, JobRequest, LaterSystem, Message, Part, Result, Role, TextRequest};
+use crate::{Body, Error, Events, JobRequest, LaterSystem, Message, Part, Result, Role, TextRequest};
 
 /// Each built-in template's name, source and stop text. None writes a first token, since servers add that.
 const BUILT_IN: [(&str, &str, &str); 5] = [
@@ -32,6 +33,7 @@ pub struct Template {
     source: Cow<'static, str>,
     /// What ends the model's turn. It is known only for a built-in template.
     stop: Vec<String>,
+    trusts_text: bool,
 }
 
 /// Further values for a template, such as `eos_token`. As an option it is a mapping.
@@ -55,13 +57,20 @@ impl TryFrom<String> for Template {
             return Err(format!("must be a Jinja template, or one of {}", BUILT_IN.map(|(name, ..)| name).join(", ")));
         }
         environment().template_from_str(&given).map_err(|error| failure(error).message.clone())?;
-        Ok(Self { source: given.into(), stop: Vec::new() })
+        Ok(Self { source: given.into(), stop: Vec::new(), trusts_text: false })
     }
 }
 
 impl Template {
+    /// The same template, for an adapter whose own tokenizer finds no special tokens in messages.
+    #[must_use]
+    pub fn trusting_text(self) -> Self {
+        Self { trusts_text: true, ..self }
+    }
+
     /// Turns a request's messages and prefill into its raw prompt. Tool calls and results become text, and other parts
-    /// are left out with a warning. Later system messages become the user's text. A chat's stop texts gain `stop`, or else the template's own.
+    /// are left out with a warning. Later system messages become the user's text, and special tokens in the user's
+    /// text are broken up. A chat's stop texts gain `stop`, or else the template's own.
     ///
     /// # Errors
     /// `unsupported` if the template refuses the conversation, or goes past its limits.
@@ -89,6 +98,9 @@ impl Template {
             part.text().is_some()
         });
         request.place_system(LaterSystem::Nowhere);
+        if !self.trusts_text {
+            self.defuse(request, variables, out);
+        }
         let size = request.size_hint();
         let messages: Vec<_> = request.messages.chunk_by(|one, next| one.role == next.role).map(turn).collect();
         request.messages.clear();
@@ -110,8 +122,21 @@ impl Template {
         Ok(String::from_utf8_lossy(&prompt.bytes).into())
     }
 
+    fn defuse(&self, request: &mut TextRequest, variables: &Variables, out: &mut Events) {
+        let known: Vec<_> = variables.0.values().filter_map(Value::as_str).chain([&*self.source]).collect();
+        let from_users = request.messages.iter_mut().filter(|message| message.role == Role::User);
+        for part in from_users.flat_map(|message| &mut message.parts) {
+            if let Body::Text(text) = &mut part.body
+                && let Cow::Owned(defused) = markers::defuse(text, &known)
+            {
+                *text = defused;
+                out.warn("repaired-history", "a special token in a message was broken up, so that it stays text");
+            }
+        }
+    }
+
     fn built_in((_, source, stop): (&str, &'static str, &str)) -> Self {
-        Self { source: source.into(), stop: vec![stop.into()] }
+        Self { source: source.into(), stop: vec![stop.into()], trusts_text: false }
     }
 }
 
