@@ -1,5 +1,6 @@
 //! What `privacy_first` takes out of a job before it leaves the operator's machines.
 
+mod encoded;
 mod escapes;
 mod job;
 mod normalise;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tolmach_core::{Json, lenient};
 
 use super::{
+    encoded,
     normalise::Normalised,
     patterns::{Finding, KEY, Patterns},
 };
@@ -61,6 +62,10 @@ impl<'a> Placeholders<'a> {
         if normalised.is_changed() || text.contains('\n') {
             let found = self.patterns.find(&normalised.text, normalised.text.replace('\n', " "));
             findings.extend(found.into_iter().map(|it| Finding { range: normalised.original(it.range), ..it }));
+        }
+        for (range, decoded) in encoded::texts(&normalised.text) {
+            let first = self.find(&decoded).into_iter().min_by_key(|finding| finding.rank);
+            findings.extend(first.map(|it| Finding { range: normalised.original(range), ..it }));
         }
         findings
     }

@@ -1,5 +1,6 @@
 //! `privacy_first` and its redaction.
 
+use base64::prelude::*;
 use serde_json::json;
 use tolmach_core::{
     Body, CallOptions, EmbeddingRequest, Error, ErrorCode, ErrorCode::*, Job, Media, Message, Part, Provider, Request,
@@ -253,5 +254,20 @@ async fn a_value_is_hidden_among_any_escapes_and_characters() {
     let texts: Vec<_> = (0..1000).map(|_| format!("{} ７７７\u{a0}777%2D777 {}", some_noise(), some_noise())).collect();
     for (text, sent) in texts.iter().zip(redacted(&texts).await) {
         assert!(!sent.contains('７') && !sent.contains("777%") && !sent.contains("D777"), "{text:?} became {sent:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn base64_goes_whole_if_its_text_is_private() {
+    let mail = BASE64_STANDARD.encode(format!("{} bo@corp.example", "Dear reader, ".repeat(4)));
+    let harmless = BASE64_STANDARD.encode("nothing to see here");
+    let cases = [
+        (format!("url: {}.", BASE64_STANDARD.encode("postgres://app:madeup@db/app")), "url: [KEY_1].".into()),
+        (format!("?state={}", BASE64_URL_SAFE_NO_PAD.encode("??? Project Falcon")), "?state=[PRIVATE_1]".into()),
+        (format!("{}\r\n{}\r\n.", &mail[..76], &mail[76..]), "[EMAIL_1]\r\n.".into()),
+        (format!("{harmless} internationalisation"), format!("{harmless} internationalisation")),
+    ];
+    for (written, sent) in cases {
+        assert_eq!(escalated(Job::Text(Request::prompt(written)), private()).await, [Job::Text(Request::prompt(sent))]);
     }
 }
