@@ -18,7 +18,7 @@ use tolmach_policy::{Cleared, Fault, Gate, Outgoing, Waits};
 
 use super::{
     body::VendorBody,
-    network::{Download, Network, Upload},
+    network::{Download, Network, Unanswered, Upload},
 };
 
 const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
@@ -40,6 +40,7 @@ pub(super) struct State {
     complete: bool,
     /// A body that the adapter left unread, whose connection may yet be saved.
     unread: Option<Box<Download>>,
+    unanswered: Option<Unanswered>,
 }
 
 impl State {
@@ -134,6 +135,11 @@ impl GatedClient {
         self.with_gate(|gate| gate.verdict().cloned().map_or(Ok(gate.received_bytes()), Err))
     }
 
+    /// Whether a pooled connection that died is the likely reason why the call got no response.
+    pub(crate) fn blames_connection(&self) -> bool {
+        self.with_state(|state| state.unanswered.take()).is_some_and(Unanswered::blames_connection)
+    }
+
     pub(crate) fn last_heard(&self) -> Option<Instant> {
         self.with_state(|state| state.last_heard)
     }
@@ -165,7 +171,8 @@ impl GatedClient {
         outgoing.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
         #[cfg(feature = "sigv4")]
         super::sign::sign_v4(&mut outgoing, &body).map_err(|fault| self.fail(fault))?;
-        let response = self.network.send(outgoing, body, self.waits.connect).await;
+        let note = |unanswered| self.with_state(|state| state.unanswered = unanswered);
+        let response = self.network.send(outgoing, body, self.waits.connect, note).await;
         let (mut head, download) = response.map_err(|fault| self.fail(fault))?.into_parts();
 
         let filter = self.with_gate(|gate| gate.receive_head(head.status, &mut head.headers, SystemTime::now()))?;

@@ -99,6 +99,24 @@ async fn g52_a_dead_pooled_connection_opens_no_breaker() {
 }
 
 #[tokio::test]
+async fn g52_a_pooled_connection_that_falls_silent_is_blamed_once() {
+    let whole = || Reply::json(200, json!({"choices": [{"message": {"content": "ok"}, "finish_reason": "stop"}]}));
+    let vendor = MockVendor::replying([whole(), Reply::silence(), whole(), Reply::silence()]);
+    let breaker = json!({"min_failures": 1, "failure_rate": 0.001});
+    let settings = json!({"max_retries": 0, "timeouts": {"first_token": 2}, "breaker": breaker});
+    let host = host_with("openai", &vendor.url(), settings).await;
+    let ask = || host.generate(Request { stream: false, ..Request::prompt("Hi") }).answer();
+    let pooled_and_silent = async || {
+        ask().await.unwrap();
+        assert_eq!(ask().await.unwrap_err().code, ErrorCode::Timeout);
+    };
+    pooled_and_silent().await;
+    assert_healthy(&host);
+    pooled_and_silent().await;
+    assert_eq!(host.router().status()[0].breaker, BreakerState::Open);
+}
+
+#[tokio::test]
 async fn g53_our_lack_of_files_opens_no_breaker() {
     const FILES: usize = 64;
     let vendor = by_model();

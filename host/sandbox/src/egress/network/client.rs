@@ -13,6 +13,7 @@ use super::{
     download::{Download, Source},
     options::{InvalidNetwork, NetworkOptions},
     pool::{Connection, Pool, PoolKey},
+    silence::Unanswered,
     tls::Tls,
     upload::{Upload, UploadBody},
 };
@@ -47,11 +48,13 @@ impl Network {
         Ok(Self(Arc::new(Shared { dialer, proxies, trust_proxy: options.trust_proxy, pool: Arc::default() })))
     }
 
+    /// `note` is told of the request while it is unanswered on a pooled connection, and of `None` when it no longer is.
     pub(crate) async fn send(
         &self,
         outgoing: Outgoing,
         body: Upload,
         connect: Duration,
+        note: impl Fn(Option<Unanswered>),
     ) -> Result<Response<Box<Download>>, Fault> {
         let Outgoing { permit, method, headers, .. } = outgoing;
         let scheme = if permit.origin.is_secure() { "https" } else { "http" };
@@ -69,6 +72,7 @@ impl Network {
         loop {
             let pooled = self.0.pool.take(&key);
             let reused = pooled.is_some();
+            note(reused.then(|| Unanswered { pool: self.0.pool.handle(&key), sent: Instant::now() }));
             let connection = match pooled {
                 Some(connection) => connection,
                 // Boxed, since the handshake's state would otherwise enlarge every request's future.
@@ -80,6 +84,7 @@ impl Network {
                     address_for_http1(&mut request, &url, proxy.as_ref());
                     match connection.send(request).await {
                         Ok(response) => {
+                            note(None);
                             let pool = self.0.pool.handle(&key);
                             return Ok(response.map(|body| Download::new(Source::Http1 { body, connection, pool })));
                         }
@@ -98,6 +103,7 @@ impl Network {
                     request.headers_mut().remove(header::HOST);
                     match stream.send(request).await {
                         Ok(response) => {
+                            note(None);
                             return Ok(response.map(|body| Download::new(Source::Http2 { body, _stream: stream })));
                         }
                         Err(error) => root_cause(&error),
@@ -105,6 +111,7 @@ impl Network {
                 }
             };
             if reused && sent.elapsed() < STALE_WITHIN {
+                note(None);
                 self.0.pool.close_idle(&key);
                 return Err(Fault::Stale(cause));
             }

@@ -12,7 +12,7 @@ use tokio::{
 };
 use tolmach_policy::{Origin, Permit, Reach};
 
-use super::{http1::Http1, http2::Http2};
+use super::{http1::Http1, http2::Http2, silence::Blames};
 
 /// Below the minute after which load balancers tend to drop a connection without a word.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,9 +37,12 @@ impl PoolKey {
     }
 }
 
-/// Each key that is here has a task that sweeps its list, and removes the key once the list is empty.
 #[derive(Default)]
-pub struct Pool(Mutex<HashMap<PoolKey, Vec<(Instant, Connection)>>>);
+pub struct Pool {
+    /// Each key that is here has a task that sweeps its list, and removes the key once the list is empty.
+    idle: Mutex<HashMap<PoolKey, Vec<(Instant, Connection)>>>,
+    blames: Blames,
+}
 
 /// Puts an HTTP/1 connection back when its response has ended.
 pub struct PoolHandle {
@@ -85,11 +88,17 @@ impl Pool {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<PoolKey, Vec<(Instant, Connection)>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl PoolHandle {
+    /// Whether the connections are to blame for a request that got no response. If so, the idle ones are closed.
+    pub fn blame(&self, sent: Instant) -> bool {
+        let pool = self.pool.upgrade().filter(|pool| pool.blames.cover(&self.key, sent));
+        pool.inspect(|pool| pool.close_idle(&self.key)).is_some()
+    }
+
     pub fn put(self, connection: Box<Http1>) {
         if let Some(pool) = self.pool.upgrade() {
             pool.put(self.key, Connection::Http1(connection));
