@@ -48,6 +48,8 @@ pub use provider::{
     Abandoned, Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider,
     MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait, text_events,
 };
+#[cfg(feature = "provider")]
+pub use provider::{LARGE_INPUT_BYTES, off_thread_if_large};
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};

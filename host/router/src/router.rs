@@ -100,8 +100,11 @@ impl Provider for Router {
     }
 
     fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
-        let routed = self.route(relay.model.as_deref());
-        routed.and_then(|(route, name)| call::relay(route, name, &relay, options)).unwrap_or_else(EventStream::from)
+        let router = self.clone();
+        EventStream::after_reading(relay.request.size(), move || {
+            let routed = router.route(relay.model.as_deref());
+            routed.and_then(|(route, name)| call::relay(route, name, &relay, options)).unwrap_or_else(EventStream::from)
+        })
     }
 
     /// Routes, providers that have a default model, and each `PROVIDER/MODEL`. A provider that can't list its models
@@ -139,7 +142,7 @@ impl Provider for Router {
         let plan = Plan::for_count(route, &Choice { job: &job, session: options.session.as_deref() }, name)?;
         let Job::Text(mut request) = job else { unreachable!("it was wrapped above") };
         pair_tool_calls(&mut request.messages);
-        let ask = |to: Candidate, options| async move {
+        let ask = move |to: Candidate, options| async move {
             let request = Request { model: to.asked, ..request };
             to.target.member.provider.count_tokens(request, options).await
         };

@@ -21,7 +21,7 @@ use wasmtime::component::{
 
 use crate::{
     CONTRACT_VERSION, LoadError,
-    instance::{Guest, State},
+    instance::{Guest, Noted, State},
 };
 
 const PACKAGE: &str = "tolmach:adapter/";
@@ -138,7 +138,7 @@ impl<'a> Interface<'a> {
 impl<Params: ComponentNamedList + Lower, Results: ComponentNamedList + Lift> Export<Params, Results> {
     /// The function in one instance. Checking its type again would cost more than instantiating does.
     #[expect(unsafe_code, reason = "the type was checked when the adapter loaded")]
-    pub fn bind(&self, guest: &mut Guest, instance: &Instance) -> Result<TypedFunc<Params, Results>> {
+    pub fn bind(&self, guest: &mut Guest, instance: &Instance) -> Result<TypedFunc<Params, Noted<Results>>> {
         let function = guest.function(instance, self.0)?;
         // SAFETY: an `Export` is made only by `Interface::function`, which checks the function at this index against
         // `Params` and `Results`. wasmtime finds nothing for an index from another component.

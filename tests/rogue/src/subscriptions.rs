@@ -33,3 +33,9 @@ pub fn hoard() -> ! {
         count *= 2;
     }
 }
+
+pub fn poll_many(count: usize) -> String {
+    let stream = get_stdin();
+    let pollable = stream.subscribe();
+    poll(&vec![&pollable; count]).len().to_string()
+}

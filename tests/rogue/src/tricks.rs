@@ -54,6 +54,8 @@ pub enum Trick {
     LeakUploads,
     /// Makes two requests, and subscribes to each response this many times before it drops any pollable.
     Resubscribe(usize),
+    /// Polls a list that names one pollable this many times, and says how many are ready.
+    PollMany(usize),
     /// Leaks this many uploads, and then makes the most of its handles.
     LeakUploadsAndHandles(usize),
     ParkStrings,
@@ -149,6 +151,7 @@ impl Trick {
                 leak_upload();
             },
             Self::Resubscribe(times) => whole([(); 2].map(|()| subscriptions::read(config, times)).concat()),
+            Self::PollMany(count) => whole(subscriptions::poll_many(count)),
             Self::LeakUploadsAndHandles(uploads) => {
                 (0..uploads).for_each(|_| leak_upload());
                 subscriptions::hoard()

@@ -7,7 +7,7 @@ use tolmach_core::{CallOptions, Delivery, Error, Event, Result, Usage};
 use crate::{Redactor, strategy::Candidate};
 
 /// What a call asks of a provider. Each attempt sends a copy.
-pub(super) trait Operation: Clone {
+pub(super) trait Operation: Clone + Send + 'static {
     type Response: Response;
 
     /// Only jobs are limited, raced and redacted.

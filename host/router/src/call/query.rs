@@ -16,7 +16,7 @@ use crate::strategy::Candidate;
 pub(crate) async fn query<T, F>(
     plan: Plan,
     options: CallOptions,
-    ask: impl FnOnce(Candidate, CallOptions) -> F + Clone,
+    ask: impl FnOnce(Candidate, CallOptions) -> F + Clone + Send + 'static,
 ) -> Result<(T, Vec<Attempt>)>
 where
     F: Future<Output = Result<T>> + Send + 'static,
@@ -36,7 +36,7 @@ where
 
 impl<A, F, T> Operation for A
 where
-    A: FnOnce(Candidate, CallOptions) -> F + Clone,
+    A: FnOnce(Candidate, CallOptions) -> F + Clone + Send + 'static,
     F: Future<Output = Result<T>> + Send + 'static,
 {
     type Response = BoxFuture<'static, Result<T>>;

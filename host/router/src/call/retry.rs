@@ -10,7 +10,7 @@ use std::{
 
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep};
-use tolmach_core::{Abandoned, Attempt, CallOptions, Error, ErrorCode, Result};
+use tolmach_core::{Abandoned, Attempt, CallOptions, Error, ErrorCode, Result, off_thread_if_large};
 
 use super::{
     attempt::OpenAttempt,
@@ -23,6 +23,7 @@ use crate::{health::Fault, route::Route};
 
 /// How long an interrupted provider has to end its stream itself, and so give its own report of the attempt.
 const GRACE: Duration = Duration::from_millis(250);
+const BYTES_PER_TOKEN: u64 = 4;
 
 pub(super) struct RetryLoop<O: Operation> {
     pub route: Arc<Route>,
@@ -96,6 +97,9 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
                 return Err(interruption);
             }
             match self.schedule.next(dequeued.take()) {
+                Next::Start(index, admission) if self.schedule.upstreams[index].pool == Pool::Escalation => {
+                    Box::pin(self.escalate(index, admission)).await;
+                }
                 Next::Start(index, admission) => self.start_attempt(index, admission),
                 Next::GiveUp => return Err(all_failed(&self.schedule.upstreams, Instant::now())),
                 Next::Wait(wait) => tokio::select! {
@@ -118,12 +122,6 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
     }
 
     fn start_attempt(&mut self, index: usize, admission: Admission) {
-        if self.schedule.upstreams[index].pool == Pool::Escalation
-            && let Err(refusal) = self.redact(index)
-        {
-            self.schedule.upstreams.iter_mut().for_each(|upstream| upstream.exclude(refusal.clone()));
-            return;
-        }
         let upstreams = &mut self.schedule.upstreams;
         upstreams[index].start_attempt();
         let may_resume = self.operation.as_ref().is_some_and(O::is_resumable);
@@ -151,14 +149,25 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
         }
     }
 
+    async fn escalate(&mut self, index: usize, admission: Admission) {
+        match self.redact(index).await {
+            Ok(()) => self.start_attempt(index, admission),
+            Err(refusal) => self.schedule.upstreams.iter_mut().for_each(|upstream| upstream.exclude(refusal.clone())),
+        }
+    }
+
     /// Redacts the job in place, once: only escalations follow an escalation, so the original is not needed again.
-    fn redact(&mut self, index: usize) -> Result<()> {
+    async fn redact(&mut self, index: usize) -> Result<()> {
         if let Some(escalation) = &self.route.escalation
-            && let Some(operation) = &mut self.operation
             && !self.redacted
+            && let Some(mut operation) = self.operation.take()
         {
+            let redactor = escalation.redactor.clone();
+            let to = self.schedule.upstreams[index].candidate.clone();
+            let bytes = operation.rough_tokens() * BYTES_PER_TOKEN;
+            let redact = move || operation.redact(&*redactor, &to).map(|()| operation);
+            self.operation = Some(off_thread_if_large(bytes, redact).await?);
             self.redacted = true;
-            operation.redact(&*escalation.redactor, &self.schedule.upstreams[index].candidate)?;
         }
         Ok(())
     }

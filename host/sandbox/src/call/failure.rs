@@ -3,6 +3,8 @@
 use tolmach_core::{Delivery, Error, ErrorCode, ErrorScope, JobKind, Profile, capability};
 use tolmach_policy::Gate;
 
+use crate::egress::GatedClient;
+
 /// From this size on, an input may be why an adapter passed a limit or crashed.
 const LARGE_FOR_ADAPTER_BYTES: u64 = 64 << 10;
 /// From this size on, it may be why a vendor was late, failed or hung up. Agents' prompts stay below it.
@@ -43,10 +45,11 @@ impl Repeat {
 }
 
 /// The failure's scope. `was_held_up` says that the call was waiting for a slot or for its reader.
-pub fn scope(error: &Error, input_bytes: u64, was_held_up: bool) -> Option<ErrorScope> {
+pub fn scope(error: &Error, input_bytes: u64, was_held_up: bool, client: &GatedClient) -> Option<ErrorScope> {
     use ErrorCode::*;
     let is_the_calls = match error.code {
         Timeout if was_held_up => true,
+        Timeout | Unavailable if client.blames_connection() => true,
         Unavailable | Timeout | BadResponse => input_bytes >= LARGE_FOR_VENDOR_BYTES,
         Denied | FuelExhausted | MemoryExceeded | AdapterCrashed | ContractViolation => {
             input_bytes >= LARGE_FOR_ADAPTER_BYTES

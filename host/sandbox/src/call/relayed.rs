@@ -19,7 +19,7 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
         return setup.on_other_wire(options, |setup, options| self::relay(setup, relay, options));
     }
     if setup.adapter.0.exports.relay.is_none() || !setup.terms.relays(relay.request.endpoint()) {
-        return translate(setup, &relay, options);
+        return translate(setup, relay, options);
     }
     let work = Work::Relay { relay: relay.clone(), refused_signatures: false };
     let mut events = streamed::start(setup.clone(), work, options.clone());
@@ -27,7 +27,7 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
         let mut opening = until_content(&mut events).await;
         let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
         if error.code == ErrorCode::Unsupported {
-            return translate(setup, &relay, options);
+            return translate(setup, relay, options);
         }
         match relay.request.refusal(error) {
             Some(Refusal::Signature) => {
@@ -47,9 +47,11 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
     })
 }
 
-fn translate(setup: Arc<Setup>, relay: &Relay, options: CallOptions) -> EventStream {
-    let profile = setup.terms.profile.clone();
-    relay.call_translated(&profile, |job| super::stream(setup, job, options))
+fn translate(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStream {
+    EventStream::after_reading(relay.request.size(), move || {
+        let profile = setup.terms.profile.clone();
+        relay.call_translated(&profile, |job| super::stream(setup, job, options))
+    })
 }
 
 async fn until_content(events: &mut EventStream) -> Vec<Event> {

@@ -123,7 +123,7 @@ impl<'a> Session<'a> {
         match outcome {
             Ok(value) => Ok((value, attempt)),
             Err(mut error) => {
-                error.scope = failure::scope(&error, self.budget.input_bytes, was_held_up);
+                error.scope = failure::scope(&error, self.budget.input_bytes, was_held_up, &self.client);
                 error.attempts = vec![attempt];
                 Err(error)
             }

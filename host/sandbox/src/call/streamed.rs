@@ -30,7 +30,7 @@ use super::{
 };
 use crate::{
     exports::StreamedJob,
-    instance::{self, Guest},
+    instance::{self, Guest, Noted},
     provider::Setup,
 };
 
@@ -42,7 +42,7 @@ const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
 /// The kind of the custom event with which an adapter begins an answer on the client's own wire.
 const RELAYED: &str = "tolmach/relayed";
 
-type Next = TypedFunc<(ResourceAny,), (Vec<events::Event>,)>;
+type Next = TypedFunc<(ResourceAny,), Noted<(Vec<events::Event>,)>>;
 
 /// What an adapter is given.
 #[expect(clippy::large_enum_variant, reason = "it is boxed whole")]
@@ -77,7 +77,8 @@ pub fn start_with(setup: Arc<Setup>, mut work: Work, on_trial: Vec<Lesson>, opti
     let (sender, mut receiver) = mpsc::channel(BATCHES_AHEAD);
     let span = span(&setup, work.kind());
     let busy_runtime = setup.adapter.0.sandbox.0.options.busy_runtime.clone();
-    instance::spawn(run(setup, Box::new(work), on_trial, budget, options, sender).instrument(span), busy_runtime);
+    let call = run(setup, Box::new(work), on_trial, budget, options, sender).instrument(span);
+    instance::spawn(call, busy_runtime, budget.input_bytes);
     EventStream::from_batches(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 

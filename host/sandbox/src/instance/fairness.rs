@@ -16,7 +16,13 @@ use std::{
 };
 
 use tokio::runtime::Handle;
+use tolmach_core::LARGE_INPUT_BYTES;
 use wasmtime::{Engine, Store, UpdateDeadline};
+
+use super::{
+    MAX_TRANSFER_BYTES, State,
+    handover::{Stage, replace_stage},
+};
 
 /// An adapter holds its thread for at most two of these at a stretch.
 const TICK: Duration = Duration::from_millis(4);
@@ -31,9 +37,18 @@ pub fn resumed() {
     JUST_RESUMED.set(true);
 }
 
-pub fn share_the_thread<T>(store: &mut Store<T>) {
+pub fn share_the_thread(store: &mut Store<State>) {
     store.set_epoch_deadline(1);
-    store.epoch_deadline_callback(|_| {
+    store.epoch_deadline_callback(|mut store| {
+        match replace_stage(Stage::None) {
+            Stage::None => {}
+            // An honest adapter only frees its result, and is done before the next tick.
+            Stage::Copied => {
+                replace_stage(Stage::Late);
+                return Ok(UpdateDeadline::Continue(1));
+            }
+            Stage::Late => store.data_mut().result.grow_to(MAX_TRANSFER_BYTES as u64)?,
+        }
         // The first tick that a guest sees has usually passed while it waited for its vendor.
         if JUST_RESUMED.replace(false) {
             return Ok(UpdateDeadline::Continue(1));
@@ -49,8 +64,13 @@ pub fn share_the_thread<T>(store: &mut Store<T>) {
 }
 
 /// Starts a call's task, which moves to `busy_runtime` when its adapter first has to give up the thread.
-pub fn spawn(call: impl Future<Output = ()> + Send + 'static, busy_runtime: Option<Handle>) {
+/// One with a large input starts there, since the host's own work on that can't be interrupted.
+pub fn spawn(call: impl Future<Output = ()> + Send + 'static, busy_runtime: Option<Handle>, input_bytes: u64) {
     let mut call = Box::pin(call);
+    if let Some(runtime) = busy_runtime.as_ref().filter(|_| input_bytes >= LARGE_INPUT_BYTES) {
+        runtime.spawn(call);
+        return;
+    }
     tokio::spawn(async move {
         let moves_to = poll_fn(|context| {
             YIELDED.set(false);

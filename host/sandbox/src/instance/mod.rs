@@ -1,6 +1,7 @@
 //! One instance of an adapter. It serves one call, and is never entered again after a failure.
 
 mod fairness;
+mod handover;
 mod headers;
 mod http;
 mod memory;
@@ -14,6 +15,7 @@ mod trap;
 use std::sync::Arc;
 
 pub use fairness::{Ticker, resumed, spawn};
+pub use handover::Noted;
 pub use processor::ProcessorShare;
 pub use slots::{Slot, SlotShare, Slots};
 pub use state::{State, linker};
@@ -24,7 +26,7 @@ use wasmtime::{
     component::{ComponentExportIndex, ComponentNamedList, Func, Instance, Lift, Lower, TypedFunc},
 };
 
-use self::fairness::TickerGuard;
+use self::{fairness::TickerGuard, handover::Stage};
 use crate::{Adapter, Files, egress::GatedClient};
 
 /// The most that one result, or the arguments of one host call, may make the host copy.
@@ -70,13 +72,23 @@ impl Guest {
         instance.get_func(&mut self.store, index).ok_or_else(|| violation("an export is missing"))
     }
 
-    pub async fn call<Params, Value>(&mut self, function: TypedFunc<Params, (Value,)>, params: Params) -> Result<Value>
+    pub async fn call<Params, Value>(
+        &mut self,
+        function: TypedFunc<Params, Noted<(Value,)>>,
+        params: Params,
+    ) -> Result<Value>
     where
         Params: ComponentNamedList + Lower,
         Value: Lift + 'static,
     {
-        match function.call_async(&mut self.store, params).await {
-            Ok((value,)) => Ok(value),
+        let called = function.call_async(&mut self.store, params).await;
+        self.store.data_mut().result.shrink_to(0);
+        if handover::replace_stage(Stage::None) == Stage::Late {
+            // It was spared a tick, so that one falls due now.
+            self.store.set_epoch_deadline(0);
+        }
+        match called {
+            Ok(Noted((value,))) => Ok(value),
             Err(error) => Err(trap::explain(&error, &self.budget)),
         }
     }

@@ -38,6 +38,8 @@ pub struct State {
     pub(super) memory: MemoryCap,
     /// For the headers and URLs in the table.
     pub(super) resources: Reservation,
+    /// For a result that is still being handed over.
+    pub(super) result: Reservation,
     pub(super) output: OutputTail,
 }
 
@@ -65,6 +67,7 @@ impl State {
             files,
             memory: MemoryCap::new(max_memory, call.sibling()),
             resources: call.sibling(),
+            result: call.sibling(),
             output,
         }
     }

@@ -10,11 +10,20 @@ pub struct Handmade {
     pub module: String,
     pub realloc: &'static str,
     pub describe: &'static str,
+    pub post_return: &'static str,
 }
 
 impl Default for Handmade {
     fn default() -> Self {
-        Self { version: "0.1.0", outer: "", imports: "", module: String::new(), realloc: "", describe: "" }
+        Self {
+            version: "0.1.0",
+            outer: "",
+            imports: "",
+            module: String::new(),
+            realloc: "",
+            describe: "",
+            post_return: "",
+        }
     }
 }
 
@@ -24,7 +33,7 @@ impl Handmade {
     }
 
     pub fn build(&self) -> Vec<u8> {
-        let Self { version, outer, imports, module, realloc, describe } = self;
+        let Self { version, outer, imports, module, realloc, describe, post_return } = self;
         // Memory that is all zeros reads as an empty description at 0, and as no problems at 256.
         let text = format!(
             r#"(component
@@ -40,6 +49,7 @@ impl Handmade {
                 {module}
                 (func (export "realloc") (param i32 i32 i32 i32) (result i32) {realloc} i32.const 1024)
                 (func (export "describe") (param i32 i32 i32 i32 i32 i32 i32 i32 i32) (result i32) {describe} i32.const 0)
+                (func (export "post-return") (param i32) {post_return})
                 (func (export "validate") (param i32 i32 i32 i32 i32 i32 i32 i32 i32) (result i32) i32.const 256))
               (core instance $main (instantiate $main
                 (with "thing" (instance (export "new" (func $new)) (export "drop" (func $drop))))))
@@ -63,7 +73,8 @@ impl Handmade {
               (export $problem "problem" (type $problem0))
 
               (func $describe (param "config" $config) (result $description)
-                (canon lift (core func $main "describe") (memory $memory) (realloc $realloc)))
+                (canon lift (core func $main "describe") (memory $memory) (realloc $realloc)
+                  (post-return (core func $main "post-return"))))
               (func $validate (param "config" $config) (result (list $problem))
                 (canon lift (core func $main "validate") (memory $memory) (realloc $realloc)))
               (instance $base (export "describe" (func $describe)) (export "validate-config" (func $validate)))

@@ -12,6 +12,7 @@ mod health;
 mod heap;
 mod honest_use;
 mod keys;
+mod large_inputs;
 mod loading;
 mod memory;
 mod network;

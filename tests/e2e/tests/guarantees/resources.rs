@@ -203,6 +203,13 @@ async fn g14_subscriptions_to_one_stream_share_a_resource() {
 }
 
 #[tokio::test]
+async fn g14_the_list_that_an_adapter_waits_for_is_bounded() {
+    let rig = Rig::new(ok).await;
+    assert_eq!(rig.answer(json!({"poll_many": 4096})).await.text(), "4096");
+    rig.fails(json!({"poll_many": 4097}), ErrorCode::MemoryExceeded, "too many resources").await;
+}
+
+#[tokio::test]
 async fn g14_the_parts_of_a_composed_adapter_divide_its_handles() {
     let hungry = |outer| Handmade {
         outer,

@@ -5,15 +5,20 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use serde_json::{Value, json};
-use tolmach::{CallOptions, Error, ErrorCode, Event, EventStream, Host, MemoryBudget, Provider, Request};
+use tolmach::{
+    CallOptions, Error, ErrorCode, Event, EventStream, Host, MemoryBudget, Provider, Request,
+    sandbox::{Sandbox, SandboxOptions},
+};
 use tolmach_mock::{MockVendor, Reply, openai};
 use tolmach_tests::{builder, host};
 
 use super::{BUDGET, MIB, all_is_given_back, config};
 use crate::{
+    handmade::Handmade,
     heap,
-    rig::{eventually, last_error, soon, until_text, with_ping},
+    rig::{eventually, last_error, settings, soon, until_text, with_ping},
 };
 
 fn vendor() -> MockVendor {
@@ -69,6 +74,30 @@ async fn g70_a_hoarding_adapter_leaves_room_for_others() {
             all_is_given_back(&host).await;
         }
     }
+}
+
+#[tokio::test]
+async fn g70_a_result_counts_while_its_adapter_spins_on_it() {
+    // `jobs` is a list at 4,096 that names the second MiB of memory 40 times.
+    let entries = r"\00\00\10\00\00\00\10\00".repeat(40);
+    let data = format!(r#"(data (i32.const 16) "\00\10\00\00\28\00\00\00") (data (i32.const 4096) "{entries}")"#);
+    let component = Handmade { post_return: "(loop $again br $again)", ..Handmade::with(data) };
+    let memory = MemoryBudget::new(8 * BUDGET);
+    let options = SandboxOptions { memory: memory.clone(), ..SandboxOptions::default() };
+    let adapter = Sandbox::new(options).unwrap().load(component.build(), None).await.unwrap();
+
+    let settings = settings("http://localhost");
+    let mut calls: FuturesUnordered<_> = (0..20).map(|_| adapter.examine(&settings)).collect();
+    let refusals = async {
+        // Three copies fit, and go on spinning.
+        for _ in 3..20 {
+            assert_eq!(calls.next().await.unwrap().unwrap_err().code, ErrorCode::Overloaded);
+        }
+    };
+    let ((), heap) = heap::measure(refusals).await;
+    assert!(heap.peak < memory.limit() as isize, "{heap:?}");
+    drop(calls);
+    assert_eq!(memory.used(), 0);
 }
 
 #[tokio::test]
