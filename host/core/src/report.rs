@@ -1,6 +1,6 @@
 //! What happened on the way to an answer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -18,6 +18,9 @@ pub struct Attempt {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// When it began; absent if the provider was skipped. It is not serialised.
+    #[serde(skip)]
+    pub began: Option<Instant>,
     /// How long it took.
     #[serde(rename = "elapsed_ms", serialize_with = "to_ms", deserialize_with = "from_ms")]
     pub elapsed: Duration,

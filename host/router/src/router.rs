@@ -38,6 +38,15 @@ impl Router {
         self.0.members.iter().map(|(member, _)| member.status()).collect()
     }
 
+    /// Where its routes lead: `PROVIDER`, `PROVIDER/MODEL` or `PROVIDER/*`, once for each mention.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        let targets = self.0.routes.iter().flat_map(|(_, route)| {
+            let escalations = route.escalation.iter().flat_map(|escalation| &escalation.targets);
+            route.primary.iter().chain(&route.last_resort).chain(escalations)
+        });
+        targets.map(|target| target.label.as_str())
+    }
+
     pub(crate) fn new(members: Vec<Arc<Member>>, routes: Vec<(String, Arc<Route>)>, every: Arc<Route>) -> Self {
         let members = members.into_iter().map(|member| {
             let target = Target::new(member.clone(), &format!("{}/*", member.name));

@@ -10,16 +10,17 @@ use http::{
 };
 use tolmach_dialect::{Dialect, Failure};
 
-use crate::{ServerConfig, endpoint::Endpoint, key::KeyDigest, request};
+use crate::{ServerConfig, cors, endpoint::Endpoint, key::KeyDigest, request};
 
 /// Admits a request, and gives the name of its key if the server has keys.
 pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a str>, Failure> {
     if !config.keys.is_empty() {
         return key_name(head, config).map(Some);
     }
-    if !config.checked_upstream && (is_from_page(head) || !names_this_machine(head)) {
+    let is_from_unlisted_page = is_from_page(head) && cors::listed_origin(&head.headers, &config.cors_origins).is_none();
+    if !config.checked_upstream && (is_from_unlisted_page || !names_this_machine(head)) {
         let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
-                       localhost or a loopback address, and the request must not come from a web page";
+                       localhost or a loopback address, and a web page must be listed in `server.cors_origins`";
         return Err(Failure::new(403, "forbidden", message));
     }
     Ok(None)

@@ -1,6 +1,10 @@
 //! What a server serves.
 
-use std::{fmt, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    sync::Arc,
+};
 
 use tolmach_core::{MemoryBudget, Provider, Result};
 use tolmach_dialect::openai::TokenDecoder;
@@ -12,6 +16,16 @@ pub struct Backend {
     pub(crate) breakers: Arc<dyn Fn() -> Vec<Breaker> + Send + Sync>,
     pub(crate) token_decoder: Option<Arc<TokenDecoder>>,
     pub(crate) memory: MemoryBudget,
+    pub(crate) providers: HashMap<String, ConfiguredProvider>,
+}
+
+/// What the configuration says of one provider, for the metrics and the traces.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ConfiguredProvider {
+    /// Its `type`, which tells the vendor.
+    pub provider_type: String,
+    /// The models that are named for it. These always have a label of their own.
+    pub models: BTreeSet<String>,
 }
 
 /// The state of one provider's circuit breaker, for the metrics.
@@ -31,6 +45,7 @@ impl Backend {
             breakers: Arc::new(Vec::new),
             token_decoder: None,
             memory: MemoryBudget::default(),
+            providers: HashMap::new(),
         }
     }
 
@@ -44,6 +59,12 @@ impl Backend {
     #[must_use]
     pub fn breakers(self, snapshot: impl Fn() -> Vec<Breaker> + Send + Sync + 'static) -> Self {
         Self { breakers: Arc::new(snapshot), ..self }
+    }
+
+    /// The same backend, with the providers that its attempts name.
+    #[must_use]
+    pub fn providers(self, providers: impl IntoIterator<Item = (String, ConfiguredProvider)>) -> Self {
+        Self { providers: providers.into_iter().collect(), ..self }
     }
 
     /// The same backend, with a function from a model's name and token ids to their text. With none, a provider that is

@@ -5,7 +5,7 @@ use std::{num::NonZeroU32, ops::Not, time::Duration};
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::ClientKey;
+use crate::{ClientKey, Origin, TlsFiles};
 
 /// Who may use a [`Server`](crate::Server), and its limits. In a file, times are in seconds.
 #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,12 @@ pub struct ServerConfig {
     #[serde(with = "seconds")]
     #[default(Duration::from_secs(600))]
     pub shutdown_timeout: Duration,
+    /// With these files, a [`Listener`](crate::Listener) speaks only TLS, and offers HTTP/2. A reload reads them again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<TlsFiles>,
+    /// The web pages that may call the server from a browser. None by default.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cors_origins: Vec<Origin>,
 }
 
 mod seconds {

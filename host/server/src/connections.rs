@@ -45,15 +45,17 @@ pub struct Connection {
 
 #[derive(Clone, Copy)]
 struct Activity {
-    /// Absent while a request holds a place.
-    idle_since: Option<Instant>,
-    /// Whether one ever has.
+    /// How many of its requests hold a place. On HTTP/2 there can be several.
+    requests: u32,
+    /// When it opened, or its latest request ended.
+    since: Instant,
+    /// Whether any request has held a place.
     has_served: bool,
 }
 
 impl Connection {
     pub fn new(max_files: u64) -> Arc<Self> {
-        let activity = Activity { idle_since: Some(Instant::now()), has_served: false };
+        let activity = Activity { requests: 0, since: Instant::now(), has_served: false };
         Arc::new(Self { max_files, activity: Mutex::new(activity) })
     }
 
@@ -62,11 +64,15 @@ impl Connection {
     }
 
     pub fn begin_request(&self) {
-        *self.activity() = Activity { idle_since: None, has_served: true };
+        let mut activity = self.activity();
+        activity.requests += 1;
+        activity.has_served = true;
     }
 
     pub fn end_request(&self) {
-        self.activity().idle_since = Some(Instant::now());
+        let mut activity = self.activity();
+        activity.requests -= 1;
+        activity.since = Instant::now();
     }
 
     fn activity(&self) -> MutexGuard<'_, Activity> {
@@ -116,8 +122,8 @@ impl Connections {
     /// Closes about this many idle connections, or more where there are many.
     pub fn evict(&mut self, count: usize) {
         let idle = self.open.iter().filter_map(|(id, (connection, _))| {
-            let Activity { idle_since, has_served } = *connection.activity();
-            Some((has_served, idle_since?, *id))
+            let Activity { requests, since, has_served } = *connection.activity();
+            (requests == 0).then_some((has_served, since, *id))
         });
         let (served, unserved): (Vec<_>, Vec<_>) = idle.partition(|(has_served, ..)| *has_served);
         // So silent connections cost clients none that they use, and clients' idle ones cost newcomers none.

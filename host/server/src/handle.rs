@@ -13,7 +13,9 @@ use tolmach_dialect::{Failure, Reply};
 use crate::{
     ResponseBody, access, call,
     connections::Connection,
+    cors::Cors,
     endpoint::{Endpoint, model_in},
+    memory,
     record::Record,
     request, response,
     server::{Generation, Shared},
@@ -42,21 +44,26 @@ where
     let (head, body) = request.into_parts();
     let endpoint = Endpoint::at(head.uri.path());
     let current = shared.current.load_full();
-    if let Some(response) = probe(&shared, &current, endpoint, &head) {
-        return Ok(response);
+    let cors = Cors::of(&head, &current.config.cors_origins);
+    if let Some(response) = cors.preflight(&head).or_else(|| probe(&shared, &current, endpoint, &head)) {
+        return Ok(cors.mark(response));
     }
     let mut record = Record::open(shared, endpoint, &head, connection);
     let work = match admit(&current, &head, &mut record) {
         Ok(()) => start(&current, head, body, &mut record).await,
         Err(failure) => Err(failure),
     };
-    Ok(match work {
+    Ok(cors.mark(match work {
         Ok(Work::Started(events, reply, memory)) => {
             ResponseWriter::new(events, reply, memory, record, current.config.ping_interval).respond().await
         }
-        Ok(Work::Done(body)) => response::recorded(&mut record, 200, response::JSON, body),
+        Ok(Work::Done(body)) => {
+            let memory = Reservation::for_client(current.shares.of(record.key.as_deref()).clone());
+            let body = memory::until_sent(body, &memory, record.version);
+            response::recorded(&mut record, 200, response::JSON, body)
+        }
         Err(failure) => response::failed(&mut record, &failure),
-    })
+    }))
 }
 
 /// Answers what operators' tools ask all day. It is not logged, and overload doesn't keep it out.

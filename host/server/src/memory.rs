@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
+use http::Version;
 use tolmach_core::{Event, MemoryBudget, MemoryShare, Reservation};
 
 use crate::ClientKey;
@@ -27,9 +28,10 @@ impl Shares {
     }
 }
 
-/// Counts a piece of a response until the client has read it.
-pub fn until_sent(piece: Vec<u8>, request: &Reservation) -> Bytes {
-    if piece.len() <= UNCOUNTED_BYTES {
+/// Counts a piece of a response until the client has read it. On HTTP/2 small ones count too, since one connection can
+/// leave many responses unread.
+pub fn until_sent(piece: Vec<u8>, request: &Reservation, version: Version) -> Bytes {
+    if piece.len() <= UNCOUNTED_BYTES && version < Version::HTTP_2 {
         return piece.into();
     }
     let mut reservation = request.sibling();

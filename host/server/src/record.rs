@@ -1,25 +1,19 @@
 //! The record of one request.
 
 use std::{
-    collections::BTreeSet,
     mem,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
-use http::request::Parts;
-use tolmach_core::{Abandoned, Attempt, ErrorCode, Usage, Warning};
+use http::{Version, request::Parts};
+use tolmach_core::{Abandoned, Attempt, ErrorCode};
 use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{ServerConfig, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared};
+use crate::{ServerConfig, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared, summary::{Summary, shortened}, trace::Trace};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;
-
-/// The most bytes of a name that a client or a vendor chose.
-const MAX_NAME_BYTES: usize = 128;
-
-const MAX_WARNING_CODES: usize = 8;
 
 /// What is known of one request. However it ends, it is counted and logged.
 pub struct Record {
@@ -27,6 +21,7 @@ pub struct Record {
     pub stamp: Stamp,
     pub endpoint: Endpoint,
     pub dialect: Dialect,
+    pub version: Version,
     /// The name of the client's key.
     pub key: Option<String>,
     /// Absent until a response has begun.
@@ -41,6 +36,8 @@ pub struct Record {
     first_content: Option<Duration>,
     /// Absent where the server is mounted in another.
     connection: Option<Arc<Connection>>,
+    /// Absent unless the server has a tracer.
+    trace: Option<Box<Trace>>,
     is_in_flight: bool,
     is_closed: bool,
 }
@@ -54,10 +51,12 @@ impl Record {
             stamp,
             endpoint,
             dialect: endpoint.dialect(head),
+            version: head.version,
             key: None,
             status: None,
             outcome: None,
             abandoned: Abandoned::default(),
+            trace: shared.tracer.get().map(|_| Trace::begin(head)),
             shared,
             model: None,
             began: Instant::now(),
@@ -105,8 +104,6 @@ impl Record {
     }
 
     /// Counts and logs the request, once.
-    ///
-    /// The line has no error's message, since vendors quote prompts in theirs.
     pub fn close(&mut self, reply: Option<&Reply>) {
         if mem::replace(&mut self.is_closed, true) {
             return;
@@ -122,14 +119,6 @@ impl Record {
         let abandoned = self.abandoned.take();
         let listed = error.map(|error| &error.attempts).into_iter().chain([&abandoned]).find(|list| !list.is_empty());
         let attempts = listed.or(answer.map(|answer| &answer.attempts)).map_or(&[][..], Vec::as_slice);
-        let answering = answer.map(|answer| answer.provider.as_str()).filter(|name| !name.is_empty());
-        let provider = answering.or(attempts.last().map(|attempt| attempt.provider.as_str()));
-        let estimated = attempts.iter().any(|attempt| attempt.estimated);
-        let usage = if estimated {
-            attempts.iter().map(|attempt| attempt.usage).fold(Usage::default(), Usage::plus)
-        } else {
-            answer.map_or_else(Usage::default, |answer| answer.usage)
-        };
 
         let metrics = &self.shared.metrics;
         if self.is_in_flight {
@@ -139,45 +128,37 @@ impl Record {
                 connection.end_request();
             }
         }
-        metrics.request(self.endpoint.label(), status, outcome, elapsed);
-        for (number, attempt) in attempts.iter().enumerate() {
-            metrics.attempt(attempt, self.first_content.filter(|_| number + 1 == attempts.len()));
-        }
         // With no router, a call that was dropped lists no attempts, yet it has consumed something.
-        if let Some(provider) = answering.filter(|_| attempts.is_empty()) {
-            let dropped = (outcome == "client_left").then_some(ErrorCode::Cancelled);
-            let code = error.map(|error| error.code).or(dropped);
-            let attempt = Attempt { provider: provider.into(), code, usage, ..Attempt::default() };
-            metrics.attempt(&attempt, self.first_content);
-        }
-
-        let costs = attempts.iter().filter_map(|attempt| attempt.cost_usd);
-        tracing::info!(
-            target: "tolmach_server::request",
-            id = self.id,
-            key = self.key,
-            endpoint = self.endpoint.label(),
-            model = self.model,
-            provider,
+        let unlisted = answer.filter(|answer| attempts.is_empty() && !answer.provider.is_empty()).map(|answer| Attempt {
+            provider: answer.provider.clone(),
+            code: error.map(|error| error.code).or((outcome == "client_left").then_some(ErrorCode::Cancelled)),
+            began: Some(self.began),
+            elapsed,
+            usage: answer.usage,
+            ..Attempt::default()
+        });
+        self.report(&Summary {
+            id: &self.id,
+            key: self.key.as_deref(),
+            endpoint: self.endpoint,
+            model: self.model.as_deref(),
             status,
             outcome,
-            error = error.map(|error| error.code.as_str()),
-            vendor_status = error.and_then(|error| error.http_status),
-            vendor_request_id = error.and_then(|error| error.request_id.as_deref()).map(shortened),
-            attempts = (attempts.len() > 1).then_some(attempts.len()),
-            ms = elapsed.as_millis() as u64,
-            first_token_ms = self.first_content.map(|time| time.as_millis() as u64),
-            input_tokens = usage.input_tokens,
-            output_tokens = usage.output_tokens,
-            cache_read_tokens = usage.cache_read_tokens,
-            cache_write_tokens = usage.cache_write_tokens,
-            reasoning_tokens = usage.reasoning_tokens,
-            audio_seconds = usage.audio_seconds,
-            cost_usd = costs.reduce(|sum, cost| sum + cost),
-            estimated = estimated.then_some(true),
-            warnings = answer.map(|answer| answer.warnings.len()).filter(|count| *count > 0),
-            warning_codes = answer.and_then(|answer| warning_codes(&answer.warnings)),
-        );
+            elapsed,
+            first_content: self.first_content,
+            is_stream: reply.is_some_and(Reply::can_ping),
+            attempts: unlisted.as_ref().map_or(attempts, std::slice::from_ref),
+            answer,
+            error,
+        });
+    }
+
+    fn report(&self, summary: &Summary<'_>) {
+        let backend = &self.shared.current.load().backend;
+        self.shared.metrics.count(summary, backend);
+        let traced = self.trace.as_ref().zip(self.shared.tracer.get());
+        let trace_id = traced.and_then(|(trace, tracer)| trace.end(tracer, summary, backend));
+        summary.log(trace_id.map(|id| id.to_string()).as_deref());
     }
 }
 
@@ -185,16 +166,4 @@ impl Drop for Record {
     fn drop(&mut self) {
         self.close(None);
     }
-}
-
-/// Agents don't show warnings, so the log names them. An adapter chooses its codes, so only plain words are kept.
-fn warning_codes(warnings: &[Warning]) -> Option<String> {
-    let is_word = |code: &&str| code.len() <= 32 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
-    let codes = warnings.iter().map(|warning| Some(warning.code.as_str()).filter(is_word).unwrap_or("other"));
-    let codes: Vec<_> = codes.collect::<BTreeSet<_>>().into_iter().take(MAX_WARNING_CODES).collect();
-    (!codes.is_empty()).then(|| codes.join(","))
-}
-
-fn shortened(name: &str) -> &str {
-    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }

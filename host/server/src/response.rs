@@ -12,7 +12,7 @@ use http_body::{Body, Frame, SizeHint};
 use tolmach_core::{Answer, Error};
 use tolmach_dialect::{Dialect, Failure};
 
-use crate::{record::Record, writer::ResponseWriter};
+use crate::{record::Record, summary::rounded, writer::ResponseWriter};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
@@ -65,8 +65,14 @@ pub fn whole(status: u16, content_type: HeaderValue, body: impl Into<Bytes>) -> 
     response
 }
 
+pub fn empty() -> Response<ResponseBody> {
+    let mut response = Response::new(ResponseBody { written: Bytes::new(), rest: None });
+    *response.status_mut() = StatusCode::NO_CONTENT;
+    response
+}
+
 /// The response to a request that is on record.
-pub fn recorded(record: &mut Record, status: u16, content_type: HeaderValue, body: Vec<u8>) -> Response<ResponseBody> {
+pub fn recorded(record: &mut Record, status: u16, content_type: HeaderValue, body: impl Into<Bytes>) -> Response<ResponseBody> {
     record.status = Some(status);
     let mut response = whole(status, content_type, body);
     set(response.headers_mut(), HeaderName::from_static("x-request-id"), &record.id);
@@ -90,10 +96,13 @@ pub fn failed(record: &mut Record, failure: &Failure) -> Response<ResponseBody> 
     response
 }
 
-/// Says who is answering, and what is known by now not to be done as asked.
+/// Says who is answering, what it cost if it has ended, and what is known by now not to be done as asked.
 pub fn describe(headers: &mut HeaderMap, answer: &Answer) {
     if !answer.provider.is_empty() {
         set(headers, HeaderName::from_static("x-tolmach-provider"), &answer.provider);
+    }
+    if let Some(cost) = answer.cost_usd() {
+        set(headers, HeaderName::from_static("x-tolmach-cost-usd"), &rounded(cost).to_string());
     }
     for warning in tolmach_dialect::warning_headers(answer) {
         set(headers, HeaderName::from_static("x-tolmach-warning"), &warning);

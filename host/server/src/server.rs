@@ -5,19 +5,20 @@ use std::{
     fmt, io,
     net::SocketAddr,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
     task::{Context, Poll},
 };
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
+use opentelemetry::global::BoxedTracer;
 use tolmach_dialect::openai::ItemStore;
 
 use crate::{
-    Backend, Listener, ResponseBody, ServerConfig, access, handle, memory::Shares, metrics::Metrics, places::Places,
+    Backend, Listener, ResponseBody, ServerConfig, TlsError, TlsFiles, access, handle, memory::Shares, metrics::Metrics, places::Places,
 };
 
 /// The memory for the items that Responses clients refer to by id.
@@ -33,8 +34,11 @@ pub(crate) struct Shared {
     pub places: Places,
     pub items: ItemStore,
     pub draining: AtomicBool,
-    /// An address that other machines can reach it at. Its lock keeps a reload from slipping in as it starts to listen.
-    exposed: Mutex<Option<SocketAddr>>,
+    pub tracer: OnceLock<BoxedTracer>,
+    /// What new connections get, once it listens with TLS.
+    pub tls: ArcSwapOption<rustls::ServerConfig>,
+    /// Where it listens. Its lock keeps a reload from slipping in as it starts to.
+    addresses: Mutex<Vec<SocketAddr>>,
 }
 
 /// What a reload replaces. A request keeps the one that it began with.
@@ -60,6 +64,12 @@ pub enum ServeError {
     /// The system refused the address.
     #[error("can't listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),
+    /// The certificate or its key can't be used.
+    #[error("{setting}: {0}", setting = .0.setting)]
+    Tls(TlsError),
+    /// Its clients would all fail, or send their keys in the clear.
+    #[error("`server.tls` can be added or removed only by a restart")]
+    TlsSwitched,
 }
 
 impl Server {
@@ -71,27 +81,29 @@ impl Server {
             places: Places::default(),
             items: ItemStore::new(ITEM_STORE_BYTES),
             draining: AtomicBool::new(false),
-            exposed: Mutex::new(None),
+            tracer: OnceLock::new(),
+            tls: ArcSwapOption::empty(),
+            addresses: Mutex::default(),
         }))
     }
 
     /// Opens a port, inside a Tokio runtime. An address other than loopback needs keys.
     pub fn listen(&self, address: SocketAddr) -> Result<Listener, ServeError> {
-        let mut exposed = self.0.exposed.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_exposed = !access::is_loopback(address.ip());
-        if is_exposed && self.0.current.load().config.keys.is_empty() {
-            return Err(ServeError::KeysRequired(address));
-        }
+        let mut addresses = self.0.addresses.lock().unwrap_or_else(PoisonError::into_inner);
+        self.prepare(&[address], &self.0.current.load().config)?;
         let listener = Listener::bind(self.clone(), address).map_err(|error| ServeError::Listen(address, error))?;
-        *exposed = exposed.or(is_exposed.then_some(address));
+        addresses.push(address);
         Ok(listener)
     }
 
     /// Serves new requests from this backend and configuration. Those under way finish as they began.
     pub fn reload(&self, backend: Backend, config: ServerConfig) -> Result<(), ServeError> {
-        let exposed = self.0.exposed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
-            return Err(ServeError::KeysRequired(address));
+        let addresses = self.0.addresses.lock().unwrap_or_else(PoisonError::into_inner);
+        if !addresses.is_empty() {
+            if config.tls.is_some() != self.0.tls.load().is_some() {
+                return Err(ServeError::TlsSwitched);
+            }
+            self.prepare(&addresses, &config)?;
         }
         self.0.current.store(Arc::new(Generation::new(backend, config)));
         Ok(())
@@ -100,6 +112,23 @@ impl Server {
     /// Makes `/readyz` fail from now on, so that load balancers send their requests elsewhere.
     pub fn drain(&self) {
         self.0.draining.store(true, Ordering::Relaxed);
+    }
+
+    /// Gives this OpenTelemetry tracer a span for each request and each attempt. Only the first tracer counts.
+    ///
+    /// The global propagator finds a request's parent in its headers.
+    pub fn trace_with(&self, tracer: BoxedTracer) {
+        self.0.tracer.get_or_init(|| tracer);
+    }
+
+    /// Checks that a configuration may serve at these addresses, and then takes its certificate.
+    fn prepare(&self, addresses: &[SocketAddr], config: &ServerConfig) -> Result<(), ServeError> {
+        let exposed = addresses.iter().find(|address| !access::is_loopback(address.ip()));
+        if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
+            return Err(ServeError::KeysRequired(*address));
+        }
+        self.0.tls.store(config.tls.as_ref().map(TlsFiles::load).transpose().map_err(ServeError::Tls)?);
+        Ok(())
     }
 }
 

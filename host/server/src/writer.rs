@@ -112,7 +112,7 @@ impl ResponseWriter {
 
     /// What has been written, as it is sent.
     pub fn frame(&self, out: Vec<u8>) -> Bytes {
-        memory::until_sent(out, &self.memory)
+        memory::until_sent(out, &self.memory, self.record.version)
     }
 
     pub fn is_ended(&self) -> bool {

@@ -14,7 +14,7 @@ pub async fn run(arguments: ConfigArguments) -> Result<()> {
     let host = setup::builder()?.models_on_demand().build(config.clone()).await;
     let sections: [Option<ConfigError>; _] = [
         #[cfg(feature = "server")]
-        file.section::<tolmach::server::ServerConfig>("server").err(),
+        super::serve::configuration(&file).err(),
         #[cfg(feature = "agent")]
         super::agent::configuration(&file).err(),
     ];

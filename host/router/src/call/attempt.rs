@@ -106,7 +106,8 @@ impl<R: Response> OpenAttempt<R> {
     pub fn report(&self, error: Option<&Error>) -> Attempt {
         let usage = self.response.usage();
         let cost_usd = usage.cost_usd.or_else(|| self.candidate.facts()?.prices?.cost(&usage));
-        Attempt { elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
+        let began = Some(self.began.into_std());
+        Attempt { began, elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
     }
 
     fn record_failure(&mut self, error: &Error) {

@@ -114,6 +114,7 @@ impl<'a> Session<'a> {
             model: self.model.clone(),
             code,
             message: outcome.as_ref().err().map(|error| error.message.clone()),
+            began: Some(self.clock.started.into_std()),
             elapsed: self.clock.started.elapsed(),
             usage,
             cost_usd: usage.cost_usd.or_else(|| prices?.cost(&usage)),

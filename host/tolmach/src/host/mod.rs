@@ -1,5 +1,7 @@
 //! The providers of one configuration, behind one router.
 
+#[cfg(feature = "server")]
+mod backend;
 mod builder;
 mod ceiling;
 #[cfg(feature = "tokenizer")]
@@ -124,22 +126,6 @@ impl Provider for Host {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         self.router.count_tokens(request, options).await
-    }
-}
-
-#[cfg(feature = "server")]
-impl From<Host> for tolmach_server::Backend {
-    fn from(host: Host) -> Self {
-        use tolmach_server::Breaker;
-        let router = host.router().clone();
-        let memory = host.memory().clone();
-        let backend = Self::new(host).memory(memory);
-        #[cfg(feature = "tokenizer")]
-        let backend = backend.token_decoder(crate::tokenizer::decode);
-        backend.breakers(move || {
-            let providers = router.status().into_iter();
-            providers.map(|status| Breaker { provider: status.name, state: status.breaker.as_str() }).collect()
-        })
     }
 }
 

@@ -4,6 +4,7 @@ mod log;
 mod purge;
 mod signals;
 mod threads;
+mod traces;
 
 use std::{
     net::SocketAddr,
@@ -15,11 +16,11 @@ use std::{
 use anyhow::{Result, bail};
 use tokio::{runtime::Handle, sync::oneshot};
 use tolmach::{
-    ConfigFile, HostBuilder, MemoryBudget,
+    ConfigError, ConfigFile, HostBuilder, MemoryBudget, Problem,
     server::{Backend, Server, ServerConfig},
 };
 
-use self::signals::Signal;
+use self::{signals::Signal, traces::Traces};
 use crate::{
     output::terminal,
     setup::{self, ConfigArguments},
@@ -43,12 +44,13 @@ pub struct Serve {
 impl Serve {
     pub fn run(self) -> Result<()> {
         let _log = log::start()?;
+        let traces = traces::start();
         #[cfg(unix)]
         allow_more_files();
         let count = self.threads.map_or_else(thread::available_parallelism, Ok)?;
         crate::block_on(async {
             let busy = threads::for_busy_calls(count)?;
-            let result = self.serve(count, busy.as_ref().map(|busy| busy.handle().clone())).await;
+            let result = self.serve(count, busy.as_ref().map(|busy| busy.handle().clone()), traces.as_ref()).await;
             // It stops first, since its calls still use the timers and sockets of the runtimes that they came from.
             if let Some(busy) = busy {
                 busy.shutdown_background();
@@ -57,7 +59,7 @@ impl Serve {
         })
     }
 
-    async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>) -> Result<()> {
+    async fn serve(self, threads: NonZeroUsize, busy: Option<Handle>, traces: Option<&Traces>) -> Result<()> {
         let mut memory = MemoryBudget::default();
         let builder = setup::builder()?.sandbox(|options| {
             memory = options.memory.clone();
@@ -67,13 +69,16 @@ impl Serve {
         let file = self.config.file()?;
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::new(backend, config);
+        if let Some(traces) = traces {
+            server.trace_with(traces.tracer());
+        }
         let mut next_signal = signals::catch()?;
         let runtimes = threads::start(threads)?;
         tokio::spawn(purge::watch(memory, runtimes.clone()));
         let listener = server.listen(self.listen)?.spread_over(runtimes);
         #[cfg(unix)]
         let listener = listener.max_files(max_files());
-        terminal::aside(&format!("listening on http://{}\n", listener.address()));
+        terminal::aside(&format!("listening on {}\n", listener.url()));
 
         let (stop, stopped) = oneshot::channel();
         let serving = tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) }));
@@ -94,8 +99,19 @@ impl Serve {
     }
 }
 
-async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
+/// The `server` section, with its paths resolved and its certificate checked.
+pub fn configuration(file: &ConfigFile) -> Result<ServerConfig, ConfigError> {
     let mut config: ServerConfig = file.section("server")?;
+    if let Some(tls) = &mut config.tls {
+        tls.certificate = file.resolve(&tls.certificate);
+        tls.key = file.resolve(&tls.key);
+        tls.check().map_err(|error| file.error([Problem::new(error.setting, error.to_string())]))?;
+    }
+    Ok(config)
+}
+
+async fn load(builder: &HostBuilder, file: &ConfigFile) -> Result<(Backend, ServerConfig)> {
+    let mut config = configuration(file)?;
     let host = builder.clone().build(file.draft()).await?;
     if host.provider_names().next().is_none() {
         bail!("there are no providers: set a vendor's key such as OPENAI_API_KEY, or list some in the configuration");

@@ -1,4 +1,6 @@
-//! Prometheus metrics. No label holds anything that a client or a vendor wrote.
+//! Prometheus metrics. Neither a client nor a vendor can make their number grow without bound.
+
+mod spend;
 
 use std::{
     collections::BTreeMap,
@@ -11,12 +13,14 @@ use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
     registry::Registry,
 };
-use tolmach_core::Attempt;
+use tolmach_core::{Attempt, Usage};
 
-use crate::Breaker;
+use self::spend::Spend;
+use crate::{Backend, Breaker, summary::Summary};
 
 /// Providers beyond this many share the label `other`. Reloads can bring ever more names.
 const MAX_PROVIDERS: usize = 256;
+const OTHER: &str = "other";
 
 const SECONDS: [f64; 14] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 180.0, 600.0];
 const TOKEN_KINDS: [&str; 5] = ["input", "output", "cache_read", "cache_write", "reasoning"];
@@ -43,6 +47,7 @@ pub struct Metrics {
     estimated_tokens: Family<Labels, Counter>,
     fuel: Family<Labels, Counter>,
     denials: Family<Labels, Counter>,
+    spend: Spend,
     /// Each provider's series, so that a request looks them all up at once and builds no labels.
     providers: RwLock<BTreeMap<String, Series>>,
 }
@@ -69,6 +74,7 @@ impl Metrics {
             estimated_tokens: Family::default(),
             fuel: Family::default(),
             denials: Family::default(),
+            spend: Spend::default(),
             providers: RwLock::default(),
         };
         let registry = &mut new.registry;
@@ -85,24 +91,31 @@ impl Metrics {
         );
         registry.register("fuel", "Fuel that adapters burned", new.fuel.clone());
         registry.register("denials", "What the sandbox refused adapters", new.denials.clone());
+        new.spend.register(registry);
         new
     }
 
-    pub fn request(&self, endpoint: &'static str, status: u16, outcome: &'static str, elapsed: Duration) {
+    pub fn count(&self, summary: &Summary<'_>, backend: &Backend) {
+        let Summary { status, outcome, elapsed, attempts, .. } = *summary;
+        let endpoint = summary.endpoint.label();
         self.requests.get_or_create(&Outcome { endpoint, status, outcome }).inc();
         self.duration.get_or_create(&[("endpoint", endpoint)]).observe(elapsed.as_secs_f64());
+        for (number, attempt) in attempts.iter().enumerate() {
+            self.attempt(attempt, summary.first_content.filter(|_| number + 1 == attempts.len()));
+        }
+        self.spend.count(summary, backend);
     }
 
-    pub fn attempt(&self, attempt: &Attempt, first_content: Option<Duration>) {
+    fn attempt(&self, attempt: &Attempt, first_content: Option<Duration>) {
         let providers = self.providers.read().unwrap_or_else(PoisonError::into_inner);
         if let Some(series) = providers.get(&attempt.provider) {
-            return self.count(&attempt.provider, series, attempt, first_content);
+            return self.add(&attempt.provider, series, attempt, first_content);
         }
         drop(providers);
         let mut providers = self.providers.write().unwrap_or_else(PoisonError::into_inner);
-        let name = if providers.len() < MAX_PROVIDERS { &attempt.provider } else { "other" };
+        let name = if providers.len() < MAX_PROVIDERS { &attempt.provider } else { OTHER };
         let series = providers.entry(name.into()).or_insert_with(|| self.series(name));
-        self.count(name, series, attempt, first_content);
+        self.add(name, series, attempt, first_content);
     }
 
     /// Every metric, in the OpenMetrics text format.
@@ -121,7 +134,7 @@ impl Metrics {
         out
     }
 
-    fn count(&self, name: &str, series: &Series, attempt: &Attempt, first_content: Option<Duration>) {
+    fn add(&self, name: &str, series: &Series, attempt: &Attempt, first_content: Option<Duration>) {
         match attempt.code {
             None => series.successes.inc(),
             Some(code) => self.attempts.get_or_create(&labels(name, Some(("outcome", code.as_str())))).inc(),
@@ -129,15 +142,7 @@ impl Metrics {
         if let Some(time) = first_content {
             series.first_token.observe(time.as_secs_f64());
         }
-        let used = &attempt.usage;
-        let counts = [
-            used.input_tokens,
-            used.output_tokens,
-            used.cache_read_tokens,
-            used.cache_write_tokens,
-            used.reasoning_tokens,
-        ];
-        for ((counter, kind), count) in series.tokens.iter().zip(TOKEN_KINDS).zip(counts) {
+        for ((counter, kind), count) in series.tokens.iter().zip(TOKEN_KINDS).zip(token_counts(&attempt.usage)) {
             if let Some(count) = count {
                 counter.inc_by(count);
                 if attempt.estimated {
@@ -160,6 +165,10 @@ impl Metrics {
             denials: self.denials.get_or_create_owned(&labels(provider, None)),
         }
     }
+}
+
+fn token_counts(used: &Usage) -> [Option<u64>; TOKEN_KINDS.len()] {
+    [used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens, used.reasoning_tokens]
 }
 
 fn labels(provider: &str, other: Option<(&'static str, &str)>) -> Labels {

@@ -1,21 +1,30 @@
 //! Connections: accepting them, bounding them, and letting them finish.
 
-use std::{io, net::SocketAddr, pin::pin, time::Duration};
+mod certificate;
+mod handshake;
+mod http1;
+mod http2;
+mod http2_stream;
 
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use http::{Request, Response};
+use http_body::Body;
 use tokio::{
-    io::{copy, sink},
+    io::{AsyncRead, copy, sink},
     net::{TcpListener, TcpSocket, TcpStream},
     runtime::Handle,
     time::{sleep, timeout},
 };
 use tolmach_core::CancellationToken;
 
+pub use self::certificate::{TlsError, TlsFiles};
+use self::{certificate::ALPN_HTTP2, handshake::Handshakes};
 use crate::{
-    Server,
+    ResponseBody, Server,
     connections::{Connection, Connections},
     handle,
+    server::Shared,
 };
 
 /// The most bytes in a request's line and headers.
@@ -28,7 +37,10 @@ const MAX_BUFFER_BYTES: usize = 64 << 10;
 /// reset the connection, and it would never see why it was refused.
 const LINGER: Duration = Duration::from_secs(5);
 
-/// An open port of a [`Server`], which speaks HTTP/1.1.
+/// How long a client may read nothing. Without a limit it would keep its place for ever.
+const MAX_STALL: Duration = Duration::from_secs(300);
+
+/// An open port of a [`Server`]. It speaks HTTP/1.1, and with [TLS](crate::ServerConfig::tls) also HTTP/2.
 #[derive(Debug)]
 #[must_use = "nothing is served until it is run"]
 pub struct Listener {
@@ -36,6 +48,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     runtimes: Vec<Handle>,
+    handshakes: Handshakes,
     max_files: u64,
 }
 
@@ -44,12 +57,13 @@ impl Listener {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // On Windows this would let another program take the port over.
         socket.set_reuseaddr(cfg!(unix))?;
-        // Connections inherit it. Without it, a client that never reads would keep its place for ever.
+        // Connections inherit it.
         #[cfg(target_os = "linux")]
-        socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(Duration::from_secs(300)))?;
+        socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(MAX_STALL))?;
         socket.bind(address)?;
         let socket = socket.listen(8192)?;
-        Ok(Self { server, address: socket.local_addr()?, socket, runtimes: Vec::new(), max_files: u64::MAX })
+        let address = socket.local_addr()?;
+        Ok(Self { server, address, socket, runtimes: Vec::new(), handshakes: Handshakes::new(1), max_files: u64::MAX })
     }
 
     /// Where it listens, with the port that the system chose if it was asked for port 0.
@@ -57,9 +71,15 @@ impl Listener {
         self.address
     }
 
+    /// `http://` or `https://`, and its address.
+    pub fn url(&self) -> String {
+        let scheme = if self.server.0.tls.load().is_some() { "https" } else { "http" };
+        format!("{scheme}://{}", self.address)
+    }
+
     /// Serves each connection on whichever of these runtimes has the fewest tasks, and not on the current one.
     pub fn spread_over(self, runtimes: Vec<Handle>) -> Self {
-        Self { runtimes, ..self }
+        Self { handshakes: Handshakes::new(runtimes.len()), runtimes, ..self }
     }
 
     /// Says how many files the process may open. Clients' connections then take at most half, whatever
@@ -102,40 +122,64 @@ impl Listener {
     }
 
     fn serve(&self, stream: TcpStream, closing: &CancellationToken, connections: &mut Connections) {
-        let shared = self.server.0.clone();
-        let current = shared.current.load();
+        let config = &self.server.0.current.load().config;
         let connection = Connection::new(self.max_files);
-        let limits = connection.limits(current.config.max_connections.get());
+        let limits = connection.limits(config.max_connections.get());
         if !connections.make_room(limits.open) || stream.set_nodelay(true).is_err() {
             return;
         }
-        let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new())
-            .header_read_timeout(current.config.header_timeout)
-            .max_header_size(MAX_HEAD_BYTES)
-            .max_buf_size(MAX_BUFFER_BYTES);
-        let carrier = connection.clone();
-        let service = service_fn(move |request| handle::respond(shared.clone(), request, Some(carrier.clone())));
-        // A token of its own, so that connections on different threads share no lock.
-        let closing = closing.child_token();
+        let client = Client {
+            shared: self.server.0.clone(),
+            connection: connection.clone(),
+            header_timeout: config.header_timeout,
+            // A token of its own, so that connections on different threads share no lock.
+            closing: closing.child_token(),
+        };
+        let tls = self.server.0.tls.load_full().map(|config| (config, self.handshakes.clone()));
         let least_busy = self.runtimes.iter().min_by_key(|runtime| runtime.metrics().num_alive_tasks());
         // A socket wakes the runtime that it was registered with.
         let unregistered = stream.into_std();
         let serving = async move {
             let Ok(mut stream) = unregistered.and_then(TcpStream::from_std) else { return };
-            let served = {
-                let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
-                if let Some(served) = closing.run_until_cancelled(connection.as_mut()).await {
-                    served
-                } else {
-                    connection.as_mut().graceful_shutdown();
-                    connection.await
-                }
-            };
-            if served.err().is_none_or(|error| error.is_parse()) {
-                closing.run_until_cancelled(timeout(LINGER, copy(&mut stream, &mut sink()))).await;
+            match tls {
+                None => http1::serve(&mut stream, &client).await,
+                // Boxed, so that a plain connection doesn't keep room for it.
+                Some((config, handshakes)) => Box::pin(serve_tls(&mut stream, config, &handshakes, &client)).await,
             }
         };
         connections.spawn(connection, serving, least_busy.unwrap_or(&Handle::current()));
     }
+}
+
+/// What serving one connection needs.
+struct Client {
+    shared: Arc<Shared>,
+    connection: Arc<Connection>,
+    header_timeout: Duration,
+    /// Cancelled when the server shuts down.
+    closing: CancellationToken,
+}
+
+impl Client {
+    fn respond<B: Body<Data: Send> + Send>(
+        &self,
+        request: Request<B>,
+    ) -> impl Future<Output = Result<Response<ResponseBody>, Infallible>> + use<B> {
+        handle::respond(self.shared.clone(), request, Some(self.connection.clone()))
+    }
+}
+
+async fn serve_tls(stream: &mut TcpStream, config: Arc<rustls::ServerConfig>, handshakes: &Handshakes, client: &Client) {
+    let handshake = Box::pin(handshakes.accept(stream, config, client.header_timeout));
+    let Some(Some(mut stream)) = client.closing.run_until_cancelled(handshake).await else { return };
+    if stream.get_ref().1.alpn_protocol() == Some(ALPN_HTTP2) {
+        http2::serve(&mut stream, client).await;
+    } else {
+        http1::serve(&mut stream, client).await;
+    }
+}
+
+/// Reads and drops input until the client closes.
+async fn discard(stream: &mut (impl AsyncRead + Unpin)) {
+    copy(stream, &mut sink()).await.ok();
 }
