@@ -3,10 +3,14 @@
 mod access;
 mod calls;
 mod config;
+mod cors;
+mod http2;
 mod limits;
 mod operations;
 mod paths;
+mod spend;
 mod streams;
+mod tls;
 
 use std::{net::SocketAddr, time::Duration};
 

@@ -1,5 +1,6 @@
 //! Clients in front of a provider of their own wire, through the server, real components and sockets.
 
+mod cost;
 mod exchange;
 mod failures;
 mod fitting;
