@@ -12,6 +12,14 @@ test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
 		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/ tests/models/,$(dir $(wildcard tests/*/conftest.py)))
 
+# The server's traces at an OTLP receiver, TLS and HTTP/2 with curl and OpenAI's SDK, and CORS in Chromium.
+.PHONY: test-serving
+test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
+	$(NEED_CHROMIUM)
+	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
+	TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) NODE_PATH=$(NODE_TESTS)/node_modules \
+		CHROMIUM="$${CHROMIUM:-chromium}" $(PYTHON_TESTS)/bin/$(PYTEST) -q $(addprefix tests/clients/test_,traces.py tls.py browser.py)
+
 # Coding agents and frameworks, as docs/clients.md sets them up, through each chat wire of a strict mock vendor. It needs
 # Linux. AGENTS chooses tests as pytest's -k does: make test-agents AGENTS='codex and not fallback'
 test-agents: $(if $(BUILT),,wasm-target)
@@ -43,7 +51,7 @@ test-local: $(if $(BUILT),,build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/l
 # Packed adapters on real runtimes.
 RUNTIMES ?= node deno workerd chromium wasmtime
 test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
-	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
+	$(if $(filter chromium,$(RUNTIMES)),$(NEED_CHROMIUM))
 	cargo build --locked --workspace --bin tolmach
 	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js

@@ -15,6 +15,7 @@ WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
 DOCKER_REGISTRY ?= $(or $(shell command -v docker-registry),$(abspath $(TARGET_DIR))/registry/usr/bin/docker-registry)
 
 venv = python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
+NEED_CHROMIUM = test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; }
 NPM_CI := npm ci --silent --ignore-scripts --no-audit --no-fund
 
 $(PYTHON_TESTS)/installed: tests/requirements.txt

@@ -1,12 +1,9 @@
 """Runs the real `tolmach serve`, named by $TOLMACH, in front of the scripted vendor."""
 
-import json
-import os
-import subprocess
 import threading
-from pathlib import Path
 
 import pytest
+from program import Program
 from scripted_vendor import KEY, Vendor
 
 WIRES = {"chat": "openrouter", "claude": "anthropic", "gemini": "gemini", "voice": "elevenlabs", "ears": "deepgram"}
@@ -34,20 +31,6 @@ def gateway(vendor, tmp_path_factory):
     for client, wire in failing.items():
         for failure in ["400", "401", "403", "404", "429", "503", "long", "quota"]:
             providers[f"{client}-{failure}"] = provider(f"{client}-{failure}", wire)
-    config = tmp_path_factory.mktemp("gateway") / "tolmach.json"
-    config.write_text(
-        json.dumps({"providers": providers, "server": {"keys": [{"name": "tests", "key": "client-key"}]}})
-    )
-
-    program = Path(os.environ["TOLMACH"]).resolve()
-    command = [program, "serve", "--config", config, "--listen", "127.0.0.1:0", "--threads", "1"]
-    environment = {"TOLMACH_CACHE": str(program.parent / "adapter-cache")}
-    with subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            line = server.stderr.readline()
-            assert line.startswith("listening on "), line + server.stderr.read()
-            yield line.split()[-1]
-        finally:
-            server.kill()
+    config = {"providers": providers, "server": {"keys": [{"name": "tests", "key": "client-key"}]}}
+    with Program(tmp_path_factory.mktemp("gateway"), config, TOLMACH_LOG="off") as server:
+        yield server.url

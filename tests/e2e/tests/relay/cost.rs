@@ -13,7 +13,7 @@ fn vendor() -> MockVendor {
     MockVendor::start(|request| {
         let chat_usage = json!({"prompt_tokens": 1000, "completion_tokens": 100});
         let usage = json!({"type": "tokens", "input_tokens": 1000, "output_tokens": 100});
-        let answer = match request.path.rsplit('/').next().unwrap() {
+        let answer = match request.target.rsplit('/').next().unwrap() {
             "embeddings" => json!({"data": [{"embedding": [0.5]}], "usage": {"prompt_tokens": 1000}}),
             "generations" => json!({"data": [{"b64_json": "iVBORw0KGgo="}], "usage": usage}),
             "transcriptions" => json!({"text": "Hi", "usage": usage}),
