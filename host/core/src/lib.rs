@@ -17,6 +17,7 @@ mod media;
 mod message;
 mod model;
 mod order;
+mod pattern;
 mod prices;
 #[cfg(feature = "provider")]
 mod provider;
@@ -42,6 +43,7 @@ pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
 pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
+pub use pattern::matches_pattern;
 pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{
@@ -49,7 +51,7 @@ pub use provider::{
     MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait, text_events,
 };
 #[cfg(feature = "provider")]
-pub use provider::{LARGE_INPUT_BYTES, off_thread_if_large};
+pub use provider::{Destination, LARGE_INPUT_BYTES, off_thread_if_large};
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};

@@ -126,7 +126,7 @@ impl Failure {
             404 => "NOT_FOUND",
             405 | 426 => "UNIMPLEMENTED",
             408 | 504 => "DEADLINE_EXCEEDED",
-            429 => "RESOURCE_EXHAUSTED",
+            402 | 429 => "RESOURCE_EXHAUSTED",
             503 => "UNAVAILABLE",
             500.. => "INTERNAL",
             _ => "INVALID_ARGUMENT",

@@ -49,7 +49,7 @@ pub use call::{Call, Context, Stamp};
 pub use failure::Failure;
 pub use read::{MAX_DEPTH, MAX_VALUES};
 pub use received::Received;
-pub use relay::RelayCall;
+pub use relay::{Demands, OtherModel, RelayCall};
 pub use reply::{Pieces, Reply, warning_headers};
 
 /// A family of endpoints that share a shape for errors and for lists of models.

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tolmach_core::Result;
+use tolmach_core::{Destination, JobKind, Result};
 
 use crate::{Candidate, Choice, Redactor, Strategy, sessions::Moves, target::Target};
 
@@ -46,6 +46,25 @@ impl Route {
             holders: Arc::default(),
             job_use: JobUse::None,
         }
+    }
+
+    /// Every target that may get a job, whatever the strategy and the providers' health.
+    pub fn destinations(&self, job: JobKind, name: Option<&str>) -> Result<Vec<Destination>> {
+        let escalations = self.escalation.iter().flat_map(|escalation| &escalation.targets);
+        let targets = self.primary.iter().chain(&self.last_resort).chain(escalations);
+        let mut candidates = targets.map(|target| Candidate::new(target, job, name)).collect::<Result<Vec<_>>>()?;
+        // Any provider may be asked for a count, which the host can make for it.
+        let does_job = |candidate: &Candidate| job == JobKind::Tokens || candidate.profile.jobs.contains(&job);
+        if candidates.iter().any(does_job) {
+            candidates.retain(does_job);
+        }
+        // A count is for the model that would get the text.
+        let destination = |mut candidate: Candidate| {
+            candidate.job = if job == JobKind::Tokens { JobKind::Text } else { job };
+            let model = candidate.model().map(Into::into);
+            Destination { provider: candidate.provider().into(), model, facts: candidate.facts() }
+        };
+        Ok(candidates.into_iter().map(destination).collect())
     }
 
     /// The primary targets in the strategy's order.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tolmach_core::{
-    CallOptions, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
+    CallOptions, Destination, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, pair_tool_calls,
 };
 
@@ -84,6 +84,11 @@ impl Provider for Router {
             Arc::make_mut(&mut first.profile).default_model = first.asked;
         }
         Ok(first.profile)
+    }
+
+    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
+        let (route, name) = self.route(model)?;
+        route.destinations(job, name)
     }
 
     fn call(&self, mut job: Job, options: CallOptions) -> EventStream {

@@ -9,15 +9,16 @@ use http::{
     uri::Authority,
 };
 use tolmach_dialect::{Dialect, Failure};
+use tolmach_store::today;
 
-use crate::{ServerConfig, endpoint::Endpoint, key::KeyDigest, request};
+use crate::{ClientKey, endpoint::Endpoint, key::KeyDigest, request, server::Generation};
 
-/// Admits a request, and gives the name of its key if the server has keys.
-pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a str>, Failure> {
-    if !config.keys.is_empty() {
-        return key_name(head, config).map(Some);
+/// Admits a request, and gives its key if the server has keys.
+pub fn admit<'a>(head: &Parts, current: &'a Generation) -> Result<Option<&'a ClientKey>, Failure> {
+    if !current.config.keys.is_empty() {
+        return presented_key(head, current).map(Some);
     }
-    if !config.checked_upstream && (is_from_page(head) || !names_this_machine(head)) {
+    if !current.config.checked_upstream && (is_from_page(head) || !names_this_machine(head)) {
         let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
                        localhost or a loopback address, and the request must not come from a web page";
         return Err(Failure::new(403, "forbidden", message));
@@ -25,7 +26,19 @@ pub fn admit<'a>(head: &Parts, config: &'a ServerConfig) -> Result<Option<&'a st
     Ok(None)
 }
 
-fn key_name<'a>(head: &Parts, config: &'a ServerConfig) -> Result<&'a str, Failure> {
+/// Refuses a key that has expired, or that is not marked for what it asks.
+pub fn authorize(key: Option<&ClientKey>, endpoint: Endpoint) -> Result<(), Failure> {
+    let Some(key) = key else { return Ok(()) };
+    if let Some(last_day) = key.expires.filter(|last_day| *last_day < today()) {
+        return Err(Failure::new(401, "key_expired", format!("the key expired at the end of {last_day}, UTC")));
+    }
+    if endpoint == Endpoint::Metrics && !key.admin {
+        return Err(Failure::new(403, "forbidden", "the metrics need a key with `admin: true`"));
+    }
+    Ok(())
+}
+
+fn presented_key<'a>(head: &Parts, current: &'a Generation) -> Result<&'a ClientKey, Failure> {
     let bearer = head.headers.get(AUTHORIZATION).and_then(|value| {
         let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
         scheme.eq_ignore_ascii_case(b"Bearer ").then_some(key)
@@ -38,8 +51,8 @@ fn key_name<'a>(head: &Parts, config: &'a ServerConfig) -> Result<&'a str, Failu
     let presented = presented.chain(in_query.as_deref().map(str::as_bytes));
     let mut message = "a key is required, as `Authorization: Bearer KEY`, `x-api-key: KEY` or `x-goog-api-key: KEY`";
     for digest in presented.filter(|key| !key.trim_ascii().is_empty()).map(KeyDigest::of) {
-        match config.keys.iter().find(|key| key.digest == digest) {
-            Some(key) => return Ok(&key.name),
+        match current.key(&digest) {
+            Some(key) => return Ok(key),
             None => message = "the key is not one of this server's",
         }
     }

@@ -2,8 +2,8 @@
 
 use http::request::Parts;
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount};
-use tolmach_dialect::{Api, Dialect, Failure, Received, Reply};
+use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large};
+use tolmach_dialect::{Api, Demands, Dialect, Failure, Received, RelayCall, Reply};
 
 use crate::{endpoint::model_in, record::Record, request, server::Generation};
 
@@ -36,6 +36,17 @@ pub async fn receive(
     Ok(received)
 }
 
+/// Reads what the server decides on.
+pub async fn skim(received: Received, needs_demands: bool) -> Result<(RelayCall, Demands)> {
+    let bytes = received.body.len() + received.form.iter().map(|field| field.bytes.len()).sum::<usize>();
+    let read = move || {
+        let call = received.skim()?;
+        let demands = if needs_demands { call.demands()? } else { Demands::default() };
+        Ok((call, demands))
+    };
+    off_thread_if_large(bytes as u64, read).await
+}
+
 /// The body that answers a request for a count of tokens: the vendor's own if it is relayed, and else a translated one.
 pub async fn count(
     provider: &dyn Provider,
@@ -54,7 +65,9 @@ pub async fn count(
             Err(_) => break,
         }
     }
-    let (Job::Text(request), warnings) = relay.translate(&provider.profile(relay.model.as_deref())?)? else {
+    let profile = provider.profile(relay.model.as_deref())?;
+    let translated = off_thread_if_large(relay.request.size(), move || relay.translate(&profile)).await?;
+    let (Job::Text(request), warnings) = translated else {
         return Err(Error::new(ErrorCode::InvalidRequest, "only text can be counted"));
     };
     // Agents count tokens to decide when to shorten a conversation, and a guess serves them better than an error.

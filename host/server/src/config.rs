@@ -14,6 +14,10 @@ use crate::ClientKey;
 pub struct ServerConfig {
     /// The keys that clients may present. With none, only programs on this machine are served.
     pub keys: Vec<ClientKey>,
+    /// Where usage, rates and budgets are kept. It is for whoever starts the server to open, and to give to
+    /// [`Server::with_store`](crate::Server::with_store).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub store: Option<tolmach_store::Location>,
     /// Serves every request that has no key, whatever its `Host` and `Origin`. It is for a server that is mounted
     /// behind checks of your own, and can't be set in a file: serialised with this set, a configuration is refused
     /// when it is read back.

@@ -12,6 +12,7 @@ use crate::request;
 pub enum Endpoint {
     Api(Api),
     Models,
+    Usage,
     Metrics,
     Health,
     Ready,
@@ -19,7 +20,7 @@ pub enum Endpoint {
 }
 
 /// Those under `/v1` are served without it too.
-const PATHS: [(&str, Endpoint); 15] = [
+const PATHS: [(&str, Endpoint); 16] = [
     ("/v1/chat/completions", Endpoint::Api(Api::ChatCompletions)),
     ("/v1/messages", Endpoint::Api(Api::Messages)),
     ("/v1/responses", Endpoint::Api(Api::Responses)),
@@ -32,6 +33,7 @@ const PATHS: [(&str, Endpoint); 15] = [
     ("/v1/images/generations", Endpoint::Api(Api::Images)),
     ("/v1/messages/count_tokens", Endpoint::Api(Api::MessagesCountTokens)),
     ("/v1/models", Endpoint::Models),
+    ("/v1/usage", Endpoint::Usage),
     ("/metrics", Endpoint::Metrics),
     ("/healthz", Endpoint::Health),
     ("/readyz", Endpoint::Ready),
@@ -62,7 +64,7 @@ impl Endpoint {
 
     pub fn method(self) -> Method {
         match self {
-            Self::Models | Self::Metrics | Self::Health | Self::Ready => Method::GET,
+            Self::Models | Self::Usage | Self::Metrics | Self::Health | Self::Ready => Method::GET,
             _ => Method::POST,
         }
     }

@@ -11,12 +11,15 @@ use tolmach_core::{CallOptions, Error, EventStream, JobKind, Reservation};
 use tolmach_dialect::{Failure, Reply};
 
 use crate::{
-    ResponseBody, access, call,
+    ClientKey, ResponseBody, access,
+    admission::{self, Caller},
+    call,
     connections::Connection,
     endpoint::{Endpoint, model_in},
     record::Record,
     request, response,
     server::{Generation, Shared},
+    usage,
     writer::ResponseWriter,
 };
 
@@ -45,9 +48,12 @@ where
     if let Some(response) = probe(&shared, &current, endpoint, &head) {
         return Ok(response);
     }
-    let mut record = Record::open(shared, endpoint, &head, connection);
+    let mut record = Record::open(shared.clone(), endpoint, &head, connection);
     let work = match admit(&current, &head, &mut record) {
-        Ok(()) => start(&current, head, body, &mut record).await,
+        Ok(key) => {
+            let caller = Caller { shared: &shared, current: &current, key, dialect: record.dialect };
+            start(caller, head, body, &mut record).await
+        }
         Err(failure) => Err(failure),
     };
     Ok(match work {
@@ -64,16 +70,22 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
     match endpoint {
         _ if !matches!(head.method, Method::GET | Method::HEAD) => None,
         Endpoint::Ready if shared.draining.load(Ordering::Relaxed) => Some(response::whole(503, TEXT, "draining\n")),
+        // Calls go on, and a failure here would take every replica out of service at once.
+        Endpoint::Ready if !shared.store.health().is_up() => {
+            Some(response::whole(200, TEXT, "ok, but the store is down: limits are local\n"))
+        }
         Endpoint::Health | Endpoint::Ready => Some(response::whole(200, TEXT, "ok\n")),
-        Endpoint::Metrics if access::admit(head, &current.config).is_ok() => {
+        Endpoint::Metrics if access::admit(head, current).and_then(|key| access::authorize(key, endpoint)).is_ok() => {
             Some(response::whole(200, OPEN_METRICS, shared.metrics.render(&(current.backend.breakers)())))
         }
         _ => None,
     }
 }
 
-fn admit(current: &Generation, head: &Parts, record: &mut Record) -> Result<(), Failure> {
-    record.key = access::admit(head, &current.config)?.map(Into::into);
+fn admit<'a>(current: &'a Generation, head: &Parts, record: &mut Record) -> Result<Option<&'a ClientKey>, Failure> {
+    let key = access::admit(head, current)?;
+    record.key = key.map(|key| key.name.clone());
+    access::authorize(key, record.endpoint)?;
     // Codex tries a WebSocket first. On this status it goes on with HTTP at once, and on any other it tries again.
     if request::wants_websocket(&head.headers) {
         return Err(Failure::new(426, "websocket_unsupported", "WebSockets are not served: use plain HTTP requests"));
@@ -85,30 +97,45 @@ fn admit(current: &Generation, head: &Parts, record: &mut Record) -> Result<(), 
     if head.method != record.endpoint.method() {
         return Err(Failure::new(405, "method_not_allowed", format!("this path takes {}", record.endpoint.method())));
     }
-    record.take_place(&current.config)
+    record.take_place(&current.config)?;
+    Ok(key)
 }
 
 /// Reads the request and begins its work. The head is freed by the time that it returns.
-async fn start(current: &Generation, head: Parts, body: impl Body, record: &mut Record) -> Result<Work, Failure> {
-    let dialect = record.dialect;
+async fn start(caller: Caller<'_>, head: Parts, body: impl Body, record: &mut Record) -> Result<Work, Failure> {
+    let Caller { current, dialect, .. } = caller;
     let failure = |error: Error| dialect.failure(&error);
     let Endpoint::Api(api) = record.endpoint else {
-        let models = current.backend.provider.models(CallOptions::default()).await.map_err(failure)?;
-        return dialect.models_body(&models, &model_in(head.uri.path())).map(Work::Done).map_err(failure);
+        return Box::pin(look_up(caller, record.endpoint, &head)).await.map(Work::Done);
     };
     let share = current.shares.of(record.key.as_deref());
     let memory = Reservation::for_client(share.clone());
-    let call = call::receive(api, current, &head, body, &memory, record).await?.skim().map_err(failure)?;
+    let received = call::receive(api, current, &head, body, &memory, record).await?;
+    let (call, demands) = call::skim(received, caller.needs_demands(api)).await.map_err(failure)?;
     record.note_model(call.relay.model.as_deref());
-    let session = request::session(&head.headers).or(call.session);
+    record.admission = Some(caller.admit(&call.relay, &demands).await?);
+    let session = request::session(&head.headers).or(call.session).map(|session| caller.own_session(session));
     let abandoned = Some(record.abandoned.clone());
-    let options = CallOptions { session, abandoned, memory: Some(share.clone()), ..CallOptions::default() };
+    let options = CallOptions { session, abandoned, estimate_usage: true, memory: Some(share.clone()), ..CallOptions::default() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;
         return counted.map(Work::Done).map_err(failure);
     }
     Ok(Work::Started(provider.relay(call.relay, options), call.reply, memory))
+}
+
+/// Answers a request for the models or the usage.
+async fn look_up(caller: Caller<'_>, endpoint: Endpoint, head: &Parts) -> Result<Vec<u8>, Failure> {
+    let _permit = caller.admit_free().await?;
+    if endpoint == Endpoint::Usage {
+        return usage::body(caller, &head.uri).await;
+    }
+    let failure = |error: Error| caller.dialect.failure(&error);
+    let provider = &*caller.current.backend.provider;
+    let mut models = provider.models(CallOptions::default()).await.map_err(failure)?;
+    models.retain(|model| caller.key.is_none_or(|key| admission::may_use(key, provider, &model.id)));
+    caller.dialect.models_body(&models, &model_in(head.uri.path())).map_err(failure)
 }
 
 fn unknown_path() -> Failure {

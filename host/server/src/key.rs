@@ -1,10 +1,18 @@
 //! Clients' keys, of which only digests are kept.
 
-use std::fmt;
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    num::{NonZeroU32, NonZeroU64},
+    ops::Not,
+};
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+use tolmach_store::{Budget, Date, Limits};
+
+use crate::{KeyBudget, KeyRate};
 
 /// A key that clients may present.
 ///
@@ -13,16 +21,57 @@ use subtle::ConstantTimeEq;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "WrittenKey")]
 pub struct ClientKey {
-    /// What the log calls its holder.
+    /// What the log calls its holder. Keys of one name share their usage, so a key can be replaced.
     pub name: String,
     #[serde(rename = "sha256")]
     pub(crate) digest: KeyDigest,
+    /// The names that it may ask for, in which `*` stands for any text. If absent, it may ask for any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<Vec<String>>,
+    /// How fast it may call.
+    #[serde(skip_serializing_if = "KeyRate::is_unlimited")]
+    pub rate: KeyRate,
+    /// What it may spend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<KeyBudget>,
+    /// The last day on which it works, in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Date>,
+    /// Whether it may read the metrics, and every key's usage.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub admin: bool,
 }
 
 impl ClientKey {
     /// A named key. Only its digest is kept, and an empty one matches nothing.
     pub fn new(name: impl Into<String>, key: &str) -> Self {
-        Self { name: name.into(), digest: KeyDigest::of(key.as_bytes()) }
+        Self {
+            name: name.into(),
+            digest: KeyDigest::of(key.as_bytes()),
+            models: None,
+            rate: KeyRate::default(),
+            budget: None,
+            expires: None,
+            admin: false,
+        }
+    }
+
+    /// Whether what a request asks for can get it refused.
+    pub(crate) fn limits_calls(&self) -> bool {
+        self.models.is_some() || self.budget.is_some() || self.rate.tokens_per_minute.is_some()
+    }
+
+    pub(crate) fn has_dollar_budget(&self) -> bool {
+        self.budget.is_some_and(|budget| budget.usd.is_some())
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        Limits {
+            requests_per_minute: self.rate.requests_per_minute.map(NonZeroU32::get),
+            tokens_per_minute: self.rate.tokens_per_minute.map(NonZeroU64::get),
+            concurrent: self.rate.concurrent.map(NonZeroU32::get),
+            budget: self.budget.map(|KeyBudget { usd, tokens, per }| Budget { usd, tokens, per }),
+        }
     }
 }
 
@@ -33,15 +82,39 @@ struct WrittenKey {
     #[serde(default, deserialize_with = "digest_of_key")]
     key: Option<KeyDigest>,
     sha256: Option<KeyDigest>,
+    #[serde(default, deserialize_with = "present")]
+    models: Option<Vec<String>>,
+    #[serde(default)]
+    rate: KeyRate,
+    #[serde(default, deserialize_with = "present")]
+    budget: Option<KeyBudget>,
+    #[serde(default, deserialize_with = "day")]
+    expires: Option<Date>,
+    #[serde(default)]
+    admin: bool,
 }
 
 impl TryFrom<WrittenKey> for ClientKey {
     type Error = &'static str;
 
     fn try_from(written: WrittenKey) -> Result<Self, Self::Error> {
-        let digest = written.key.xor(written.sha256).ok_or("a key has either `key` or `sha256`")?;
-        Ok(Self { name: written.name, digest })
+        let WrittenKey { name, key, sha256, models, rate, budget, expires, admin } = written;
+        let digest = key.xor(sha256).ok_or("a key has either `key` or `sha256`")?;
+        budget.iter().try_for_each(KeyBudget::check)?;
+        Ok(Self { name, digest, models, rate, budget, expires, admin })
     }
+}
+
+/// A limit that is written but left empty must not read as no limit.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// A time of day is refused, since the key would outlast it.
+fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let day = text.trim().parse().ok().filter(|day: &Date| day.to_string() == text.trim());
+    day.map(Some).ok_or_else(|| D::Error::custom("must be a day, such as 2027-06-30"))
 }
 
 fn digest_of_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<KeyDigest>, D::Error> {
@@ -68,6 +141,14 @@ impl KeyDigest {
 impl PartialEq for KeyDigest {
     fn eq(&self, other: &Self) -> bool {
         self.0.ct_eq(&other.0).into()
+    }
+}
+
+impl Eq for KeyDigest {}
+
+impl Hash for KeyDigest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
     }
 }
 

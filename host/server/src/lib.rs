@@ -17,6 +17,7 @@
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
 
 mod access;
+mod admission;
 mod backend;
 mod call;
 mod config;
@@ -24,6 +25,7 @@ mod connections;
 mod endpoint;
 mod handle;
 mod key;
+mod limits;
 mod listen;
 mod memory;
 mod metrics;
@@ -32,11 +34,14 @@ mod record;
 mod request;
 mod response;
 mod server;
+mod usage;
 mod writer;
 
 pub use backend::{Backend, Breaker};
 pub use config::ServerConfig;
 pub use key::ClientKey;
+pub use limits::{KeyBudget, KeyRate};
 pub use listen::Listener;
 pub use response::ResponseBody;
 pub use server::{ServeError, Server};
+pub use tolmach_store as store;

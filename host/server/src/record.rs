@@ -11,7 +11,7 @@ use http::request::Parts;
 use tolmach_core::{Abandoned, Attempt, ErrorCode, Usage, Warning};
 use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{ServerConfig, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared};
+use crate::{ServerConfig, admission::Admission, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;
@@ -35,6 +35,8 @@ pub struct Record {
     pub outcome: Option<&'static str>,
     /// The attempts of a call that was dropped before its end.
     pub abandoned: Abandoned,
+    /// Present once the call is within its key's limits.
+    pub admission: Option<Box<Admission>>,
     shared: Arc<Shared>,
     model: Option<String>,
     began: Instant,
@@ -58,6 +60,7 @@ impl Record {
             status: None,
             outcome: None,
             abandoned: Abandoned::default(),
+            admission: None,
             shared,
             model: None,
             began: Instant::now(),
@@ -131,6 +134,9 @@ impl Record {
             answer.map_or_else(Usage::default, |answer| answer.usage)
         };
 
+        if let Some(admission) = self.admission.take() {
+            admission.settle(attempts, answer);
+        }
         let metrics = &self.shared.metrics;
         if self.is_in_flight {
             metrics.in_flight.dec();

@@ -1,6 +1,7 @@
 //! The server as a value that can be shared, mounted and reloaded.
 
 use std::{
+    collections::HashMap,
     convert::Infallible,
     fmt, io,
     net::SocketAddr,
@@ -15,9 +16,10 @@ use arc_swap::ArcSwap;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use tolmach_dialect::openai::ItemStore;
+use tolmach_store::Store;
 
 use crate::{
-    Backend, Listener, ResponseBody, ServerConfig, access, handle, memory::Shares, metrics::Metrics, places::Places,
+    Backend, ClientKey, Listener, ResponseBody, ServerConfig, access, admission::Owners, handle, key::KeyDigest, memory::Shares, metrics::Metrics, places::Places,
 };
 
 /// The memory for the items that Responses clients refer to by id.
@@ -32,6 +34,8 @@ pub(crate) struct Shared {
     pub metrics: Metrics,
     pub places: Places,
     pub items: ItemStore,
+    pub owners: Arc<Owners>,
+    pub store: Store,
     pub draining: AtomicBool,
     /// An address that other machines can reach it at. Its lock keeps a reload from slipping in as it starts to listen.
     exposed: Mutex<Option<SocketAddr>>,
@@ -42,11 +46,19 @@ pub(crate) struct Generation {
     pub backend: Backend,
     pub config: ServerConfig,
     pub shares: Shares,
+    /// Where each key is in the configuration.
+    key_positions: HashMap<KeyDigest, usize>,
 }
 
 impl Generation {
     fn new(backend: Backend, config: ServerConfig) -> Self {
-        Self { shares: Shares::new(&backend.memory, &config.keys), backend, config }
+        // Of two entries for one key, the first counts.
+        let key_positions = config.keys.iter().enumerate().rev().map(|(at, key)| (key.digest.clone(), at)).collect();
+        Self { shares: Shares::new(&backend.memory, &config.keys), key_positions, backend, config }
+    }
+
+    pub fn key(&self, digest: &KeyDigest) -> Option<&ClientKey> {
+        self.config.keys.get(*self.key_positions.get(digest)?)
     }
 }
 
@@ -63,13 +75,23 @@ pub enum ServeError {
 }
 
 impl Server {
-    /// A server that is not yet listening.
+    /// A server that is not yet listening. It keeps usage and budgets in memory, so they end with it.
     pub fn new(backend: Backend, config: ServerConfig) -> Self {
+        if config.store.is_some() {
+            tracing::warn!("`store` is not used: open it, and give it to `Server::with_store`");
+        }
+        Self::with_store(backend, config, Store::memory())
+    }
+
+    /// The same, with a store that it keeps through reloads. [Flush](Store::flush) that when the server has stopped.
+    pub fn with_store(backend: Backend, config: ServerConfig, store: Store) -> Self {
         Self(Arc::new(Shared {
             current: ArcSwap::from_pointee(Generation::new(backend, config)),
             metrics: Metrics::new(),
             places: Places::default(),
             items: ItemStore::new(ITEM_STORE_BYTES),
+            owners: Arc::default(),
+            store,
             draining: AtomicBool::new(false),
             exposed: Mutex::new(None),
         }))
@@ -92,6 +114,9 @@ impl Server {
         let exposed = self.0.exposed.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(address) = exposed.filter(|_| config.keys.is_empty()) {
             return Err(ServeError::KeysRequired(address));
+        }
+        if config.store != self.0.current.load().config.store {
+            tracing::warn!("`server.store` has changed, but the old store is used until the server restarts");
         }
         self.0.current.store(Arc::new(Generation::new(backend, config)));
         Ok(())

@@ -36,6 +36,7 @@ pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_catalog as catalog;
+pub use tolmach_core::Destination;
 pub use tolmach_core::{
     Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
     CancellationToken, Capture, Citation, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,

@@ -13,6 +13,8 @@ mod edge;
 mod embed;
 mod health;
 mod image;
+#[cfg(feature = "server")]
+mod keys;
 mod models;
 #[cfg(feature = "server")]
 mod serve;
@@ -20,6 +22,8 @@ mod speak;
 #[cfg(feature = "tokenizer")]
 mod tokens;
 mod transcribe;
+#[cfg(feature = "server")]
+mod usage;
 
 use crate::{failure::as_json_if, once, setup::ConfigArguments};
 
@@ -49,6 +53,13 @@ pub enum Command {
     /// Serve the providers to OpenAI's, Anthropic's and Google's clients over HTTP
     #[cfg(feature = "server")]
     Serve(serve::Serve),
+    /// Make keys for the server's clients
+    #[command(subcommand)]
+    #[cfg(feature = "server")]
+    Keys(keys::KeysCommand),
+    /// Show the server's tokens and cost by day, key and model
+    #[cfg(feature = "server")]
+    Usage(usage::Usage),
     /// Work on a task with tools, step by step
     #[cfg(feature = "agent")]
     Agent(Box<agent::Agent>),
@@ -80,6 +91,10 @@ impl Command {
             Self::Tokens(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "server")]
             Self::Serve(command) => command.run(),
+            #[cfg(feature = "server")]
+            Self::Keys(command) => once(command.run()),
+            #[cfg(feature = "server")]
+            Self::Usage(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "agent")]
             Self::Agent(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "authoring")]

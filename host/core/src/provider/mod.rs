@@ -4,6 +4,7 @@ mod abandoned;
 mod blocking;
 mod capture;
 mod closure;
+mod destination;
 mod large;
 mod memory;
 mod options;
@@ -17,6 +18,7 @@ pub use async_trait::async_trait;
 pub use blocking::{Blocking, BlockingEvents};
 pub use capture::{Capture, Exchange};
 pub use closure::{FnProvider, text_events};
+pub use destination::Destination;
 pub use large::{LARGE_INPUT_BYTES, off_thread_if_large};
 pub use memory::{MemoryBudget, MemoryShare, Reservation};
 pub use options::CallOptions;
@@ -37,6 +39,14 @@ pub trait Provider: Send + Sync {
     /// What the provider is and can do. One that chooses among others gives the profile of its first choice for
     /// that model, with the model that it would ask for as the default.
     fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>>;
+
+    /// Every provider and model that a call for this model may reach. A server holds its keys' lists and budgets to
+    /// these, so a provider that chooses among others must give them all.
+    fn destinations(&self, model: Option<&str>, _job: JobKind) -> Result<Vec<Destination>> {
+        let profile = self.profile(model)?;
+        let model = model.or(profile.default_model.as_deref());
+        Ok(vec![Destination { provider: profile.name.clone(), model: model.map(Into::into), facts: profile.facts(model) }])
+    }
 
     /// Starts a job. Every failure is the stream's last event, and dropping the stream cancels the job.
     fn call(&self, job: Job, options: CallOptions) -> EventStream;

@@ -21,6 +21,8 @@ pub struct CallOptions {
     pub capture: Option<Capture>,
     /// Gets the call's attempts if its stream is dropped before the end.
     pub abandoned: Option<Abandoned>,
+    /// Has a router estimate the usage and cost of a text whose vendor reports none, as it does for one that is cut.
+    pub estimate_usage: bool,
     /// The share of the memory budget of the client that the call is for. Without one, only the adapter's counts.
     pub memory: Option<MemoryShare>,
 }

@@ -1,10 +1,12 @@
 //! A request that is passed as it is to a provider of the client's own wire, and translated for any other.
 //!
 //! - `skim` reads the few fields that the host decides on.
+//! - `demands` finds what else it asks for, where a client has limits.
 //! - `history` takes out what other providers' turns left in the conversation.
 //! - `stored` finds what only one account holds.
 //! - `reply` passes the vendor's answer on.
 
+mod demands;
 mod history;
 pub(crate) mod json;
 pub(crate) mod reply;
@@ -20,6 +22,7 @@ use tolmach_core::{
     ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest,
 };
 
+pub use self::demands::{Demands, OtherModel};
 use self::skim::Skimmed;
 use crate::{Api, Context, Received, Reply, reply::unusable};
 
@@ -32,6 +35,14 @@ pub struct RelayCall {
     pub session: Option<String>,
     /// Turns the provider's events into the response, whether they are relayed or not.
     pub reply: Reply,
+    source: Arc<Source>,
+}
+
+impl RelayCall {
+    /// What the request asks for beside its own model. It takes another pass over the body.
+    pub fn demands(&self) -> Result<Demands> {
+        demands::of(&self.source.request)
+    }
 }
 
 /// What the providers that are tried and the reply share.
@@ -53,7 +64,7 @@ impl Received {
         let source =
             Arc::new(Source { request, translated_reply: Mutex::new(None), was_relayed: AtomicBool::new(false) });
         let reply = Reply::undecided(form, stamp, model.clone().unwrap_or_default(), source.clone());
-        Ok(RelayCall { relay: Relay { model, request: source }, session, reply })
+        Ok(RelayCall { relay: Relay { model, request: source.clone() }, session, reply, source })
     }
 }
 

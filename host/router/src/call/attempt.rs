@@ -32,6 +32,7 @@ pub(super) struct OpenAttempt<R> {
     /// Where the call's session goes if this attempt fails in mid-answer.
     pub move_on_failure: Option<Move>,
     deadline: Option<Instant>,
+    estimates_uncounted: bool,
     /// Which attempt at its upstream it is, from 1.
     number: u32,
     admission: Admission,
@@ -53,6 +54,7 @@ impl<R: Response> OpenAttempt<R> {
             response: operation.send(&upstream.candidate, CallOptions { abandoned: None, ..options.clone() }),
             move_on_failure: None,
             deadline: options.deadline,
+            estimates_uncounted: options.estimate_usage,
             number: upstream.attempts,
             admission,
         }
@@ -84,7 +86,10 @@ impl<R: Response> OpenAttempt<R> {
     }
 
     fn account(&mut self, error: Option<&Error>, mut own_reports: Vec<Attempt>, reports: &mut Vec<Attempt>) {
-        let estimated = error.is_some_and(|error| self.response.estimate_usage(error.delivery));
+        let estimated = match error {
+            Some(error) => self.response.estimate_usage(error.delivery),
+            None => self.estimates_uncounted && self.response.estimate_uncounted(),
+        };
         match own_reports.last_mut() {
             None => reports.push(Attempt { estimated, ..self.report(error) }),
             Some(own) if estimated && !own.estimated => {

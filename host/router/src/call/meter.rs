@@ -17,7 +17,7 @@ pub(super) struct Meter {
     rough_input: u64,
     has_content: bool,
     text_bytes: u64,
-    /// Present if the answer is a vendor's own event stream.
+    /// Present if the answer is a vendor's own event stream or JSON.
     relayed: Option<Sample>,
 }
 
@@ -45,7 +45,7 @@ impl Meter {
             }
             Event::Bytes { bytes, .. } => self.relayed.iter_mut().for_each(|sample| sample.add(bytes)),
             Event::BlockStart { kind: BlockKind::Media { media_type, .. }, .. }
-                if media_type == "text/event-stream" =>
+                if media_type == "text/event-stream" || (media_type == "application/json" && self.job == JobKind::Text) =>
             {
                 self.relayed = Some(Sample::default());
             }
@@ -68,6 +68,17 @@ impl Meter {
             self.usage.output_tokens = self.usage.output_tokens.max(Some(text_bytes.div_ceil(BYTES_PER_TOKEN)));
         }
         true
+    }
+
+    /// Fills in the usage of a text that has ended well, if its vendor counted nothing or only half.
+    pub fn estimate_uncounted(&mut self) -> bool {
+        // No request is empty, so some servers' 0 is no count.
+        let input = self.usage.input_tokens.filter(|&tokens| tokens > 0);
+        if self.job != JobKind::Text || (input.is_some() && self.usage.output_tokens.is_some()) {
+            return false;
+        }
+        self.usage.input_tokens = input;
+        self.estimate(Delivery::MaybeDone)
     }
 }
 

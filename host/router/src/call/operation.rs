@@ -47,6 +47,11 @@ pub(super) trait Response {
     fn estimate_usage(&mut self, _delivery: Delivery) -> bool {
         false
     }
+
+    /// The same for an attempt that has succeeded.
+    fn estimate_uncounted(&mut self) -> bool {
+        false
+    }
 }
 
 /// The news of an attempt, or of a whole call.

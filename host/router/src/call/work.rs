@@ -120,4 +120,8 @@ impl Response for JobResponse {
     fn estimate_usage(&mut self, delivery: Delivery) -> bool {
         self.meter.estimate(delivery)
     }
+
+    fn estimate_uncounted(&mut self) -> bool {
+        self.meter.estimate_uncounted()
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use tolmach_core::{Error, ErrorCode, Result};
+use tolmach_core::{Error, ErrorCode, Result, matches_pattern};
 
 use super::Routing;
 
@@ -22,7 +22,7 @@ pub(crate) fn resolve<'r, 'n, R>(routes: &'r [(String, R)], model: Option<&'n st
         return exactly("default").map_or(Named::EveryProvider, |(_, route)| Named::Route(route));
     };
     let best_pattern = || {
-        let matching = routes.iter().filter(|(pattern, _)| matches(pattern, model));
+        let matching = routes.iter().filter(|(pattern, _)| matches_pattern(pattern, model));
         matching.min_by_key(|(pattern, _)| Reverse(pattern.bytes().filter(|&byte| byte != b'*').count()))
     };
     match exactly(model).or_else(best_pattern) {
@@ -44,13 +44,6 @@ pub(crate) fn split(target: &str) -> (&str, Option<&str>) {
 
 pub(crate) fn is_pattern(name: &str) -> bool {
     name.contains('*')
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return false };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
 }
 
 pub(crate) fn not_found(model: Option<&str>) -> Error {
@@ -84,32 +77,5 @@ impl Routing {
         let reached = self.providers.iter().filter(|(name, settings)| settings.enabled && named(name));
         let reached: Vec<_> = reached.map(|(name, _)| name.as_str()).collect();
         if reached.is_empty() { Err(not_found(model)) } else { Ok(reached) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    fn by_backtracking(pattern: &[u8], name: &[u8]) -> bool {
-        match pattern.split_first() {
-            None => name.is_empty(),
-            Some((b'*', rest)) => (0..=name.len()).any(|skipped| by_backtracking(rest, &name[skipped..])),
-            Some((byte, rest)) => name.first() == Some(byte) && by_backtracking(rest, &name[1..]),
-        }
-    }
-
-    #[test]
-    fn patterns_match_as_their_definition_says() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut text = |alphabet: &[char]| -> String {
-            (0..random.usize(..7)).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
-        };
-        for _ in 0..20_000 {
-            let pattern = text(&['a', '.', 'é', '*']);
-            let name = text(&['a', '.', 'é']);
-            let expected = pattern.contains('*') && by_backtracking(pattern.as_bytes(), name.as_bytes());
-            assert_eq!(matches(&pattern, &name), expected, "{pattern} on {name}");
-        }
     }
 }

@@ -122,11 +122,19 @@ impl ConfigFile {
     ///
     /// Give the type `#[serde(deny_unknown_fields)]`, and a misspelt key is a problem with a hint.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<T, ConfigError> {
-        let empty = Node::default();
+        self.read_node(self.source.root.get(name).unwrap_or(&Node::default()), name)
+    }
+
+    /// Reads one setting of such a section, if it is there. The variables in the others need not be set.
+    pub fn setting<T: DeserializeOwned>(&self, section: &str, name: &str) -> Result<Option<T>, ConfigError> {
+        let Some(node) = self.source.root.get(section).and_then(|section| section.get(name)) else { return Ok(None) };
+        self.read_node(node, &format!("{section}.{name}"))
+    }
+
+    fn read_node<T: DeserializeOwned>(&self, node: &Node, path: &str) -> Result<T, ConfigError> {
         let mut problems = Vec::new();
-        let node = self.source.root.get(name).unwrap_or(&empty);
-        let section = document::read(node, name, &self.source.environment, Unset::Report, &mut problems);
-        section.filter(|_| problems.is_empty()).ok_or_else(|| self.error(problems))
+        let value = document::read(node, path, &self.source.environment, Unset::Report, &mut problems);
+        value.filter(|_| problems.is_empty()).ok_or_else(|| self.error(problems))
     }
 
     /// Problems of your own finding as an error, each with the line of its setting.

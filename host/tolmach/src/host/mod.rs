@@ -18,7 +18,7 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request,
+    Blocking, CallOptions, Destination, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile, Provider, Relay, Request,
     Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
@@ -108,6 +108,10 @@ impl Host {
 impl Provider for Host {
     fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
         self.router.profile(model)
+    }
+
+    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
+        self.router.destinations(model, job)
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {

@@ -3,6 +3,7 @@
 mod log;
 mod purge;
 mod signals;
+pub mod store;
 mod threads;
 
 use std::{
@@ -65,8 +66,9 @@ impl Serve {
             options.busy_runtime = busy;
         });
         let file = self.config.file()?;
+        let store = store::open(&file).await?;
         let (backend, config) = load(&builder, &file).await?;
-        let server = Server::new(backend, config);
+        let server = Server::with_store(backend, config, store.clone());
         let mut next_signal = signals::catch()?;
         let runtimes = threads::start(threads)?;
         tokio::spawn(purge::watch(memory, runtimes.clone()));
@@ -89,6 +91,9 @@ impl Serve {
         tokio::select! {
             finished = serving => finished?,
             () = async { while let Signal::Reload = next_signal().await {} } => {}
+        }
+        if let Err(error) = store.flush().await {
+            tracing::error!(%error, "the latest usage could not be saved");
         }
         Ok(())
     }

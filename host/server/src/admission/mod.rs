@@ -1,0 +1,133 @@
+//! Holds a call to its key's limits, and charges the key for it.
+//!
+//! - `models` decides which models a key may use.
+//! - `estimate` says what to reserve before the call.
+//! - `charge` says what it came to.
+//! - `refusal` words the store's refusals.
+//! - `owners` keeps what vendors store for one key from the others.
+
+mod charge;
+mod estimate;
+mod models;
+mod owners;
+mod refusal;
+
+use std::sync::Arc;
+
+use tolmach_core::{Answer, Attempt, Destination, JobKind, Relay};
+use tolmach_dialect::{Api, Demands, Dialect, Failure};
+use tolmach_store::{Call, Limits, Permit};
+
+use self::{estimate::Size, owners::Claim};
+pub use self::{models::may_use, owners::Owners};
+use crate::{
+    ClientKey,
+    server::{Generation, Shared},
+};
+
+/// Who asks, and of which server.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub shared: &'a Shared,
+    pub current: &'a Generation,
+    /// Absent if the server has no keys.
+    pub key: Option<&'a ClientKey>,
+    pub dialect: Dialect,
+}
+
+/// A call that is under way, with its place in the key's rates and its part of the budget.
+pub struct Admission {
+    permit: Permit,
+    size: Size,
+    destinations: Vec<Destination>,
+    claim: Option<Claim>,
+}
+
+impl Caller<'_> {
+    /// Whether anything depends on a request's [`Demands`], which take another pass over its body.
+    pub fn needs_demands(self, api: Api) -> bool {
+        let may_refer = matches!(api, Api::Responses | Api::ResponsesCompact | Api::ResponsesInputTokens | Api::Messages);
+        self.key.is_some_and(ClientKey::limits_calls) || (may_refer && self.has_neighbours())
+    }
+
+    /// Admits a call to a model.
+    pub async fn admit(self, relay: &Relay, demands: &Demands) -> Result<Box<Admission>, Failure> {
+        let provider = &*self.current.backend.provider;
+        let job = relay.request.endpoint().job;
+        let model = relay.model.as_deref();
+        let destinations = provider.destinations(model, job);
+        if let Some(key) = self.key {
+            // A name that leads nowhere is refused like any other, so that a key can't find out what else is served.
+            models::check(key, provider, model, job, destinations.as_deref().unwrap_or_default(), demands)?;
+        }
+        let destinations = destinations.map_err(|error| self.dialect.failure(&error))?;
+        let owners = self.has_neighbours().then_some(&self.shared.owners);
+        if let Some(owners) = owners {
+            owners.check(self.name(), &demands.stored_ids)?;
+        }
+
+        let size = Size::of(&*relay.request, demands);
+        let call = match job {
+            JobKind::Tokens => self.free_call(),
+            _ => Call {
+                key: self.name(),
+                model,
+                limits: self.key.map(ClientKey::limits).unwrap_or_default(),
+                estimate: size.needed(&destinations),
+                reserve: size.most(&destinations),
+            },
+        };
+        let permit = self.permit(call).await?;
+        let claim = owners.map(|owners| Claim::new(Arc::clone(owners), self.name(), demands.is_thread));
+        Ok(Box::new(Admission { permit, size, destinations, claim }))
+    }
+
+    /// Admits a request that costs nothing. It counts towards the rates, and is served when the budget is spent.
+    pub async fn admit_free(self) -> Result<Permit, Failure> {
+        self.permit(self.free_call()).await
+    }
+
+    /// The name under which a client's session is routed, so that it can't move or follow another key's.
+    pub fn own_session(self, session: String) -> String {
+        match self.key {
+            Some(key) => format!("{}\n{session}", key.name),
+            None => session,
+        }
+    }
+
+    fn free_call(&self) -> Call<'_> {
+        let limits = self.key.map(ClientKey::limits).unwrap_or_default();
+        let limits = Limits { budget: None, tokens_per_minute: None, ..limits };
+        Call { key: self.name(), limits, ..Call::default() }
+    }
+
+    async fn permit(self, call: Call<'_>) -> Result<Permit, Failure> {
+        self.shared.store.admit(call).await.map_err(|refused| refusal::failure(&refused, &call, self.dialect))
+    }
+
+    fn name(&self) -> &str {
+        self.key.map_or("", |key| &key.name)
+    }
+
+    fn has_neighbours(self) -> bool {
+        self.current.config.keys.len() > 1
+    }
+}
+
+impl Admission {
+    /// Gives back what was reserved, and charges the key for each attempt.
+    pub fn settle(self, attempts: &[Attempt], answer: Option<&Answer>) {
+        if let Some((claim, answer)) = self.claim.zip(answer) {
+            claim.record(answer);
+        }
+        let unlisted = answer.filter(|_| attempts.is_empty()).and_then(charge::unlisted_attempt);
+        let attempts = attempts.iter().chain(&unlisted);
+        let costs: Vec<_> = attempts.filter_map(|it| charge::Cost::of(it, &self.size, &self.destinations)).collect();
+        self.permit.settle(costs.iter().map(charge::Cost::as_charge));
+    }
+}
+
+/// `PROVIDER/MODEL`, or the provider alone if the model is not known.
+fn label(provider: &str, model: Option<&str>) -> String {
+    model.map_or_else(|| provider.into(), |model| [provider, "/", model].concat())
+}
