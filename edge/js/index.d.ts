@@ -183,6 +183,8 @@ export interface Usage {
   output_tokens: number | null;
   cache_read_tokens: number | null;
   cache_write_tokens: number | null;
+  cache_write_1h_tokens?: number;
+  audio_input_tokens?: number;
   reasoning_tokens: number | null;
   audio_seconds: number | null;
   cost_usd: number | null;

@@ -95,7 +95,7 @@ pub fn usage(usage: &RawValue) -> Usage {
         (Some(total), None, Some(said)) => input = total.checked_sub(said),
         _ => {}
     }
-    Usage {
+    let counted = Usage {
         input_tokens: input,
         output_tokens: output,
         cache_read_tokens: cache_read,
@@ -104,7 +104,12 @@ pub fn usage(usage: &RawValue) -> Usage {
         audio_seconds: usage.get("seconds").or_else(|| usage.get("prompt_audio_seconds")),
         cost_usd: cost(&usage),
         extra: Vec::new(),
-    }
+    };
+    // Gateways to Claude pass its detail on, in one place or the other.
+    let for_an_hour = |details: Loose| details.count(&["ephemeral_1h_input_tokens"]);
+    let written_for_hour = for_an_hour(prompt.within(&["cache_creation_token_details"]))
+        .or_else(|| for_an_hour(usage.within(&["cache_creation"])));
+    counted.with_audio_input_tokens(prompt.count(&["audio_tokens"])).with_cache_write_1h_tokens(written_for_hour)
 }
 
 fn cost(usage: &Loose) -> Option<f64> {

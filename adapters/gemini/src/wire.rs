@@ -36,6 +36,26 @@ pub struct Counts {
     candidates_token_count: Option<u64>,
     thoughts_token_count: Option<u64>,
     total_token_count: Option<u64>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    prompt_tokens_details: Option<Vec<ModalityCount>>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    cache_tokens_details: Option<Vec<ModalityCount>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ModalityCount {
+    modality: String,
+    token_count: u64,
+}
+
+impl Counts {
+    fn uncached_audio(&self) -> Option<u64> {
+        let audio = |details: &Option<Vec<ModalityCount>>| {
+            details.iter().flatten().find(|count| count.modality == "AUDIO").map(|count| count.token_count)
+        };
+        Some(audio(&self.prompt_tokens_details)?.saturating_sub(audio(&self.cache_tokens_details).unwrap_or(0)))
+    }
 }
 
 #[derive(Deserialize)]
@@ -102,7 +122,7 @@ impl<'a> Chunk<'a> {
             output_tokens: sum([counts.candidates_token_count, counts.thoughts_token_count]).or_else(rest),
             cache_read_tokens: counts.cached_content_token_count,
             reasoning_tokens: counts.thoughts_token_count,
-            ..Usage::default()
+            ..Usage::default().with_audio_input_tokens(counts.uncached_audio())
         }
     }
 

@@ -92,6 +92,23 @@ impl Usage {
         let input_tokens = uncached.map(|tokens| tokens.saturating_add(cached));
         Self { input_tokens, cache_read_tokens, cache_write_tokens, ..Self::default() }
     }
+
+    /// The same usage, with the part of the cache writes that is kept for an hour, which costs more.
+    #[must_use]
+    pub fn with_cache_write_1h_tokens(self, tokens: Option<u64>) -> Self {
+        self.with_part("tolmach/cache-write-1h-tokens", tokens)
+    }
+
+    /// The same usage, with the part of the uncached input that was audio, which may cost more.
+    #[must_use]
+    pub fn with_audio_input_tokens(self, tokens: Option<u64>) -> Self {
+        self.with_part("tolmach/audio-input-tokens", tokens)
+    }
+
+    fn with_part(mut self, key: &str, tokens: Option<u64>) -> Self {
+        self.extra.extend(tokens.filter(|&tokens| tokens > 0).map(|tokens| (key.into(), tokens.to_string())));
+        self
+    }
 }
 
 impl BlockKind {

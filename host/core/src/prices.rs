@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Usage;
 
+/// A write to a cache that is kept for an hour costs this many times the input, wherever such a cache is sold.
+const HOUR_CACHE_FACTOR: f64 = 2.0;
+
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,6 +19,9 @@ pub struct Prices {
     pub cache_read: Option<f64>,
     /// Written to the cache; as input if absent.
     pub cache_write: Option<f64>,
+    /// Of the input that is audio; as other input if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio_input: Option<f64>,
     /// Of the output that is reasoning; as other output if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<f64>,
@@ -41,6 +47,9 @@ pub struct PriceTier {
     pub cache_read: Option<f64>,
     /// Written to the cache; as input if absent.
     pub cache_write: Option<f64>,
+    /// Of the input that is audio; as other input if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio_input: Option<f64>,
     /// Of the output that is reasoning; as other output if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<f64>,
@@ -56,12 +65,18 @@ impl Prices {
         let prices = self.for_input(input);
         let read = usage.cache_read_tokens.unwrap_or(0);
         let written = usage.cache_write_tokens.unwrap_or(0);
+        let written_for_hour = usage.cache_write_1h_tokens.unwrap_or(0).min(written);
+        let write_price = prices.cache_write.unwrap_or(prices.input);
+        let uncached = input.saturating_sub(read).saturating_sub(written);
+        let audio = usage.audio_input_tokens.unwrap_or(0).min(uncached);
         let output = usage.output_tokens.or((prices.output == 0.0).then_some(0))?;
         let reasoning = usage.reasoning_tokens.unwrap_or(0).min(output);
         let priced = [
-            (input.saturating_sub(read).saturating_sub(written), prices.input),
+            (uncached - audio, prices.input),
+            (audio, prices.audio_input.unwrap_or(prices.input)),
             (read, prices.cache_read.unwrap_or(prices.input)),
-            (written, prices.cache_write.unwrap_or(prices.input)),
+            (written - written_for_hour, write_price),
+            (written_for_hour, write_price.max(prices.input * HOUR_CACHE_FACTOR)),
             (output - reasoning, prices.output),
             (reasoning, prices.reasoning.unwrap_or(prices.output)),
         ];
@@ -70,10 +85,10 @@ impl Prices {
 
     fn for_input(&self, tokens: u64) -> Self {
         match self.long_context {
-            Some(PriceTier { above_tokens, input, output, cache_read, cache_write, reasoning })
+            Some(PriceTier { above_tokens, input, output, cache_read, cache_write, audio_input, reasoning })
                 if tokens > above_tokens =>
             {
-                Self { input, output, cache_read, cache_write, reasoning, ..Self::default() }
+                Self { input, output, cache_read, cache_write, audio_input, reasoning, ..Self::default() }
             }
             _ => *self,
         }
@@ -109,6 +124,18 @@ mod tests {
         let prices = Prices { reasoning: Some(30.0), long_context: Some(tier), ..base };
         assert_eq!(prices.cost(&usage(2, 1, 3, 1)), Some(2.0 + 0.5 + 20.0 + 30.0));
         assert_eq!(prices.cost(&usage(3, 1, 3, 1)), Some(8.0 + 1.0 + 60.0));
+    }
+
+    #[test]
+    fn audio_and_an_hours_cache_cost_more_than_other_input() {
+        let prices = Prices { input: 4.0, cache_write: Some(5.0), audio_input: Some(30.0), ..Prices::default() };
+        let usage = Usage {
+            cache_write_tokens: Some(3 * MILLION),
+            cache_write_1h_tokens: Some(2 * MILLION),
+            audio_input_tokens: Some(MILLION),
+            ..usage(10, 0, 0, 0)
+        };
+        assert_eq!(prices.cost(&usage), Some(6.0 * 4.0 + 30.0 + 5.0 + 2.0 * 8.0));
     }
 
     #[test]

@@ -14,6 +14,12 @@ pub struct Usage {
     pub cache_read_tokens: Option<u64>,
     /// The part of the input that went into the vendor's cache.
     pub cache_write_tokens: Option<u64>,
+    /// The part of those writes that is kept for an hour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write_1h_tokens: Option<u64>,
+    /// The part of the input that was audio, and did not come from the cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio_input_tokens: Option<u64>,
     /// The part of the output that was reasoning.
     pub reasoning_tokens: Option<u64>,
     /// The length of the audio.
@@ -31,6 +37,8 @@ impl Usage {
             output_tokens: self.output_tokens.or(earlier.output_tokens),
             cache_read_tokens: self.cache_read_tokens.or(earlier.cache_read_tokens),
             cache_write_tokens: self.cache_write_tokens.or(earlier.cache_write_tokens),
+            cache_write_1h_tokens: self.cache_write_1h_tokens.or(earlier.cache_write_1h_tokens),
+            audio_input_tokens: self.audio_input_tokens.or(earlier.audio_input_tokens),
             reasoning_tokens: self.reasoning_tokens.or(earlier.reasoning_tokens),
             audio_seconds: self.audio_seconds.or(earlier.audio_seconds),
             cost_usd: self.cost_usd.or(earlier.cost_usd),
@@ -47,6 +55,8 @@ impl Usage {
             output_tokens: count(self.output_tokens, other.output_tokens),
             cache_read_tokens: count(self.cache_read_tokens, other.cache_read_tokens),
             cache_write_tokens: count(self.cache_write_tokens, other.cache_write_tokens),
+            cache_write_1h_tokens: count(self.cache_write_1h_tokens, other.cache_write_1h_tokens),
+            audio_input_tokens: count(self.audio_input_tokens, other.audio_input_tokens),
             reasoning_tokens: count(self.reasoning_tokens, other.reasoning_tokens),
             audio_seconds: amount(self.audio_seconds, other.audio_seconds),
             cost_usd: amount(self.cost_usd, other.cost_usd),

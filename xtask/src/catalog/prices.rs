@@ -59,11 +59,14 @@ fn tier(entry: &Entry, suffix: &str, above_tokens: u64) -> Option<Value> {
 
 fn tokens(entry: &Entry, suffix: &str) -> Option<Value> {
     let reasoning = price(entry, &format!("output_cost_per_reasoning_token{suffix}"));
+    let audio = price(entry, &format!("input_cost_per_audio_token{suffix}"));
+    let audio = audio.or_else(|| price(entry, "input_cost_per_audio_token"));
     let price = |field| price(entry, &format!("{field}{suffix}")).or_else(|| price(entry, field));
     Some(json!({
         "input": price("input_cost_per_token")?,
         "output": price("output_cost_per_token")?,
         "reasoning": reasoning.filter(|_| reasoning != price("output_cost_per_token")),
+        "audio_input": audio.filter(|_| audio > price("input_cost_per_token")),
         "cache_read": price("cache_read_input_token_cost"),
         "cache_write": price("cache_creation_input_token_cost"),
     }))

@@ -47,6 +47,8 @@ pub struct Counts {
     pub cache_read_input_tokens: Option<u64>,
     pub cache_creation_input_tokens: Option<u64>,
     #[serde(default, deserialize_with = "json::lenient")]
+    cache_creation: Option<CacheWrites>,
+    #[serde(default, deserialize_with = "json::lenient")]
     pub output_tokens_details: Option<OutputDetails>,
     #[serde(default, deserialize_with = "json::lenient")]
     iterations: Option<Vec<Counts>>,
@@ -61,6 +63,7 @@ impl Counts {
         self.input_tokens = new.input_tokens.or(self.input_tokens);
         self.cache_read_input_tokens = new.cache_read_input_tokens.or(self.cache_read_input_tokens);
         self.cache_creation_input_tokens = new.cache_creation_input_tokens.or(self.cache_creation_input_tokens);
+        self.cache_creation = new.cache_creation.or(self.cache_creation);
         self.output_tokens = new.output_tokens.or(self.output_tokens);
         self.iterations = new.iterations.or(self.iterations.take());
         let input = Usage::beside_cache(
@@ -71,7 +74,7 @@ impl Counts {
         Usage {
             output_tokens: self.total(|counts| counts.output_tokens),
             reasoning_tokens: new.output_tokens_details.and_then(|details| details.thinking_tokens),
-            ..input
+            ..input.with_cache_write_1h_tokens(self.total(|counts| counts.cache_creation?.ephemeral_1h_input_tokens))
         }
     }
 
@@ -80,6 +83,11 @@ impl Counts {
         let compactions = self.iterations.iter().flatten().filter(|it| it.kind.as_deref() == Some("compaction"));
         compactions.chain([self]).filter_map(count).reduce(u64::saturating_add)
     }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+struct CacheWrites {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 #[derive(Deserialize)]

@@ -78,6 +78,7 @@ fn summarise(summary: wire::Summary, out: &mut Events) -> Result<()> {
     if let Some(counts) = summary.usage {
         let input =
             Usage::beside_cache(counts.input_tokens, counts.cache_read_input_tokens, counts.cache_write_input_tokens);
+        let input = input.with_cache_write_1h_tokens(counts.written_for_an_hour());
         out.usage(Usage { output_tokens: counts.output_tokens, ..input });
     }
     if let Some(word) = summary.stop_reason.as_deref() {

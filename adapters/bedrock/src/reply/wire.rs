@@ -1,7 +1,7 @@
 //! What the vendor sends. A block of a whole answer, a block's start and a delta have much the same shape.
 
 use serde::Deserialize;
-use tolmach_sdk::json::{RawValue, Str};
+use tolmach_sdk::json::{self, RawValue, Str};
 
 /// A whole answer, or the event `messageStop` or `metadata`.
 #[derive(Deserialize)]
@@ -32,6 +32,21 @@ pub struct Counts {
     pub output_tokens: Option<u64>,
     pub cache_read_input_tokens: Option<u64>,
     pub cache_write_input_tokens: Option<u64>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    cache_details: Option<Vec<CacheWrite>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CacheWrite {
+    input_tokens: u64,
+    ttl: String,
+}
+
+impl Counts {
+    pub fn written_for_an_hour(&self) -> Option<u64> {
+        self.cache_details.iter().flatten().find(|write| write.ttl == "1h").map(|write| write.input_tokens)
+    }
 }
 
 #[derive(Deserialize)]

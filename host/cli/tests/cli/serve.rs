@@ -1,5 +1,7 @@
 //! `tolmach serve` as a process: its configuration, its signals and its log.
 
+mod team;
+
 use std::{
     io::{BufRead, BufReader, Lines, Read},
     net::TcpStream,

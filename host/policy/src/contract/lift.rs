@@ -242,7 +242,10 @@ impl Lifter {
 }
 
 fn usage(usage: &events::Usage) -> Usage {
+    let part = |key: &str| count(usage.extra.iter().find(|(name, _)| name == key)?.1.parse().ok());
     Usage {
+        cache_write_1h_tokens: part("tolmach/cache-write-1h-tokens"),
+        audio_input_tokens: part("tolmach/audio-input-tokens"),
         input_tokens: count(usage.input_tokens),
         output_tokens: count(usage.output_tokens),
         cache_read_tokens: count(usage.cache_read_tokens),

@@ -3,7 +3,7 @@ use tolmach_server::ServeError;
 use crate::*;
 
 fn keyed() -> Value {
-    json!({"keys": [{"name": "ci", "key": "right-key"}, {"name": "ann", "key": "other-key\n"}]})
+    json!({"keys": [{"name": "ci", "key": "right-key", "admin": true}, {"name": "ann", "key": "other-key\n"}]})
 }
 
 #[tokio::test]

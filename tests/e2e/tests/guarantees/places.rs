@@ -59,7 +59,7 @@ async fn g83_the_server_holds_many_streams_where_address_space_is_short() {
 async fn g84_one_keys_stalled_uploads_or_calls_leave_places_for_others() {
     for (limit, withheld) in [("max_requests", 1), ("max_requests", 0), ("max_connections", 1)] {
         let (vendor, _) = vendor();
-        let keys = ["a", "b", "c"].map(|name| json!({"name": name, "key": name}));
+        let keys = ["a", "b", "c"].map(|name| json!({"name": name, "key": name, "admin": true}));
         let config = json!({"providers": {"p": entry("openai")}, "server": {"keys": keys, limit: 64}});
         let gateway = Gateway::configured(program(), config, &vendor).await;
         let mut floods = Vec::new();

@@ -4,6 +4,7 @@ mod exchange;
 mod failures;
 mod fitting;
 mod history;
+mod keys;
 mod media;
 mod models;
 mod stored;
@@ -49,7 +50,11 @@ impl Gateway {
     }
 
     fn serve(host: tolmach::Host) -> Self {
-        let listener = Server::new(host.into(), ServerConfig::default()).listen(([127, 0, 0, 1], 0).into()).unwrap();
+        Self::configured(host, ServerConfig::default())
+    }
+
+    fn configured(host: tolmach::Host, config: ServerConfig) -> Self {
+        let listener = Server::new(host.into(), config).listen(([127, 0, 0, 1], 0).into()).unwrap();
         let address = listener.address();
         tokio::spawn(listener.run(pending()));
         Self(address)
