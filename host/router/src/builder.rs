@@ -5,11 +5,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tolmach_core::{Job, Provider};
 
 use crate::{
-    ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
+    Peers, ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
     health::{Member, Store},
     redact,
     route::{Escalation, JobUse, Route},
+    sessions::Sessions,
     strategy::{self, Classifier},
     target::Target,
 };
@@ -20,7 +21,8 @@ const DEFAULT_RACE_AFTER: f64 = 2.0;
 /// The providers, routes and hooks of a [`Router`].
 ///
 /// A router that is built from a clone takes up the waits, breakers and counts of those that are still in use, for each
-/// provider of the same name and [identity](Self::identity). That is how a reload keeps them.
+/// provider of the same name and [identity](Self::identity), and the sessions of each route of the same name. That is how
+/// a reload keeps them.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RouterBuilder {
@@ -31,6 +33,7 @@ pub struct RouterBuilder {
     redactor: Option<Arc<dyn Redactor>>,
     identities: BTreeMap<String, String>,
     store: Arc<Store>,
+    peers: Option<Arc<dyn Peers>>,
 }
 
 impl Router {
@@ -57,6 +60,11 @@ impl RouterBuilder {
     pub fn identity(mut self, name: impl Into<String>, identity: impl Into<String>) -> Self {
         self.identities.insert(name.into(), identity.into());
         self
+    }
+
+    /// Shares providers' rates, vendors' waits and sessions with other replicas.
+    pub fn peers(self, peers: Option<Arc<dyn Peers>>) -> Self {
+        Self { peers, ..self }
     }
 
     /// Adds a strategy that routes can name, or replaces the order of one that is built in.
@@ -95,10 +103,14 @@ impl RouterBuilder {
             self.strategies.entry(name.into()).or_insert((strategy, job_use));
         }
         let members = self.members();
-        let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(route, &members)));
+        let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(name, route, &members)));
         let routes = routes.collect();
-        let every_provider = self.route(&RouteConfig::default(), &members);
-        Ok(Router::new(members, routes, every_provider))
+        let every_provider = self.route("", &RouteConfig::default(), &members);
+        let router = Router::new(members, routes, every_provider, self.store);
+        if let Some(peers) = self.peers {
+            peers.join(router.downgrade());
+        }
+        Ok(router)
     }
 
     fn members(&self) -> Vec<Arc<Member>> {
@@ -106,12 +118,19 @@ impl RouterBuilder {
         let members = enabled.filter_map(|(name, settings)| {
             let (_, provider) = self.providers.iter().rfind(|(added, _)| added == name)?;
             let identity = self.identities.get(name).map_or("", String::as_str);
-            Some(Arc::new(Member::new(name, identity, provider.clone(), settings.clone(), &self.store)))
+            Some(Arc::new(Member::new(
+                name,
+                identity,
+                provider.clone(),
+                settings.clone(),
+                &self.store,
+                self.peers.clone(),
+            )))
         });
         members.collect()
     }
 
-    fn route(&self, config: &RouteConfig, members: &[Arc<Member>]) -> Arc<Route> {
+    fn route(&self, name: &str, config: &RouteConfig, members: &[Arc<Member>]) -> Arc<Route> {
         let target = |label: &str| {
             let member = members.iter().find(|member| member.name == split(label).0)?;
             Some(Target::new(member.clone(), label))
@@ -122,7 +141,10 @@ impl RouterBuilder {
             targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),
             redactor: Arc::new(redact::redactor(config.clone(), self.redactor.clone())),
         });
+        let sessions = |kind: &str| Sessions::new(format!("{kind} {name}"), &self.store, self.peers.clone());
         Arc::new(Route {
+            moves: sessions("sessions"),
+            holders: sessions("holders"),
             last_resort: config.last_resort.as_deref().and_then(target),
             race_after: race_after.map(Duration::from_secs_f64),
             escalation,

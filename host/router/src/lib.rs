@@ -24,6 +24,7 @@ mod builder;
 mod call;
 mod config;
 mod health;
+mod peers;
 mod redact;
 mod route;
 mod router;
@@ -36,8 +37,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use builder::RouterBuilder;
 pub use config::{BreakerConfig, ProviderRouting, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems};
 pub use health::{BreakerState, ModelStatus, ProviderStatus};
+pub use peers::{Peers, RatePermits, SharedPermit, SharedRate};
 pub use redact::Redactor;
-pub use router::Router;
+pub use router::{Router, WeakRouter};
 pub use strategy::{Candidate, Choice, Strategy, Tier};
 pub use tolmach_core::pair_tool_calls;
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tolmach_core::Result;
 
-use crate::{Candidate, Choice, Redactor, Strategy, sessions::Moves, target::Target};
+use crate::{Candidate, Choice, Redactor, Strategy, sessions::Sessions, target::Target};
 
 pub(crate) struct Route {
     pub strategy: Arc<dyn Strategy>,
@@ -12,9 +12,9 @@ pub(crate) struct Route {
     pub last_resort: Option<Arc<Target>>,
     pub escalation: Option<Escalation>,
     pub race_after: Option<Duration>,
-    pub moves: Arc<Moves>,
+    pub moves: Arc<Sessions>,
     /// Which target gave an answer that its vendor stores, by the answer's ids.
-    pub holders: Arc<Moves>,
+    pub holders: Arc<Sessions>,
     pub job_use: JobUse,
 }
 

@@ -1,18 +1,22 @@
 //! One provider over many.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use futures_util::future::join_all;
+use tokio::time::Instant;
 use tolmach_core::{
     CallOptions, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, pair_tool_calls,
 };
 
 use crate::{
-    Candidate, Choice, ProviderStatus,
+    Candidate, Choice, ProviderStatus, SharedRate,
     call::{self, Plan, Work},
     config::{Named, is_pattern, not_found, resolve},
-    health::Member,
+    health::{Member, Store},
     route::Route,
     strategy,
     target::Target,
@@ -30,6 +34,36 @@ struct Tables {
     members: Vec<(Arc<Member>, Arc<Route>)>,
     routes: Vec<(String, Arc<Route>)>,
     every_provider: Arc<Route>,
+    store: Arc<Store>,
+}
+
+/// A router as its [`Peers`](crate::Peers) know it. It doesn't keep the router alive.
+#[derive(Clone)]
+pub struct WeakRouter(Weak<Tables>);
+
+impl WeakRouter {
+    /// Whether the router is still in use.
+    pub fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    /// Applies a note that some replica has published, and that lasts so much longer.
+    pub fn hear(&self, note: &str, lasts: Duration) {
+        if let (Some(tables), Ok(note)) = (self.0.upgrade(), serde_json::from_str(note)) {
+            tables.store.hear(note, Instant::now() + lasts);
+        }
+    }
+
+    /// The shared limits of the providers that a call for this model may go to first.
+    pub fn rates(&self, model: Option<&str>) -> Vec<SharedRate> {
+        let Some(router) = self.0.upgrade().map(Router) else { return Vec::new() };
+        let targets = router.route(model).into_iter().flat_map(|(route, _)| &route.primary);
+        let rates = targets.filter_map(|target| target.member.limiter.as_ref()?.shared_rate());
+        let mut rates: Vec<_> = rates.cloned().collect();
+        rates.sort_by(|one, other| one.name.cmp(&other.name));
+        rates.dedup_by(|one, other| one.name == other.name);
+        rates
+    }
 }
 
 impl Router {
@@ -38,12 +72,21 @@ impl Router {
         self.0.members.iter().map(|(member, _)| member.status()).collect()
     }
 
-    pub(crate) fn new(members: Vec<Arc<Member>>, routes: Vec<(String, Arc<Route>)>, every: Arc<Route>) -> Self {
+    pub(crate) fn new(
+        members: Vec<Arc<Member>>,
+        routes: Vec<(String, Arc<Route>)>,
+        every: Arc<Route>,
+        store: Arc<Store>,
+    ) -> Self {
         let members = members.into_iter().map(|member| {
             let target = Target::new(member.clone(), &format!("{}/*", member.name));
             (member, Arc::new(Route::plain(Arc::new(strategy::as_listed), vec![target])))
         });
-        Self(Arc::new(Tables { members: members.collect(), routes, every_provider: every }))
+        Self(Arc::new(Tables { members: members.collect(), routes, every_provider: every, store }))
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakRouter {
+        WeakRouter(Arc::downgrade(&self.0))
     }
 
     /// The route for a model's name, and the name that its `PROVIDER/*` targets ask for.

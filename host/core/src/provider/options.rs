@@ -1,6 +1,6 @@
 //! How a call is made, as opposed to what it asks.
 
-use std::future::pending;
+use std::{any::Any, future::pending, sync::Arc};
 
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
@@ -23,6 +23,8 @@ pub struct CallOptions {
     pub abandoned: Option<Abandoned>,
     /// The share of the memory budget of the client that the call is for. Without one, only the adapter's counts.
     pub memory: Option<MemoryShare>,
+    /// Room under providers' limits that was acquired ahead of the call, as a router's `RatePermits`.
+    pub permits: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl CallOptions {

@@ -97,7 +97,7 @@ impl<R: Response> OpenAttempt<R> {
         }
         reports.extend(own_reports);
         let usage = reports.last().map(|report| report.usage).unwrap_or_default();
-        if let (Some(permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
+        if let (Some(mut permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
             permit.settle(input.saturating_add(usage.output_tokens.unwrap_or(0)));
         }
         self.admission.breaker_permits = None;
@@ -125,7 +125,7 @@ impl<R: Response> OpenAttempt<R> {
             Fault::Adapter | Fault::Unsuitable | Fault::Caller => None,
         };
         if let Some(wait) = wait {
-            member.waits.begin(paused, now + wait.min(MAX_WAIT));
+            member.begin_wait(paused, wait.min(MAX_WAIT));
         }
         let Some(permits) = &mut self.admission.breaker_permits else { return };
         let is_callers_deadline = error.code == ErrorCode::Timeout && self.deadline.is_some_and(|due| now >= due);

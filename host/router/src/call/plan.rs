@@ -33,7 +33,7 @@ impl Plan {
     pub fn for_count(route: &Arc<Route>, choice: &Choice<'_>, name: Option<&str>) -> Result<Self> {
         let mut primary = route.ranked(choice, name)?;
         if let Some(moved_to) = choice.session.and_then(|session| route.moves.target_of(session)) {
-            primary.sort_by_key(|candidate| !Arc::ptr_eq(&candidate.target, &moved_to));
+            primary.sort_by_key(|candidate| candidate.target.label != *moved_to);
         }
         let mut upstreams: Vec<_> = primary.into_iter().map(|it| Upstream::new(it, Pool::Primary)).collect();
         if let Some(target) = &route.last_resort {

@@ -47,7 +47,7 @@ pub(crate) fn relay(
     {
         plan.needs_stored = true;
         if let Some(holder) = route.holders.target_of(&id) {
-            plan.upstreams.sort_by_key(|upstream| !Arc::ptr_eq(&upstream.candidate.target, &holder));
+            plan.upstreams.sort_by_key(|upstream| upstream.candidate.target.label != *holder);
         }
     }
     Ok(stream(plan, Work::Relay(relay.clone()), options))

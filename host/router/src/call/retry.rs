@@ -8,7 +8,10 @@ use std::{
     time::Duration,
 };
 
-use futures_util::FutureExt;
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, OptionFuture},
+};
 use tokio::time::{Instant, sleep};
 use tolmach_core::{Abandoned, Attempt, CallOptions, Error, ErrorCode, Result, off_thread_if_large};
 
@@ -16,10 +19,10 @@ use super::{
     attempt::OpenAttempt,
     operation::{Operation, Response, Update},
     plan::Plan,
-    schedule::{Admission, Next, Schedule, until},
+    schedule::{Admission, Dequeued, Next, Schedule, until},
     upstream::{Pool, Upstream, all_failed},
 };
-use crate::{health::Fault, route::Route};
+use crate::{RatePermits, health::Fault, route::Route};
 
 /// How long an interrupted provider has to end its stream itself, and so give its own report of the attempt.
 const GRACE: Duration = Duration::from_millis(250);
@@ -34,6 +37,8 @@ pub(super) struct RetryLoop<O: Operation> {
     /// One attempt, or two during a race.
     open: Vec<OpenAttempt<O::Response>>,
     race_at: Option<Instant>,
+    /// The replicas' answer on whether there is room for the attempt that is to race.
+    race_permit: Option<BoxFuture<'static, Option<Dequeued>>>,
     redacted: bool,
     /// The attempts that have ended.
     pub reports: Vec<Attempt>,
@@ -50,7 +55,7 @@ pub(super) struct Winner<R: Response> {
 }
 
 impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
-    pub fn new(Plan { route, upstreams, needs_stored }: Plan, operation: O, options: CallOptions) -> Self {
+    pub fn new(Plan { route, upstreams, needs_stored }: Plan, operation: O, mut options: CallOptions) -> Self {
         let limits_tokens = upstreams.iter().any(|it| it.candidate.settings().rate.tokens_per_minute.is_some());
         let schedule = Schedule {
             upstreams,
@@ -59,6 +64,7 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
             needs_stored,
             sticky: options.session.is_some(),
             tokens: if limits_tokens { operation.rough_tokens() } else { 0 },
+            ahead: RatePermits::take(options.permits.take()),
         };
         Self {
             route,
@@ -67,6 +73,7 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
             options,
             open: Vec::new(),
             race_at: None,
+            race_permit: None,
             redacted: false,
             reports: Vec::new(),
             failed_response: None,
@@ -116,7 +123,8 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
                 interruption = self.options.interrupted().then(|error| sleep(GRACE).map(|()| error)) => {
                     return Err(interruption);
                 }
-                () = until(self.race_at) => self.start_race(),
+                () = until(self.race_at) => self.start_race(None),
+                Some(dequeued) = OptionFuture::from(self.race_permit.as_mut()) => self.start_race(dequeued),
             }
         }
     }
@@ -134,18 +142,23 @@ impl<O: Operation<Response = R>, R: Response> RetryLoop<O> {
     }
 
     fn plan_race(&mut self) {
+        self.race_permit = None;
         self.race_at = match (&self.open[..], self.route.race_after) {
             ([lone], Some(after)) if self.schedule.is_job => Some(lone.began + after),
             _ => None,
         };
     }
 
-    fn start_race(&mut self) {
+    fn start_race(&mut self, dequeued: Option<Dequeued>) {
         self.race_at = None;
-        if self.options.interrupted().now_or_never().is_none()
-            && let Some((index, admission)) = self.schedule.next_to_race()
-        {
-            self.start_attempt(index, admission);
+        self.race_permit = None;
+        if self.options.interrupted().now_or_never().is_some() {
+            return;
+        }
+        match self.schedule.next_to_race(dequeued) {
+            Next::Start(index, admission) => self.start_attempt(index, admission),
+            Next::Wait(wait) => self.race_permit = Some(wait.end().boxed()),
+            Next::GiveUp => {}
         }
     }
 

@@ -10,7 +10,10 @@ use tokio::time::{Instant, sleep_until};
 use tolmach_core::{Delivery, Error, ErrorCode};
 
 use super::upstream::{Pool, Upstream};
-use crate::health::{BreakerPermits, RatePermit};
+use crate::{
+    health::{BreakerPermits, RatePermit},
+    peers::NamedPermit,
+};
 
 /// What a caller that finds the queue full is told to wait.
 const QUEUE_FULL_WAIT: Duration = Duration::from_secs(1);
@@ -22,8 +25,8 @@ pub(super) struct Admission {
     pub rate_permit: Option<RatePermit>,
 }
 
-/// The index of an upstream at whose limiter the call has queued, and the permit that it got.
-pub(super) type Dequeued = (usize, RatePermit);
+/// The index of an upstream at whose limiter the call has queued or asked, and the permit that it got.
+pub(super) type Dequeued = (usize, Option<RatePermit>);
 
 pub(super) enum Next {
     /// Try the upstream of this index now.
@@ -51,6 +54,8 @@ pub(super) struct Schedule {
     pub sticky: bool,
     /// What an attempt is charged at a limiter until its usage is known.
     pub tokens: u64,
+    /// The shared permits that came with the call. Those that its first step doesn't use are given back.
+    pub ahead: Vec<NamedPermit>,
 }
 
 /// Why an upstream can't be tried now.
@@ -60,6 +65,8 @@ enum Blocked {
     /// The wait that the vendor asked for.
     RetryAfter(Instant),
     Queued(BoxFuture<'static, Dequeued>),
+    /// Only the replicas know whether it has room, and no other upstream may go first until they have said.
+    Asking(BoxFuture<'static, Dequeued>),
     /// The breaker is open, or the provider rests.
     Unhealthy,
     Excluded,
@@ -67,7 +74,21 @@ enum Blocked {
 
 impl Schedule {
     /// The next step of a call that has no attempt in flight.
-    pub fn next(&mut self, mut dequeued: Option<Dequeued>) -> Next {
+    pub fn next(&mut self, dequeued: Option<Dequeued>) -> Next {
+        let dequeued = self.granted(dequeued);
+        let next = self.choose(dequeued);
+        self.ahead.clear();
+        next
+    }
+
+    /// Takes note of a limiter that was asked and had no room.
+    fn granted(&mut self, dequeued: Option<Dequeued>) -> Option<(usize, RatePermit)> {
+        let (index, permit) = dequeued?;
+        self.upstreams[index].is_full = permit.is_none();
+        Some((index, permit?))
+    }
+
+    fn choose(&mut self, mut dequeued: Option<(usize, RatePermit)>) -> Next {
         let escalate = self.upstreams.iter().filter(|it| it.pool != Pool::Escalation).all(Upstream::is_unsuitable);
         let pools: &[_] = if escalate { &[Pool::Escalation] } else { &[Pool::Primary, Pool::LastResort] };
         let mut wait = Wait::default();
@@ -82,6 +103,7 @@ impl Schedule {
                             ready_soon |= matches!(blocked, Blocked::Backoff(_));
                             wait.until = Some(wait.until.map_or(until, |earlier| earlier.min(until)));
                         }
+                        Err(Blocked::Asking(answer)) => return Next::Wait(Wait::only(answer)),
                         Err(Blocked::Queued(place)) => {
                             ready_soon = true;
                             wait.queues.push(place);
@@ -102,9 +124,16 @@ impl Schedule {
     }
 
     /// An upstream that can start at once, to race the attempt in flight.
-    pub fn next_to_race(&mut self) -> Option<(usize, Admission)> {
-        let mut idle = self.order(Pool::Primary, None).into_iter();
-        idle.find_map(|index| Some((index, self.admit(index, None, false).ok()?)))
+    pub fn next_to_race(&mut self, dequeued: Option<Dequeued>) -> Next {
+        let mut dequeued = self.granted(dequeued);
+        for index in self.order(Pool::Primary, dequeued.as_ref().map(|(index, _)| *index)) {
+            match self.admit(index, dequeued.take_if(|(at, _)| *at == index).map(|(_, permit)| permit), false) {
+                Ok(admission) => return Next::Start(index, admission),
+                Err(Blocked::Asking(answer)) => return Next::Wait(Wait::only(answer)),
+                Err(_) => {}
+            }
+        }
+        Next::GiveUp
     }
 
     /// Takes note of a failed attempt, and excludes the upstreams that would fail in the same way.
@@ -179,17 +208,26 @@ impl Schedule {
             Err(_) => return Err(Blocked::Unhealthy),
         };
         let Some(limiter) = &member.limiter else { return Ok(Admission { breaker_permits, rate_permit: None }) };
-        if let Some(permit) = permit.or_else(|| limiter.try_acquire(self.tokens)) {
+        if let Some(permit) = permit.or_else(|| limiter.try_acquire(self.tokens, &mut self.ahead)) {
             return Ok(Admission { breaker_permits, rate_permit: Some(permit) });
         }
+        if !upstream.is_full
+            && let Some(answer) = limiter.ask(self.tokens)
+        {
+            return Err(Blocked::Asking(answer.map(move |permit| (index, permit)).boxed()));
+        }
         match limiter.queue(self.tokens) {
-            Some(place) => Err(Blocked::Queued(place.map(move |permit| (index, permit)).boxed())),
+            Some(place) => Err(Blocked::Queued(place.map(move |permit| (index, Some(permit))).boxed())),
             None => exclude(upstream, ErrorCode::RateLimit, "is at its limit, and its queue is full", QUEUE_FULL_WAIT),
         }
     }
 }
 
 impl Wait {
+    fn only(answer: BoxFuture<'static, Dequeued>) -> Self {
+        Self { until: None, queues: vec![answer] }
+    }
+
     /// Waits until an upstream may be ready.
     pub async fn end(self) -> Option<Dequeued> {
         let any_queue =

@@ -20,7 +20,7 @@ use super::{
     upstream::Pool,
     work::{JobResponse, Work},
 };
-use crate::{sessions::Moves, strategy::Candidate};
+use crate::{sessions::Sessions, strategy::Candidate};
 
 /// The most ids of one answer that are remembered.
 const MAX_STORED_IDS: usize = 64;
@@ -34,7 +34,7 @@ pub(crate) fn stream(plan: Plan, work: Work, options: CallOptions) -> EventStrea
 
 struct JobStream {
     state: State,
-    holders: Option<Arc<Moves>>,
+    holders: Option<Arc<Sessions>>,
     /// The usage of the answer's earlier parts, if it has been resumed.
     resumed_after: Option<Usage>,
 }

@@ -21,18 +21,30 @@ pub(super) struct Upstream {
     /// Whether this call will make no further attempt here.
     pub excluded: bool,
     pub backoff_until: Option<Instant>,
+    /// Whether the replicas have said that it has no room for the next attempt.
+    pub is_full: bool,
     /// Its latest failure, or why it was never tried.
     pub error: Option<Error>,
 }
 
 impl Upstream {
     pub fn new(candidate: Candidate, pool: Pool) -> Self {
-        Self { candidate, pool, attempts: 0, in_flight: false, excluded: false, backoff_until: None, error: None }
+        Self {
+            candidate,
+            pool,
+            attempts: 0,
+            in_flight: false,
+            excluded: false,
+            backoff_until: None,
+            is_full: false,
+            error: None,
+        }
     }
 
     pub fn start_attempt(&mut self) {
         self.attempts += 1;
         self.in_flight = true;
+        self.is_full = false;
     }
 
     pub fn fail_attempt(&mut self, error: Error) {

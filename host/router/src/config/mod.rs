@@ -78,7 +78,7 @@ pub struct BreakerConfig {
     pub long_rest: f64,
 }
 
-/// Limits on what one process sends to a provider. There are none by default.
+/// Limits on what one process sends to a provider, or all replicas that are [`Peers`](crate::Peers). There are none by default.
 #[derive(Clone, Copy, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RateConfig {

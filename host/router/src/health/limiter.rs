@@ -12,16 +12,18 @@ use std::{
 use smart_default::SmartDefault;
 use tokio::{
     sync::{Notify, Semaphore},
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 
-use crate::{RateConfig, lock};
+use crate::{Peers, RateConfig, SharedPermit, SharedRate, lock, peers::NamedPermit};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Limiter {
     config: RateConfig,
     traffic: Arc<Traffic>,
+    /// Set if replicas share the limits. Then they keep the counts, and only the queue is here.
+    shared: Option<(Arc<dyn Peers>, SharedRate)>,
 }
 
 /// What has gone to a provider, and what waits to. It outlasts a change of the limits.
@@ -50,7 +52,12 @@ struct Load {
 struct Place(Arc<Traffic>);
 
 /// Admits one attempt, which counts as open until this is dropped.
-pub(crate) struct RatePermit {
+pub(crate) enum RatePermit {
+    Local(LocalPermit),
+    Shared(Box<dyn SharedPermit>),
+}
+
+pub(crate) struct LocalPermit {
     limiter: Arc<Limiter>,
     /// The number of its charge, counted from the first that was ever logged.
     charge: u64,
@@ -58,13 +65,38 @@ pub(crate) struct RatePermit {
 
 impl Limiter {
     /// A limiter, if there is any limit.
-    pub fn new(config: RateConfig, traffic: Arc<Traffic>) -> Option<Arc<Self>> {
-        (config.concurrent.is_some() || counts_minutes(&config)).then(|| Arc::new(Self { config, traffic }))
+    pub fn new(
+        config: RateConfig,
+        traffic: Arc<Traffic>,
+        name: &str,
+        peers: Option<Arc<dyn Peers>>,
+    ) -> Option<Arc<Self>> {
+        let shared = peers.map(|peers| (peers, SharedRate { name: name.into(), limits: config }));
+        (config.concurrent.is_some() || counts_minutes(&config)).then(|| Arc::new(Self { config, traffic, shared }))
     }
 
-    /// A permit, if there is room and nobody is waiting for it.
-    pub fn try_acquire(self: &Arc<Self>, tokens: u64) -> Option<RatePermit> {
-        if self.traffic.queued.load(SeqCst) == 0 { self.take(tokens).ok() } else { None }
+    /// A permit, if there is room and nobody is waiting for it. A shared one must be among those acquired `ahead`.
+    pub fn try_acquire(self: &Arc<Self>, tokens: u64, ahead: &mut Vec<NamedPermit>) -> Option<RatePermit> {
+        let Some((_, rate)) = &self.shared else { return self.is_idle().then(|| self.take(tokens).ok())? };
+        let (_, permit) = ahead.swap_remove(ahead.iter().position(|(name, _)| *name == rate.name)?);
+        let is_enough = self.config.tokens_per_minute.is_none() || permit.tokens() >= tokens;
+        is_enough.then(|| RatePermit::shared(permit, tokens))
+    }
+
+    /// Its limits, if they are shared and a new call need not queue for them.
+    pub fn shared_rate(&self) -> Option<&SharedRate> {
+        self.shared.as_ref().filter(|_| self.is_idle()).map(|(_, rate)| rate)
+    }
+
+    /// Asks the replicas once for a permit, if the limits are shared and nobody is waiting for one.
+    pub fn ask(&self, tokens: u64) -> Option<impl Future<Output = Option<RatePermit>> + use<>> {
+        let (peers, rate) = self.shared.as_ref().filter(|_| self.is_idle())?;
+        let answer = peers.acquire(rate, tokens);
+        Some(async move { Some(RatePermit::shared(answer.await.ok()?, tokens)) })
+    }
+
+    fn is_idle(&self) -> bool {
+        self.traffic.queued.load(SeqCst) == 0
     }
 
     /// Joins the queue, unless it is full. Dropping the future leaves it.
@@ -74,6 +106,13 @@ impl Limiter {
         let place = Place(self.traffic.clone());
         (ahead < self.config.queue).then_some(async move {
             let _held = (place, limiter.traffic.head.acquire().await);
+            while let Some((peers, rate)) = &limiter.shared {
+                match peers.acquire(rate, tokens).await {
+                    Ok(permit) => return RatePermit::shared(permit, tokens),
+                    // It doesn't wake for a permit that is freed here, or the other replicas would never get one.
+                    Err(pause) => sleep(pause.mul_f64(fastrand::f64())).await,
+                }
+            }
             loop {
                 match limiter.take(tokens) {
                     Ok(permit) => return permit,
@@ -105,7 +144,7 @@ impl Limiter {
             load.charges.push_back((now, tokens));
             load.tokens += u128::from(tokens);
         }
-        Ok(RatePermit { limiter: self.clone(), charge })
+        Ok(RatePermit::Local(LocalPermit { limiter: self.clone(), charge }))
     }
 }
 
@@ -114,8 +153,22 @@ fn counts_minutes(config: &RateConfig) -> bool {
 }
 
 impl RatePermit {
+    fn shared(mut permit: Box<dyn SharedPermit>, tokens: u64) -> Self {
+        permit.charge(tokens);
+        Self::Shared(permit)
+    }
+
     /// Puts the real number of tokens in place of the guess.
-    pub fn settle(&self, tokens: u64) {
+    pub fn settle(&mut self, tokens: u64) {
+        match self {
+            Self::Local(permit) => permit.settle(tokens),
+            Self::Shared(permit) => permit.charge(tokens),
+        }
+    }
+}
+
+impl LocalPermit {
+    fn settle(&self, tokens: u64) {
         let load = &mut *lock(&self.limiter.traffic.load);
         let place = self.charge.checked_sub(load.expired).filter(|_| counts_minutes(&self.limiter.config));
         if let Some((_, guess)) = place.and_then(|place| load.charges.get_mut(place as usize)) {
@@ -125,7 +178,7 @@ impl RatePermit {
     }
 }
 
-impl Drop for RatePermit {
+impl Drop for LocalPermit {
     fn drop(&mut self) {
         lock(&self.limiter.traffic.load).open -= 1;
         self.limiter.traffic.freed.notify_one();

@@ -19,7 +19,7 @@ pub(crate) use store::Store;
 use tokio::time::Instant;
 use tolmach_core::{JobKind, Provider};
 
-use crate::ProviderRouting;
+use crate::{Peers, ProviderRouting, peers::Note, strategy::digest};
 
 /// Callers choose the names of models, so a provider's health is kept for only so many, under names of this length.
 const MAX_MODELS: usize = 512;
@@ -36,6 +36,9 @@ pub(crate) struct Member {
     pub rests: Arc<Pauses>,
     pub breakers: Breakers,
     pub limiter: Option<Arc<Limiter>>,
+    /// What its waits are kept under, here and at other replicas.
+    account: String,
+    peers: Option<Arc<dyn Peers>>,
 }
 
 /// How a provider is doing, for metrics and readiness.
@@ -72,17 +75,29 @@ impl Member {
         provider: Arc<dyn Provider>,
         settings: ProviderRouting,
         store: &Store,
+        peers: Option<Arc<dyn Peers>>,
     ) -> Self {
-        let key = format!("provider {name:?} {identity:?}");
-        let account = settings.account.as_ref().map(|account| format!("account {account}"));
+        // Other replicas see this, and an identity may hold what they should not.
+        let key = format!("{name:?} {:016x}", digest(identity, ""));
+        let account = settings.account.as_ref().map_or_else(|| key.clone(), |account| format!("account {account}"));
         Self {
             name: name.to_owned(),
             provider,
-            waits: store.waits.get(account.as_ref().unwrap_or(&key)),
+            waits: store.waits.get(&account),
             rests: store.rests.get(&key),
             breakers: Breakers::new(name, settings.breaker, store.circuits.get(&key)),
-            limiter: Limiter::new(settings.rate, store.traffic.get(&key)),
+            limiter: Limiter::new(settings.rate, store.traffic.get(&key), &key, peers.clone()),
             settings,
+            account,
+            peers,
+        }
+    }
+
+    /// Has every replica leave one model of the account alone, or all.
+    pub fn begin_wait(&self, model: Option<&str>, wait: Duration) {
+        self.waits.begin(model, Instant::now() + wait);
+        if let Some(peers) = &self.peers {
+            Note::Wait { account: self.account.clone(), model: model.map(Into::into) }.publish(&**peers, wait);
         }
     }
 
