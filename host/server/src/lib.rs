@@ -17,6 +17,7 @@
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
 
 mod access;
+mod admission;
 mod backend;
 mod call;
 mod config;
@@ -25,6 +26,7 @@ mod cors;
 mod endpoint;
 mod handle;
 mod key;
+mod limits;
 mod listen;
 mod memory;
 mod metrics;
@@ -35,12 +37,15 @@ mod response;
 mod server;
 mod summary;
 mod trace;
+mod usage;
 mod writer;
 
 pub use backend::{Backend, Breaker, ConfiguredProvider};
 pub use config::ServerConfig;
 pub use cors::{InvalidOrigin, Origin};
 pub use key::ClientKey;
+pub use limits::{KeyBudget, KeyRate};
 pub use listen::{Listener, TlsError, TlsFiles};
 pub use response::ResponseBody;
 pub use server::{ServeError, Server};
+pub use tolmach_store as store;

@@ -10,7 +10,7 @@ use http::{Version, request::Parts};
 use tolmach_core::{Abandoned, Attempt, ErrorCode};
 use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{ServerConfig, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared, summary::{Summary, shortened}, trace::Trace};
+use crate::{ServerConfig, admission::Admission, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared, summary::{Summary, shortened}, trace::Trace};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;
@@ -30,6 +30,8 @@ pub struct Record {
     pub outcome: Option<&'static str>,
     /// The attempts of a call that was dropped before its end.
     pub abandoned: Abandoned,
+    /// Present once the call is within its key's limits.
+    pub admission: Option<Box<Admission>>,
     shared: Arc<Shared>,
     model: Option<String>,
     began: Instant,
@@ -56,6 +58,7 @@ impl Record {
             status: None,
             outcome: None,
             abandoned: Abandoned::default(),
+            admission: None,
             trace: shared.tracer.get().map(|_| Trace::begin(head)),
             shared,
             model: None,
@@ -120,6 +123,9 @@ impl Record {
         let listed = error.map(|error| &error.attempts).into_iter().chain([&abandoned]).find(|list| !list.is_empty());
         let attempts = listed.or(answer.map(|answer| &answer.attempts)).map_or(&[][..], Vec::as_slice);
 
+        if let Some(admission) = self.admission.take() {
+            admission.settle(attempts, answer);
+        }
         let metrics = &self.shared.metrics;
         if self.is_in_flight {
             metrics.in_flight.dec();

@@ -10,10 +10,11 @@ use std::{
 
 use prometheus_client::{
     encoding::{EncodeLabelSet, text},
-    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    metrics::{counter::{ConstCounter, Counter}, family::Family, gauge::{ConstGauge, Gauge}, histogram::Histogram},
     registry::Registry,
 };
 use tolmach_core::{Attempt, Usage};
+use tolmach_store::Health;
 
 use self::spend::Spend;
 use crate::{Backend, Breaker, summary::Summary};
@@ -119,7 +120,7 @@ impl Metrics {
     }
 
     /// Every metric, in the OpenMetrics text format.
-    pub fn render(&self, breakers: &[Breaker]) -> String {
+    pub fn render(&self, breakers: &[Breaker], store: &Health) -> String {
         let states = Family::<Labels, Gauge>::default();
         for Breaker { provider, state } in breakers {
             for known in BREAKER_STATES {
@@ -128,6 +129,9 @@ impl Metrics {
         }
         let mut snapshot = Registry::with_prefix("tolmach");
         snapshot.register("breaker_state", "1 for the state that a provider's breaker is in", states);
+        snapshot.register("store_up", "1 while the store can be reached", ConstGauge::new(i64::from(store.is_up())));
+        snapshot.register("store_unwritten_usd", "Spend that the store lacks", ConstGauge::new(store.unwritten_usd));
+        snapshot.register("store_round_trips", "Exchanges with the store", ConstCounter::new(store.round_trips));
         let mut out = String::new();
         let written = text::encode_registry(&mut out, &self.registry).and_then(|()| text::encode(&mut out, &snapshot));
         written.expect("a String takes every write");

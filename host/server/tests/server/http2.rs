@@ -24,10 +24,13 @@ impl Multiplexed {
     /// The client takes this much of each response before it has to be read.
     async fn with_window(bytes: u32, backend: Backend, section: Value) -> Self {
         let identity = Identity::new();
-        let running = serve(backend, identity.with(section));
+        Self::connect(serve(backend, identity.with(section)), &identity, bytes).await
+    }
+
+    async fn connect(running: Running, identity: &Identity, window_bytes: u32) -> Self {
         let socket = identity.connect(&running, &["h2"]).await.unwrap();
         let mut builder = h2::client::Builder::new();
-        builder.initial_window_size(bytes).initial_connection_window_size(16 << 20);
+        builder.initial_window_size(window_bytes).initial_connection_window_size(16 << 20);
         let (sender, connection) = builder.handshake(socket).await.unwrap();
         Self { running, sender, connection: tokio::spawn(connection) }
     }
@@ -194,10 +197,18 @@ async fn small_answers_that_are_not_read_draw_on_the_budget() {
 #[tokio::test]
 async fn a_connection_is_idle_only_when_all_its_streams_have_ended() {
     let (backend, mut calls) = fed();
-    let client = Multiplexed::to(backend, json!({})).await;
+    let identity = Identity::new();
+    let client = Multiplexed::connect(serve_few(backend, identity.with(json!({}))), &identity, 65_535).await;
     let (first, first_body) = client.open(&mut calls).await;
     let (second, second_body) = client.open(&mut calls).await;
     finished(&first, first_body).await;
+    let mut newer = Vec::new();
+    for _ in 0..20 {
+        let mut socket = identity.connect(&client.running, &[]).await.unwrap();
+        socket.write_all(b"GET /v1/models HTTP/1.1\r\nhost: localhost\r\n\r\n").await.unwrap();
+        soon(socket.read_u8()).await.unwrap();
+        newer.push(socket);
+    }
     skip_a_minute().await;
     finished(&second, second_body).await;
     skip_a_minute().await;

@@ -29,7 +29,7 @@ use tokio::{
     task::JoinHandle,
 };
 use tolmach_core::{BlockKind, CallOptions, Event, EventStream, FinishReason, FnProvider, Job, Started, text_events};
-use tolmach_server::{Backend, Server, ServerConfig};
+use tolmach_server::{Backend, Listener, Server, ServerConfig};
 
 const CHAT: &str = "/v1/chat/completions";
 const MESSAGES: &str = "/v1/messages";
@@ -91,8 +91,16 @@ fn serve(backend: Backend, section: Value) -> Running {
 }
 
 fn serve_over(runtimes: Vec<Handle>, backend: Backend, section: Value) -> Running {
-    let server = Server::new(backend, config(section));
-    let listener = server.listen(([127, 0, 0, 1], 0).into()).unwrap().spread_over(runtimes);
+    listen(Server::new(backend, config(section)), |listener| listener.spread_over(runtimes))
+}
+
+/// A server that keeps at most eight connections open.
+fn serve_few(backend: Backend, section: Value) -> Running {
+    listen(Server::new(backend, config(section)), |listener| listener.max_files(16))
+}
+
+fn listen(server: Server, adjust: impl FnOnce(Listener) -> Listener) -> Running {
+    let listener = adjust(server.listen(([127, 0, 0, 1], 0).into()).unwrap());
     let address = listener.address();
     let (stop, stopped) = oneshot::channel();
     Running { server, address, stop, task: tokio::spawn(listener.run(async { stopped.await.unwrap_or(()) })) }

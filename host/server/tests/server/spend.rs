@@ -1,7 +1,7 @@
 //! The metrics by key and model.
 
 use tolmach_core::{Attempt, Done, ErrorCode, Usage};
-use tolmach_server::ConfiguredProvider;
+use tolmach_server::{ConfiguredProvider, store::{Location, Store}};
 
 use crate::*;
 
@@ -49,6 +49,15 @@ async fn a_failed_attempt_counts_toward_the_cost_and_gets_no_label() {
         assert!(metrics.lines().any(|other| other == line), "{line} is not in\n{metrics}");
     }
     assert!(!metrics.contains(r#"tolmach_cost_usd_total{key="b""#));
+}
+
+#[tokio::test]
+async fn a_metric_says_whether_the_store_is_up() {
+    assert!(metrics(&two_keys()).await.contains("\ntolmach_store_up 1\n"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let store = Store::open(&Location::Folder(file.path().join("store"))).await.unwrap();
+    let running = listen(Server::with_store(lenient(), ServerConfig::default(), store), |listener| listener);
+    assert!(metrics(&running).await.contains("\ntolmach_store_up 0\n"));
 }
 
 #[tokio::test]

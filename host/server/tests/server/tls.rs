@@ -156,9 +156,9 @@ async fn a_handshake_that_stalls_is_closed_and_keeps_nobody_out() {
         assert_eq!(until_closed(impatient.raw(sent).await).await, "");
     }
 
-    let running = serve(saying("Hi"), identity.with(json!({"max_connections": 1})));
+    let running = serve_few(saying("Hi"), identity.with(json!({})));
     let mut stalled = Vec::new();
-    for _ in 0..520 {
+    for _ in 0..20 {
         stalled.push(running.raw(RECORD_HEAD).await);
     }
     assert!(probe(identity.connect(&running, &[]).await.unwrap()).await.starts_with("HTTP/1.1 200"));
