@@ -113,10 +113,10 @@ async fn start(caller: Caller<'_>, head: Parts, body: impl Body, record: &mut Re
     let received = call::receive(api, current, &head, body, &memory, record).await?;
     let (call, demands) = call::skim(received, caller.needs_demands(api)).await.map_err(failure)?;
     record.note_model(call.relay.model.as_deref());
-    record.admission = Some(caller.admit(&call.relay, &demands).await?);
+    let admission = record.admission.insert(caller.admit(&call.relay, &demands).await?);
     let session = request::session(&head.headers).or(call.session).map(|session| caller.own_session(session));
     let abandoned = Some(record.abandoned.clone());
-    let options = CallOptions { session, abandoned, estimate_usage: true, memory: Some(share.clone()), ..CallOptions::default() };
+    let options = CallOptions { session, abandoned, memory: Some(share.clone()), ..admission.call_options() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::civil::Date;
+use serde::Serialize;
 
 const NANOS_PER_USD: f64 = 1e9;
 /// The largest whole number that Valkey's scripts hold exactly. It is nine million dollars.
@@ -24,7 +25,7 @@ pub struct Charge<'a> {
 }
 
 /// What one key used of one model on one day.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct UsageRow {
     /// The day, in UTC.
     pub day: Date,

@@ -14,7 +14,7 @@ mod refusal;
 
 use std::sync::Arc;
 
-use tolmach_core::{Answer, Attempt, Destination, JobKind, Relay};
+use tolmach_core::{Answer, Attempt, CallOptions, Destination, JobKind, Relay};
 use tolmach_dialect::{Api, Demands, Dialect, Failure};
 use tolmach_store::{Call, Limits, Permit};
 
@@ -115,6 +115,12 @@ impl Caller<'_> {
 }
 
 impl Admission {
+    /// How the call is made, as far as its admission decides.
+    pub fn call_options(&mut self) -> CallOptions {
+        let permits = self.permit.take_provider_permits().map(|permits| permits as _);
+        CallOptions { permits, estimate_usage: true, ..CallOptions::default() }
+    }
+
     /// Gives back what was reserved, and charges the key for each attempt.
     pub fn settle(self, attempts: &[Attempt], answer: Option<&Answer>) {
         if let Some((claim, answer)) = self.claim.zip(answer) {

@@ -67,6 +67,7 @@ impl Serve {
         });
         let file = self.config.file()?;
         let store = store::open(&file).await?;
+        let builder = builder.router(|router| router.peers(store.peers()));
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::with_store(backend, config, store.clone());
         let mut next_signal = signals::catch()?;
