@@ -69,6 +69,7 @@ impl Serve {
         });
         let file = self.config.file()?;
         let store = store::open(&file).await?;
+        let builder = builder.router(|router| router.peers(store.peers()));
         let (backend, config) = load(&builder, &file).await?;
         let server = Server::with_store(backend, config, store.clone());
         if let Some(traces) = traces {
