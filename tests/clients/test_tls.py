@@ -98,5 +98,6 @@ def test_health_reaches_it_as_a_provider(server: Program, tmp_path: Path) -> Non
     provider = {"type": "openai", "base_url": f"{server.url}/v1", "api_key": "client-key"}
     file = tmp_path / "client.json"
     file.write_text(json.dumps(CONFIG | {"providers": {"gateway": provider}, "ca_file": "ca.pem"}))
-    done = subprocess.run([PROGRAM, "health", "--json", "--config", file], env=ENVIRONMENT, capture_output=True)
+    command = [PROGRAM, "health", "--json", "--config", file]
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=True)
     assert json.loads(done.stdout)[0]["status"] == "ok"

@@ -73,22 +73,28 @@ def test_a_request_and_its_attempts_join_the_callers_trace(tmp_path: Path, confi
     assert times == sorted(set(times))
 
     assert attributes(failed)["error.type"] == "unavailable"
-    assert attributes(answered).items() >= {
-        "gen_ai.operation.name": "chat",
-        "gen_ai.provider.name": "gcp.gemini",
-        "gen_ai.request.model": "m",
-        "gen_ai.response.model": "m-1",
-        "gen_ai.response.finish_reasons": ["stop"],
-        "gen_ai.usage.input_tokens": 11,
-        "gen_ai.usage.output_tokens": 7,
-        "tolmach.provider": "google",
-        "tolmach.cost_usd": 0.000025,
-    }.items()
-    assert attributes(request).items() >= {
-        "http.response.status_code": 200,
-        "tolmach.key.name": "team",
-        "tolmach.request.id": response.headers["x-request-id"],
-    }.items()
+    assert (
+        attributes(answered).items()
+        >= {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "gcp.gemini",
+            "gen_ai.request.model": "m",
+            "gen_ai.response.model": "m-1",
+            "gen_ai.response.finish_reasons": ["stop"],
+            "gen_ai.usage.input_tokens": 11,
+            "gen_ai.usage.output_tokens": 7,
+            "tolmach.provider": "google",
+            "tolmach.cost_usd": 0.000025,
+        }.items()
+    )
+    assert (
+        attributes(request).items()
+        >= {
+            "http.response.status_code": 200,
+            "tolmach.key.name": "team",
+            "tolmach.request.id": response.headers["x-request-id"],
+        }.items()
+    )
     assert (collector.requests[0][0], collector.resource["service.name"]) == ("/v1/traces", "tolmach")
     assert not [secret for secret in ["private", "there.", CLIENT_KEY, KEY] if secret.encode() in collector.bodies]
 

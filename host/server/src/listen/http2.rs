@@ -39,7 +39,9 @@ pub async fn serve(stream: &mut (impl AsyncRead + AsyncWrite + Unpin), client: &
     let Some(Ok(Ok(mut connection))) = handshake.await else { return };
     let has_served = serve_streams(&mut connection, client).await;
     connection.abrupt_shutdown(Reason::NO_ERROR);
-    timeout(LINGER, poll_fn(|context| connection.poll_closed(context))).await.ok();
+    // The end of an answer may still wait in the buffers.
+    let patience = if has_served { MAX_STALL } else { LINGER };
+    timeout(patience, poll_fn(|context| connection.poll_closed(context))).await.ok();
     drop(connection);
     // A client acknowledges what it reads. Were the socket closed, that would reset it before the answer's end.
     if has_served {
