@@ -5,6 +5,8 @@ pub mod openai;
 mod reply;
 mod tls;
 mod turn;
+#[cfg(unix)]
+pub mod valkey;
 mod vendor;
 
 pub use reply::Reply;

@@ -33,6 +33,24 @@ async fn replicas_agree_and_weights_hold() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_reload_keeps_a_moved_session_while_its_route_has_the_target() {
+    let a = Fake::new("a").then(fails(ErrorCode::Unavailable));
+    let b = Fake::new("b");
+    let c = Fake::new("c");
+    let builder = builder(&[&a, &b, &c], &[]);
+    let old = builder.clone().build().unwrap();
+    assert_eq!(who(in_session(&old, "s").await), "b");
+    let reloaded = builder.clone().build().unwrap();
+    drop(old);
+    assert_eq!(who(in_session(&reloaded, "s").await), "b");
+    assert_eq!(who(in_session(&reloaded, "another").await), "a");
+
+    let b = b.set(|settings| settings.enabled = false);
+    let without_b = builder.routing(routing(&[&a, &b, &c], &[])).build().unwrap();
+    assert_eq!(who(in_session(&without_b, "s").await), "a");
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_the_sessions_of_a_failed_provider_move_and_they_stay_for_an_hour() {
     let a = Fake::new("a");
     let b = Fake::new("b");
