@@ -53,6 +53,11 @@ AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
 	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
 
+# The stores on a real Valkey. Then 10,000 calls to three servers, while one is killed and Valkey is restarted.
+.PHONY: test-replicas
+test-replicas: wasm-target $(VALKEY)
+	VALKEY=$(VALKEY) cargo test --locked --workspace --test store --test replicas -- --include-ignored
+
 # 100,000 calls that mix honest adapters, misbehaving ones and cancellations. Then the server, under a memory budget,
 # with an honest key beside all kinds of abuse for SOAK_SECONDS.
 SOAK_SECONDS ?= 120
