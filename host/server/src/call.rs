@@ -2,7 +2,9 @@
 
 use http::request::Parts;
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large,
+};
 use tolmach_dialect::{Api, Demands, Dialect, Failure, Received, RelayCall, Reply};
 
 use crate::{endpoint::model_in, record::Record, request, server::Generation};

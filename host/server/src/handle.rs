@@ -116,7 +116,8 @@ async fn start(caller: Caller<'_>, head: Parts, body: impl Body, record: &mut Re
     record.admission = Some(caller.admit(&call.relay, &demands).await?);
     let session = request::session(&head.headers).or(call.session).map(|session| caller.own_session(session));
     let abandoned = Some(record.abandoned.clone());
-    let options = CallOptions { session, abandoned, estimate_usage: true, memory: Some(share.clone()), ..CallOptions::default() };
+    let options =
+        CallOptions { session, abandoned, estimate_usage: true, memory: Some(share.clone()), ..CallOptions::default() };
     let provider = &*current.backend.provider;
     if api.endpoint().job == JobKind::Tokens {
         let counted = Box::pin(call::count(provider, call.relay, call.reply, options, dialect)).await;

@@ -11,7 +11,10 @@ use http::request::Parts;
 use tolmach_core::{Abandoned, Attempt, ErrorCode, Usage, Warning};
 use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{ServerConfig, admission::Admission, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared};
+use crate::{
+    ServerConfig, admission::Admission, connections::Connection, endpoint::Endpoint, places::Full, request,
+    server::Shared,
+};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;

@@ -156,7 +156,8 @@ fn csv(lines: &[Line]) -> Result<String> {
 fn inert(cell: &str) -> String {
     let cell = cell.replace(char::is_control, " ");
     let part = |text: &str| {
-        let is_formula = text.trim_start_matches(|it: char| it.is_whitespace() || it == '"').starts_with(['=', '+', '-', '@']);
+        let is_formula =
+            text.trim_start_matches(|it: char| it.is_whitespace() || it == '"').starts_with(['=', '+', '-', '@']);
         if is_formula { format!("'{text}") } else { text.to_owned() }
     };
     cell.split(';').map(part).collect::<Vec<_>>().join(";")

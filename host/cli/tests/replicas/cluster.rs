@@ -102,7 +102,9 @@ impl Cluster {
 
     /// All that the servers have logged.
     pub fn logs(&self) -> String {
-        (0..SERVERS).map(|number| fs::read_to_string(self.folder.path().join(format!("{number}.log"))).unwrap()).collect()
+        (0..SERVERS)
+            .map(|number| fs::read_to_string(self.folder.path().join(format!("{number}.log"))).unwrap())
+            .collect()
     }
 }
 

@@ -45,7 +45,11 @@ pub trait Provider: Send + Sync {
     fn destinations(&self, model: Option<&str>, _job: JobKind) -> Result<Vec<Destination>> {
         let profile = self.profile(model)?;
         let model = model.or(profile.default_model.as_deref());
-        Ok(vec![Destination { provider: profile.name.clone(), model: model.map(Into::into), facts: profile.facts(model) }])
+        Ok(vec![Destination {
+            provider: profile.name.clone(),
+            model: model.map(Into::into),
+            facts: profile.facts(model),
+        }])
     }
 
     /// Starts a job. Every failure is the stream's last event, and dropping the stream cancels the job.

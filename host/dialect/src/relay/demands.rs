@@ -296,7 +296,8 @@ mod tests {
     fn a_model_is_found_at_any_depth_of_unknown_settings() {
         let mut random = fastrand::Rng::with_seed(23);
         for _ in 0..500 {
-            let name: String = "model".chars().map(|it| if random.bool() { it.to_ascii_uppercase() } else { it }).collect();
+            let name: String =
+                "model".chars().map(|it| if random.bool() { it.to_ascii_uppercase() } else { it }).collect();
             let mut value = json!({name: "big"});
             for _ in 0..random.usize(..20) {
                 let other = random.choice([Value::Null, json!(-1.5), json!("model"), json!({})]).unwrap();

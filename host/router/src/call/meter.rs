@@ -45,7 +45,8 @@ impl Meter {
             }
             Event::Bytes { bytes, .. } => self.relayed.iter_mut().for_each(|sample| sample.add(bytes)),
             Event::BlockStart { kind: BlockKind::Media { media_type, .. }, .. }
-                if media_type == "text/event-stream" || (media_type == "application/json" && self.job == JobKind::Text) =>
+                if media_type == "text/event-stream"
+                    || (media_type == "application/json" && self.job == JobKind::Text) =>
             {
                 self.relayed = Some(Sample::default());
             }

@@ -46,7 +46,8 @@ pub struct Admission {
 impl Caller<'_> {
     /// Whether anything depends on a request's [`Demands`], which take another pass over its body.
     pub fn needs_demands(self, api: Api) -> bool {
-        let may_refer = matches!(api, Api::Responses | Api::ResponsesCompact | Api::ResponsesInputTokens | Api::Messages);
+        let may_refer =
+            matches!(api, Api::Responses | Api::ResponsesCompact | Api::ResponsesInputTokens | Api::Messages);
         self.key.is_some_and(ClientKey::limits_calls) || (may_refer && self.has_neighbours())
     }
 

@@ -99,7 +99,9 @@ fn not_priced(to: &Destination) -> Failure {
             "this key has a budget in dollars, and `{provider}/{model}` has no known price; under `providers.{provider}`, \
              add `models: {{ \"{model}\": {{ prices: {{ input: USD, output: USD }} }} }}`, for a million tokens"
         ),
-        None => format!("this key has a budget in dollars, so it must name a model with a price, as `{provider}/MODEL`"),
+        None => {
+            format!("this key has a budget in dollars, so it must name a model with a price, as `{provider}/MODEL`")
+        }
     };
     Failure::new(403, "model_not_priced", message)
 }

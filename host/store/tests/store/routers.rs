@@ -110,7 +110,8 @@ async fn a_call_waits_for_one_round_trip_and_its_tokens_for_none() {
         events.splice(text..text, vec![events[text].clone(); 500]);
         EventStream::from_batches(stream::iter(events).map(|event| vec![event]))
     });
-    let rate = RateConfig { requests_per_minute: Some(99), tokens_per_minute: Some(9999), concurrent: Some(9), queue: 9 };
+    let rate =
+        RateConfig { requests_per_minute: Some(99), tokens_per_minute: Some(9999), concurrent: Some(9), queue: 9 };
     let route = RouteConfig { strategy: "weighted".into(), ..RouteConfig::default() };
     let replica = Replica::new(&store, rate, route, &long);
     let (start, before) = (Instant::now(), link.count("EVALSHA"));
@@ -156,7 +157,8 @@ async fn a_session_that_has_moved_stays_moved_at_every_replica() {
     let valkey = Valkey::start();
     let (stores, _links) = replicas::<2>(&valkey).await;
     let a = failing_once(Error::new(ErrorCode::Unavailable, "down"));
-    let [first, second] = stores.each_ref().map(|it| Replica::new(it, RateConfig::default(), RouteConfig::default(), &a));
+    let [first, second] =
+        stores.each_ref().map(|it| Replica::new(it, RateConfig::default(), RouteConfig::default(), &a));
     assert_eq!(first.ask("default", Some("moved")).await.unwrap(), "b");
     stores[0].flush().await.unwrap();
     assert_eq!(second.ask("default", Some("moved")).await.unwrap(), "b");

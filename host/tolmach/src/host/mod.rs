@@ -18,8 +18,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Destination, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile, Provider, Relay, Request,
-    Result, TokenCount, async_trait,
+    Blocking, CallOptions, Destination, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile,
+    Provider, Relay, Request, Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 

@@ -105,7 +105,8 @@ async fn the_list_holds_for_every_way_to_name_a_model() {
     for (model, other) in [("q/m", "prompt"), ("r", "models[]")] {
         let part = |name, value| format!("--b\r\ncontent-disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n");
         let form = part("model", model) + &part(other, "dear") + &part("file", "RIFF") + "--b--\r\n";
-        let request = Request::post("/v1/audio/transcriptions").header("content-type", "multipart/form-data; boundary=b");
+        let request =
+            Request::post("/v1/audio/transcriptions").header("content-type", "multipart/form-data; boundary=b");
         assert_refused(&gateway.send(as_key("team", request), form).await, 403, "model_not_allowed");
     }
     for body in [r#"{"model": "r", "\u006dodel": "q"}"#, r#"{"model": "r", "MODEL": "q"}"#] {
@@ -223,7 +224,8 @@ async fn a_races_loser_and_an_answer_with_no_count_are_charged() {
 
 #[tokio::test]
 async fn audio_and_an_hours_cache_are_charged_at_their_own_prices() {
-    let chat_usage = json!({"prompt_tokens": 1000, "completion_tokens": 0, "prompt_tokens_details": {"audio_tokens": 500}});
+    let chat_usage =
+        json!({"prompt_tokens": 1000, "completion_tokens": 0, "prompt_tokens_details": {"audio_tokens": 500}});
     let message_usage = json!({
         "input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 2000,
         "cache_creation": {"ephemeral_1h_input_tokens": 1000},
@@ -235,7 +237,10 @@ async fn audio_and_an_hours_cache_are_charged_at_their_own_prices() {
     let candidate = json!({"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"});
     for (provider_type, answer) in [
         ("openai", json!({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}], "usage": chat_usage})),
-        ("anthropic", json!({"content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn", "usage": message_usage})),
+        (
+            "anthropic",
+            json!({"content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn", "usage": message_usage}),
+        ),
         ("gemini", json!({"candidates": [candidate], "usageMetadata": gemini_usage})),
     ] {
         let vendor = MockVendor::start(move |_| Reply::json(200, answer.clone()));
@@ -281,7 +286,9 @@ async fn what_the_vendor_stores_for_one_key_is_refused_to_another() {
     let gateway = team("openai-responses", &vendor, json!({})).await;
     let first = json!({"model": "r", "input": "Hi", "store": true});
     assert_eq!(post(&gateway, "team", RESPONSES, &first).await.status(), 200);
-    for more in [json!({"previous_response_id": "resp_1"}), json!({"input": [{"type": "item_reference", "id": "rs_1"}]})] {
+    for more in
+        [json!({"previous_response_id": "resp_1"}), json!({"input": [{"type": "item_reference", "id": "rs_1"}]})]
+    {
         let next = merged(first.clone(), more);
         assert_refused(&post(&gateway, "other", RESPONSES, &next).await, 404, "not found");
         assert_eq!(post(&gateway, "team", RESPONSES, &next).await.status(), 200);

@@ -12,7 +12,8 @@ fn a_new_keys_spend_outlasts_a_reload_and_a_restart_and_is_shown() {
     let mut provider = tolmach_tests::provider("openai");
     provider["models"] = json!({"m": {"prices": {"input": 0, "output": 1000}}});
     let entry = &made.err[made.err.find("server:\n  keys").unwrap()..];
-    let config = format!("providers: {{p: {provider}}}\n{entry}      budget: {{usd: 1, per: month}}\n  store: ./state\n");
+    let config =
+        format!("providers: {{p: {provider}}}\n{entry}      budget: {{usd: 1, per: month}}\n  store: ./state\n");
     desk.write("config.yaml", config);
     assert_eq!(desk.run(&["usage", "--json"]).ok().json(), json!([]));
 
@@ -27,7 +28,10 @@ fn a_new_keys_spend_outlasts_a_reload_and_a_restart_and_is_shown() {
     let serving = Serving::start(&desk);
     assert!(rest(serving.ask("p", key)).contains("insufficient_quota"));
     let rows = desk.run(&["usage", "--json"]).ok().json();
-    assert_eq!((&rows[0]["key"], &rows[0]["model"], &rows[0]["usd"]), (&json!("=team: #1"), &json!("p/m"), &json!(1.0)));
+    assert_eq!(
+        (&rows[0]["key"], &rows[0]["model"], &rows[0]["usd"]),
+        (&json!("=team: #1"), &json!("p/m"), &json!(1.0))
+    );
     let csv = desk.run(&["usage", "--csv", "--by", "key"]).ok().out;
     assert_eq!(csv.lines().nth(1), Some(",'=team: #1,,1,10,0,1000,1.000000"));
     assert!(desk.run(&["usage"]).ok().out.lines().last().unwrap().starts_with("total"));
