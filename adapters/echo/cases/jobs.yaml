@@ -26,3 +26,8 @@ name: embedding
 job: embedding
 request: { inputs: [word, ""], dimensions: 1 }
 expect: { embeddings: [[1], [0]] }
+---
+name: rerank
+job: rerank
+request: { query: Red fox?, documents: [A dog., A fox., "A red, red fox."], top_n: 2 }
+expect: { ranking: [{ index: 2, score: 1 }, { index: 1, score: 0.5 }] }
