@@ -1,10 +1,9 @@
-//! The traits that an author implements: [`Adapter`], and one for each job.
+//! The traits that an author implements: [`Adapter`], and those of the jobs that have one result.
 
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Config, Description, EmbeddingRequest, Error, Events, ImageRequest, Job, Model, Problem, RelayRequest, Result,
-    SpeechRequest, TextRequest, TranscriptionRequest, VendorError,
+    Config, Description, Error, Model, Problem, Result, TextRequest, VendorError,
     http::{Io, Response},
 };
 
@@ -29,36 +28,6 @@ pub trait Adapter: DeserializeOwned + Default + 'static {
     }
 }
 
-/// Chat and text completion: `text` in [`export!`](crate::export).
-pub trait Text: Adapter {
-    /// Plans the call. Other adapters' custom parts have already been dropped from the request.
-    fn generate(self, config: Config, request: TextRequest, out: &mut Events) -> Result<Job>;
-}
-
-/// Text to speech: `speech` in [`export!`](crate::export).
-pub trait Speech: Adapter {
-    /// Plans the call. The audio is one media block.
-    fn speak(self, config: Config, request: SpeechRequest, out: &mut Events) -> Result<Job>;
-}
-
-/// Speech to text: `transcription` in [`export!`](crate::export).
-pub trait Transcription: Adapter {
-    /// Plans the call. The words are one text block.
-    fn transcribe(self, config: Config, request: TranscriptionRequest, out: &mut Events) -> Result<Job>;
-}
-
-/// Pictures from a prompt: `image` in [`export!`](crate::export).
-pub trait Image: Adapter {
-    /// Plans the call. Each picture is a media block.
-    fn draw(self, config: Config, request: ImageRequest, out: &mut Events) -> Result<Job>;
-}
-
-/// Vectors for texts: `embedding` in [`export!`](crate::export).
-pub trait Embedding: Adapter {
-    /// Plans the call, usually with [`Job::batches`].
-    fn embed(self, config: Config, request: EmbeddingRequest, out: &mut Events) -> Result<Job>;
-}
-
 /// The vendor's models: `models` in [`export!`](crate::export).
 pub trait Models: Adapter {
     /// Every model, usually through [`Io::pages`].
@@ -69,10 +38,4 @@ pub trait Models: Adapter {
 pub trait Tokens: Adapter {
     /// The exact number of input tokens, usually through [`Io::fetch`].
     fn count_tokens(self, config: Config, request: TextRequest, io: &mut Io) -> Result<u64>;
-}
-
-/// Requests from clients of the vendor's own wire: `relay` in [`export!`](crate::export). See [`relay`](crate::relay).
-pub trait Relay: Adapter {
-    /// Plans the call, for one of the endpoints that the description [relays](Description::relays).
-    fn relay(self, config: Config, request: RelayRequest, out: &mut Events) -> Result<Job>;
 }

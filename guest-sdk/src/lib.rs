@@ -18,16 +18,18 @@ pub mod media;
 pub mod openai;
 mod options;
 pub mod relay;
+mod streamed;
 #[cfg(feature = "template")]
 pub mod template;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 
-pub use adapter::{Adapter, Embedding, Image, Models, Relay, Speech, Text, Tokens, Transcription};
+pub use adapter::{Adapter, Models, Tokens};
 pub use component::bindings::{
     base::exports::tolmach::adapter::base::{Asks, Auth, Description, Problem},
     models::exports::tolmach::adapter::models::Model,
     relay::exports::tolmach::adapter::relay::RelayRequest,
+    rerank::exports::tolmach::adapter::rerank::RerankRequest,
     types::tolmach::adapter::{
         common::{Config, Custom, ErrorCode, Extra, Failure},
         content::{
@@ -50,3 +52,4 @@ pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
+pub use streamed::{Embedding, Image, Relay, Rerank, Speech, Text, Transcription};

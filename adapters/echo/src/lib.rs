@@ -3,6 +3,7 @@
 //! A token is a word.
 
 mod media;
+mod rerank;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use tolmach_sdk::{
 
 use crate::script::{Fault, Reply, Step};
 
-export!(Echo: text, models, speech, transcription, image, embedding, tokens);
+export!(Echo: text, models, speech, transcription, image, embedding, rerank, tokens);
 
 const CAPABILITIES: [&str; 13] = [
     "streaming",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    BlockKind, Error, ErrorCode, Events, FinishReason, Result, Transcript, Usage, http::Io, json::RawValue,
+    BlockKind, Error, ErrorCode, Events, FinishReason, Ranked, Result, Transcript, Usage, http::Io, json::RawValue,
 };
 
 /// One scripted turn, given in the order of its fields.
@@ -51,6 +51,7 @@ pub enum Step {
     Media { media_type: String, bytes: Vec<u8> },
     Transcript(Transcript),
     Vector(Vec<f32>),
+    Ranking(Vec<Ranked>),
     Usage(Usage),
     Finish(FinishReason, Option<String>),
     Fail(Error),
@@ -71,6 +72,7 @@ impl Step {
             Self::Media { media_type, bytes } => out.media(&media_type, bytes, None),
             Self::Transcript(transcript) => out.transcript(transcript),
             Self::Vector(values) => out.embedding(values),
+            Self::Ranking(ranking) => out.ranking(&ranking),
             Self::Usage(usage) => out.usage(usage),
             Self::Finish(reason, stop_sequence) => out.finish(reason, None).stop_sequence = stop_sequence,
             Self::Fail(error) => return Err(error),

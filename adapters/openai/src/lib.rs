@@ -9,6 +9,7 @@ mod image;
 mod image_size;
 mod options;
 mod relay;
+mod rerank;
 #[cfg(test)]
 mod tests;
 
@@ -19,9 +20,9 @@ use tolmach_sdk::{
     json, openai,
 };
 
-export!(OpenAi: text, models, speech, transcription, image, embedding, relay);
+export!(OpenAi: text, models, speech, transcription, image, embedding, rerank, relay);
 
-const JOBS: [&str; 6] = ["text", "models", "speech", "transcription", "image", "embedding"];
+const JOBS: [&str; 7] = ["text", "models", "speech", "transcription", "image", "embedding", "rerank"];
 
 impl Adapter for OpenAi {
     const KIND: &str = "openai";
@@ -45,14 +46,14 @@ impl Adapter for OpenAi {
             .route("transcription", "POST /audio/transcriptions")
             .route("image", "POST /images/generations")
             .route("image", "POST /images/edits")
-            .route("embedding", "POST /embeddings");
+            .route("embedding", "POST /embeddings")
+            .route("rerank", "POST /rerank");
         if let Some(path) = &self.prefill_path {
             description = description.route("text", &format!("POST {path}"));
         }
-        if let Some(jobs) = &self.jobs {
-            description.jobs.clone_from(jobs);
-            description.asks.routes.retain(|(job, _)| jobs.contains(job));
-        }
+        let of_openai = || JOBS.into_iter().filter(|job| *job != "rerank").map(Into::into).collect();
+        description.jobs = self.jobs.clone().unwrap_or_else(of_openai);
+        description.asks.routes.retain(|(job, _)| description.jobs.contains(job));
         description
     }
 

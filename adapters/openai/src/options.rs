@@ -23,7 +23,7 @@ pub const CAPABILITIES: [&str; 10] = [
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct OpenAi {
-    /// The jobs that the server has. All of them by default.
+    /// The jobs that the server has. All but `rerank` by default.
     pub(crate) jobs: Option<Vec<String>>,
     /// Capabilities that the server doesn't have.
     pub(crate) lacks: Vec<String>,

@@ -86,6 +86,12 @@ streamed!(
     "package tolmach:sdk-transcription; world transcription { export tolmach:adapter/transcription@0.1.0; }"
 );
 interface!(
+    rerank,
+    "package tolmach:sdk-rerank; world rerank { export tolmach:adapter/rerank@0.1.0; }",
+    { "tolmach:adapter/content@0.1.0" => content, "tolmach:adapter/events@0.1.0" => events },
+    default: "tolmach:adapter/rerank@0.1.0/rerank-request"
+);
+interface!(
     relay,
     "package tolmach:sdk-relay; world relay { export tolmach:adapter/relay@0.1.0; }",
     { "tolmach:adapter/content@0.1.0" => content, "tolmach:adapter/events@0.1.0" => events },

@@ -4,19 +4,12 @@ use std::cell::RefCell;
 
 use super::{
     Exported,
-    bindings::{
-        base::exports::tolmach::adapter::base, embedding::exports::tolmach::adapter::embedding,
-        image::exports::tolmach::adapter::image, models::exports::tolmach::adapter::models,
-        relay::exports::tolmach::adapter::relay, speech::exports::tolmach::adapter::speech,
-        text::exports::tolmach::adapter::text, tokens::exports::tolmach::adapter::tokens,
-        transcription::exports::tolmach::adapter::transcription,
-    },
+    bindings::{base::exports::tolmach::adapter::base, models::exports::tolmach::adapter::models, tokens::exports::tolmach::adapter::tokens},
     wasi::Wasi,
 };
 use crate::{
-    Config, Description, Embedding, EmbeddingRequest, Event, Failure, Image, ImageRequest, Model, Models, Problem,
-    Relay, RelayRequest, Speech, SpeechRequest, Text, TextRequest, Tokens, Transcription, TranscriptionRequest,
-    call::{self, Call},
+    Adapter, Config, Description, Event, Failure, Model, Models, Problem, TextRequest, Tokens,
+    call::{self, Call, Plan},
     http::Io,
 };
 
@@ -45,28 +38,12 @@ impl<E: Exported<Adapter: Tokens>> tokens::Guest for E {
 /// The `answer` resource of every streamed job.
 pub struct Answer(RefCell<Call>);
 
-macro_rules! streamed {
-    ($interface:ident::$function:ident($request:ty), $job:ident, $plan:expr) => {
-        impl<E: Exported<Adapter: $job>> $interface::Guest for E {
-            type Answer = Answer;
+impl Answer {
+    pub(crate) fn start<A: Adapter, R>(plan: Plan<A, R>, config: Config, request: R) -> Self {
+        Self(RefCell::new(Call::start(plan, config, request, Io::new::<A>(Wasi))))
+    }
 
-            fn $function(config: Config, request: $request) -> $interface::Answer {
-                let call = Call::start::<E::Adapter, _>($plan, config, request, Io::new::<E::Adapter>(Wasi));
-                $interface::Answer::new(Answer(RefCell::new(call)))
-            }
-        }
-
-        impl $interface::GuestAnswer for Answer {
-            fn next(&self) -> Vec<Event> {
-                self.0.borrow_mut().next()
-            }
-        }
-    };
+    pub(crate) fn next_batch(&self) -> Vec<Event> {
+        self.0.borrow_mut().next()
+    }
 }
-
-streamed!(text::generate(TextRequest), Text, call::generate);
-streamed!(speech::speak(SpeechRequest), Speech, Speech::speak);
-streamed!(transcription::transcribe(TranscriptionRequest), Transcription, Transcription::transcribe);
-streamed!(image::draw(ImageRequest), Image, Image::draw);
-streamed!(embedding::embed(EmbeddingRequest), Embedding, Embedding::embed);
-streamed!(relay::relay(RelayRequest), Relay, Relay::relay);

@@ -2,7 +2,7 @@
 
 pub mod bindings;
 #[cfg(target_arch = "wasm32")]
-mod exports;
+pub(crate) mod exports;
 #[cfg(target_arch = "wasm32")]
 mod wasi;
 
@@ -16,8 +16,8 @@ pub trait Exported: 'static {
 
 /// Makes the crate a component that exports `base` and the listed jobs, as in `export!(Acme: text, models)`.
 ///
-/// The jobs are `text`, `speech`, `transcription`, `image`, `embedding`, `models` and `tokens`, and `relay` goes
-/// beside them. Nothing is exported on other targets than wasm32, so tests run natively.
+/// [The table of jobs](crate#jobs) has their names, and `relay` goes beside them. Nothing is exported on other targets
+/// than wasm32, so tests run natively.
 #[macro_export]
 macro_rules! export {
     ($adapter:ty $(: $($job:ident),+ $(,)?)?) => {

@@ -1,7 +1,7 @@
 //! What the requests of all jobs have in common.
 
 use crate::{
-    Body, EmbeddingRequest, Error, Extra, ImageRequest, ModelFacts, Part, Result, SpeechRequest, TextRequest, Tool,
+    Body, EmbeddingRequest, Error, Extra, ImageRequest, ModelFacts, Part, RerankRequest, Result, SpeechRequest, TextRequest, Tool,
     ToolKind, TranscriptionRequest,
 };
 
@@ -47,6 +47,7 @@ job_request!(SpeechRequest, |request| request.text.len());
 job_request!(TranscriptionRequest, |request| request.prompt.as_ref().map_or(0, String::len));
 job_request!(ImageRequest, |request| request.prompt.len());
 job_request!(EmbeddingRequest, |request| request.inputs.iter().map(|input| input.len() + 3).sum());
+job_request!(RerankRequest, |request| request.documents.iter().chain([&request.query]).map(|text| text.len() + 3).sum());
 job_request!(TextRequest, |request| {
     let parts = request.messages.iter().flat_map(|message| &message.parts).map(part_size);
     parts.chain(request.tools.iter().map(tool_size)).chain(request.raw_prompt.as_ref().map(String::len)).sum()

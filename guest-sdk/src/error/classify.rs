@@ -68,7 +68,7 @@ const TOO_LONG: &str = "context length|context window|context size|context limit
     exceeds the maximum number of tokens|range of input length|reduce the length of the messages|\
     too large for model with|maximum prompt length|input tokens exceeded|too many input tokens|prompt too long|\
     maximum model length|exceeded model token limit|`inputs` tokens + `max_new_tokens`|prompt exceeds max length|\
-    maximum input length";
+    maximum input length|tokens) is too large to process";
 const NO_CREDIT: &str = "credit balance is too low|used all available credits|insufficient balance|insufficient credits|\
     specified api usage limits|specified workspace api usage limits|spend limit|spending limit|\
     free allocated quota exceeded|enable billing|doesn't have any credits";

@@ -2,6 +2,7 @@
 
 mod batches;
 mod exchange;
+mod ranking;
 #[cfg(test)]
 mod tests;
 

@@ -9,9 +9,7 @@ pub use outcome::Outcome;
 use serde_json::Value;
 
 use crate::{
-    Adapter, Body, Config, Description, Embedding, EmbeddingRequest, Error, Extra, Image, ImageRequest, Message, Model,
-    Models, Problem, Relay, RelayRequest, Result, Role, Speech, SpeechRequest, Text, TextRequest, Tokens,
-    Transcription, TranscriptionRequest,
+    Adapter, Body, Config, Description, Error, Extra, Message, Model, Models, Problem, Result, Role, TextRequest, Tokens,
     call::{self, Call, Plan},
     facts,
     http::{Incoming, Io, Request, Response, Transport},
@@ -157,7 +155,7 @@ impl<A: Adapter> Harness<A> {
         call::validate::<A>(&self.config)
     }
 
-    fn add_facts(&self, extra: &mut Extra) {
+    pub(crate) fn add_facts(&self, extra: &mut Extra) {
         extra.extend(self.facts.clone().map(|facts| (facts::KEY.into(), facts)));
     }
 
@@ -165,7 +163,7 @@ impl<A: Adapter> Harness<A> {
         Io::new::<A>(self.script.clone())
     }
 
-    fn run<R>(&self, plan: Plan<A, R>, request: R) -> Outcome {
+    pub(crate) fn run<R>(&self, plan: Plan<A, R>, request: R) -> Outcome {
         let mut call = Call::start(plan, self.config.clone(), request, self.io());
         Outcome { batches: iter::from_fn(|| Some(call.next()).filter(|batch| !batch.is_empty())).collect() }
     }
@@ -183,53 +181,5 @@ impl<A: Tokens> Harness<A> {
     pub fn count_tokens(&self, mut request: TextRequest) -> Result<u64> {
         self.add_facts(&mut request.extra);
         call::count_tokens::<A>(self.config.clone(), request, self.io())
-    }
-}
-
-impl<A: Text> Harness<A> {
-    /// Runs a text job.
-    pub fn generate(&self, mut request: TextRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(call::generate, request)
-    }
-}
-
-impl<A: Speech> Harness<A> {
-    /// Runs a speech job.
-    pub fn speak(&self, mut request: SpeechRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(A::speak, request)
-    }
-}
-
-impl<A: Transcription> Harness<A> {
-    /// Runs a transcription job.
-    pub fn transcribe(&self, mut request: TranscriptionRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(A::transcribe, request)
-    }
-}
-
-impl<A: Image> Harness<A> {
-    /// Runs an image job.
-    pub fn draw(&self, mut request: ImageRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(A::draw, request)
-    }
-}
-
-impl<A: Embedding> Harness<A> {
-    /// Runs an embedding job.
-    pub fn embed(&self, mut request: EmbeddingRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(A::embed, request)
-    }
-}
-
-impl<A: Relay> Harness<A> {
-    /// Relays a client's request.
-    pub fn relay(&self, mut request: RelayRequest) -> Outcome {
-        self.add_facts(&mut request.extra);
-        self.run(A::relay, request)
     }
 }

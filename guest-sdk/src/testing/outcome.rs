@@ -1,7 +1,7 @@
 //! The events of a finished call, gathered as the host would.
 
 use crate::{
-    BlockKind, Body, Event, Failure, Finish, Media, MediaSource, Message, Part, Role, ToolCall, Usage, Warning,
+    BlockKind, Body, Event, Failure, Finish, Media, MediaSource, Message, Part, Ranked, Role, ToolCall, Usage, Warning,
 };
 
 /// All that a call gave.
@@ -70,6 +70,15 @@ impl Outcome {
         self.events()
             .filter_map(|event| if let Event::Embedding(it) = event { Some(&*it.values) } else { None })
             .collect()
+    }
+
+    /// The ranking, which is empty if there is none.
+    pub fn ranking(&self) -> Vec<Ranked> {
+        let ranking = self.events().find_map(|event| match event {
+            Event::Custom(custom) if custom.kind == crate::portable::keys::RANKING => Some(&custom.data),
+            _ => None,
+        });
+        ranking.map_or_else(Vec::new, |json| serde_json::from_str(json).expect("a list of indexes and scores"))
     }
 
     /// The warnings.

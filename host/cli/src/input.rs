@@ -56,6 +56,15 @@ pub fn words_or_pipe(words: &[String], what: &str) -> Result<String> {
     Ok(text)
 }
 
+/// The texts of the command line, or else each line that is piped in.
+pub fn texts_or_lines(texts: Vec<String>, what: &str) -> Result<Vec<String>> {
+    if !texts.is_empty() {
+        return Ok(texts);
+    }
+    let piped = words_or_pipe(&[], what)?.replace("\r\n", "\n");
+    Ok(piped.trim_end().split(['\n', '\r']).map(String::from).collect())
+}
+
 /// What is piped in, followed by the words of the command line, as in `git diff | tolmach chat Review this`.
 pub async fn pipe_and_words(words: &[String]) -> Result<String> {
     let words = words.join(" ");

@@ -22,6 +22,9 @@ pub struct Prices {
     /// US dollars for a minute of audio, for a model that is paid by that and not by tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audio_minute: Option<f64>,
+    /// US dollars for one search unit, for a reranker that is paid by those and not by tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search_unit: Option<f64>,
     /// The prices for a request with a long input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub long_context: Option<PriceTier>,
@@ -51,6 +54,9 @@ impl Prices {
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
         if let Some(price) = self.audio_minute {
             return Some(usage.audio_seconds? / 60.0 * price);
+        }
+        if let Some(price) = self.search_unit {
+            return Some(usage.search_units? as f64 * price);
         }
         let input = usage.input_tokens?;
         let prices = self.for_input(input);
@@ -116,6 +122,9 @@ mod tests {
         let by_time = Prices { audio_minute: Some(0.5), ..Prices::default() };
         assert_eq!(by_time.cost(&Usage { audio_seconds: Some(120.0), ..Usage::default() }), Some(1.0));
         assert_eq!(by_time.cost(&usage(1, 0, 1, 0)), None);
+        let by_search = Prices { search_unit: Some(0.25), ..Prices::default() };
+        assert_eq!(by_search.cost(&Usage { search_units: Some(3), ..Usage::default() }), Some(0.75));
+        assert_eq!(by_search.cost(&usage(1, 0, 1, 0)), None);
         let by_tokens = Prices { input: 1.0, output: 1.0, ..Prices::default() };
         assert_eq!(by_tokens.cost(&Usage { output_tokens: None, ..usage(1, 0, 1, 0) }), None);
     }

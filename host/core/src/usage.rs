@@ -18,6 +18,9 @@ pub struct Usage {
     pub reasoning_tokens: Option<u64>,
     /// The length of the audio.
     pub audio_seconds: Option<f64>,
+    /// The searches that a reranker bills in place of tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search_units: Option<u64>,
     /// The cost as the vendor reports it, in US dollars.
     pub cost_usd: Option<f64>,
 }
@@ -33,6 +36,7 @@ impl Usage {
             cache_write_tokens: self.cache_write_tokens.or(earlier.cache_write_tokens),
             reasoning_tokens: self.reasoning_tokens.or(earlier.reasoning_tokens),
             audio_seconds: self.audio_seconds.or(earlier.audio_seconds),
+            search_units: self.search_units.or(earlier.search_units),
             cost_usd: self.cost_usd.or(earlier.cost_usd),
         }
     }
@@ -49,6 +53,7 @@ impl Usage {
             cache_write_tokens: count(self.cache_write_tokens, other.cache_write_tokens),
             reasoning_tokens: count(self.reasoning_tokens, other.reasoning_tokens),
             audio_seconds: amount(self.audio_seconds, other.audio_seconds),
+            search_units: count(self.search_units, other.search_units),
             cost_usd: amount(self.cost_usd, other.cost_usd),
         }
     }

@@ -73,6 +73,13 @@ impl Target {
         Ok(Self { profile, model, wire, stamp: context.stamp, warnings: Vec::new(), expects_caching })
     }
 
+    /// The same, for a request that the vendors of several kinds of adapter take.
+    pub fn among(context: &Context, wires: [&'static str; 2], model: Option<String>) -> Result<Self> {
+        let target = Self::new(context, wires[0], model)?;
+        let wire = wires.into_iter().find(|wire| *wire == target.profile.kind).unwrap_or(target.wire);
+        Ok(Self { wire, ..target })
+    }
+
     /// Whether the provider speaks the client's wire.
     pub fn is_native(&self) -> bool {
         self.profile.kind == self.wire

@@ -40,6 +40,7 @@ mod read;
 mod received;
 mod relay;
 mod reply;
+mod rerank;
 mod seal;
 mod vectors;
 mod write;

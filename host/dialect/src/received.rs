@@ -8,6 +8,7 @@ use tolmach_core::{Job, Request, Result, TokenCount, Warning};
 use crate::{
     Api, Call, Context, Reply, Stamp, anthropic, gemini,
     openai::{self, FormField, ItemStore, TokenDecoder},
+    rerank::rerank,
 };
 
 /// A client's request, unread. [`skim`](Self::skim) makes it ready for providers.
@@ -70,6 +71,9 @@ impl Received {
             },
             Api::ResponsesCompact => openai::compact(body, context),
             Api::Embeddings => openai::embeddings_with(body, self.token_decoder.as_deref(), context),
+            // vLLM's and Jina's clients expect the documents back. Cohere's second version never returns them.
+            Api::Rerank => rerank(body, true, context),
+            Api::RerankV2 => rerank(body, false, context),
             Api::Speech => openai::speech(body, context),
             Api::Transcriptions => openai::transcription(self.form.clone(), context),
             Api::Images => openai::images(body, context),

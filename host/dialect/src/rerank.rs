@@ -30,7 +30,7 @@ object! {
 /// Reads a request to rerank. `returns_documents` holds where the body doesn't say.
 pub(crate) fn rerank(body: &[u8], returns_documents: bool, context: &Context) -> Result<Call> {
     let mut body: Body = read::body(body)?;
-    let mut target = Target::among(context, &WIRES, body.model)?;
+    let mut target = Target::among(context, WIRES, body.model)?;
     let query = required(body.query, "query")?;
     let written = required(body.documents, "documents")?;
     let fields = rank_fields(body.rank_fields)?;

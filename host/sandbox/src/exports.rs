@@ -22,6 +22,7 @@ use wasmtime::component::{
 use crate::{
     CONTRACT_VERSION, LoadError,
     instance::{Guest, Noted, State},
+    jobs::StreamedJobs,
 };
 
 const PACKAGE: &str = "tolmach:adapter/";
@@ -35,11 +36,7 @@ pub struct Exports {
     pub validate: Export<(Config,), (Vec<Problem>,)>,
     pub models: Option<SingleJob<(Config,), Vec<Model>>>,
     pub tokens: Option<SingleJob<(Config, requests::TextRequest), u64>>,
-    pub text: Option<StreamedJob<requests::TextRequest>>,
-    pub speech: Option<StreamedJob<requests::SpeechRequest>>,
-    pub transcription: Option<StreamedJob<requests::TranscriptionRequest>>,
-    pub image: Option<StreamedJob<requests::ImageRequest>>,
-    pub embedding: Option<StreamedJob<requests::EmbeddingRequest>>,
+    pub streamed: StreamedJobs,
     pub relay: Option<StreamedJob<RelayRequest>>,
 }
 
@@ -79,11 +76,7 @@ impl Exports {
             validate: base.function("validate-config")?,
             models: job(JobKind::Models).map(|found| found.function("list-models")).transpose()?,
             tokens: job(JobKind::Tokens).map(|found| found.function("count-tokens")).transpose()?,
-            text: job(JobKind::Text).map(|found| found.streamed("generate")).transpose()?,
-            speech: job(JobKind::Speech).map(|found| found.streamed("speak")).transpose()?,
-            transcription: job(JobKind::Transcription).map(|found| found.streamed("transcribe")).transpose()?,
-            image: job(JobKind::Image).map(|found| found.streamed("draw")).transpose()?,
-            embedding: job(JobKind::Embedding).map(|found| found.streamed("embed")).transpose()?,
+            streamed: StreamedJobs::find(pre)?,
             relay: Interface::find(pre, "relay").map(|found| found.streamed("relay")).transpose()?,
         })
     }
@@ -102,19 +95,19 @@ fn is_offered(import: &str) -> bool {
     }
 }
 
-struct Interface<'a> {
+pub struct Interface<'a> {
     pre: &'a InstancePre<State>,
     name: &'a str,
     index: ComponentExportIndex,
 }
 
 impl<'a> Interface<'a> {
-    fn find(pre: &'a InstancePre<State>, name: &'a str) -> Option<Self> {
+    pub fn find(pre: &'a InstancePre<State>, name: &'a str) -> Option<Self> {
         let index = pre.component().get_export_index(None, format!("{PACKAGE}{name}@{CONTRACT_VERSION}"))?;
         Some(Self { pre, name, index })
     }
 
-    fn streamed<Request: Lower>(&self, start: &str) -> Result<StreamedJob<Request>, LoadError> {
+    pub fn streamed<Request: Lower>(&self, start: &str) -> Result<StreamedJob<Request>, LoadError> {
         Ok(StreamedJob { start: self.function(start)?, next: self.function("[method]answer.next")? })
     }
 

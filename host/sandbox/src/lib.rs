@@ -12,6 +12,7 @@ mod engine;
 mod exports;
 mod files;
 mod instance;
+mod jobs;
 mod load;
 mod other_wire;
 mod provider;

@@ -19,7 +19,7 @@ pub enum Endpoint {
 }
 
 /// Those under `/v1` are served without it too.
-const PATHS: [(&str, Endpoint); 15] = [
+const PATHS: &[(&str, Endpoint)] = &[
     ("/v1/chat/completions", Endpoint::Api(Api::ChatCompletions)),
     ("/v1/messages", Endpoint::Api(Api::Messages)),
     ("/v1/responses", Endpoint::Api(Api::Responses)),
@@ -27,6 +27,8 @@ const PATHS: [(&str, Endpoint); 15] = [
     ("/v1/responses/compact", Endpoint::Api(Api::ResponsesCompact)),
     ("/v1/completions", Endpoint::Api(Api::Completions)),
     ("/v1/embeddings", Endpoint::Api(Api::Embeddings)),
+    ("/v1/rerank", Endpoint::Api(Api::Rerank)),
+    ("/v2/rerank", Endpoint::Api(Api::RerankV2)),
     ("/v1/audio/speech", Endpoint::Api(Api::Speech)),
     ("/v1/audio/transcriptions", Endpoint::Api(Api::Transcriptions)),
     ("/v1/images/generations", Endpoint::Api(Api::Images)),

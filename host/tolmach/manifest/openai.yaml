@@ -18,6 +18,7 @@ openai:
     transcription: ["POST /audio/transcriptions"]
     image: ["POST /images/generations", "POST /images/edits"]
     embedding: ["POST /embeddings"]
+    rerank: ["POST /rerank"]
 
 azure:
   base_url: https://${AZURE_OPENAI_RESOURCE}.openai.azure.com/openai/v1
@@ -66,7 +67,7 @@ llamacpp:
   key_variables: [LLAMA_API_KEY]
   key_optional: true
   options:
-    jobs: [text, models, embedding]
+    jobs: [text, models, embedding, rerank]
     lacks: [document-input]
     schemas: llamacpp
     max_tokens_field: max_tokens
@@ -160,7 +161,7 @@ vllm:
   key_variables: [VLLM_API_KEY]
   key_optional: true
   options:
-    jobs: [text, models, transcription, embedding]
+    jobs: [text, models, transcription, embedding, rerank]
     lacks: [document-input]
     schemas: full
     call_ids: any

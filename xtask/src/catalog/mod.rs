@@ -15,12 +15,14 @@ const ABOUT: &str = "Made by `cargo xtask catalog` from model_prices_and_context
     host/catalog/data/LICENSE-LITELLM.";
 
 /// LiteLLM's name for each vendor, and ours.
-const VENDORS: [(&str, &str); 16] = [
+const VENDORS: [(&str, &str); 18] = [
     ("anthropic", "anthropic"),
     ("azure", "azure"),
     ("bedrock", "bedrock"),
     ("bedrock_converse", "bedrock"),
     ("cerebras", "cerebras"),
+    ("cohere", "cohere"),
+    ("cohere_chat", "cohere"),
     ("dashscope", "qwen"),
     ("deepgram", "deepgram"),
     ("deepseek", "deepseek"),
@@ -35,7 +37,7 @@ const VENDORS: [(&str, &str); 16] = [
 ];
 /// At any other vendor, a name with a slash is a price for one region or one size of picture.
 const WITH_PATHS: [&str; 3] = ["groq", "openrouter", "together"];
-const MODES: [&str; 6] = ["chat", "responses", "embedding", "audio_speech", "audio_transcription", "image_generation"];
+const MODES: [&str; 7] = ["chat", "responses", "embedding", "rerank", "audio_speech", "audio_transcription", "image_generation"];
 
 type Entry = Map<String, Value>;
 
@@ -91,7 +93,7 @@ fn row(key: &str, entry: Entry) -> Option<(&'static str, String, Value)> {
     let (theirs, vendor) = VENDORS.into_iter().find(|(theirs, _)| Some(*theirs) == text("litellm_provider"))?;
     let own = |name: &str| name.strip_prefix(&format!("{theirs}/")).unwrap_or(name).to_owned();
     let name = own(key);
-    let mode = text("mode").filter(|mode| MODES.contains(mode))?;
+    let mode = text("mode").filter(|mode| MODES.contains(mode) && (*mode != "rerank" || vendor == "cohere"))?;
     let is_plain = |name: &String| !name.contains('/') || WITH_PATHS.contains(&vendor);
     if !is_plain(&name) {
         return None;

@@ -16,7 +16,10 @@ pub fn of(entry: &Entry, mode: &str) -> Option<Value> {
             let second = entry.get("input_cost_per_second")?.as_f64().filter(|&price| price > 0.0)?;
             Some(json!({"input": 0, "output": 0, "audio_minute": rounded(second * 60.0)}))
         }
-        "embedding" => Some(json!({"input": price(entry, "input_cost_per_token")?, "output": 0})),
+        "rerank" if price(entry, "input_cost_per_query").is_some() => {
+            Some(json!({"input": 0, "output": 0, "search_unit": entry["input_cost_per_query"]}))
+        }
+        "embedding" | "rerank" => Some(json!({"input": price(entry, "input_cost_per_token")?, "output": 0})),
         "chat" | "responses" if OTHER_OUTPUTS.iter().all(|field| price(entry, field).is_none()) => {
             match entry.get("tiered_pricing") {
                 Some(tiers) => by_ranges(tiers.as_array()?),

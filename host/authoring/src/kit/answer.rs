@@ -68,6 +68,7 @@ impl Outcome {
             "language": transcript.language,
             "segments": transcript.segments,
             "embeddings": embeddings,
+            "ranking": self.answer.ranking,
             "models": self.models,
             "tokens": self.tokens,
             "error": self.error,
@@ -87,7 +88,7 @@ impl Outcome {
     pub fn content(&self) -> Value {
         let view = self.view();
         let mut content = Map::from_iter(
-            ["parts", "relayed", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())),
+            ["parts", "relayed", "segments", "embeddings", "ranking", "tokens"].map(|key| (key.into(), view[key].clone())),
         );
         content.insert("finish".into(), view["finish"]["reason"].clone());
         content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());

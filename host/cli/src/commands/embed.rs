@@ -26,11 +26,7 @@ pub struct Embed {
 
 impl Embed {
     pub async fn run(self) -> Result<()> {
-        let mut texts = self.texts;
-        if texts.is_empty() {
-            let piped = input::words_or_pipe(&[], "text")?.replace("\r\n", "\n");
-            texts = piped.trim_end().split(['\n', '\r']).map(String::from).collect();
-        }
+        let texts = input::texts_or_lines(self.texts, "text")?;
         // Skipping one would pair every later text with the wrong vector.
         if let Some(position) = texts.iter().position(|text| text.trim().is_empty()) {
             bail!("text {} is empty, and has no vector", position + 1);

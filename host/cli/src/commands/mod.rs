@@ -14,6 +14,7 @@ mod embed;
 mod health;
 mod image;
 mod models;
+mod rerank;
 #[cfg(feature = "server")]
 mod serve;
 mod speak;
@@ -43,6 +44,8 @@ pub enum Command {
     Image(image::Image),
     /// Print a vector for each text
     Embed(embed::Embed),
+    /// Order documents by how well each answers a query
+    Rerank(rerank::Rerank),
     /// Count the tokens in a prompt
     #[cfg(feature = "tokenizer")]
     Tokens(Box<tokens::Tokens>),
@@ -76,6 +79,7 @@ impl Command {
             Self::Transcribe(command) => once(as_json_if(command.json, command.run())),
             Self::Image(command) => once(command.run()),
             Self::Embed(command) => once(command.run()),
+            Self::Rerank(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "tokenizer")]
             Self::Tokens(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "server")]

@@ -9,7 +9,7 @@ use tolmach_core::lenient;
 use super::Fields;
 
 /// The settings that take an integer, in every dialect. Numbers in schemas and tools' arguments stay as written.
-const INTEGERS: [&str; 23] = [
+const INTEGERS: [&str; 25] = [
     "best_of",
     "budget_tokens",
     "candidateCount",
@@ -20,6 +20,7 @@ const INTEGERS: [&str; 23] = [
     "max_completion_tokens",
     "max_output_tokens",
     "max_tokens",
+    "max_tokens_per_doc",
     "max_tool_calls",
     "n",
     "outputDimensionality",
@@ -33,6 +34,7 @@ const INTEGERS: [&str; 23] = [
     "topK",
     "top_k",
     "top_logprobs",
+    "top_n",
 ];
 
 /// The objects, and lists of objects, that hold such settings.

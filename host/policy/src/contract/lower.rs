@@ -56,6 +56,15 @@ pub fn embedding(request: model::EmbeddingRequest) -> Result<requests::Embedding
     Ok(requests::EmbeddingRequest { model, inputs, dimensions, purpose, extra: extra(own) })
 }
 
+/// A request for a ranking.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn rerank(request: model::RerankRequest) -> Result<super::wit::rerank::RerankRequest> {
+    let model::RerankRequest { model, query, documents, top_n, extra: own } = request;
+    // Some vendors refuse more than there are.
+    let top_n = top_n.filter(|top_n| (*top_n as usize) < documents.len());
+    Ok(super::wit::rerank::RerankRequest { model, query, documents, top_n, extra: extra(own) })
+}
+
 /// A request on the client's own wire.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn relay(

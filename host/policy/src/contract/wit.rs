@@ -3,9 +3,9 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit", world: "relaying-adapter", exports: { default: async } });
+    wasmtime::component::bindgen!({ path: "../../wit", world: "everything", exports: { default: async } });
 
-    pub use self::exports::tolmach::adapter::{base, models, relay, text};
+    pub use self::exports::tolmach::adapter as interfaces;
 }
 
 /// Here `base`, `models` and `text` also hold the functions with which a component calls its adapter.
@@ -24,12 +24,10 @@ mod generated {
         generate_unused_types: true,
     });
 
-    pub use self::tolmach::adapter::{base, models, text};
+    pub use self::tolmach::adapter as interfaces;
 }
 
-#[cfg(not(target_arch = "wasm32"))]
-pub use generated::relay;
 pub use generated::{
-    base, models, text,
+    interfaces::*,
     tolmach::adapter::{common, content, events, requests},
 };

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use tokio::time::Instant;
-use tolmach_core::{
-    CallOptions, EmbeddingRequest, Error, ErrorCode, EventStream, ImageRequest, Job, JobKind, Media, Profile, Relay,
-    Request, Result, SpeechRequest, TranscriptionRequest,
-};
+use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Profile, Relay, Result};
 
 use super::{
     plan::{Plan, exclude_unsuitable},
@@ -28,8 +25,8 @@ pub(crate) fn relay(
     let kind = relay.request.endpoint().job;
     let read = || relay.translate(&Arc::new(Profile::default())).map(|(job, _)| job);
     let job = match route.job_use {
-        JobUse::None => empty(kind),
-        JobUse::Estimate => read().unwrap_or_else(|_| empty(kind)),
+        JobUse::None => Job::empty(kind),
+        JobUse::Estimate => read().unwrap_or_else(|_| Job::empty(kind)),
         JobUse::Decide => read()?,
     };
     let mut plan = Plan::for_job(route, &Choice { job: &job, session: options.session.as_deref() }, name)?;
@@ -69,15 +66,4 @@ fn count(plan: &Plan, relay: &Relay, options: CallOptions) -> Result<EventStream
     let first = first.filter(|first| first.free_at(Instant::now()).is_none());
     let first = first.ok_or_else(|| Error::new(ErrorCode::Unsupported, "the provider was told to wait"))?;
     Ok(first.member().provider.relay(Relay { model: first.asked.clone(), ..relay.clone() }, options))
-}
-
-/// A job that needs nothing but its kind.
-fn empty(kind: JobKind) -> Job {
-    match kind {
-        JobKind::Speech => Job::Speech(SpeechRequest::default()),
-        JobKind::Transcription => Job::Transcription(TranscriptionRequest::new(Media::bytes("", Vec::new()))),
-        JobKind::Image => Job::Image(ImageRequest::default()),
-        JobKind::Embedding => Job::Embedding(EmbeddingRequest::default()),
-        _ => Job::Text(Request::default()),
-    }
 }

@@ -28,7 +28,7 @@ impl Repeat {
             // A vendor that never streams may be a queue, whose jobs outlive their connections.
             JobKind::Text if !profile.may(capability::STREAMING, None) => Self::Dear,
             JobKind::Text if stream => Self::Cheap,
-            JobKind::Text | JobKind::Embedding => Self::Whole,
+            JobKind::Text | JobKind::Embedding | JobKind::Rerank => Self::Whole,
             JobKind::Models | JobKind::Tokens => Self::Cheap,
             _ => Self::Dear,
         }

@@ -15,22 +15,21 @@ use tolmach_core::{
     CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
 };
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifter, lower, unsupported,
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifter, lower,
     violation,
-    wit::{common::Config, events, relay::RelayRequest},
+    wit::{events, relay::RelayRequest},
 };
 use tracing::Instrument;
-use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
+use wasmtime::component::ResourceAny;
 
 use super::{
     failure::Repeat,
     output::OutputMemory,
     session::{Session, Worker, span, supervise},
-    single::exported,
 };
 use crate::{
-    exports::StreamedJob,
-    instance::{self, Guest, Noted},
+    instance,
+    jobs::{Next, open},
     provider::Setup,
 };
 
@@ -41,8 +40,6 @@ const MAX_CANCEL_HEADERS: usize = 64;
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
 /// The kind of the custom event with which an adapter begins an answer on the client's own wire.
 const RELAYED: &str = "tolmach/relayed";
-
-type Next = TypedFunc<(ResourceAny,), Noted<(Vec<events::Event>,)>>;
 
 /// What an adapter is given.
 #[expect(clippy::large_enum_variant, reason = "it is boxed whole")]
@@ -155,8 +152,8 @@ struct Forwarder<'a> {
 impl<'a> Forwarder<'a> {
     /// Runs until the adapter's terminal event, which it returns and does not send.
     async fn run(&mut self, worker: &mut Worker, work: Box<Work>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
-        // A router keeps a copy of a job until content comes. It shares the bytes of a recording or a relayed body.
-        let may_be_kept = matches!(*work, Work::Job(Job::Text(_) | Job::Embedding(_)));
+        // A router keeps a copy of a job until content comes. It shares the bytes of media or a relayed body.
+        let may_be_kept = !matches!(*work, Work::Relay { .. } | Work::Job(Job::Transcription(_) | Job::Image(_)));
         let kept_bytes = if may_be_kept { self.session.budget.input_bytes } else { 0 };
         worker.input.grow(kept_bytes)?;
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
@@ -188,7 +185,7 @@ impl<'a> Forwarder<'a> {
         let guest = &mut worker.guest;
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
-        let job = match *work {
+        let mut job = match *work {
             Work::Job(job) => job,
             Work::Relay { relay, refused_signatures } => {
                 let request = self.relay_request(relay, refused_signatures, &issuer)?;
@@ -196,23 +193,12 @@ impl<'a> Forwarder<'a> {
                 return Ok((next, answer, issuer));
             }
         };
-        let (next, answer) = match job {
-            Job::Text(mut request) => {
-                self.asks_for_stream = request.stream;
-                self.checker.fit_history(&mut request, &issuer);
-                self.checker.fit(&mut request, &setup.terms, &self.lessons)?;
-                open(guest, instance, &exports.text, (config, lower::text(request)?)).await
-            }
-            Job::Speech(request) => open(guest, instance, &exports.speech, (config, lower::speech(request)?)).await,
-            Job::Transcription(request) => {
-                open(guest, instance, &exports.transcription, (config, lower::transcription(request)?)).await
-            }
-            Job::Image(request) => open(guest, instance, &exports.image, (config, lower::image(request)?)).await,
-            Job::Embedding(request) => {
-                open(guest, instance, &exports.embedding, (config, lower::embedding(request)?)).await
-            }
-            _ => Err(unsupported("job")),
-        }?;
+        if let Job::Text(request) = &mut job {
+            self.asks_for_stream = request.stream;
+            self.checker.fit_history(request, &issuer);
+            self.checker.fit(request, &setup.terms, &self.lessons)?;
+        }
+        let (next, answer) = exports.streamed.open(guest, instance, config, job).await?;
         Ok((next, answer, issuer))
     }
 
@@ -299,18 +285,6 @@ fn request_head(deferred: events::DeferredRequest) -> Result<Parts> {
     }
     let request = request.body(()).map_err(|_| violation("its request to cancel the job is not valid HTTP"))?;
     Ok(request.into_parts().0)
-}
-
-async fn open<Request: Lower>(
-    guest: &mut Guest,
-    instance: Instance,
-    job: &Option<StreamedJob<Request>>,
-    arguments: (Config, Request),
-) -> Result<(Next, ResourceAny)> {
-    let job = exported(job)?;
-    let start = job.start.bind(guest, &instance)?;
-    let next = job.next.bind(guest, &instance)?;
-    Ok((next, guest.call(start, arguments).await?))
 }
 
 fn hung_up() -> Error {

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
-use tolmach_core::{
-    EmbeddingRequest, ImageRequest, Job, JobKind, Message, Relay, Request, SpeechRequest, TranscriptionRequest,
-};
+use tolmach_core::{ImageRequest, Job, JobKind, Message, Relay, Request, TranscriptionRequest};
 
 use super::message::{WrittenMedia, WrittenMessage, typed};
 
@@ -31,7 +29,6 @@ impl Work {
             },
             JobKind::Tokens => Self::Tokens(text(fields, folder)?),
             JobKind::Text => Self::Job(Job::Text(text(fields, folder)?)),
-            JobKind::Speech => Self::Job(Job::Speech(fill(SpeechRequest::default(), fields)?)),
             JobKind::Transcription => {
                 let audio = take::<Option<WrittenMedia>>(&mut fields, "audio")?.ok_or("`audio` is missing")?;
                 Self::Job(Job::Transcription(fill(TranscriptionRequest::new(audio.build(folder)?), fields)?))
@@ -41,8 +38,7 @@ impl Work {
                 let inputs = inputs.into_iter().map(|media| media.build(folder)).collect::<Result<_, _>>()?;
                 Self::Job(Job::Image(ImageRequest { inputs, ..fill(ImageRequest::default(), fields)? }))
             }
-            JobKind::Embedding => Self::Job(Job::Embedding(fill(EmbeddingRequest::default(), fields)?)),
-            _ => return Err(format!("the job `{job}` can't be tested")),
+            _ => Self::Job(fill_at(Job::empty(job), &format!("/{job}"), fields)?),
         })
     }
 
@@ -67,11 +63,15 @@ fn take<T: DeserializeOwned + Default>(fields: &mut Fields, key: &str) -> Result
     fields.remove(key).map_or_else(|| Ok(T::default()), typed).map_err(|why| format!("{key}: {why}"))
 }
 
-/// Sets a request's fields one by one, so that an error can name its own.
 fn fill<T: Serialize + DeserializeOwned>(request: T, fields: Fields) -> Result<T, String> {
-    let mut whole = json!(request);
+    fill_at(request, "", fields)
+}
+
+/// Sets the fields of the request at a JSON pointer one by one, so that an error can name its own.
+fn fill_at<T: Serialize + DeserializeOwned>(holder: T, pointer: &str, fields: Fields) -> Result<T, String> {
+    let mut whole = json!(holder);
     for (key, value) in fields {
-        whole[&key] = value;
+        whole.pointer_mut(pointer).ok_or("this job can't be tested")?[&key] = value;
         T::deserialize(&whole).map_err(|why| format!("{key}: {why}"))?;
     }
     typed(whole)

@@ -27,6 +27,7 @@ impl Subset {
             "full" => FULL,
             "json-mode" => Self { response: None, ..FULL },
             "anthropic" => ANTHROPIC,
+            "cohere" => COHERE,
             "gemini" => GEMINI,
             "openai" => OPENAI,
             "llamacpp" => LLAMACPP,
@@ -80,6 +81,17 @@ const ANTHROPIC: Subset = {
     };
     let strict_tools = Rules { root: Root::Arguments, needs_root_type: true, ..enforced };
     Subset { strict_tools: Some(strict_tools), response: Some(enforced), ..FULL }
+};
+
+/// From Cohere's guide to structured outputs.
+const COHERE: Subset = {
+    let enforced = Rules {
+        lacks: &[LOGIC, OF_OBJECTS, OF_ARRAYS, LENGTHS, BOUNDS, FINE_BOUNDS, COMPOSITION, &["minItems", "maxItems"]],
+        formats: Some(&["date-time", "time", "date", "uuid"]),
+        patterns: Patterns::Portable,
+        ..ARGUMENTS
+    };
+    Subset { strict_tools: Some(enforced), response: Some(Rules { root: Root::Object, ..enforced }), ..FULL }
 };
 
 /// From OpenAI's guide to structured outputs, and pydantic-ai's `OpenAIJsonSchemaTransformer`.
