@@ -17,6 +17,7 @@ pub mod json;
 pub mod media;
 pub mod openai;
 mod options;
+mod portable;
 pub mod relay;
 #[cfg(feature = "template")]
 pub mod template;
@@ -50,3 +51,4 @@ pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
+pub use portable::{LogitBias, Logprob, Sampling, Span, TopLogprob, Word};

@@ -17,7 +17,8 @@ const MAX_CRATE_BYTES: u64 = 10 << 20;
 const WITH_WASMTIME: [&str; 4] = ["tolmach", "tolmach-authoring", "tolmach-cli", "tolmach-sandbox"];
 
 /// Each crate that takes files from outside its folder, its way to the repository's root, and those files.
-const OUTSIDE_FILES: [(&str, &str, &[&str]); 3] = [
+const OUTSIDE_FILES: [(&str, &str, &[&str]); 4] = [
+    ("host/core", "../../", &["guest-sdk/src/portable"]),
     ("guest-sdk", "../", &["wit"]),
     ("host/policy", "../../", &["wit"]),
     ("host/authoring", "../../", &["edge/js", "guest-sdk/README.md", "guest-sdk/src", "wit"]),

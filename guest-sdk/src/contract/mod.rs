@@ -1,6 +1,7 @@
 //! Conveniences on the contract's types, which are generated from the WIT.
 
 mod description;
+mod portable;
 mod request;
 
 pub use request::JobRequest;

@@ -10,7 +10,7 @@ pub use blocks::Key;
 use self::think::ThinkFilter;
 use crate::{
     Accepted, BlockEnd, Custom, Error, Event, Extra, Finish, FinishReason, Progress, Result, Started, Transcript,
-    Usage, Vector, Warning, http::Request,
+    Usage, Vector, Warning, http::Request, json::{self, ToJson},
 };
 
 /// Where an adapter writes its events. It sends `started` first, numbers the blocks, ends those that are still open
@@ -111,6 +111,20 @@ impl Events {
     /// Passes on an event that the contract has no name for. It is no part of the answer's message.
     pub fn custom(&mut self, custom: Custom) {
         self.push(Event::Custom(custom));
+    }
+
+    /// Adds a vendor's own value, under a key `KIND/NAME`, to what was just written by [`Self::start`],
+    /// [`Self::accepted`], [`Self::progress`] or [`Self::embedding`]. Other records have an `extra` to fill.
+    pub fn extra(&mut self, key: &str, value: impl ToJson) {
+        if let Some(
+            Event::Started(Started { extra, .. })
+            | Event::Accepted(Accepted { extra, .. })
+            | Event::Progress(Progress { extra, .. })
+            | Event::Embedding(Vector { extra, .. }),
+        ) = self.batch.last_mut()
+        {
+            extra.push((key.into(), json::to_string(value)));
+        }
     }
 
     /// Notes that the vendor has finished, and its own word for why. More may follow, such as usage. At `done`,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::{
-    Attempt, BlockKind, Body, Event, Finish, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
+    Attempt, BlockKind, Body, Custom, Event, Extras, Finish, Logprob, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
     Warning,
 };
 
@@ -24,10 +24,19 @@ pub struct Answer {
     /// The answer as a turn of the conversation, with all that later turns need to replay it.
     #[default(Message::new(Role::Assistant, Vec::<Part>::new()))]
     pub message: Message,
-    /// A transcription's language and segments.
+    /// A transcription's language, segments and words.
     pub transcript: Transcript,
     /// One vector for each input of an embedding request.
     pub embeddings: Vec<Vec<f32>>,
+    /// The log probability of each token, if they were asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub logprobs: Vec<Logprob>,
+    /// The events of the vendor's own, such as Gemini's grounding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub custom: Vec<Custom>,
+    /// What else the vendor said. The parts and the finish have their own.
+    #[serde(default, skip_serializing_if = "Extras::is_empty")]
+    pub extra: Extras,
     /// Why it ended.
     pub finish: Finish,
     /// What it consumed.
@@ -46,6 +55,7 @@ impl Answer {
                 self.provider = started.provider;
                 self.model = started.model;
                 self.id = started.id;
+                self.extra.started = started.extra;
             }
             Event::BlockStart { kind, .. } => self.message.parts.push(empty_body(kind).into()),
             Event::Text { index, text } | Event::Reasoning { index, text } | Event::Arguments { index, text } => {
@@ -73,16 +83,20 @@ impl Answer {
             Event::Transcript(transcript) => {
                 self.transcript.language = transcript.language.or(self.transcript.language.take());
                 self.transcript.segments.extend(transcript.segments);
+                self.transcript.words.extend(transcript.words);
             }
             Event::Embedding { values } => self.embeddings.push(values),
             Event::Usage(usage) => self.usage = usage.or(self.usage),
+            Event::Logprobs { tokens } => self.logprobs.extend(tokens),
+            Event::Extra { of, extra } => self.extra.add(of, extra, self.embeddings.len()),
+            Event::Custom(custom) => self.custom.push(custom),
             Event::Warning(warning) => self.warnings.push(warning),
             Event::Done(done) => {
                 self.finish = done.finish;
                 self.attempts = done.attempts;
             }
             Event::Error(error) => return Err(error),
-            Event::Accepted { .. } | Event::Progress(_) | Event::Custom(_) | Event::Relayed(_) => {}
+            Event::Accepted { .. } | Event::Progress(_) | Event::Relayed(_) => {}
         }
         Ok(())
     }

@@ -1,4 +1,6 @@
 //! The words in which adapters and models say what they can do, and what a job needs of them.
+//!
+//! Each value of [`Sampling`](crate::Sampling) has one too.
 
 use crate::{Job, Media, Request, ResponseFormat, ToolChoice, ToolOutput};
 
@@ -28,6 +30,12 @@ pub const REASONING: &str = "reasoning";
 pub const PREFILL: &str = "prefill";
 /// Continues text with no chat template.
 pub const RAW_PROMPT: &str = "raw-prompt";
+/// Fills in the text between a raw prompt and a suffix.
+pub const SUFFIX: &str = "suffix";
+/// Gives the times of each word in a recording.
+pub const WORD_TIMESTAMPS: &str = "word-timestamps";
+/// Draws only where a mask allows.
+pub const IMAGE_MASK: &str = "image-mask";
 /// Obeys cache hints.
 pub const CACHE_HINTS: &str = "cache-hints";
 /// What stands before the name of an [endpoint](crate::Endpoint) that an adapter relays.
@@ -40,6 +48,8 @@ impl Job {
     pub fn needs(&self) -> Vec<&'static str> {
         match self {
             Self::Text(request) => request.needs(),
+            Self::Transcription(request) if request.word_timestamps => vec![WORD_TIMESTAMPS],
+            Self::Image(request) if request.mask.is_some() => vec![IMAGE_MASK],
             Self::Speech(_) | Self::Transcription(_) | Self::Image(_) | Self::Embedding(_) => Vec::new(),
         }
     }
@@ -55,6 +65,7 @@ impl Request {
             (JSON_SCHEMA, matches!(self.response_format, Some(ResponseFormat::JsonSchema(_)))),
             (PREFILL, self.prefill.is_some()),
             (RAW_PROMPT, self.raw_prompt.is_some()),
+            (SUFFIX, self.suffix.is_some()),
         ];
         let mut needs: Vec<_> = settings.into_iter().filter_map(|(need, set)| set.then_some(need)).collect();
         for message in &self.messages {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Citation, Custom, Error, Extra, RelayedHead, Replay, Usage, media::base64_text};
+use crate::{Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, RelayedHead, Replay, Usage, Word, media::base64_text};
 
 /// One step of an answer.
 ///
@@ -70,6 +70,18 @@ pub enum Event {
     },
     /// The totals so far.
     Usage(Box<Usage>),
+    /// The log probabilities of the next tokens. They come before the text that they spell.
+    Logprobs {
+        /// In order.
+        tokens: Vec<Logprob>,
+    },
+    /// What else the vendor said with the event before this one.
+    Extra {
+        /// What kind of event that is.
+        of: ExtraOf,
+        /// The values.
+        extra: Extra,
+    },
     /// Something was not done as asked.
     Warning(Warning),
     /// Something of one vendor's.
@@ -183,8 +195,11 @@ pub struct BlockEnd {
 pub struct Transcript {
     /// The language, as the vendor names it.
     pub language: Option<String>,
-    /// The words with their times.
+    /// Stretches of speech with their times.
     pub segments: Vec<Segment>,
+    /// Each word with its times.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Word>,
 }
 
 /// A stretch of a recording.

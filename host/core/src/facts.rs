@@ -160,8 +160,12 @@ pub enum Setting {
     TopP,
     /// The number of tokens to sample from.
     TopK,
+    /// The least probability of a token.
+    MinP,
     /// The presence and frequency penalties.
     Penalties,
+    /// The factor against repeated tokens.
+    RepetitionPenalty,
     /// Biases for single tokens.
     LogitBias,
     /// Asking for tokens' probabilities.

@@ -166,6 +166,9 @@ pub struct TranscriptionRequest {
     /// Whether to ask for timed segments, where the model gives them.
     #[serde(default)]
     pub timestamps: bool,
+    /// Whether to ask for the times of each word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub word_timestamps: bool,
     /// Vendors' own settings, by provider type.
     #[serde(default)]
     pub extra: Extra,
@@ -174,7 +177,7 @@ pub struct TranscriptionRequest {
 impl TranscriptionRequest {
     /// Asks for the words in this recording.
     pub fn new(audio: Media) -> Self {
-        Self { model: None, audio, language: None, prompt: None, timestamps: false, extra: Extra::new() }
+        Self { model: None, audio, language: None, prompt: None, timestamps: false, word_timestamps: false, extra: Extra::new() }
     }
 }
 
@@ -188,6 +191,9 @@ pub struct ImageRequest {
     pub prompt: String,
     /// Pictures to edit or to work from.
     pub inputs: Vec<Media>,
+    /// A picture of the first input's size, transparent where that is to be drawn anew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Media>,
     /// How many.
     pub count: Option<u32>,
     /// Width and height in pixels.

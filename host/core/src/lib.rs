@@ -7,6 +7,7 @@ mod answer;
 pub mod capability;
 mod error;
 mod event;
+mod extras;
 mod facts;
 mod handoff;
 mod history;
@@ -17,6 +18,8 @@ mod media;
 mod message;
 mod model;
 mod order;
+#[path = "../../../guest-sdk/src/portable/mod.rs"]
+mod portable;
 mod prices;
 #[cfg(feature = "provider")]
 mod provider;
@@ -33,6 +36,7 @@ pub use error::{Delivery, Error, ErrorCode, ErrorDetails, ErrorScope, Result, ro
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
+pub use extras::{ExtraOf, Extras};
 pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
 pub use handoff::pair_tool_calls;
 pub use history::History;
@@ -42,6 +46,7 @@ pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
 pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
+pub use portable::{LogitBias, Logprob, Sampling, Span, TopLogprob, Word, keys};
 pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Custom, Extra, Media, ToolCall, ToolOutput, ToolResult};
+use crate::{Custom, Extra, Media, Span, ToolCall, ToolOutput, ToolResult};
 
 /// Who speaks. Tool results come from the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,6 +194,9 @@ pub struct Citation {
     pub title: Option<String>,
     /// The words that were taken from it.
     pub quote: Option<String>,
+    /// The stretch of the part's text that it supports.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
     /// What else the vendor said.
     #[serde(skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,

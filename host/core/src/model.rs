@@ -23,6 +23,9 @@ pub struct Profile {
     pub default_model: Option<String>,
     /// What the operator says about its models.
     pub models: BTreeMap<String, ModelFacts>,
+    /// What else its adapter says about itself.
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
+    pub extra: Extra,
     /// What the catalogue says about any model. It may lag behind the vendor, so no request is turned away on its word.
     #[serde(skip)]
     pub catalog: FactsSource,

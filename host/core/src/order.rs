@@ -58,7 +58,7 @@ impl EventOrder {
         }
         match event {
             Event::Accepted { .. } | Event::Progress(_) | Event::Usage(_) | Event::Warning(_) => {}
-            Event::Custom(_) | Event::Relayed(_) => {}
+            Event::Custom(_) | Event::Extra { .. } | Event::Relayed(_) => {}
             Event::Error(_) => self.ended = true,
             Event::Started(_) if self.started => return Err(OrderError::StartedTwice),
             Event::Started(_) => self.started = true,
@@ -72,7 +72,7 @@ impl EventOrder {
                 *self.open_block(end.index)? = Block::Ended;
                 self.open -= 1;
             }
-            Event::Transcript(_) | Event::Embedding { .. } => {}
+            Event::Transcript(_) | Event::Embedding { .. } | Event::Logprobs { .. } => {}
             Event::Done(_) if self.open > 0 => return Err(OrderError::LeftOpen),
             Event::Done(_) => self.ended = true,
         }

@@ -5,54 +5,60 @@ use smart_default::SmartDefault;
 
 use crate::{Body, Custom, Extra, Json, Message, Tool, ToolChoice, ToolKind, ToolOutput};
 
-/// A request for text. What is left unset is not sent, so the vendor's default applies.
-///
-/// ```
-/// # use tolmach_core::Request;
-/// let request = Request { temperature: Some(0.2), ..Request::prompt("Why is the sky blue?") };
-/// ```
-///
-/// It serialises as an object, and is read from one with any of these fields. There a message may have `content` in
-/// place of one part of text.
-#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Request {
-    /// The model; the provider's default if absent.
-    pub model: Option<String>,
-    /// The conversation so far.
-    #[serde(deserialize_with = "crate::written::messages")]
-    pub messages: Vec<Message>,
-    /// Text to continue with no chat template, in place of messages.
-    pub raw_prompt: Option<String>,
-    /// The start of the answer. The events hold only what follows it.
-    pub prefill: Option<String>,
-    /// What the model may call.
-    pub tools: Vec<Tool>,
-    /// Whether it must.
-    pub tool_choice: Option<ToolChoice>,
-    /// Whether it may call several tools in one turn.
-    pub parallel_tool_calls: Option<bool>,
-    /// The most tokens in the answer, reasoning included.
-    pub max_output_tokens: Option<u32>,
-    /// The sampling temperature.
-    pub temperature: Option<f64>,
-    /// The share of probability to sample from.
-    pub top_p: Option<f64>,
-    /// Texts that end the answer.
-    pub stop: Vec<String>,
-    /// The seed for sampling.
-    pub seed: Option<i64>,
-    /// The form of the answer; free text if absent.
-    pub response_format: Option<ResponseFormat>,
-    /// `none`, `minimal`, `low`, `medium`, `high`, `xhigh`, `max`, or a vendor's own word.
-    pub reasoning_effort: Option<String>,
-    /// The most tokens to spend on reasoning.
-    pub reasoning_budget: Option<u32>,
-    /// Whether to ask the vendor for a stream, which is the default. The caller gets events either way.
-    #[default(true)]
-    pub stream: bool,
-    /// Vendors' own settings, by provider type.
-    pub extra: Extra,
+crate::with_sampling! {
+    #[each(serde(skip_serializing_if = "Option::is_none"))]
+    /// A request for text. What is left unset is not sent, so the vendor's default applies.
+    ///
+    /// ```
+    /// # use tolmach_core::Request;
+    /// let request = Request { temperature: Some(0.2), ..Request::prompt("Why is the sky blue?") };
+    /// ```
+    ///
+    /// It serialises as an object, and is read from one with any of these fields. There a message may have `content` in
+    /// place of one part of text.
+    #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Request {
+        /// The model; the provider's default if absent.
+        pub model: Option<String>,
+        /// The conversation so far.
+        #[serde(deserialize_with = "crate::written::messages")]
+        pub messages: Vec<Message>,
+        /// Text to continue with no chat template, in place of messages.
+        pub raw_prompt: Option<String>,
+        /// Text that is to follow what the model writes after the raw prompt, to fill in the middle.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub suffix: Option<String>,
+        /// The start of the answer. The events hold only what follows it.
+        pub prefill: Option<String>,
+        /// What the model may call.
+        pub tools: Vec<Tool>,
+        /// Whether it must.
+        pub tool_choice: Option<ToolChoice>,
+        /// Whether it may call several tools in one turn.
+        pub parallel_tool_calls: Option<bool>,
+        /// The most tokens in the answer, reasoning included.
+        pub max_output_tokens: Option<u32>,
+        /// The sampling temperature.
+        pub temperature: Option<f64>,
+        /// The share of probability to sample from.
+        pub top_p: Option<f64>,
+        /// Texts that end the answer.
+        pub stop: Vec<String>,
+        /// The seed for sampling.
+        pub seed: Option<i64>,
+        /// The form of the answer; free text if absent.
+        pub response_format: Option<ResponseFormat>,
+        /// `none`, `minimal`, `low`, `medium`, `high`, `xhigh`, `max`, or a vendor's own word.
+        pub reasoning_effort: Option<String>,
+        /// The most tokens to spend on reasoning.
+        pub reasoning_budget: Option<u32>,
+        /// Whether to ask the vendor for a stream, which is the default. The caller gets events either way.
+        #[default(true)]
+        pub stream: bool,
+        /// Vendors' own settings, by provider type.
+        pub extra: Extra,
+    }
 }
 
 impl Request {
@@ -74,7 +80,8 @@ impl Request {
 
     /// Every text that the model will read, for counting tokens.
     pub fn texts(&self) -> Vec<&str> {
-        let mut texts: Vec<&str> = self.raw_prompt.iter().chain(&self.prefill).map(String::as_str).collect();
+        let around = [&self.raw_prompt, &self.suffix, &self.prefill];
+        let mut texts: Vec<&str> = around.into_iter().filter_map(Option::as_deref).collect();
         for part in self.messages.iter().flat_map(|message| &message.parts) {
             match &part.body {
                 Body::Text(text) | Body::Reasoning(text) => texts.push(text),

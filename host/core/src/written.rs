@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::value::RawValue;
 
 use crate::{
-    BlockKind, CacheHint, Custom, Event, Extra, Function, Json, Message, Part, Role, Tool, ToolKind, media::base64_text,
+    BlockKind, CacheHint, Custom, Event, Extra, ExtraOf, Function, Json, Message, Part, Role, Tool, ToolKind, media::base64_text,
 };
 
 /// The stored form of a message, or `content` in place of one part of text.
@@ -83,6 +83,8 @@ fn event(json: &Json) -> serde_json::Result<Event> {
         "transcript" => Event::Transcript(json.parse()?),
         "embedding" => Event::Embedding { values: Vec::deserialize(field("values")?)? },
         "usage" => Event::Usage(json.parse()?),
+        "logprobs" => Event::Logprobs { tokens: Vec::deserialize(field("tokens")?)? },
+        "extra" => Event::Extra { of: ExtraOf::deserialize(field("of")?)?, extra: Extra::deserialize(field("extra")?)? },
         "warning" => Event::Warning(json.parse()?),
         "custom" => Event::Custom(json.parse()?),
         "relayed" => Event::Relayed(json.parse()?),

@@ -3,13 +3,17 @@
 //! The contract never changes, so lowering fails for anything in the data model that it has no case for.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use tolmach_core::{self as model, Result};
+use serde_json::json;
+use tolmach_core::{self as model, Result, keys};
 
 use super::wit::{common, content, requests};
 use crate::call::unsupported;
 
 /// A request for text, or for a count of its tokens.
 pub fn text(request: model::Request) -> Result<requests::TextRequest> {
+    let mut portable = common::Extra::from_iter(request.sampling().to_extra());
+    portable.extend(request.suffix.map(|suffix| (keys::SUFFIX.into(), json!(suffix).to_string())));
+    portable.extend(extra(request.extra));
     Ok(requests::TextRequest {
         model: request.model,
         messages: each(request.messages, message)?,
@@ -27,7 +31,7 @@ pub fn text(request: model::Request) -> Result<requests::TextRequest> {
         reasoning_effort: request.reasoning_effort,
         reasoning_budget: request.reasoning_budget,
         stream: request.stream,
-        extra: extra(request.extra),
+        extra: portable,
     })
 }
 
@@ -39,14 +43,21 @@ pub fn speech(request: model::SpeechRequest) -> Result<requests::SpeechRequest> 
 
 /// A request for a transcript.
 pub fn transcription(request: model::TranscriptionRequest) -> Result<requests::TranscriptionRequest> {
-    let model::TranscriptionRequest { model, audio, language, prompt, timestamps, extra: own } = request;
-    Ok(requests::TranscriptionRequest { model, audio: media(audio)?, language, prompt, timestamps, extra: extra(own) })
+    let model::TranscriptionRequest { model, audio, language, prompt, timestamps, word_timestamps, extra: own } = request;
+    let mut extra = extra(own);
+    extra.extend(word_timestamps.then(|| flag(keys::WORD_TIMESTAMPS)));
+    Ok(requests::TranscriptionRequest { model, audio: media(audio)?, language, prompt, timestamps, extra })
 }
 
 /// A request for pictures.
 pub fn image(request: model::ImageRequest) -> Result<requests::ImageRequest> {
-    let model::ImageRequest { model, prompt, inputs, count, size, quality, format, seed, extra: own } = request;
-    let inputs = each(inputs, media)?;
+    let model::ImageRequest { model, prompt, inputs, mask, count, size, quality, format, seed, extra: own } = request;
+    let mut inputs = each(inputs, media)?;
+    // As an input its bytes cross as they are, where `extra` would need base64.
+    if let Some(mut mask) = mask.map(media).transpose()? {
+        mask.extra.push(flag(keys::IMAGE_MASK));
+        inputs.push(mask);
+    }
     Ok(requests::ImageRequest { model, prompt, inputs, count, size, quality, format, seed, extra: extra(own) })
 }
 
@@ -160,7 +171,13 @@ fn response_format(format: model::ResponseFormat) -> Result<requests::ResponseFo
 }
 
 fn citation(citation: model::Citation) -> content::Citation {
-    content::Citation { url: citation.url, title: citation.title, quote: citation.quote, extra: extra(citation.extra) }
+    let mut extra = extra(citation.extra);
+    extra.extend(citation.span.map(|span| (keys::SPAN.into(), json!(span).to_string())));
+    content::Citation { url: citation.url, title: citation.title, quote: citation.quote, extra }
+}
+
+fn flag(key: &str) -> (String, String) {
+    (key.into(), "true".into())
 }
 
 fn cache(hint: Option<model::CacheHint>) -> Option<content::CacheHint> {

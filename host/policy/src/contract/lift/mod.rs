@@ -1,10 +1,12 @@
 //! An adapter's output, checked and counted on its way into the data model.
 
+mod portable;
+
 use std::time::Duration;
 
 use tolmach_core::{
-    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, Finish, FinishReason, Json,
-    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning, capability,
+    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, ExtraOf, Finish, FinishReason, Json,
+    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning, capability, keys,
 };
 
 use super::wit::{common, content, events, models};
@@ -22,12 +24,14 @@ pub struct Lifter {
     budget: u64,
     spent: u64,
     on_cancel: Option<Box<events::DeferredRequest>>,
+    /// The `extra` of the last event, which is an event of its own.
+    following: Option<Event>,
 }
 
 impl Lifter {
     /// A lifter for at most this many bytes.
     pub fn new(budget: u64) -> Self {
-        Self { order: EventOrder::default(), budget, spent: 0, on_cancel: None }
+        Self { order: EventOrder::default(), budget, spent: 0, on_cancel: None, following: None }
     }
 
     /// Lifts an event, and checks its order. Its provider and any replay's issuer are left for the checker to fill in.
@@ -52,12 +56,14 @@ impl Lifter {
             })),
             Guest::Accepted(accepted) => {
                 self.on_cancel = accepted.on_cancel.map(Box::new);
+                self.follow_with(ExtraOf::Accepted, accepted.extra)?;
                 Event::Accepted { job_id: self.line(&accepted.job_id) }
             }
-            Guest::Progress(progress) => Event::Progress(Progress {
-                fraction: amount(progress.fraction).map(|fraction| fraction.min(1.0)),
-                message: self.line_if(progress.message),
-            }),
+            Guest::Progress(progress) => {
+                self.follow_with(ExtraOf::Progress, progress.extra)?;
+                let fraction = amount(progress.fraction).map(|fraction| fraction.min(1.0));
+                Event::Progress(Progress { fraction, message: self.line_if(progress.message) })
+            }
             Guest::BlockStart(start) => Event::BlockStart { index: start.index, kind: self.block_kind(start.kind)? },
             Guest::BlockEnd(end) => Event::BlockEnd(Box::new(BlockEnd {
                 index: end.index,
@@ -65,19 +71,27 @@ impl Lifter {
                 replay: self.text_if(end.replay).map(|data| Replay { issuer: String::new(), data }),
                 extra: self.extra(end.extra)?,
             })),
-            Guest::Transcript(transcript) => Event::Transcript(Transcript {
-                language: self.line_if(transcript.language),
-                segments: transcript.segments.into_iter().map(|segment| self.segment(segment)).collect(),
-            }),
+            Guest::Transcript(mut transcript) => {
+                let words = self.words(&mut transcript.extra)?;
+                self.follow_with(ExtraOf::Transcript, transcript.extra)?;
+                let segments = transcript.segments.into_iter().map(|segment| self.segment(segment)).collect();
+                Event::Transcript(Transcript { language: self.line_if(transcript.language), segments, words })
+            }
             Guest::Embedding(vector) if vector.values.iter().all(|value| value.is_finite()) => {
                 self.charge(size_of_val(vector.values.as_slice()));
+                self.follow_with(ExtraOf::Embedding, vector.extra)?;
                 Event::Embedding { values: vector.values }
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
-            Guest::Usage(counts) => Event::Usage(Box::new(usage(&counts))),
+            Guest::Usage(counts) => {
+                let usage = usage(&counts);
+                self.follow_with(ExtraOf::Usage, counts.extra)?;
+                Event::Usage(Box::new(usage))
+            }
             Guest::Warning(warning) => {
                 Event::Warning(Warning::new(self.line(&warning.code), self.line(&warning.message)))
             }
+            Guest::Custom(custom) if custom.kind == keys::LOGPROBS => self.logprobs(&custom.data)?,
             Guest::Custom(custom) => Event::Custom(self.custom(custom)?),
             Guest::Done(finish) => Event::done(self.finish(finish)?),
             Guest::Error(failure) => Event::Error(self.failure(failure)),
@@ -95,6 +109,12 @@ impl Lifter {
     /// The request that came with an `accepted` event, which is to be sent if the host ends the call.
     pub fn take_on_cancel(&mut self) -> Option<Box<events::DeferredRequest>> {
         self.on_cancel.take()
+    }
+
+    /// The [`Event::Extra`] that is to follow the event that was lifted last.
+    #[inline]
+    pub fn take_following(&mut self) -> Option<Event> {
+        self.following.take()
     }
 
     /// Lifts an item of a model list. The operator's facts win over the vendor's, and those over the catalogue's.
@@ -173,11 +193,13 @@ impl Lifter {
 
     fn citation(&mut self, citation: content::Citation) -> Result<Citation> {
         self.charge(ITEM_BYTES);
+        let mut extra = self.extra(citation.extra)?;
         Ok(Citation {
             url: self.text_if(citation.url),
             title: self.text_if(citation.title),
             quote: self.text_if(citation.quote),
-            extra: self.extra(citation.extra)?,
+            span: self.span(&mut extra)?,
+            extra,
         })
     }
 

@@ -1,0 +1,25 @@
+//! The values that the contract carries as `extra` or `custom`, under the name `tolmach/NAME`.
+//!
+//! `tolmach-core` compiles this folder too, so the host and an adapter can't disagree about a name or a form.
+
+mod results;
+mod sampling;
+
+pub use results::{Logprob, Span, TopLogprob, Word};
+pub use sampling::{LogitBias, Sampling};
+
+/// The names under which the values cross. Each of [`Sampling`](crate::Sampling)'s is `tolmach/` and its capability.
+pub mod keys {
+    /// On a request for text: a string.
+    pub const SUFFIX: &str = "tolmach/suffix";
+    /// On a request for a transcript: `true`.
+    pub const WORD_TIMESTAMPS: &str = "tolmach/word-timestamps";
+    /// On the last input of a request for pictures, if that is the mask: `true`.
+    pub const IMAGE_MASK: &str = "tolmach/image-mask";
+    /// The kind of a custom event: a list of [`Logprob`](crate::Logprob).
+    pub const LOGPROBS: &str = "tolmach/logprobs";
+    /// On a citation: a [`Span`](crate::Span).
+    pub const SPAN: &str = "tolmach/span";
+    /// On a transcript: a list of [`Word`](crate::Word).
+    pub const WORDS: &str = "tolmach/words";
+}
