@@ -65,7 +65,7 @@ impl Provider {
             options: Value::Object(settings.options).to_string(),
             extra: Vec::new(),
         };
-        let description = lift_description(base::describe(&config), &settings.jobs);
+        let description = lift_description(base::describe(&config), &settings.jobs)?;
         let problems = lift_problems(&base::validate_config(&config));
         if !problems.is_empty() {
             return Err(invalid(problems.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; ")));
@@ -80,11 +80,13 @@ impl Provider {
         let terms = Terms {
             profile: Arc::new(Catalog::bundled().attach(profile, base_model.as_deref())),
             default_models: Default::default(),
+            default_is_suggested: false,
             defaults: settings.defaults,
             limits: settings.limits,
             account: settings.account,
             origin,
         };
+        let terms = terms.with_suggested_models(&description.default_models);
         let key = api_key.and_then(|key| Secret::new(&key).ok());
         Ok(Self { terms, config, key, total: timeouts.waits().total })
     }

@@ -69,7 +69,7 @@ impl Adapter {
             let instance = guest.instantiate(self, settings.uncounted_memory).await?;
             let describe = exports.describe.bind(&mut guest, &instance)?;
             let validate = exports.validate.bind(&mut guest, &instance)?;
-            let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs);
+            let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs)?;
             Ok((description, lift_problems(&guest.call(validate, (config,)).await?)))
         };
         let timed_out = async {

@@ -84,6 +84,7 @@ impl Adapter {
         let terms = Terms {
             profile: Arc::new(profile),
             default_models: settings.default_models.clone(),
+            default_is_suggested: false,
             defaults: settings.defaults.clone(),
             limits: settings.limits,
             account: settings.account.clone(),
@@ -96,7 +97,7 @@ impl Adapter {
             config: settings.adapter_config(),
             defaults: settings.defaults.to_json(),
             waits: settings.timeouts.waits(),
-            terms,
+            terms: terms.with_suggested_models(&description.default_models),
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
             settings,
             lessons: Lessons::default(),

@@ -31,8 +31,8 @@ fn acme(change: impl FnOnce(&mut Description)) -> Description {
         kind: "acme".into(),
         version: "2".into(),
         jobs: vec![JobKind::Text],
-        capabilities: Vec::new(),
         asks,
+        ..Description::default()
     };
     change(&mut description);
     description

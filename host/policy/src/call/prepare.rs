@@ -65,7 +65,8 @@ impl Terms {
             );
             return Err(Error::new(ErrorCode::InvalidRequest, message));
         }
-        Ok(model.or(self.profile.default_model.as_ref()).cloned())
+        let for_any_job = self.profile.default_model.as_ref().filter(|_| !self.default_is_suggested);
+        Ok(model.or(for_any_job).cloned())
     }
 }
 

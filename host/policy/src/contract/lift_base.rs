@@ -1,23 +1,26 @@
 //! What an adapter says about itself, made safe to keep and to show.
 
-use tolmach_core::JobKind;
+use tolmach_core::{JobKind, Result};
 
-use super::wit::base;
+use super::{lift_declared, wit::base};
 use crate::{Asks, AuthAsk, Description, SettingProblem, printable};
 
 /// The most items kept of any list.
 const MAX_ITEMS: usize = 256;
 
 /// Lifts a description, without the jobs that the adapter claims but does not export.
-pub fn lift_description(description: base::Description, exported: &[JobKind]) -> Description {
-    let base::Description { kind, version, jobs, capabilities, asks, .. } = description;
+pub fn lift_description(description: base::Description, exported: &[JobKind]) -> Result<Description> {
+    let base::Description { kind, version, jobs, capabilities, asks, extra } = description;
     let named = |name: &str| JobKind::ALL.into_iter().find(|job| job.as_str() == name);
     let is_offered = |job: &JobKind| exported.contains(job) && jobs.iter().any(|name| name == job.as_str());
     let routes = asks.routes.iter().take(MAX_ITEMS);
-    Description {
+    let jobs = Vec::from_iter(JobKind::ALL.into_iter().filter(is_offered));
+    Ok(Description {
         kind: printable(&kind),
         version: printable(&version),
-        jobs: JobKind::ALL.into_iter().filter(is_offered).collect(),
+        options_schema: lift_declared::options_schema(&extra)?,
+        default_models: lift_declared::default_models(&extra, &jobs)?,
+        jobs,
         capabilities: list(&capabilities),
         asks: Asks {
             base_url: asks.base_url.as_deref().map(printable),
@@ -31,7 +34,7 @@ pub fn lift_description(description: base::Description, exported: &[JobKind]) ->
             files: list(&asks.files),
             limits: asks.limits.iter().take(MAX_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
         },
-    }
+    })
 }
 
 /// Lifts what an adapter finds wrong with its settings.

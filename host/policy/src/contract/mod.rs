@@ -2,6 +2,7 @@
 
 mod lift;
 mod lift_base;
+mod lift_declared;
 pub mod lower;
 pub mod wit;
 

@@ -4,4 +4,4 @@ mod checker;
 mod text;
 
 pub use checker::{BatchOutcome, EventChecker};
-pub use text::{printable, violation};
+pub use text::{is_unprintable, printable, violation};

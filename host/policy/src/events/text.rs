@@ -12,14 +12,18 @@ pub fn printable(text: &str) -> String {
     for letter in letters.by_ref().take(MAX_MESSAGE_CHARS) {
         match letter {
             '\n' | '\r' | '\t' => line.push(' '),
-            '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                line.extend(letter.escape_default());
-            }
+            _ if is_unprintable(letter) => line.extend(letter.escape_default()),
             _ => line.push(letter),
         }
     }
     line.extend(letters.next().map(|_| '…'));
     line
+}
+
+/// Whether it is a control character other than a line's end or a tab, or one that reorders text.
+pub fn is_unprintable(letter: char) -> bool {
+    matches!(letter, '\0'..' ' | '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        && !matches!(letter, '\n' | '\r' | '\t')
 }
 
 /// The error of an adapter that has broken the contract in this way.

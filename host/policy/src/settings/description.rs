@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
+use serde_json::Value;
 use tolmach_core::{JobKind, Profile};
 
 /// What an adapter is, and what it would like to be granted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Description {
     /// Its wire protocol, such as `openai`.
     pub kind: String,
@@ -14,6 +15,11 @@ pub struct Description {
     pub version: String,
     /// The jobs that it both claims and exports.
     pub jobs: Vec<JobKind>,
+    /// The JSON Schema of its `options`, if it declares one: an object of at most 64 KiB that refers to nothing outside
+    /// itself. Each title and description is one printable line.
+    pub options_schema: Option<Value>,
+    /// The model that it suggests for each job, which a provider uses if the operator names none.
+    pub default_models: BTreeMap<JobKind, String>,
     /// Its [capabilities](tolmach_core::capability).
     pub capabilities: Vec<String>,
     /// What it would like.

@@ -8,6 +8,7 @@ fn terms() -> Terms {
     Terms {
         profile: profile.into(),
         default_models: Default::default(),
+        default_is_suggested: false,
         defaults: Default::default(),
         limits: Limits { input_mib: Some(1), ..Limits::default() },
         account: None,

@@ -16,6 +16,7 @@ pub fn terms(subset: &str) -> Terms {
     Terms {
         profile: Profile { capabilities, ..Profile::named("acme") }.into(),
         default_models: Default::default(),
+        default_is_suggested: false,
         defaults: Default::default(),
         limits: Default::default(),
         account: None,

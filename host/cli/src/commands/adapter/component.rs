@@ -47,7 +47,7 @@ impl Component {
     }
 
     pub fn show(&self, description: &Description, output: &mut Output) {
-        let Description { kind, version, jobs, capabilities, asks } = description;
+        let Description { kind, version, jobs, capabilities, asks, .. } = description;
         let mut rows = vec![
             ("kind", kind.clone()),
             ("version", version.clone()),
