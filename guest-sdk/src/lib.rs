@@ -17,6 +17,7 @@ pub mod json;
 pub mod media;
 pub mod openai;
 mod options;
+mod portable;
 pub mod relay;
 mod streamed;
 #[cfg(feature = "template")]
@@ -52,4 +53,5 @@ pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
+pub use portable::{LogitBias, Logprob, Ranked, Sampling, Span, TopLogprob, Word};
 pub use streamed::{Embedding, Image, Relay, Rerank, Speech, Text, Transcription};
