@@ -40,6 +40,8 @@ export interface Request {
   messages?: (Message | { role: Role; content: string })[];
   /** Text to continue with no chat template, in place of messages. */
   raw_prompt?: string;
+  /** Text that is to follow what the model writes after the raw prompt. */
+  suffix?: string;
   /** The start of the answer. The events hold only what follows it. */
   prefill?: string;
   tools?: Tool[];
@@ -49,6 +51,15 @@ export interface Request {
   max_output_tokens?: number;
   temperature?: number;
   top_p?: number;
+  top_k?: number;
+  min_p?: number;
+  presence_penalty?: number;
+  frequency_penalty?: number;
+  repetition_penalty?: number;
+  /** By tokens' ids. */
+  logit_bias?: Record<string, number>;
+  /** Asks for the log probability of each token, and of this many of the likeliest in its place. */
+  logprobs?: number;
   stop?: string[];
   seed?: number;
   response_format?:
@@ -136,7 +147,16 @@ export interface Citation {
   url?: string | null;
   title?: string | null;
   quote?: string | null;
+  /** What it supports of its part's text, if not all. It counts code points, as `[...text]` does, up to before `end`. */
+  span?: { start: number; end: number };
   extra?: Extra;
+}
+
+export interface Logprob {
+  token: string;
+  logprob: number;
+  bytes: number[] | null;
+  top_logprobs: Omit<Logprob, "top_logprobs">[];
 }
 
 /** What the vendor wants back with a part, such as a signature. It is sent only to its issuer. */
@@ -155,6 +175,8 @@ export type Event =
   | { type: "bytes"; index: number; bytes: string }
   | { type: "block_end"; index: number; citations?: Citation[]; replay?: Replay; extra?: Extra }
   | ({ type: "usage" } & Usage)
+  | { type: "logprobs"; tokens: Logprob[] }
+  | { type: "extra"; of: "accepted" | "progress" | "usage"; extra: Extra }
   | { type: "warning"; code: string; message: string }
   | ({ type: "custom" } & Custom)
   | Done;

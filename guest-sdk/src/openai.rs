@@ -1,10 +1,12 @@
 //! What OpenAI's several wires share, as do the many servers that copy them. Their errors need only
 //! [`VendorError`](crate::VendorError).
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::{
-    Error, ErrorCode, FinishReason, LaterSystem, Media, MediaSource, Model, ModelFacts, Result, Usage,
+    Error, ErrorCode, FinishReason, LaterSystem, Logprob, Media, MediaSource, Model, ModelFacts, Result, TopLogprob, Usage,
     http::{Page, Request},
     json::{self, DataUrl, Object, RawValue, Str},
 };
@@ -113,6 +115,24 @@ fn cost(usage: &Loose) -> Option<f64> {
     let ticks = || usage.get::<f64>("cost_in_usd_ticks").filter(|&ticks| ticks > 0.0);
     let itemised = || usage.within(&["cost"]).get("total_cost");
     usage.get("cost").or_else(itemised).or_else(|| Some(ticks()? / TICKS_IN_A_DOLLAR))
+}
+
+/// Reads a `logprobs` of any of these wires: a list of tokens, Chat's object with one, or Completions' columns. Another
+/// shape gives none.
+pub fn logprobs(logprobs: &RawValue) -> Vec<Logprob> {
+    let object = Loose::of(logprobs);
+    let Some(tokens) = object.get::<Vec<String>>("tokens") else {
+        return json::parse(object.raw("content").unwrap_or(logprobs).get()).unwrap_or_default();
+    };
+    let chosen: Vec<Option<f64>> = object.get("token_logprobs").unwrap_or_default();
+    let mut others = object.get::<Vec<Option<BTreeMap<String, f64>>>>("top_logprobs").unwrap_or_default().into_iter();
+    let row = |(token, logprob): (String, Option<f64>)| {
+        let others = others.next().flatten().unwrap_or_default().into_iter();
+        let mut top_logprobs = Vec::from_iter(others.map(|(token, logprob)| TopLogprob { token, logprob, bytes: None }));
+        top_logprobs.sort_by(|one, other| other.logprob.total_cmp(&one.logprob));
+        Some(Logprob { token, logprob: logprob?, bytes: None, top_logprobs })
+    };
+    tokens.into_iter().zip(chosen).filter_map(row).collect()
 }
 
 /// Reads a `finish_reason`.

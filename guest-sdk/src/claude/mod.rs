@@ -35,7 +35,8 @@ pub fn fit(request: &mut TextRequest, facts: &ModelFacts, out: &mut Events) -> R
 
 /// Takes out `temperature` and `top_p`, with a warning that gives the reason.
 pub fn drop_sampling(request: &mut TextRequest, reason: &str, out: &mut Events) {
-    for (name, value) in [("temperature", request.temperature.take()), ("top_p", request.top_p.take())] {
+    let top_k = request.take_sampling().top_k.map(f64::from);
+    for (name, value) in [("temperature", request.temperature.take()), ("top_p", request.top_p.take()), ("top_k", top_k)] {
         if value.is_some() {
             out.warn("ignored-setting", format!("`{name}` was left out: {reason}"));
         }

@@ -19,6 +19,13 @@ impl TextRequest {
         sampling
     }
 
+    /// Takes those values out of the request.
+    pub fn take_sampling(&mut self) -> Sampling {
+        let sampling = self.sampling();
+        self.extra.retain(|(key, _)| Sampling::name_of_key(key).is_none());
+        sampling
+    }
+
     /// The same request with these values, for a test.
     #[must_use]
     pub fn with_sampling(mut self, sampling: &Sampling) -> Self {
@@ -48,10 +55,15 @@ impl ImageRequest {
 }
 
 impl Citation {
-    /// The same citation, with the stretch of its block's text that the source supports.
+    pub(crate) fn forget_span(&mut self) {
+        self.extra.retain(|(key, _)| key != keys::SPAN);
+    }
+
+    /// The same citation, with the stretch of its block's text that the source supports. An empty one counts as none.
     #[must_use]
     pub fn with_span(mut self, span: impl Into<Option<Span>>) -> Self {
-        self.extra.extend(span.into().map(|span| (keys::SPAN.into(), json::to_string(Serde(span)))));
+        let span = span.into().filter(|span| span.start < span.end);
+        self.extra.extend(span.map(|span| (keys::SPAN.into(), json::to_string(Serde(span)))));
         self
     }
 

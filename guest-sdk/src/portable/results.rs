@@ -1,5 +1,7 @@
 //! What only some vendors say of an answer.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// What OpenAI writes for a token that can't be chosen, since JSON has no infinity.
@@ -50,6 +52,23 @@ pub struct Span {
 }
 
 impl Span {
+    /// The whole of a text.
+    pub fn all_of(text: &str) -> Self {
+        Self { start: 0, end: text.chars().count().try_into().unwrap_or(u32::MAX) }
+    }
+
+    /// The stretch of a text that these bytes of it are, unless they split a character or lie outside it.
+    pub fn of_bytes(text: &str, bytes: Range<usize>) -> Option<Self> {
+        let before = Self::all_of(text.get(..bytes.start)?);
+        Some(Self::all_of(text.get(bytes)?).after(before.end))
+    }
+
+    /// The same stretch, once this many characters have been put before its text.
+    #[must_use]
+    pub fn after(self, characters: u32) -> Self {
+        Self { start: self.start.saturating_add(characters), end: self.end.saturating_add(characters) }
+    }
+
     /// That stretch of a text, unless the text is too short.
     pub fn of(self, text: &str) -> Option<&str> {
         let byte = |place: u32| text.char_indices().map(|(byte, _)| byte).chain([text.len()]).nth(place as usize);

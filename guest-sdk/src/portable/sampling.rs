@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 /// The one list of these values. It gives them to another macro, after that one's own arguments.
 #[doc(hidden)]
@@ -11,7 +12,7 @@ macro_rules! sampling_values {
     ($then:path { $($arguments:tt)* }) => {
         $then! {
             { $($arguments)* }
-            /// The number of likeliest tokens to sample from.
+            /// The number of likeliest tokens to sample from, or 0 for all.
             top_k: u32,
             /// The least probability of a token, as a share of the likeliest one's.
             min_p: f64,
@@ -19,7 +20,7 @@ macro_rules! sampling_values {
             presence_penalty: f64,
             /// What is taken from a token's logit for each time that it has appeared.
             frequency_penalty: f64,
-            /// The factor against tokens that have appeared. 1 is none.
+            /// The factor against tokens that have appeared, or 1 for none.
             repetition_penalty: f64,
             /// What is added to the logits of single tokens, by their ids.
             logit_bias: $crate::LogitBias,
@@ -105,6 +106,18 @@ macro_rules! declare {
 sampling_values!(declare {});
 
 impl Sampling {
+    /// Unsets the value of this name.
+    pub fn unset(&mut self, name: &str) {
+        self.set(name, "null").ok();
+    }
+
+    /// Whether JSON can carry every number.
+    pub fn is_finite(&self) -> bool {
+        // Any other is written as `null`, so it doesn't come back.
+        let mut copy = Self::default();
+        self.values().iter().all(|(name, json)| json != "null" && copy.set(name, json).is_ok())
+    }
+
     /// The capability for the value of this name.
     pub fn capability(name: &str) -> String {
         name.replace('_', "-")
@@ -124,9 +137,17 @@ impl Sampling {
 }
 
 /// What is added to the logits of single tokens. A key is a token's id in decimal, which only one tokenizer knows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub struct LogitBias(pub BTreeMap<String, f64>);
+
+/// OpenAI's API has integers here, so a whole number is written as one.
+impl Serialize for LogitBias {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let number = |bias: f64| if f64::from(bias as i32) == bias { Value::from(bias as i32) } else { bias.into() };
+        serializer.collect_map(self.0.iter().map(|(id, bias)| (id, number(*bias))))
+    }
+}
 
 impl<const N: usize> From<[(u32, f64); N]> for LogitBias {
     fn from(biases: [(u32, f64); N]) -> Self {

@@ -48,7 +48,6 @@ impl Job {
     pub fn needs(&self) -> Vec<&'static str> {
         match self {
             Self::Text(request) => request.needs(),
-            Self::Transcription(request) if request.word_timestamps => vec![WORD_TIMESTAMPS],
             Self::Image(request) if request.mask.is_some() => vec![IMAGE_MASK],
             Self::Speech(_) | Self::Transcription(_) | Self::Image(_) | Self::Embedding(_) => Vec::new(),
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Extra;
+use crate::{Answer, Custom, Extra};
 
 /// The kind of event that an [`Event::Extra`](crate::Event::Extra) belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,5 +60,26 @@ impl Extras {
             ExtraOf::Usage => &mut self.usage,
         };
         known.extend(extra);
+    }
+}
+
+/// An answer's `extra` and `custom`, as fields for a JSON object. Each is left out if it is empty.
+#[derive(Debug, Serialize)]
+pub struct VendorsOwn<'a> {
+    /// [`Answer::extra`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extra: Option<&'a Extras>,
+    /// [`Answer::custom`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom: Option<&'a [Custom]>,
+}
+
+impl Answer {
+    /// What the vendor said beyond the data model.
+    pub fn vendors_own(&self) -> VendorsOwn<'_> {
+        VendorsOwn {
+            extra: Some(&self.extra).filter(|extra| !extra.is_empty()),
+            custom: Some(&self.custom[..]).filter(|custom| !custom.is_empty()),
+        }
     }
 }

@@ -84,6 +84,11 @@ impl fmt::Debug for Json {
 /// value. The bare type holds an object of fields for the vendor's request body.
 pub type Extra = BTreeMap<String, Json>;
 
+/// The namespace of a key of [`Extra`].
+pub fn namespace(key: &str) -> &str {
+    key.split_once('/').map_or(key, |(namespace, _)| namespace)
+}
+
 /// Something that only one kind of adapter understands, such as a tool that the vendor runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Custom {

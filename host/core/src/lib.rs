@@ -36,14 +36,14 @@ pub use error::{Delivery, Error, ErrorCode, ErrorDetails, ErrorScope, Result, ro
 pub use event::{
     BlockEnd, BlockKind, Done, Event, Finish, FinishReason, Progress, Segment, Started, Transcript, Warning,
 };
-pub use extras::{ExtraOf, Extras};
+pub use extras::{ExtraOf, Extras, VendorsOwn};
 pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
 pub use handoff::pair_tool_calls;
 pub use history::History;
 pub use job::{EmbeddingRequest, ImageRequest, Job, JobKind, SpeechRequest, TranscriptionRequest};
-pub use json::{Custom, Extra, Json};
+pub use json::{Custom, Extra, Json, namespace};
 pub use media::{Media, MediaSource};
-pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role};
+pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role, citations_in};
 pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
 pub use portable::{LogitBias, Logprob, Sampling, Span, TopLogprob, Word, keys};

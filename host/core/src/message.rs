@@ -194,10 +194,26 @@ pub struct Citation {
     pub title: Option<String>,
     /// The words that were taken from it.
     pub quote: Option<String>,
-    /// The stretch of the part's text that it supports.
+    /// The stretch of the part's text that it supports; all of it if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
     /// What else the vendor said.
     #[serde(skip_serializing_if = "Extra::is_empty")]
     pub extra: Extra,
+}
+
+/// The citations of some parts, each with the stretch that it supports of their joined text.
+pub fn citations_in(parts: &[Part]) -> Vec<(&Citation, Span)> {
+    let cited = parts.iter().rposition(|part| !part.citations.is_empty()).map_or(0, |last| last + 1);
+    let mut citations = Vec::new();
+    let mut before = 0;
+    for part in &parts[..cited] {
+        let length = if let Body::Text(text) = &part.body { Span::all_of(text).end } else { 0 };
+        for citation in &part.citations {
+            let span = citation.span.filter(|span| span.start <= span.end && span.end <= length);
+            citations.push((citation, span.unwrap_or(Span { start: 0, end: length }).after(before)));
+        }
+        before = before.saturating_add(length);
+    }
+    citations
 }

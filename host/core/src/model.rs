@@ -63,10 +63,15 @@ impl Profile {
         models
     }
 
+    /// Whether the provider is not known to lack a capability, whatever its models have.
+    pub fn declares(&self, capability: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|known| known.iter().any(|has| has == capability))
+    }
+
     /// Whether neither the provider nor the model is known to lack a capability.
     pub fn may(&self, capability: &str, model: Option<&str>) -> bool {
         let of_model = self.configured_facts(model).and_then(|facts| facts.capabilities.as_ref());
-        self.capabilities.iter().chain(of_model).all(|known| known.iter().any(|has| has == capability))
+        self.declares(capability) && of_model.is_none_or(|known| known.iter().any(|has| has == capability))
     }
 
     /// Fails as `unsupported` if the provider doesn't do a job, or is known to lack one of its needs.

@@ -33,6 +33,11 @@ pub trait ClientRequest: Send + Sync {
         Vec::new()
     }
 
+    /// The keys of the [`Extra`](crate::Extra) in which it has vendors' own fields.
+    fn extra_keys(&self) -> &[String] {
+        &[]
+    }
+
     /// The id of something that it refers to and that only one account holds, such as an earlier response or a file.
     fn stored_id(&self) -> Option<String>;
 
@@ -59,6 +64,8 @@ pub struct Endpoint {
 
 /// The provider that a request is relayed to.
 pub struct Recipient<'a> {
+    /// Its `type`.
+    pub provider_type: &'a str,
     /// The vendor's name for the model.
     pub model: Option<&'a str>,
     /// What is known of that model.

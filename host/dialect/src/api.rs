@@ -3,7 +3,7 @@
 use tolmach_core::{
     Endpoint, JobKind,
     capability::{
-        AUDIO_INPUT, DOCUMENT_INPUT, IMAGE_INPUT, JSON_OBJECT, JSON_SCHEMA, PREFILL, TOOL_CHOICE, TOOLS, VIDEO_INPUT,
+        AUDIO_INPUT, DOCUMENT_INPUT, IMAGE_INPUT, IMAGE_MASK, JSON_OBJECT, JSON_SCHEMA, PREFILL, TOOL_CHOICE, TOOLS, VIDEO_INPUT,
     },
 };
 
@@ -23,6 +23,7 @@ pub enum Api {
     Speech,
     Transcriptions,
     Images,
+    ImageEdits,
     Messages,
     MessagesCountTokens,
     GenerateContent,
@@ -70,6 +71,7 @@ impl Api {
             Self::Speech => endpoint!("openai/speech", Speech, &[]),
             Self::Transcriptions => endpoint!("openai/transcriptions", Transcription, &[]),
             Self::Images => endpoint!("openai/image-generations", Image, &[]),
+            Self::ImageEdits => endpoint!("openai/image-edits", Image, &[IMAGE_MASK]),
             Self::Messages => endpoint!("anthropic/messages", Text, MESSAGES_NEEDS),
             Self::MessagesCountTokens => endpoint!("anthropic/count-tokens", Tokens, &[]),
             Self::GenerateContent => endpoint!("gemini/generate-content", Text, GEMINI_NEEDS),

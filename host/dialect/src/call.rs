@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use tolmach_core::{Answer, Custom, Extra, Job, Json, Profile, Result, Warning};
+use tolmach_core::{Custom, Extra, Job, Json, Profile, Result, Warning};
 
 use crate::{
-    Reply, anthropic, cache,
-    read::{Fields, brief, check_name_length, keep},
+    Reply, anthropic, cache, extra,
+    read::{Fields, brief, check_name_length},
     reply::{Form, Turn},
     seal,
-    write::Record,
 };
 
 /// The most warnings about one request's fields.
@@ -83,16 +82,19 @@ impl Target {
         Custom { kind: format!("{}/{name}", self.wire), data }
     }
 
-    /// Passes on the unread fields of the body, if the provider can be expected to know them.
-    pub fn forward(&mut self, fields: &Fields) -> Result<Extra> {
-        if fields.unread().next().is_none() {
-            Ok(Extra::new())
-        } else if self.is_native() {
-            Ok(Extra::from([(self.profile.provider_type.clone(), keep(&Record(fields))?)]))
-        } else {
-            self.ignore_each("", fields, FOREIGN);
-            Ok(Extra::new())
+    /// Takes the body's `extra`, and adds its unread fields if the provider can be expected to know them.
+    pub fn forward(&mut mut self, fields: &mut Fields) -> Result<Extra> {
+        let mut extra = extra::take(fields)?;
+        if self.is_native() {
+            extra::fill(&mut extra, &self.profile.provider_type, fields.unread())?;
+            return Ok(extra);
         }
+        if fields.has(extra::FIELD) {
+            fields.skip(&[extra::FIELD]);
+            self.ignore(extra::FIELD, "it must hold an object for each provider type");
+        }
+        self.ignore_each("", fields, FOREIGN);
+        Ok(extra)
     }
 
     /// Warns of the unread fields of an object that has nowhere to carry them.
@@ -129,7 +131,7 @@ impl Target {
             cache::fit(request, &mut self);
         }
         let asked = self.model.as_ref().or(self.profile.default_model.as_ref()).unwrap_or(&self.profile.name);
-        let mut turn = Turn { stamp: self.stamp, answer: Answer::default(), asked_model: asked.clone(), rest: None };
+        let mut turn = Turn::new(self.stamp, asked.clone());
         turn.answer.warnings = self.warnings;
         *job.model_mut() = self.model;
         Call { job, session, reply: Reply::new(form, turn) }

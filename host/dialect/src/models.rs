@@ -34,6 +34,7 @@ impl Dialect {
 
     /// OpenAI and Anthropic require a date, and the epoch is the custom for an unknown one.
     fn model(self, model: &Model) -> Box<RawValue> {
+        let extra = Some(&model.extra).filter(|extra| !extra.is_empty());
         match self {
             Self::OpenAi => raw(&record! {
                 "id": &model.id,
@@ -41,6 +42,7 @@ impl Dialect {
                 "created": 0,
                 "owned_by": model.id.split_once('/').map_or("tolmach", |(provider, _)| provider),
                 "context_length"?: model.facts.context_tokens,
+                "extra"?: extra,
             }),
             Self::Anthropic => raw(&record! {
                 "type": "model",
@@ -50,6 +52,7 @@ impl Dialect {
                 "lifecycle": "active",
                 "max_input_tokens": model.facts.context_tokens,
                 "max_tokens": model.facts.max_output_tokens,
+                "extra"?: extra,
             }),
             Self::Gemini => raw(&record! {
                 "name": format!("models/{}", model.id),
@@ -58,6 +61,7 @@ impl Dialect {
                 "outputTokenLimit"?: model.facts.max_output_tokens,
                 "supportedGenerationMethods": GEMINI_METHODS,
                 "thinking"?: model.facts.capabilities.as_ref().map(|known| known.iter().any(|has| has == REASONING)),
+                "extra"?: extra,
             }),
         }
     }

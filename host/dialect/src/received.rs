@@ -73,6 +73,8 @@ impl Received {
             Api::Speech => openai::speech(body, context),
             Api::Transcriptions => openai::transcription(self.form.clone(), context),
             Api::Images => openai::images(body, context),
+            Api::ImageEdits if self.form.is_empty() => openai::image_edits(body, context),
+            Api::ImageEdits => openai::image_edits_form(self.form.clone(), context),
             Api::Messages => anthropic::messages(body, self.anthropic_headers(), context),
             Api::GenerateContent => gemini::generate_content(body, model, context),
             Api::StreamGenerateContent(framing) => gemini::stream_generate_content(body, model, framing, context),

@@ -1,13 +1,13 @@
 //! From a provider's events to the bytes of a response.
 
-use std::{mem, sync::Arc};
+use std::{collections::BTreeMap, mem, sync::Arc};
 
-use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Part, RelayedHead, Result, Warning};
+use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Logprob, Part, RelayedHead, Result, VendorsOwn, Warning};
 
 use crate::{
     Dialect, Stamp,
     relay::{self, Source},
-    write,
+    write::{self, Entries, Record, record},
 };
 
 /// Proxies refuse a head of more than 4 KiB or so. JSON bodies list every warning.
@@ -34,7 +34,10 @@ pub struct Reply {
 /// The answer so far, and what a response says about it.
 pub(crate) struct Turn {
     pub stamp: Stamp,
+    /// Its log probabilities are only those whose text has not come.
     pub answer: Answer,
+    /// The others, by the block whose text they spell.
+    logprobs: BTreeMap<usize, Vec<Logprob>>,
     pub asked_model: String,
     /// What a whole answer has left unwritten.
     pub rest: Option<Pieces>,
@@ -62,6 +65,11 @@ pub(crate) trait Wire: Send {
 
     /// More of a text, a reasoning or a call's arguments.
     fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {}
+
+    /// More of a text, with the log probabilities of its tokens.
+    fn text_with_logprobs(&mut self, index: usize, text: &str, tokens: &[Logprob], out: &mut Vec<u8>) {
+        self.text(index, text, out);
+    }
 
     /// More of a media block. Gives whether the bytes were sent, so that the turn need not keep them.
     fn bytes(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> bool {
@@ -105,7 +113,7 @@ impl Reply {
 
     /// A reply that takes its form when the answer begins.
     pub(crate) fn undecided(form: Form, stamp: Stamp, asked_model: String, source: Arc<Source>) -> Self {
-        let turn = Turn { stamp, answer: Answer::default(), asked_model, rest: None };
+        let turn = Turn::new(stamp, asked_model);
         Self { undecided: Some(source), ..Self::new(form, turn) }
     }
 
@@ -235,7 +243,7 @@ impl Reply {
         let wire = match &mut self.form {
             Form::Stream(wire) => wire,
             Form::Whole(_, render) => {
-                turn.answer.push(event)?;
+                turn.push(event)?;
                 return if self.ended { render(turn, out) } else { Ok(()) };
             }
         };
@@ -244,6 +252,10 @@ impl Reply {
             wire.open(turn, out);
         }
         match &event {
+            Event::Text { index, text } if !turn.answer.logprobs.is_empty() => {
+                wire.text_with_logprobs(*index as usize, text, &turn.answer.logprobs, out);
+                turn.push(event)?;
+            }
             Event::Text { index, text } | Event::Reasoning { index, text } | Event::Arguments { index, text } => {
                 if !text.is_empty() {
                     wire.text(*index as usize, text, out);
@@ -277,6 +289,27 @@ impl Form {
 }
 
 impl Turn {
+    pub fn new(stamp: Stamp, asked_model: String) -> Self {
+        Self { stamp, answer: Answer::default(), logprobs: BTreeMap::new(), asked_model, rest: None }
+    }
+
+    fn push(&mut self, event: Event) -> Result<()> {
+        if let Event::Text { index, .. } = event
+            && !self.answer.logprobs.is_empty()
+        {
+            self.logprobs.entry(index as usize).or_default().append(&mut self.answer.logprobs);
+        }
+        self.answer.push(event)
+    }
+
+    pub fn logprobs(&self) -> impl Iterator<Item = &Logprob> {
+        self.logprobs.values().flatten().chain(&self.answer.logprobs)
+    }
+
+    pub fn logprobs_of(&self, index: usize) -> &[Logprob] {
+        self.logprobs.get(&index).map_or(&[], Vec::as_slice)
+    }
+
     pub fn model(&self) -> &str {
         self.answer.model.as_ref().unwrap_or(&self.asked_model)
     }
@@ -288,6 +321,12 @@ impl Turn {
     /// For the `warnings` field, which is left out when there are none.
     pub fn warnings(&self) -> Option<&[Warning]> {
         write::any(&self.answer.warnings[..])
+    }
+
+    /// The fields that tolmach adds to an answer in every dialect.
+    pub fn notes(&self) -> Record<impl Entries> {
+        let VendorsOwn { extra, custom } = self.answer.vendors_own();
+        record! { "warnings"?: self.warnings(), "extra"?: extra, "custom"?: custom }
     }
 
     /// Warns that the answer has parts that the dialect can't show.

@@ -26,7 +26,7 @@ mod settings;
 pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
-pub use events::{BatchOutcome, EventChecker, is_unprintable, printable, violation};
+pub use events::{BatchOutcome, EventChecker, Lifted, is_unprintable, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{

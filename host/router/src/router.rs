@@ -63,7 +63,7 @@ impl Router {
     fn alias(&self, name: &str) -> Option<(Model, Arc<Profile>)> {
         let profile = self.profile(Some(name)).ok()?;
         let facts = profile.facts(None).map(Arc::unwrap_or_clone).unwrap_or_default();
-        Some((Model { id: name.to_owned(), facts, ..Model::default() }, profile))
+        Some((Model { id: name.to_owned(), facts, extra: profile.extra.clone(), ..Model::default() }, profile))
     }
 }
 

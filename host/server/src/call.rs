@@ -22,7 +22,9 @@ pub async fn receive(
     received.guard = Some(Box::new(reservation));
     received.headers = request::protocol_headers(api, &head.headers);
     match api {
-        Api::Transcriptions => {
+        // An edit that uploads no file is JSON.
+        Api::ImageEdits if !request::is_form(&head.headers) => {}
+        Api::Transcriptions | Api::ImageEdits => {
             received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers)).await?;
         }
         Api::StreamGenerateContent(_) => received.api = Api::StreamGenerateContent(request::framing(&head.uri)),

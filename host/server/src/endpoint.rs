@@ -19,7 +19,7 @@ pub enum Endpoint {
 }
 
 /// Those under `/v1` are served without it too.
-const PATHS: [(&str, Endpoint); 15] = [
+const PATHS: [(&str, Endpoint); 16] = [
     ("/v1/chat/completions", Endpoint::Api(Api::ChatCompletions)),
     ("/v1/messages", Endpoint::Api(Api::Messages)),
     ("/v1/responses", Endpoint::Api(Api::Responses)),
@@ -30,6 +30,7 @@ const PATHS: [(&str, Endpoint); 15] = [
     ("/v1/audio/speech", Endpoint::Api(Api::Speech)),
     ("/v1/audio/transcriptions", Endpoint::Api(Api::Transcriptions)),
     ("/v1/images/generations", Endpoint::Api(Api::Images)),
+    ("/v1/images/edits", Endpoint::Api(Api::ImageEdits)),
     ("/v1/messages/count_tokens", Endpoint::Api(Api::MessagesCountTokens)),
     ("/v1/models", Endpoint::Models),
     ("/metrics", Endpoint::Metrics),

@@ -74,6 +74,11 @@ pub async fn body(
     timeout(config.body_timeout, read).await.map_err(late)?
 }
 
+pub fn is_form(headers: &HeaderMap) -> bool {
+    let family = text(headers, CONTENT_TYPE.as_str()).and_then(|media_type| media_type.split('/').next());
+    family.is_some_and(|family| family.eq_ignore_ascii_case("multipart"))
+}
+
 /// Splits a `multipart/form-data` body.
 pub async fn form(body: Bytes, headers: &HeaderMap) -> Result<Vec<FormField>, Failure> {
     let boundary = multer::parse_boundary(text(headers, CONTENT_TYPE.as_str()).unwrap_or_default());

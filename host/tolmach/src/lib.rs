@@ -36,6 +36,9 @@ pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_catalog as catalog;
+#[doc(hidden)]
+pub use tolmach_core::with_sampling;
+pub use tolmach_core::{ExtraOf, Extras, LogitBias, Logprob, Sampling, Span, TopLogprob, VendorsOwn, Word, citations_in};
 pub use tolmach_core::{
     Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
     CancellationToken, Capture, Citation, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,

@@ -9,7 +9,7 @@ mod tests;
 
 use self::scanner::{CLOSE, OPEN, Piece, Scanner};
 use super::Events;
-use crate::{BlockEnd, BlockKind, BlockStart, Body, BytesDelta, Event, JobRequest, TextDelta, TextRequest};
+use crate::{BlockEnd, BlockKind, BlockStart, Body, BytesDelta, Citation, Event, JobRequest, TextDelta, TextRequest};
 
 /// The replay of such reasoning. Clients store it.
 const REPLAY: &str = "tolmach:think-tags";
@@ -95,8 +95,12 @@ impl ThinkFilter {
                     return self.write(pieces, out);
                 }
             },
-            Event::BlockEnd(BlockEnd { index: index @ 0, .. }) => {
+            Event::BlockEnd(BlockEnd { index: index @ 0, citations, .. }) => {
                 self.flush(out);
+                // They count from before the section.
+                if self.has_section {
+                    citations.iter_mut().for_each(Citation::forget_span);
+                }
                 let Some(text_index) = self.text_index else { return };
                 *index = text_index;
             }

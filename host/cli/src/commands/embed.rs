@@ -1,7 +1,8 @@
 //! `tolmach embed`
 
 use anyhow::{Result, bail};
-use tolmach::{EmbeddingRequest, Event, Job};
+use serde::Serialize;
+use tolmach::{Answer, EmbeddingRequest, Event, Job, Usage, VendorsOwn, Warning};
 
 use crate::{
     input,
@@ -22,6 +23,27 @@ pub struct Embed {
     /// query, document, similarity, classification or clustering
     #[arg(long)]
     purpose: Option<String>,
+    /// Print one JSON object, with the usage and whatever else the vendor said
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    provider: &'a str,
+    model: Option<&'a str>,
+    embeddings: &'a [Vec<f32>],
+    #[serde(flatten)]
+    vendors_own: VendorsOwn<'a>,
+    usage: &'a Usage,
+    warnings: &'a [Warning],
+}
+
+impl<'a> Summary<'a> {
+    fn of(answer: &'a Answer) -> Self {
+        let Answer { provider, model, embeddings, usage, warnings, .. } = answer;
+        Self { provider, model: model.as_deref(), embeddings, vendors_own: answer.vendors_own(), usage, warnings }
+    }
 }
 
 impl Embed {
@@ -40,6 +62,9 @@ impl Embed {
         let embed = async |session: &mut Session<'_>| {
             let mut call = session.start(Job::Embedding(request));
             let mut output = Output::new();
+            if self.json {
+                return output.json(&Summary::of(&call.answer().await?))?.flush().await;
+            }
             while let Some(batch) = call.next_batch().await {
                 for event in batch {
                     match event {

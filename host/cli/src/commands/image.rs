@@ -29,6 +29,9 @@ pub struct Image {
     /// A picture to edit or to work from; repeatable
     #[arg(short, long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    /// A PNG that is transparent where the first picture is to be drawn anew
+    #[arg(long, value_name = "FILE", requires = "attach")]
+    mask: Option<PathBuf>,
     /// How many pictures
     #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     count: Option<u32>,
@@ -56,6 +59,7 @@ impl Image {
         ensure!(self.output.as_path() != "-" || self.count.unwrap_or(1) == 1, "several pictures need -o FILE");
         let request = ImageRequest {
             inputs: self.attach.iter().map(|path| input::media(path)).collect::<Result<_>>()?,
+            mask: self.mask.as_deref().map(input::media).transpose()?,
             count: self.count,
             size: self.size,
             quality: self.quality.clone(),

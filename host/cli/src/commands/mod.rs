@@ -75,7 +75,7 @@ impl Command {
             Self::Speak(command) => once(command.run()),
             Self::Transcribe(command) => once(as_json_if(command.json, command.run())),
             Self::Image(command) => once(command.run()),
-            Self::Embed(command) => once(command.run()),
+            Self::Embed(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "tokenizer")]
             Self::Tokens(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "server")]

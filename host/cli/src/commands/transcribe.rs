@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use tolmach::{Answer, Job, Transcript, TranscriptionRequest, Usage, Warning};
+use tolmach::{Answer, Job, Transcript, TranscriptionRequest, Usage, VendorsOwn, Warning};
 
 use super::chat::show;
 use crate::{
@@ -22,6 +22,9 @@ pub struct Transcribe {
     /// Print one JSON object, with the language and timed segments where the vendor gives them
     #[arg(long)]
     pub json: bool,
+    /// Add the times of each word to that object
+    #[arg(long, requires = "json")]
+    word_timestamps: bool,
     /// The language, as an ISO 639-1 code [default: detected]
     #[arg(long, value_name = "CODE")]
     language: Option<String>,
@@ -37,6 +40,8 @@ struct Summary<'a> {
     text: String,
     #[serde(flatten)]
     transcript: &'a Transcript,
+    #[serde(flatten)]
+    vendors_own: VendorsOwn<'a>,
     usage: &'a Usage,
     warnings: &'a [Warning],
 }
@@ -47,6 +52,7 @@ impl Transcribe {
             language: self.language.clone(),
             prompt: self.prompt.clone(),
             timestamps: self.json,
+            word_timestamps: self.word_timestamps,
             ..TranscriptionRequest::new(input::media(&self.file)?)
         };
         let transcribe = async |session: &mut Session<'_>| {
@@ -58,8 +64,9 @@ impl Transcribe {
             }
             let answer = call.answer().await?;
             let Answer { provider, model, transcript, usage, warnings, .. } = &answer;
+            let vendors_own = answer.vendors_own();
             let summary =
-                Summary { provider, model: model.as_deref(), text: answer.text(), transcript, usage, warnings };
+                Summary { provider, model: model.as_deref(), text: answer.text(), transcript, vendors_own, usage, warnings };
             output.json(&summary)?.flush().await
         };
         self.call.session(transcribe).await

@@ -21,7 +21,7 @@ pub fn whole(turn: &mut Turn, model: Option<&str>, out: &mut Vec<u8>) -> Result<
     }
     let stop = stop(turn);
     let content: Vec<_> = turn.parts().iter().flat_map(|part| [block(part), seal_block(part)]).flatten().collect();
-    write::json(out, &record! { ..message(turn, model), "content": content, ..stop, "warnings"?: turn.warnings() });
+    write::json(out, &record! { ..message(turn, model), "content": content, ..stop, ..turn.notes() });
     Ok(())
 }
 

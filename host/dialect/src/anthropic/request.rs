@@ -11,6 +11,7 @@ use crate::{
     Context, cache,
     call::Target,
     read::{self, Fields, Text, TextOr, keep, object, required, unsupported, within},
+    sampling,
 };
 
 object! {
@@ -44,6 +45,7 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
         stream: body.stream.unwrap_or(false),
         ..Request::default()
     };
+    request.set_sampling(sampling::read(&mut body.rest, &target)?);
     output_config(body.output_config.unwrap_or_default(), &mut body.rest, &mut request, &mut target)?;
 
     let mut tools = Tools::default();
@@ -54,7 +56,7 @@ pub fn read(body: &[u8], headers: Headers, context: &Context) -> Result<(Request
     tools.offer(body.tool_choice, &mut request, &mut target)?;
     cache::mark_conversation(&mut request.messages, cache::take_mark(&mut body.rest, &mut target)?);
     thinking(&mut body.rest, &mut request, &mut target)?;
-    request.extra.extend(target.forward(&body.rest)?);
+    request.extra.extend(target.forward(&mut body.rest)?);
     forward_headers(headers, &mut request, &mut target)?;
     Ok((request, target))
 }

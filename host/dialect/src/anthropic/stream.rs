@@ -151,7 +151,7 @@ impl Wire for Stream {
         self.is_complete.fill(true);
         self.advance(turn, out);
         let stop = stop(turn);
-        let fields = record! { "delta": stop, "usage": usage(&turn.answer.usage), "warnings"?: turn.warnings() };
+        let fields = record! { "delta": stop, "usage": usage(&turn.answer.usage), ..turn.notes() };
         write::event(out, "message_delta", fields);
         write::event(out, "message_stop", record! {});
         Ok(())

@@ -6,6 +6,7 @@ use super::{WIRE, history::Content, proto::Proto};
 use crate::{
     Call, Context,
     call::Target,
+    extra,
     read::{self, Fields, invalid, unsupported, within},
     reply::{Form, Turn, unusable},
     vectors,
@@ -14,9 +15,10 @@ use crate::{
 
 /// Reads a request to `POST /v1beta/models/{model}:embedContent`.
 pub fn embed_content(body: &[u8], model: &str, context: &Context) -> Result<Call> {
-    let body = read::body(body)?;
+    let mut body = read::body(body)?;
     let mut target = Target::new(context, WIRE, Some(model.into()))?;
-    let request = one(body, "", &mut target)?;
+    let extra = extra::take(&mut body)?;
+    let request = EmbeddingRequest { extra, ..one(body, "", &mut target)? };
     let form = Form::json(|turn, out| {
         check_count(turn, 1)?;
         write::json(out, &record! { "embedding": record! { "values": &turn.answer.embeddings[0] }, ..accounts(turn) });
@@ -40,6 +42,7 @@ pub fn batch_embed_contents(body: &[u8], model: &str, context: &Context) -> Resu
             return Err(unsupported("a batch that mixes `taskType` or `outputDimensionality` needs a Gemini provider"));
         }
     }
+    batch.extra = extra::take(&mut body)?;
     body.skip(&["model"]);
     target.discard("", &body);
     let count = batch.inputs.len();
@@ -100,5 +103,5 @@ fn check_count(turn: &Turn, count: usize) -> Result<()> {
 
 fn accounts(turn: &Turn) -> Record<impl Entries> {
     let usage = turn.answer.usage.input_tokens.map(|count| record! { "promptTokenCount": count });
-    record! { "usageMetadata"?: usage, "warnings"?: turn.warnings() }
+    record! { "usageMetadata"?: usage, ..turn.notes() }
 }

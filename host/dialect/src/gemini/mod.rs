@@ -1,6 +1,7 @@
 //! Gemini's dialect. The model is named in the path, so each function takes it beside the body.
 
 mod embeddings;
+mod grounding;
 mod history;
 mod pairing;
 mod part;
@@ -14,6 +15,7 @@ mod stream;
 mod tools;
 
 pub use embeddings::{batch_embed_contents, embed_content};
+pub(crate) use proto::camel_case;
 pub use stream::Framing;
 use tolmach_core::{Job, Request, Result, TokenCount, Warning};
 

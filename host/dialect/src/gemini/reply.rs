@@ -1,13 +1,12 @@
 //! A whole answer, and the last chunk of a stream.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tolmach_core::{Body, FinishReason, MediaSource, Part, Result, Usage, Warning};
 
-use super::signature;
+use super::{grounding::grounding, signature};
 use crate::{
+    logprobs,
     reply::Turn,
     write::{self, Base64, Entries, Record, raw, record},
 };
@@ -24,14 +23,15 @@ pub fn whole(turn: &mut Turn, shows_thoughts: bool, out: &mut Vec<u8>) -> Result
     }
     let text_place = parts.len();
     parts.extend(closing_parts(turn, &turn.answer.text(), true));
-    write::json(out, &response(turn, parts, text_place, reason));
+    write::json(out, &response(turn, parts, text_place, reason, logprobs::for_gemini(turn.logprobs())));
     Ok(())
 }
 
 /// The last chunk of a stream, whose texts have been sent. `is_sealed` says that every replay has too.
 pub fn last_chunk(turn: &mut Turn, is_sealed: bool) -> impl Serialize {
     let reason = finish(turn);
-    response(turn, closing_parts(turn, "", !is_sealed), 0, reason)
+    let turn = &*turn;
+    response(turn, closing_parts(turn, "", !is_sealed), 0, reason, logprobs::for_gemini(&turn.answer.logprobs))
 }
 
 /// What every chunk says of its answer.
@@ -39,18 +39,19 @@ pub fn identity(turn: &Turn) -> Record<impl Entries> {
     record! { "modelVersion": turn.model(), "responseId": turn.stamp.id("") }
 }
 
-fn response(turn: &Turn, parts: Vec<Box<RawValue>>, text_place: usize, reason: &'static str) -> impl Serialize {
+fn response(turn: &Turn, parts: Vec<Box<RawValue>>, text_place: usize, reason: &'static str, logprobs: Option<impl Serialize>) -> impl Serialize {
     let candidate = record! {
         "content": record! { "role": "model", "parts": parts },
         "finishReason": reason,
-        "groundingMetadata"?: grounding(turn.parts(), text_place),
+        "groundingMetadata"?: grounding(turn, text_place),
+        "logprobsResult"?: logprobs,
         "index": 0,
     };
     record! {
         "candidates": [candidate],
         "usageMetadata"?: usage(&turn.answer.usage),
         ..identity(turn),
-        "warnings"?: turn.warnings(),
+        ..turn.notes(),
     }
 }
 
@@ -127,32 +128,6 @@ fn drop_broken_calls(turn: &mut Turn) -> bool {
         turn.answer.warnings.push(Warning::new("dropped-output", message));
     }
     has_dropped
-}
-
-/// The sources that have an address. Each spans the text that it belongs to, counted in bytes.
-fn grounding(parts: &[Part], text_place: usize) -> Option<impl Serialize> {
-    let mut sources = Vec::new();
-    let mut places = HashMap::new();
-    let mut supports = Vec::new();
-    let mut end = 0;
-    for part in parts {
-        let Body::Text(text) = &part.body else { continue };
-        let start = end;
-        end += text.len();
-        let mut cited = Vec::new();
-        for citation in &part.citations {
-            let Some(url) = &citation.url else { continue };
-            cited.push(*places.entry(url).or_insert_with(|| {
-                sources.push(record! { "web": record! { "uri": url, "title"?: citation.title.as_ref() } });
-                sources.len() - 1
-            }));
-        }
-        if !cited.is_empty() {
-            let segment = record! { "partIndex": text_place, "startIndex": start, "endIndex": end, "text": text };
-            supports.push(record! { "segment": segment, "groundingChunkIndices": cited });
-        }
-    }
-    (!sources.is_empty()).then_some(record! { "groundingChunks": sources, "groundingSupports": supports })
 }
 
 /// The candidates' count leaves the reasoning out.

@@ -69,7 +69,7 @@ fn prompt(mut body: Body, mut target: Target) -> Result<Prompt> {
     let mut config: Fields = body.rest.field("generationConfig")?.unwrap_or_default();
     let shows_thoughts = settings::read_thinking(&mut config, &mut request, &mut target)?;
     settings::read(config, &mut request, &mut target)?;
-    request.extra = target.forward(&body.rest)?;
+    request.extra = target.forward(&mut body.rest)?;
     Ok(Prompt { request, target, shows_thoughts })
 }
 

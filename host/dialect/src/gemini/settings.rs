@@ -6,6 +6,7 @@ use super::{proto::Proto, schema};
 use crate::{
     call::Target,
     read::{Fields, Text, invalid, unsupported},
+    sampling,
 };
 
 /// The budget that leaves it to the model.
@@ -23,6 +24,10 @@ pub fn read(mut config: Fields, request: &mut Request, target: &mut Target) -> R
     request.top_p = config.field("topP")?;
     request.stop = config.list("stopSequences")?;
     request.seed = config.field("seed")?;
+    request.set_sampling(sampling::read(&mut config, target)?);
+    let top = config.field::<u32>("logprobs")?;
+    let is_asked = config.field("responseLogprobs")? == Some(true);
+    request.logprobs = if is_asked { top.or(Some(0)) } else { top.filter(|count| *count > 0) };
     request.response_format = response_format(&mut config, target)?;
     target.discard("generationConfig.", &config);
     Ok(())

@@ -5,17 +5,18 @@
 use std::mem;
 
 use serde::Serialize;
-use tolmach_core::{Body, Error, Event, Result};
+use tolmach_core::{Body, Error, Event, Logprob, Result};
 
 use super::{reply, signature};
 use crate::{
-    Dialect,
+    Dialect, logprobs,
     reply::{Turn, Wire},
     write::{self, record},
 };
 
-/// All that comes before the part, in a chunk that has one.
-const BEFORE_PART: &[u8] = br#"{"candidates":[{"index":0,"content":{"role":"model","parts":["#;
+/// All that comes before the part, in a chunk that has one. Log probabilities stand between the two.
+const BEFORE_LOGPROBS: &[u8] = br#"{"candidates":[{"index":0,"#;
+const BEFORE_PART: &[u8] = br#""content":{"role":"model","parts":["#;
 
 /// How a stream's chunks are set apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,10 +68,16 @@ impl Stream {
         self.first_seal = signature::close(&turn.parts()[..self.sealed]);
     }
 
-    fn part(&mut self, part: &impl Serialize, out: &mut Vec<u8>) {
+    fn part(&mut self, part: &impl Serialize, tokens: &[Logprob], out: &mut Vec<u8>) {
         match self.framing {
             Framing::Events => out.extend_from_slice(b"data: "),
             Framing::Array => self.separate(out),
+        }
+        out.extend_from_slice(BEFORE_LOGPROBS);
+        if let Some(logprobs) = logprobs::for_gemini(tokens) {
+            out.extend_from_slice(br#""logprobsResult":"#);
+            write::json(out, &logprobs);
+            out.push(b',');
         }
         out.extend_from_slice(BEFORE_PART);
         write::json(out, part);
@@ -113,12 +120,16 @@ impl Wire for Stream {
     }
 
     fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {
+        self.text_with_logprobs(index, text, &[], out);
+    }
+
+    fn text_with_logprobs(&mut self, index: usize, text: &str, tokens: &[Logprob], out: &mut Vec<u8>) {
         match self.blocks.get(index) {
             Some(Shown::Text) => {
                 let seal = self.first_seal.take();
-                self.part(&record! { "text": text, "thoughtSignature"?: seal }, out);
+                self.part(&record! { "text": text, "thoughtSignature"?: seal }, tokens, out);
             }
-            Some(Shown::Thought) => self.part(&record! { "text": text, "thought": true }, out),
+            Some(Shown::Thought) => self.part(&record! { "text": text, "thought": true }, tokens, out),
             Some(Shown::Withheld) | None => {}
         }
     }

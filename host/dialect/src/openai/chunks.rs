@@ -20,9 +20,9 @@ impl Envelope {
     pub fn whole(self, turn: &Turn, choice: Record<impl Entries>, out: &mut Vec<u8>) {
         let body = record! {
             ..self.head(turn),
-            "choices": [record! { "index": 0, ..choice, "logprobs": () }],
+            "choices": [record! { "index": 0, ..choice }],
             "usage"?: usage(&turn.answer.usage),
-            "warnings"?: turn.warnings(),
+            ..turn.notes(),
         };
         write::json(out, &body);
     }
@@ -72,10 +72,17 @@ impl Chunks {
         out.extend_from_slice(b"}]}\n\n");
     }
 
+    /// Writes a chunk whose choice goes on with these fields.
+    pub fn choice(&self, fields: Record<impl Entries>, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.prefix);
+        out.extend(write::to_vec(&fields).into_iter().skip("{".len()));
+        out.extend_from_slice(b"]}\n\n");
+    }
+
     /// Writes the last choice, the usage and the end mark.
     pub fn finish(&self, turn: &Turn, choice: Record<impl Entries>, out: &mut Vec<u8>) {
         let choices = [record! { "index": 0, ..choice }];
-        write::data(out, &record! { ..self.envelope.head(turn), "choices": choices, "warnings"?: turn.warnings() });
+        write::data(out, &record! { ..self.envelope.head(turn), "choices": choices, ..turn.notes() });
         if let Some(usage) = usage(&turn.answer.usage).filter(|_| self.include_usage) {
             write::data(out, &record! { ..self.envelope.head(turn), "choices": NONE, "usage": usage });
         }

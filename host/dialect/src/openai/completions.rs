@@ -1,6 +1,6 @@
 //! `POST /v1/completions`.
 
-use tolmach_core::{Body, Event, Job, Message, Part, Request, Result, capability::RAW_PROMPT};
+use tolmach_core::{Body, Event, Job, Logprob, Message, Part, Request, Result, capability::{RAW_PROMPT, SUFFIX}};
 
 use super::{
     chunks::{Chunks, Envelope, finish_reason},
@@ -9,6 +9,8 @@ use super::{
 use crate::{
     Call, Context,
     call::Target,
+    logprobs,
+    sampling,
     read::{self, Fields, TextOr, object, required, unsupported},
     reply::{Form, Turn, Wire},
     write::record,
@@ -28,6 +30,7 @@ object! {
         stop: TextOr<Vec<String>>,
         seed: i64,
         echo: bool,
+        suffix: String,
     }
 }
 
@@ -38,35 +41,46 @@ pub fn completions(body: &[u8], context: &Context) -> Result<Call> {
         return Err(unsupported("`prompt` must be one text: send one request for each"));
     };
     let mut target = Target::new(context, "text-completion", body.model)?;
-    if body.rest.has("suffix") && !target.is_native() {
-        return Err(unsupported("`suffix` needs a provider of text completion"));
+    // Editors send an empty one at the end of a file, where there is no middle to fill in.
+    let suffix = body.suffix.filter(|suffix| !suffix.is_empty());
+    if suffix.is_some() && !target.profile.may(SUFFIX, None) {
+        return Err(unsupported("`suffix` needs a provider that fills in the middle"));
     }
-    settings::one_plain_answer(&mut body.rest, &mut target)?;
+    settings::one_answer(&mut body.rest)?;
+    let sampling = sampling::read_with_logprobs(&mut body.rest, &target)?;
     let include_usage = settings::include_usage(body.stream_options, &mut target)?;
     let echo = if body.echo == Some(true) { prompt.clone() } else { String::new() };
+    if sampling.logprobs.is_some() && !echo.is_empty() {
+        target.warn("changed-setting", "`logprobs` are given for the answer only, and not for its `echo`".into());
+    }
     let mut request = Request {
+        suffix,
         max_output_tokens: body.max_tokens,
         temperature: body.temperature,
         top_p: body.top_p,
         stop: body.stop.map(TextOr::into_vec).unwrap_or_default(),
         seed: body.seed,
         stream: body.stream.unwrap_or(false),
-        extra: target.forward(&body.rest)?,
+        extra: target.forward(&mut body.rest)?,
         ..Request::default()
     };
+    request.set_sampling(sampling);
     if target.profile.may(RAW_PROMPT, None) {
         request.raw_prompt = Some(prompt);
     } else {
         request.messages.push(Message::user(prompt));
         target.warn("changed-setting", "`prompt` was sent as a user's message: the provider only chats".into());
     }
+    let offset = echo.chars().count();
     let form = if request.stream {
-        Form::stream(Stream { chunks: Chunks::new(ENVELOPE, include_usage), echo, is_text: Vec::new() })
+        Form::stream(Stream { chunks: Chunks::new(ENVELOPE, include_usage), echo, offset, is_text: Vec::new() })
     } else {
         Form::json(move |turn, out| {
             let finish_reason = finish(turn);
             let text = echo.clone() + &turn.answer.text();
-            ENVELOPE.whole(turn, record! { "text": text, "finish_reason": finish_reason }, out);
+            let mut offset = offset;
+            let logprobs = logprobs::for_completions(turn.logprobs().collect(), &mut offset);
+            ENVELOPE.whole(turn, record! { "text": text, "finish_reason": finish_reason, "logprobs": logprobs }, out);
             Ok(())
         })
     };
@@ -76,6 +90,8 @@ pub fn completions(body: &[u8], context: &Context) -> Result<Call> {
 struct Stream {
     chunks: Chunks,
     echo: String,
+    /// The characters before the next token.
+    offset: usize,
     is_text: Vec<bool>,
 }
 
@@ -98,9 +114,15 @@ impl Wire for Stream {
         }
     }
 
+    fn text_with_logprobs(&mut self, _: usize, text: &str, tokens: &[Logprob], out: &mut Vec<u8>) {
+        let logprobs = logprobs::for_completions(tokens.iter().collect(), &mut self.offset);
+        self.chunks.choice(record! { "text": text, "logprobs": logprobs }, out);
+    }
+
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         let finish_reason = finish(turn);
-        self.chunks.finish(turn, record! { "text": "", "finish_reason": finish_reason }, out);
+        let logprobs = logprobs::for_completions(turn.answer.logprobs.iter().collect(), &mut self.offset);
+        self.chunks.finish(turn, record! { "text": "", "finish_reason": finish_reason, "logprobs"?: logprobs }, out);
         Ok(())
     }
 }

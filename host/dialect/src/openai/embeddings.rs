@@ -42,8 +42,9 @@ pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Co
         Err(error) => decode(&token_ids(&body.rest).ok_or(error)?, decoder, &mut target)?,
     };
     let count = inputs.len();
-    let extra = target.forward(&body.rest)?;
-    let request = EmbeddingRequest { inputs, dimensions: body.dimensions, extra, ..EmbeddingRequest::default() };
+    let purpose = purpose(&mut body.rest, &target)?;
+    let extra = target.forward(&mut body.rest)?;
+    let request = EmbeddingRequest { inputs, dimensions: body.dimensions, purpose, extra, ..EmbeddingRequest::default() };
     let form = Form::json(move |turn, out| {
         if turn.answer.embeddings.len() != count {
             return Err(unusable("the provider did not give one vector for each input"));
@@ -61,6 +62,19 @@ pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Co
     Ok(target.call(Job::Embedding(request), None, form))
 }
 
+/// Reads `purpose`, or `input_type`, as the servers of this wire that have one call it.
+fn purpose(body: &mut Fields, target: &Target) -> Result<Option<String>> {
+    let mut purpose = body.take::<String>("purpose")?;
+    if purpose.is_none() && !target.is_native() {
+        purpose = body.take("input_type")?;
+    }
+    Ok(purpose.map(|word| match word.as_str() {
+        "search_query" => "query".into(),
+        "search_document" | "passage" => "document".into(),
+        _ => word,
+    }))
+}
+
 fn item(index: usize, embedding: impl serde::Serialize, out: &mut Vec<u8>) {
     write::json(out, &record! { "object": "embedding", "index": index, "embedding": embedding });
 }
@@ -71,7 +85,7 @@ fn empty_list(turn: &Turn) -> Vec<u8> {
         "data": [(); 0],
         "model": turn.model(),
         "usage"?: turn.answer.usage.input_tokens.map(|count| record! { "prompt_tokens": count, "total_tokens": count }),
-        "warnings"?: turn.warnings(),
+        ..turn.notes(),
     })
 }
 

@@ -1,12 +1,12 @@
-//! `POST /v1/images/generations`.
+//! `POST /v1/images/generations` and `POST /v1/images/edits`.
 
 use tolmach_core::{Error, ErrorCode, FinishReason, ImageRequest, Job, Media, MediaSource, Result};
 
-use super::{WIRE, has_bytes_or_url, token_counts};
+use super::{FormField, WIRE, form, has_bytes_or_url, settings, token_counts};
 use crate::{
     Call, Context,
     call::Target,
-    read::{self, Text, invalid, object, required},
+    read::{self, Fields, Text, invalid, object, required, unsupported},
     reply::{Form, Turn, Wire, unusable},
     write::{self, Base64, Entries, Record, record},
 };
@@ -28,9 +28,46 @@ object! {
 
 /// Reads a request to `POST /v1/images/generations`.
 pub fn images(body: &[u8], context: &Context) -> Result<Call> {
-    let body: Body = read::body(body)?;
+    let mut body: Body = read::body(body)?;
+    let target = Target::new(context, WIRE, body.model.take())?;
+    draw(body, Vec::new(), None, target)
+}
+
+/// Reads a request to `POST /v1/images/edits` that is JSON, and so has its pictures as URLs or ids.
+pub fn image_edits(body: &[u8], context: &Context) -> Result<Call> {
+    let mut body: Body = read::body(body)?;
+    let mut target = Target::new(context, WIRE, body.model.take())?;
+    let mut picture = |mut fields: Fields| -> Result<Media> {
+        let media = settings::image(&mut fields, "image_url", &target)?;
+        target.discard("images[].", &fields);
+        Ok(media)
+    };
+    let inputs = read::non_empty(body.rest.need::<Vec<Fields>>("images")?, "images")?;
+    let inputs = inputs.into_iter().map(&mut picture).collect::<Result<_>>()?;
+    let mask = body.rest.take("mask")?.map(picture).transpose()?;
+    draw(body, inputs, mask, target)
+}
+
+/// Reads a request to `POST /v1/images/edits` that is a form.
+pub fn image_edits_form(mut fields: Vec<FormField>, context: &Context) -> Result<Call> {
+    let mut take = |names: &[&str]| -> Vec<Media> {
+        fields.extract_if(.., |field| names.contains(&field.name.as_str())).map(form::image).collect()
+    };
+    let inputs = take(&["image", "image[]"]);
+    let mask = take(&["mask"]).pop();
+    required(inputs.first(), "image")?;
+    if let Some(other) = fields.iter().find(|field| field.file_name.is_some()) {
+        return Err(unsupported(format_args!("the file `{}` needs a provider of OpenAI's API", other.name)));
+    }
+    let settings = form::as_json(&fields, &["n", "seed", "stream", "partial_images"])?;
+    let mut body: Body = read::body(settings.get().as_bytes())?;
+    let target = Target::new(context, WIRE, body.model.take())?;
+    draw(body, inputs, mask, target)
+}
+
+fn draw(mut body: Body, inputs: Vec<Media>, mask: Option<Media>, mut target: Target) -> Result<Call> {
     let prompt = required(body.prompt, "prompt")?;
-    let mut target = Target::new(context, WIRE, body.model)?;
+    let last_event = if inputs.is_empty() { "image_generation.completed" } else { "image_edit.completed" };
     if body.response_format.as_deref().is_some_and(|format| format != "b64_json") {
         target.ignore("response_format", "this server keeps no files, so pictures come as the provider gives them");
     }
@@ -38,15 +75,17 @@ pub fn images(body: &[u8], context: &Context) -> Result<Call> {
         target.ignore("partial_images", "only finished pictures are sent");
     }
     let request = ImageRequest {
+        inputs,
+        mask,
         count: body.n,
         size: body.size.as_deref().filter(|size| *size != "auto").map(size).transpose()?,
         quality: body.quality.filter(|quality| quality != "auto"),
         format: body.output_format,
         seed: body.seed,
-        extra: target.forward(&body.rest)?,
+        extra: target.forward(&mut body.rest)?,
         ..ImageRequest::new(prompt)
     };
-    let form = if body.stream == Some(true) { Form::stream(Events) } else { Form::json(whole) };
+    let form = if body.stream == Some(true) { Form::stream(Events { name: last_event }) } else { Form::json(whole) };
     Ok(target.call(Job::Image(request), None, form))
 }
 
@@ -62,13 +101,15 @@ fn whole(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-struct Events;
+struct Events {
+    name: &'static str,
+}
 
 impl Wire for Events {
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         for picture in pictures(turn)? {
             let fields = record! { "created_at": turn.stamp.unix_seconds, ..content(picture), ..about(turn, picture) };
-            write::event(out, "image_generation.completed", fields);
+            write::event(out, self.name, fields);
         }
         Ok(())
     }
@@ -99,6 +140,6 @@ fn about<'a>(turn: &'a Turn, picture: &'a Media) -> Record<impl Entries> {
     record! {
         "output_format"?: picture.media_type.strip_prefix("image/").filter(|format| *format != "*"),
         "usage"?: token_counts(&turn.answer.usage),
-        "warnings"?: turn.warnings(),
+        ..turn.notes(),
     }
 }

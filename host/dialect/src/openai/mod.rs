@@ -4,6 +4,7 @@ mod chat;
 mod chunks;
 mod completions;
 mod embeddings;
+pub(crate) mod form;
 mod images;
 mod responses;
 mod settings;
@@ -13,14 +14,14 @@ mod transcription;
 pub use chat::chat;
 pub use completions::completions;
 pub use embeddings::{TokenDecoder, embeddings, embeddings_with};
-pub use images::images;
+pub use form::FormField;
+pub use images::{image_edits, image_edits_form, images};
 pub use responses::{ItemStore, compact, input_tokens, input_tokens_body, responses, responses_with_store};
 pub(crate) use responses::{References, item_kind, write_failure};
 pub(crate) use speech::Audio;
 pub use speech::speech;
-use tolmach_core::{Body, Media, MediaSource, Part, Usage};
-pub(crate) use transcription::audio;
-pub use transcription::{FormField, transcription};
+use tolmach_core::{Media, MediaSource, Part, Usage, citations_in};
+pub use transcription::transcription;
 
 use crate::write::{Entries, Record, record};
 
@@ -46,20 +47,12 @@ fn call_arguments(arguments: &str) -> &str {
     if arguments.is_empty() { "{}" } else { arguments }
 }
 
-/// The sources that have an address. Each spans the text that it belongs to, counted in characters.
+/// The sources that have an address. OpenAI counts in characters too.
 fn url_citations(parts: &[Part]) -> Vec<Record<impl Entries>> {
-    let mut citations = Vec::new();
-    let cited = parts.iter().rposition(|part| !part.citations.is_empty()).map_or(0, |last| last + 1);
-    let mut end = 0;
-    for part in &parts[..cited] {
-        let Body::Text(text) = &part.body else { continue };
-        let start = end;
-        end += text.chars().count();
-        citations.extend(part.citations.iter().filter_map(|citation| {
-            let url = citation.url.as_ref()?;
-            let title = citation.title.as_deref().unwrap_or_default();
-            Some(record! { "url": url, "title": title, "start_index": start, "end_index": end })
-        }));
-    }
-    citations
+    let cited = citations_in(parts).into_iter().filter_map(|(citation, span)| {
+        let url = citation.url.as_ref()?;
+        let title = citation.title.as_deref().unwrap_or_default();
+        Some(record! { "url": url, "title": title, "start_index": span.start, "end_index": span.end })
+    });
+    cited.collect()
 }

@@ -74,9 +74,9 @@ pub fn image(fields: &mut Fields, name: &str, target: &Target) -> Result<Media> 
     }
 }
 
-/// The session that `prompt_cache_key` names. A provider of the client's wire gets the key too.
-pub fn session(fields: &mut Fields, target: &Target) -> Result<Option<String>> {
-    if target.is_native() { fields.peek("prompt_cache_key") } else { fields.take("prompt_cache_key") }
+/// The session that `prompt_cache_key` names. The field stays unread, so a provider gets it or the client is warned.
+pub fn session(fields: &Fields) -> Result<Option<String>> {
+    fields.peek("prompt_cache_key")
 }
 
 /// Notes whether `prompt_cache_options` turns off the caching that needs no marks. A provider of the client's wire gets
@@ -91,15 +91,10 @@ pub fn cache_options(fields: &mut Fields, target: &mut Target) -> Result<()> {
     Ok(())
 }
 
-/// Refuses or warns of settings that ask for more than one plain answer, whichever provider gives it.
-pub fn one_plain_answer(fields: &mut Fields, target: &mut Target) -> Result<()> {
+/// Refuses to give more than one answer, whichever provider gives it.
+pub fn one_answer(fields: &mut Fields) -> Result<()> {
     if fields.take::<u64>("n")?.is_some_and(|count| count != 1) {
         return Err(unsupported("`n` must be 1: send one request for each answer"));
-    }
-    for name in ["logprobs", "top_logprobs"] {
-        if fields.take_json(name)?.is_some_and(|value| !matches!(value.as_str(), "false" | "0")) {
-            target.ignore(name, "log probabilities are not supported");
-        }
     }
     Ok(())
 }

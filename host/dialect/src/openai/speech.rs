@@ -26,7 +26,7 @@ object! {
 
 /// Reads a request to `POST /v1/audio/speech`. The audio is passed on as it comes.
 pub fn speech(body: &[u8], context: &Context) -> Result<Call> {
-    let body: Body = read::body(body)?;
+    let mut body: Body = read::body(body)?;
     let text = required(body.input, "input")?;
     let form = match body.stream_format.as_deref() {
         None | Some("audio") => Form::stream(Audio),
@@ -37,7 +37,11 @@ pub fn speech(body: &[u8], context: &Context) -> Result<Call> {
     let request = SpeechRequest {
         voice: match body.voice {
             Some(TextOr::Text(name)) => Some(name),
-            Some(TextOr::Other(mut voice)) => Some(voice.need("id")?),
+            Some(TextOr::Other(mut voice)) => {
+                let id = voice.need("id")?;
+                target.discard("voice.", &voice);
+                Some(id)
+            }
             None => None,
         },
         // Clients that name no format expect this dialect's default, whatever the provider's is.
@@ -45,7 +49,7 @@ pub fn speech(body: &[u8], context: &Context) -> Result<Call> {
         speed: body.speed,
         language: body.language,
         instructions: body.instructions,
-        extra: target.forward(&body.rest)?,
+        extra: target.forward(&mut body.rest)?,
         ..SpeechRequest::new(text)
     };
     Ok(target.call(Job::Speech(request), None, form))
@@ -92,7 +96,7 @@ impl Wire for Events {
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         has_audio(turn)?;
         let usage = token_counts(&turn.answer.usage);
-        write::data(out, &record! { "type": "speech.audio.done", "usage"?: usage, "warnings"?: turn.warnings() });
+        write::data(out, &record! { "type": "speech.audio.done", "usage"?: usage, ..turn.notes() });
         Ok(())
     }
 }

@@ -1,40 +1,23 @@
 //! `POST /v1/audio/transcriptions`.
 
-use std::collections::BTreeMap;
+use tolmach_core::{Job, Result, Segment, TranscriptionRequest, Word};
 
-use bytes::Bytes;
-use serde_json::{Value, value::RawValue};
-use tolmach_core::{Job, Media, Result, Segment, TranscriptionRequest};
-
-use super::{WIRE, token_counts};
+use super::{FormField, WIRE, form, token_counts};
 use crate::{
     Call, Context,
     call::Target,
-    read::{self, Fields, Text, invalid, media, required},
+    read::{self, Fields, Text, TextOr, invalid, required},
     reply::{Form, Turn, Wire, unusable},
     write::{self, Entries, Record, raw, record},
 };
 
 const PLAIN: &str = "text/plain; charset=utf-8";
 
-/// One part of a `multipart/form-data` body.
-#[derive(Clone, Debug, Default)]
-pub struct FormField {
-    /// The field's name.
-    pub name: String,
-    /// The name of an uploaded file.
-    pub file_name: Option<String>,
-    /// Its `Content-Type`.
-    pub media_type: Option<String>,
-    /// Its value.
-    pub bytes: Bytes,
-}
-
 /// Reads a request to `POST /v1/audio/transcriptions`.
 pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
     let (files, settings): (Vec<_>, Vec<_>) = form.into_iter().partition(|field| field.name == "file");
-    let audio = audio(required(files.into_iter().next_back(), "file")?);
-    let settings = as_json(settings)?;
+    let audio = form::audio(required(files.into_iter().next_back(), "file")?);
+    let settings = form::as_json(&settings, &[])?;
     let mut fields: Fields = read::body(settings.get().as_bytes())?;
 
     let mut target = Target::new(context, WIRE, fields.take("model")?)?;
@@ -50,8 +33,12 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
         "vtt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, &WEBVTT, out))), true),
         _ => return Err(invalid("`response_format` must be json, text, srt, vtt, verbose_json or diarized_json")),
     };
-    if fields.take::<Vec<Text>>("timestamp_granularities")?.iter().flatten().any(|unit| &**unit != "segment") {
-        target.ignore("timestamp_granularities", "times are given for segments only");
+    let units = fields.take::<TextOr<Vec<String>>>("timestamp_granularities")?.map(TextOr::into_vec).unwrap_or_default();
+    let is_verbose = matches!(format.as_deref(), Some("verbose_json" | "diarized_json"));
+    let word_timestamps = is_verbose && units.iter().any(|unit| unit == "word");
+    let is_given = |unit: &String| if unit == "word" { word_timestamps } else { unit == "segment" && timestamps };
+    if !units.iter().all(is_given) {
+        target.ignore("timestamp_granularities", "`verbose_json` has the times of each `word` and `segment`");
     }
     if fields.take_json("include")?.is_some() {
         target.ignore("include", "log probabilities are not supported");
@@ -60,44 +47,18 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
         language: fields.take("language")?,
         prompt: fields.take("prompt")?,
         timestamps,
-        extra: target.forward(&fields)?,
+        word_timestamps,
+        extra: target.forward(&mut fields)?,
         ..TranscriptionRequest::new(audio)
     };
     Ok(target.call(Job::Transcription(request), None, form))
-}
-
-/// SDKs often label an upload `application/octet-stream`, so the file's extension counts first.
-pub fn audio(file: FormField) -> Media {
-    let by_name = file.file_name.as_ref().and_then(|name| media::audio_type(name.rsplit_once('.')?.1));
-    let labelled =
-        file.media_type.as_deref().filter(|label| label.starts_with("audio/") || label.starts_with("video/"));
-    let media = Media::bytes(by_name.or(labelled).unwrap_or("audio/*"), file.bytes);
-    Media { name: file.file_name, ..media }
-}
-
-/// A form's settings as an object of strings, with a list for each name that ends in `[]`.
-fn as_json(settings: Vec<FormField>) -> Result<Box<RawValue>> {
-    let mut object = BTreeMap::new();
-    for FormField { name, bytes, .. } in settings {
-        let text = str::from_utf8(&bytes).map_err(|_| invalid(format_args!("`{name}` is not UTF-8 text")))?;
-        match name.strip_suffix("[]") {
-            Some(list) => match object.entry(list.to_owned()).or_insert(Value::Null) {
-                Value::Array(items) => items.push(text.into()),
-                other => *other = vec![text].into(),
-            },
-            None => {
-                object.insert(name, text.into());
-            }
-        }
-    }
-    Ok(raw(&object))
 }
 
 fn summary(turn: &Turn) -> Record<impl Entries> {
     let usage = &turn.answer.usage;
     let tokens = token_counts(usage).map(|counts| raw(&record! { "type": "tokens", ..counts }));
     let duration = usage.audio_seconds.map(|seconds| raw(&record! { "type": "duration", "seconds": seconds }));
-    record! { "text": turn.answer.text(), "usage"?: tokens.or(duration), "warnings"?: turn.warnings() }
+    record! { "text": turn.answer.text(), "usage"?: tokens.or(duration), ..turn.notes() }
 }
 
 fn brief(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
@@ -111,11 +72,15 @@ fn verbose(turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         let Segment { start_seconds, end_seconds, text, speaker } = segment;
         record! { "id": id, "start": start_seconds, "end": end_seconds, "text": text, "speaker"?: speaker.as_ref() }
     });
+    let words = transcript.words.iter().map(|Word { start_seconds, end_seconds, text, speaker }| {
+        record! { "word": text, "start": start_seconds, "end": end_seconds, "speaker"?: speaker.as_ref() }
+    });
     let body = record! {
         "task": "transcribe",
         "language"?: transcript.language.as_ref(),
         "duration"?: turn.answer.usage.audio_seconds.or(transcript.segments.last().map(|last| last.end_seconds)),
         "segments": segments.collect::<Vec<_>>(),
+        "words"?: write::any(words.collect::<Vec<_>>()),
         ..summary(turn),
     };
     write::json(out, &body);

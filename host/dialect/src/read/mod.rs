@@ -29,11 +29,13 @@ pub fn body<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
 
 /// Reads the JSON text of the field of this name.
 pub fn value<'a, T: Deserialize<'a>>(name: &str, text: &'a str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        // The position counts from the start of the field, which would mislead.
-        let position = format!(" at line {} column {}", error.line(), error.column());
-        invalid(format_args!("{name}: {}", error.to_string().trim_end_matches(&position)))
-    })
+    serde_json::from_str(text).map_err(|error| unreadable(name, &error))
+}
+
+pub fn unreadable(name: &str, error: &serde_json::Error) -> Error {
+    // The position counts from the start of the field, which would mislead.
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    invalid(format_args!("{name}: {}", error.to_string().trim_end_matches(&position)))
 }
 
 pub fn invalid(message: impl Display) -> Error {

@@ -17,7 +17,7 @@ use std::sync::{
 };
 
 use tolmach_core::{
-    ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest,
+    ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest, namespace,
 };
 
 use self::skim::Skimmed;
@@ -62,6 +62,20 @@ impl Source {
         self.request.received.api
     }
 
+    fn needs_translation(&self, provider_type: &str) -> bool {
+        let Skimmed { extra_keys, received, .. } = &self.request;
+        let has_own_fields = extra_keys.iter().any(|key| namespace(key) == provider_type);
+        has_own_fields
+            || match self.api() {
+                // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
+                Api::Transcriptions => self.request.field("response_format") == Some(r#""vtt""#),
+                Api::Embeddings => self.request.field("purpose").is_some(),
+                // An adapter knows a form by its files.
+                Api::ImageEdits => !received.form.is_empty() && !received.form.iter().any(skim::is_file),
+                _ => false,
+            }
+    }
+
     /// The reply for ordinary events. A relaying adapter may give those too, and then nothing has been translated yet.
     pub fn take_translated_reply(&self) -> Result<Reply> {
         let take = || self.translated_reply.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -92,6 +106,10 @@ impl ClientRequest for Source {
         self.request.fields().collect()
     }
 
+    fn extra_keys(&self) -> &[String] {
+        &self.request.extra_keys
+    }
+
     fn stored_id(&self) -> Option<String> {
         stored::id(&self.request)
     }
@@ -111,8 +129,7 @@ impl ClientRequest for Source {
     }
 
     fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
-        // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
-        if self.api() == Api::Transcriptions && self.request.field("response_format") == Some(r#""vtt""#) {
+        if self.needs_translation(recipient.provider_type) {
             return Ok(None);
         }
         self.was_relayed.store(true, Ordering::Relaxed);
@@ -136,7 +153,7 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient = Recipient { provider_type: "", model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use tolmach_core::{Media, Result, WireRequest};
 
 use crate::{
-    Api, Dialect, Received,
+    Api, Dialect, Received, extra,
     gemini::Framing,
-    openai::{self, FormField},
+    openai::{FormField, form},
     read::{self, Fields, check_name_length, invalid, mend},
     write,
 };
@@ -25,6 +25,8 @@ pub struct Skimmed {
     pub model: Option<String>,
     /// Whether the client expects server-sent events.
     pub is_stream: bool,
+    /// The keys of its `extra`, which is not among its fields.
+    pub extra_keys: Vec<String>,
     /// Each name, and its value as JSON text.
     fields: Vec<(String, Bytes)>,
 }
@@ -32,10 +34,11 @@ pub struct Skimmed {
 impl Skimmed {
     pub fn of(mut received: Received) -> Result<Self> {
         let api = received.api;
-        let fields =
-            if api == Api::Transcriptions { form_fields(&received.form)? } else { mended_fields(&mut received.body)? };
-        check_names(&fields, api != Api::Transcriptions)?;
-        let mut skimmed = Self { received, model: None, is_stream: false, fields };
+        let is_form = api == Api::Transcriptions || !received.form.is_empty();
+        let mut fields = if is_form { form_fields(&received.form)? } else { mended_fields(&mut received.body)? };
+        check_names(&fields, !is_form)?;
+        let extra_keys = take_extra(&mut fields, &received.form)?;
+        let mut skimmed = Self { received, model: None, is_stream: false, extra_keys, fields };
         let model = match api.dialect() {
             Dialect::Gemini => Some(skimmed.received.path_model.clone()),
             _ => skimmed.get("model")?,
@@ -43,10 +46,10 @@ impl Skimmed {
         skimmed.model = model.filter(|model| !model.is_empty());
         check_name_length(skimmed.model.as_deref().unwrap_or_default(), "model")?;
         skimmed.is_stream = match api {
-            Api::ChatCompletions | Api::Completions | Api::Responses | Api::Messages | Api::Images => {
+            _ if is_form => skimmed.get::<String>("stream")?.is_some_and(|it| it.eq_ignore_ascii_case("true")),
+            Api::ChatCompletions | Api::Completions | Api::Responses | Api::Messages | Api::Images | Api::ImageEdits => {
                 skimmed.get("stream")? == Some(true)
             }
-            Api::Transcriptions => skimmed.get::<String>("stream")?.is_some_and(|it| it.eq_ignore_ascii_case("true")),
             Api::Speech => skimmed.get::<String>("stream_format")?.is_some_and(|format| format == "sse"),
             _ => api == Api::StreamGenerateContent(Framing::Events),
         };
@@ -78,7 +81,8 @@ impl Skimmed {
             fields.splice(place.map_or(0..0, |place| place..place + 1), named);
         }
         let files = self.received.form.iter().filter(|field| is_file(field));
-        let file = |field: &FormField| -> (String, Media) { (field.name.clone(), openai::audio(field.clone())) };
+        let media = if self.received.api == Api::ImageEdits { form::image } else { form::audio };
+        let file = |field: &FormField| -> (String, Media) { (field.name.clone(), media(field.clone())) };
         WireRequest {
             stream: self.is_stream,
             headers: self.received.headers.clone(),
@@ -116,7 +120,21 @@ fn form_fields(form: &[FormField]) -> Result<Vec<(String, Bytes)>> {
     form.iter().filter(|field| !is_file(field)).map(setting).collect()
 }
 
-fn is_file(field: &FormField) -> bool {
+/// Takes out `extra`, which is for the host, and gives its keys.
+fn take_extra(fields: &mut Vec<(String, Bytes)>, parts: &[FormField]) -> Result<Vec<String>> {
+    let is_extra = |name: &str| name == extra::FIELD || (!parts.is_empty() && form::is_within_extra(name));
+    let Some((_, json)) = fields.iter().find(|(name, _)| is_extra(name)) else { return Ok(Vec::new()) };
+    let extra = if parts.is_empty() {
+        extra::read(text(json))?
+    } else {
+        extra::read(form::extra(parts)?.unwrap_or_default().to_string().as_str())?
+    };
+    let Some(extra) = extra else { return Ok(Vec::new()) };
+    fields.retain(|(name, _)| !is_extra(name));
+    Ok(extra.into_keys().collect())
+}
+
+pub fn is_file(field: &FormField) -> bool {
     // A file of one of these names would be a second value that the host never read.
     (field.name == "file" || field.file_name.is_some()) && decided_name(&field.name).is_none()
 }

@@ -38,7 +38,7 @@ fn random(rng: &mut Rng, depth: u8) -> Value {
 #[test]
 fn a_body_with_no_seal_changes_only_in_its_model() {
     let mut rng = Rng::with_seed(18);
-    let recipient = Recipient { model: Some("m"), facts: None, is_issuer: &|_| true, refused_signatures: false };
+    let recipient = Recipient { provider_type: "acme", model: Some("m"), facts: None, is_issuer: &|_| true, refused_signatures: false };
     for _ in 0..2000 {
         let mut body = json!({"model": "r", "messages": random(&mut rng, 4), "input": random(&mut rng, 4)});
         let api = [Api::ChatCompletions, Api::Messages, Api::Responses][rng.usize(..3)];

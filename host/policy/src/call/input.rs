@@ -3,7 +3,7 @@
 
 use tolmach_core::{
     Body, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat, Result,
-    ToolChoice, ToolKind, ToolOutput,
+    ToolChoice, ToolKind, ToolOutput, namespace,
 };
 
 /// What a part, or a text to embed, takes in the adapter beyond its own bytes.
@@ -28,7 +28,7 @@ pub fn filter_and_measure(job: &mut Job, profile: &Profile) -> Result<u64> {
         }
         Job::Image(request) => {
             input.texts([Some(&request.prompt), request.quality.as_ref(), request.format.as_ref()]);
-            request.inputs.iter_mut().try_for_each(|media| input.media(media))?;
+            request.inputs.iter_mut().chain(&mut request.mask).try_for_each(|media| input.media(media))?;
         }
         Job::Embedding(request) => {
             input.bytes += ITEM_BYTES * request.inputs.len() as u64;
@@ -45,7 +45,7 @@ pub fn unsupported(what: &str) -> Error {
 }
 
 fn keep_only(extra: &mut Extra, namespaces: &[&str]) {
-    extra.retain(|key, _| key.split('/').next().is_some_and(|space| space == "tolmach" || namespaces.contains(&space)));
+    extra.retain(|key, _| namespace(key) == "tolmach" || namespaces.contains(&namespace(key)));
 }
 
 struct Input<'a> {
@@ -58,6 +58,7 @@ impl Input<'_> {
         // This has the prompt, the parts' texts and the functions, which are therefore passed over below.
         self.bytes += request.texts().iter().map(|text| text.len() as u64).sum::<u64>();
         self.texts(request.stop.iter().chain(&request.reasoning_effort));
+        self.texts(request.sampling().values().iter().map(|(_, json)| json));
         for message in &mut request.messages {
             self.extra(&mut message.extra);
             message.parts.iter_mut().try_for_each(|part| self.part(part))?;

@@ -78,6 +78,13 @@ fn check(job: &Job) -> Result<(), &'static str> {
         Job::Text(request) if request.raw_prompt.is_none() && request.messages.is_empty() => {
             return Err("the request has no messages");
         }
+        Job::Text(request) if request.suffix.is_some() && request.raw_prompt.is_none() => {
+            return Err("a suffix needs a raw prompt");
+        }
+        Job::Text(request) if !request.sampling().is_finite() => return Err("a setting is not a finite number"),
+        Job::Image(request) if request.mask.is_some() && request.inputs.is_empty() => {
+            return Err("a mask needs a picture to edit");
+        }
         Job::Embedding(request) if request.inputs.is_empty() => return Err("the request has no texts to embed"),
         Job::Text(request) => [request.temperature, request.top_p],
         Job::Speech(request) => [request.speed, None],

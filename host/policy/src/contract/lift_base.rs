@@ -1,12 +1,13 @@
 //! What an adapter says about itself, made safe to keep and to show.
 
-use tolmach_core::{JobKind, Result};
+use tolmach_core::{Extra, JobKind, Result, namespace};
 
 use super::{lift_declared, wit::base};
 use crate::{Asks, AuthAsk, Description, SettingProblem, printable};
 
 /// The most items kept of any list.
 const MAX_ITEMS: usize = 256;
+const MAX_EXTRA_BYTES: usize = 16 << 10;
 
 /// Lifts a description, without the jobs that the adapter claims but does not export.
 pub fn lift_description(description: base::Description, exported: &[JobKind]) -> Result<Description> {
@@ -22,6 +23,7 @@ pub fn lift_description(description: base::Description, exported: &[JobKind]) ->
         default_models: lift_declared::default_models(&extra, &jobs)?,
         jobs,
         capabilities: list(&capabilities),
+        extra: own_extra(&extra),
         asks: Asks {
             base_url: asks.base_url.as_deref().map(printable),
             routes: routes.filter_map(|(job, routes)| Some((named(job)?, list(routes)))).collect(),
@@ -35,6 +37,16 @@ pub fn lift_description(description: base::Description, exported: &[JobKind]) ->
             limits: asks.limits.iter().take(MAX_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
         },
     })
+}
+
+/// The values that are not the contract's own. One that is unreadable or doesn't fit is left out, and the adapter loads.
+fn own_extra(extra: &[(String, String)]) -> Extra {
+    let mut room = MAX_EXTRA_BYTES;
+    let lift = |(key, json): &(String, String)| {
+        room = room.checked_sub(key.len() + json.len())?;
+        Some((printable(key), serde_json::from_str::<serde_json::Value>(json).ok()?.into()))
+    };
+    extra.iter().filter(|(key, _)| namespace(key) != "tolmach").take(MAX_ITEMS).filter_map(lift).collect()
 }
 
 /// Lifts what an adapter finds wrong with its settings.

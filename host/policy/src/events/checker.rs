@@ -35,6 +35,21 @@ pub struct EventChecker {
     checked: Vec<Event>,
 }
 
+/// One of an adapter's events in the data model.
+#[derive(Debug)]
+pub struct Lifted {
+    /// The event.
+    pub event: Event,
+    /// The [`Event::Extra`] that follows it.
+    pub extra: Option<Event>,
+}
+
+impl From<Event> for Lifted {
+    fn from(event: Event) -> Self {
+        Self { event, extra: None }
+    }
+}
+
 /// What a batch that keeps the contract means for its call.
 #[derive(Debug)]
 pub enum BatchOutcome {
@@ -100,15 +115,15 @@ impl EventChecker {
     #[inline]
     pub fn check(
         &mut self,
-        batch: impl ExactSizeIterator<Item = Result<Event>>,
+        batch: impl ExactSizeIterator<Item = Result<impl Into<Lifted>>>,
         issuer: &Issuer,
     ) -> Result<BatchOutcome> {
         self.count_batch(batch.len())?;
         self.checked.reserve_exact(batch.len());
         let mut advanced = false;
         let mut terminal = None;
-        for event in batch {
-            let mut event = event?;
+        for lifted in batch {
+            let Lifted { mut event, extra } = lifted?.into();
             issuer.complete(&mut event, &mut self.usage);
             self.count_vectors(&event)?;
             // Before the last batch, a relayed answer ends no block but that of its reasoning.
@@ -123,7 +138,10 @@ impl EventChecker {
             }
             if let Some(owed) = &mut self.owed {
                 owed.push(event, &mut self.checked);
-                let Some(last) = self.checked.pop_if(|last| last.is_terminal()) else { continue };
+                let Some(last) = self.checked.pop_if(|last| last.is_terminal()) else {
+                    self.checked.extend(extra);
+                    continue;
+                };
                 event = last;
             }
             match event {
@@ -131,6 +149,7 @@ impl EventChecker {
                 Event::Error(error) => terminal = Some(BatchOutcome::Failed(error)),
                 event => self.checked.push(event),
             }
+            self.checked.extend(extra);
         }
         Ok(match terminal {
             Some(outcome) => outcome,
@@ -155,9 +174,9 @@ impl EventChecker {
     }
 
     fn finish(&mut self, done: Box<Done>) -> BatchOutcome {
-        match self.owed.take().map_or(Ok(None), |owed| owed.finish(done.finish.reason)) {
-            Ok(warning) => {
-                self.warn(warning);
+        match self.owed.take().map_or(Ok(Vec::new()), |owed| owed.finish(done.finish.reason)) {
+            Ok(warnings) => {
+                self.warn(warnings);
                 BatchOutcome::Done(done)
             }
             Err(error) => BatchOutcome::Failed(error),

@@ -3,5 +3,5 @@
 mod checker;
 mod text;
 
-pub use checker::{BatchOutcome, EventChecker};
+pub use checker::{BatchOutcome, EventChecker, Lifted};
 pub use text::{is_unprintable, printable, violation};

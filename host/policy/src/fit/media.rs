@@ -23,7 +23,7 @@ pub fn label_media(job: &mut Job) {
             }
         }
         Job::Transcription(request) => label(&mut request.audio),
-        Job::Image(request) => request.inputs.iter_mut().for_each(label),
+        Job::Image(request) => request.inputs.iter_mut().chain(&mut request.mask).for_each(label),
         _ => {}
     }
 }

@@ -12,6 +12,7 @@ mod schema;
 mod stop;
 mod tools;
 mod tuning;
+mod undeclared;
 
 use std::sync::Arc;
 
@@ -52,6 +53,7 @@ impl Terms {
         let facts = self.text_facts(request.model.as_deref()).unwrap_or_default();
         refuse_unsupported(request, &facts)?;
         let mut fitted = Fitted::default();
+        undeclared::leave_out(request, &self.profile, &mut fitted);
         let asked = Tuning::of_request(request, &self.profile);
         let sent = asked.fitted(&facts, lessons, &mut fitted)?;
         if sent != asked {
@@ -66,6 +68,7 @@ impl Terms {
             tools::fit(request, subset, &mut fitted)?;
         }
         response::fit(request, subset, &self.profile, &facts, &mut fitted)?;
+        fitted.owed.awaits_logprobs = request.logprobs.is_some();
         Ok(fitted)
     }
 

@@ -10,16 +10,19 @@ pub struct Owed {
     pub(super) call: Option<OwedCall>,
     /// Present if the vendor enforces less than the response schema says.
     pub(super) schema: Option<AnswerCheck>,
+    /// Whether they were asked for and none have come. Many servers take the setting and ignore it.
+    pub(super) awaits_logprobs: bool,
 }
 
 impl Owed {
     /// Absent if there is nothing to do, as for most answers.
     pub fn boxed(self) -> Option<Box<Self>> {
-        (self.stop.is_some() || self.call.is_some() || self.schema.is_some()).then(|| Box::new(self))
+        (self.stop.is_some() || self.call.is_some() || self.schema.is_some() || self.awaits_logprobs).then(|| Box::new(self))
     }
 
     /// Adds to `passed` what the caller is to get for this event.
     pub fn push(&mut self, event: Event, passed: &mut Vec<Event>) {
+        self.awaits_logprobs &= !matches!(event, Event::Logprobs { .. });
         let mut pass = |event: Event| {
             self.call.iter_mut().for_each(|call| call.observe(&event));
             self.schema.iter_mut().for_each(|schema| schema.observe(&event));
@@ -31,9 +34,13 @@ impl Owed {
         }
     }
 
-    /// Checks an answer that has ended. The warning names what could not be checked.
-    pub fn finish(&self, reason: FinishReason) -> Result<Option<Warning>> {
+    /// Checks an answer that has ended. The warnings name what could not be checked, and what is missing.
+    pub fn finish(&self, reason: FinishReason) -> Result<Vec<Warning>> {
         self.call.iter().try_for_each(|call| call.finish(reason))?;
-        self.schema.as_ref().map_or(Ok(None), |schema| schema.finish(reason))
+        let mut warnings = Vec::from_iter(self.schema.as_ref().map_or(Ok(None), |schema| schema.finish(reason))?);
+        if self.awaits_logprobs {
+            warnings.push(Warning::new("ignored-setting", "`logprobs` had no effect: the vendor gave none"));
+        }
+        Ok(warnings)
     }
 }

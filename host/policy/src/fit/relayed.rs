@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Endpoint, Error, ErrorCode, Result, WireRequest, capability, lenient::splice};
+use tolmach_core::{Endpoint, Error, ErrorCode, JobKind, Result, WireRequest, capability, lenient::splice};
 
 use super::{
     Fitted, Lesson, lacks, media,
@@ -26,6 +26,9 @@ impl Terms {
     ) -> Result<Fitted> {
         let mut fitted = Fitted::default();
         if let Some(wire) = Wire::of_endpoint(endpoint) {
+            if endpoint.job == JobKind::Text {
+                self.fill_sampling(wire, &mut Fields(&mut request.fields), &mut fitted);
+            }
             self.fit_tuning(wire, model, request, lessons, &mut fitted)?;
         }
         let Some(subset) = Subset::of(&self.profile, model) else { return Ok(fitted) };

@@ -22,6 +22,8 @@ pub struct StopCutter {
     /// The first block that began after it.
     first_unseen: Option<u32>,
     has_calls: bool,
+    /// The end of what the tokens of the log probabilities spell. It stops growing at a sequence.
+    spelled: String,
 }
 
 pub fn cut_in_host(sequences: &[String], fitted: &mut Fitted) {
@@ -52,6 +54,12 @@ impl StopCutter {
                     return;
                 }
             }
+            Event::Logprobs { tokens } => {
+                tokens.retain(|token| !is_cut && self.spell(&token.token));
+                if tokens.is_empty() {
+                    return;
+                }
+            }
             Event::BlockStart { index, .. } if is_cut => {
                 self.first_unseen.get_or_insert(*index);
                 return;
@@ -71,6 +79,16 @@ impl StopCutter {
             _ => {}
         }
         pass(event);
+    }
+
+    /// Adds a token, and says whether a model would have written it before it stopped.
+    fn spell(&mut self, token: &str) -> bool {
+        if self.sequences.iter().any(|sequence| self.spelled.contains(sequence)) {
+            return false;
+        }
+        self.spelled.drain(..self.spelled.floor_char_boundary(self.spelled.len().saturating_sub(MAX_SEQUENCE_BYTES)));
+        self.spelled.push_str(token);
+        true
     }
 
     fn is_unseen(&self, index: u32) -> bool {

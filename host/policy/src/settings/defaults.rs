@@ -3,21 +3,24 @@
 use serde::{Deserialize, Serialize};
 use tolmach_core::{Job, Request};
 
-/// Values for requests that leave them out. Each is the field of the same name in a request.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[expect(missing_docs, reason = "the requests document them")]
-pub struct Defaults {
-    pub max_output_tokens: Option<u32>,
-    pub temperature: Option<f64>,
-    pub top_p: Option<f64>,
-    pub stop: Vec<String>,
-    pub seed: Option<i64>,
-    pub reasoning_effort: Option<String>,
-    pub reasoning_budget: Option<u32>,
-    pub prefill: Option<String>,
-    pub voice: Option<String>,
-    pub dimensions: Option<u32>,
+tolmach_core::with_sampling! {
+    #[each(serde(skip_serializing_if = "Option::is_none"))]
+    /// Values for requests that leave them out. Each is the field of the same name in a request.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    #[expect(missing_docs, reason = "the requests document them")]
+    pub struct Defaults {
+        pub max_output_tokens: Option<u32>,
+        pub temperature: Option<f64>,
+        pub top_p: Option<f64>,
+        pub stop: Vec<String>,
+        pub seed: Option<i64>,
+        pub reasoning_effort: Option<String>,
+        pub reasoning_budget: Option<u32>,
+        pub prefill: Option<String>,
+        pub voice: Option<String>,
+        pub dimensions: Option<u32>,
+    }
 }
 
 impl Defaults {
@@ -45,6 +48,7 @@ impl Defaults {
                 fill(&mut request.top_p, &self.top_p);
                 fill(&mut request.seed, &self.seed);
                 fill(&mut request.prefill, &self.prefill);
+                request.set_sampling(request.sampling().or(self.sampling()));
                 if request.stop.is_empty() {
                     request.stop.clone_from(&self.stop);
                 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
 use serde_json::Value;
-use tolmach_core::{JobKind, Profile};
+use tolmach_core::{Extra, JobKind, Profile};
 
 /// What an adapter is, and what it would like to be granted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -24,6 +24,9 @@ pub struct Description {
     pub capabilities: Vec<String>,
     /// What it would like.
     pub asks: Asks,
+    /// What else it says: at most 16 KiB.
+    #[serde(skip_serializing_if = "Extra::is_empty")]
+    pub extra: Extra,
 }
 
 impl Description {
@@ -32,7 +35,7 @@ impl Description {
         let kind = self.kind.clone();
         let jobs = self.jobs.clone();
         let capabilities = Some(self.capabilities.clone());
-        Profile { kind, jobs, capabilities, ..Profile::default() }
+        Profile { kind, jobs, capabilities, extra: self.extra.clone(), ..Profile::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::task::{Context, Poll, ready};
 
-use tolmach_core::{CallOptions, Delivery, Event, EventStream, Job, JobKind, Relay, Result, Usage, Warning};
+use tolmach_core::{CallOptions, Delivery, Event, EventStream, ExtraOf, Job, JobKind, Relay, Result, Usage, Warning};
 
 use super::{
     meter::Meter,
@@ -104,7 +104,9 @@ impl Response for JobResponse {
             if self.held.len() + batch.len() > MAX_HELD_EVENTS {
                 return Poll::Ready(Update::Answered(batch));
             }
-            let progress: Vec<_> = batch.extract_if(.., |event| matches!(event, Event::Progress(_))).collect();
+            let is_progress =
+                |event: &mut Event| matches!(event, Event::Progress(_) | Event::Extra { of: ExtraOf::Progress, .. });
+            let progress: Vec<_> = batch.extract_if(.., is_progress).collect();
             self.held.append(&mut batch);
             if !progress.is_empty() {
                 return Poll::Ready(Update::Progress(progress));

@@ -7,6 +7,9 @@ use tolmach_core::{Body, Job, Json, Media, MediaSource, Part, Request, ResponseF
 
 use super::Placeholders;
 
+/// A longer number is no token of any vocabulary, and may be someone's.
+const MAX_TOKEN_ID_DIGITS: usize = 7;
+
 /// The redaction of one job.
 pub(super) struct Redaction<'a> {
     pub placeholders: Placeholders<'a>,
@@ -28,7 +31,7 @@ impl Redaction<'_> {
             }
             Job::Image(request) => {
                 self.text(&mut request.prompt);
-                request.inputs.iter_mut().for_each(|media| self.media(media));
+                request.inputs.iter_mut().chain(&mut request.mask).for_each(|media| self.media(media));
             }
             _ => self.saw_unknown = true,
         }
@@ -41,6 +44,11 @@ impl Redaction<'_> {
         }
         request.messages.retain(|message| !message.parts.is_empty());
         self.texts(request.raw_prompt.iter_mut().chain(&mut request.prefill).chain(&mut request.stop));
+        self.texts(&mut request.suffix);
+        // Some servers take a text in place of a token's id.
+        if let Some(bias) = &mut request.logit_bias {
+            bias.0.retain(|id, _| id.len() <= MAX_TOKEN_ID_DIGITS && id.parse::<u32>().is_ok());
+        }
         for tool in &mut request.tools {
             tool.extra.clear();
             match &mut tool.kind {

@@ -55,7 +55,7 @@ impl OutputMemory {
                 self.gathered += TEXT_COPIES * (text.len() as u64 + ESCAPE_BYTES * escapes);
             }
             Event::Embedding { .. } => self.gathered += lifted_bytes,
-            Event::Usage(_) | Event::Progress(_) | Event::Custom(_) => self.batch += lifted_bytes,
+            Event::Usage(_) | Event::Progress(_) => self.batch += lifted_bytes,
             _ => self.gathered += TEXT_COPIES * (EVENT_BYTES + lifted_bytes),
         }
     }

@@ -15,7 +15,7 @@ use tolmach_core::{
     CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
 };
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifter, lower, unsupported,
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter, lower, unsupported,
     violation,
     wit::{common::Config, events, relay::RelayRequest},
 };
@@ -189,7 +189,10 @@ impl<'a> Forwarder<'a> {
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
         let job = match *work {
-            Work::Job(job) => job,
+            Work::Job(mut job) => {
+                self.checker.warn(setup.terms.fit_other(&mut job));
+                job
+            }
             Work::Relay { relay, refused_signatures } => {
                 let request = self.relay_request(relay, refused_signatures, &issuer)?;
                 let (next, answer) = open(guest, instance, &exports.relay, (config, request)).await?;
@@ -221,7 +224,8 @@ impl<'a> Forwarder<'a> {
         let is_issuer = |other: &str| other == issuer.as_str();
         let model = relay.model.as_deref();
         let known = setup.terms.profile.facts(model);
-        let recipient = Recipient { model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
+        let provider_type = &setup.terms.profile.provider_type;
+        let recipient = Recipient { provider_type, model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
         let fitted =
@@ -256,7 +260,7 @@ impl<'a> Forwarder<'a> {
         let Session { client, clock, .. } = self.session;
         let lifted = events.into_iter().map(|event| {
             let spent = self.lifter.spent();
-            let mut event = self.lifter.event(event)?;
+            let Lifted { mut event, extra } = self.lifter.event(event)?;
             if let Some(request) = self.lifter.take_on_cancel() {
                 let head = request_head(*request)?;
                 self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
@@ -267,8 +271,10 @@ impl<'a> Forwarder<'a> {
             {
                 event = Event::Relayed(head);
             }
-            self.output.count(&event, self.lifter.spent() - spent);
-            Ok(event)
+            let lifted_bytes = self.lifter.spent() - spent;
+            self.output.count(&event, lifted_bytes);
+            extra.iter().for_each(|extra| self.output.count(extra, lifted_bytes));
+            Ok(Lifted { event, extra })
         });
         let outcome = self.checker.check(lifted, issuer);
         if let Err(overloaded) = self.output.end_batch() {

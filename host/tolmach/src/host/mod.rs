@@ -4,6 +4,7 @@ mod builder;
 mod ceiling;
 #[cfg(feature = "tokenizer")]
 mod counting;
+mod extra;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
@@ -110,12 +111,14 @@ impl Provider for Host {
         self.router.profile(model)
     }
 
-    fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        self.router.call(job, options)
+    fn call(&self, mut job: Job, options: CallOptions) -> EventStream {
+        let warnings = self.unknown_types(job.extra_mut().keys());
+        self.router.call(job, options).preceded_by(warnings)
     }
 
     fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
-        self.router.relay(relay, options)
+        let warnings = self.unknown_types(relay.request.extra_keys());
+        self.router.relay(relay, options).preceded_by(warnings)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {

@@ -43,6 +43,12 @@ impl Slot {
         made.cloned().map_err(|error| ConfigError { code: error.code, ..self.maker.source.error(error.problems) })
     }
 
+    /// Whether it has this type. The embedder's own provider has one that is not registered.
+    pub fn is_of(&self, provider_type: &str) -> bool {
+        let made = self.made.get().and_then(|made| made.profile(None).ok());
+        made.as_ref().unwrap_or(&self.profile).provider_type == provider_type
+    }
+
     /// What the router should call. A provider that is ready is called directly.
     pub fn for_router(&self) -> Arc<dyn Provider> {
         self.made.get().cloned().unwrap_or_else(|| Arc::new(self.clone()))

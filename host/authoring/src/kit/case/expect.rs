@@ -9,7 +9,7 @@ use crate::kit::{
 };
 
 const KEYS: &str = "text, reasoning, tool_calls, media, parts, finish, usage, warnings, model, id, job_id, language, \
-                    segments, embeddings, models, tokens, relayed, error, problems";
+                    segments, words, logprobs, custom, extra, embeddings, models, tokens, relayed, error, problems";
 
 #[derive(Clone, Debug)]
 pub struct Expect {

@@ -39,7 +39,9 @@ impl Work {
             JobKind::Image => {
                 let inputs: Vec<WrittenMedia> = take(&mut fields, "inputs")?;
                 let inputs = inputs.into_iter().map(|media| media.build(folder)).collect::<Result<_, _>>()?;
-                Self::Job(Job::Image(ImageRequest { inputs, ..fill(ImageRequest::default(), fields)? }))
+                let mask: Option<WrittenMedia> = take(&mut fields, "mask")?;
+                let mask = mask.map(|media| media.build(folder)).transpose()?;
+                Self::Job(Job::Image(ImageRequest { inputs, mask, ..fill(ImageRequest::default(), fields)? }))
             }
             JobKind::Embedding => Self::Job(Job::Embedding(fill(EmbeddingRequest::default(), fields)?)),
             _ => return Err(format!("the job `{job}` can't be tested")),

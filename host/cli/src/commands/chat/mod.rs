@@ -7,7 +7,7 @@ mod summary;
 
 use std::io::{self, IsTerminal};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tolmach::{Answer, Event, Job};
 
 use self::request::{Prompt, Settings};
@@ -52,6 +52,7 @@ impl Chat {
 
     async fn ask(&self, output: &mut Output, answer: &mut Answer) -> Result<()> {
         let mut request = self.settings.apply(self.prompt.opening()?)?;
+        ensure!(request.logprobs.is_none() || self.json || self.events, "--logprobs needs --json or --events");
         if self.prompt.is_open_ended() && io::stdin().is_terminal() && !self.json && !self.events {
             let attachments = self.prompt.attachments()?;
             let converse = async |session: &mut Session<'_>| {

@@ -27,6 +27,9 @@ pub struct Prompt {
     /// Continue the prompt as it is, with no chat template
     #[arg(long, conflicts_with_all = ["system", "attach", "tools"])]
     raw: bool,
+    /// The text that is to follow the answer, which fills in the middle
+    #[arg(long, value_name = "TEXT", requires = "raw", allow_hyphen_values = true)]
+    suffix: Option<String>,
 }
 
 impl Prompt {
@@ -53,6 +56,7 @@ impl Prompt {
         ensure!(!text.is_empty() || !parts.is_empty(), "there is no prompt: give it as an argument, or pipe it in");
         if self.raw {
             request.raw_prompt = Some(text);
+            request.suffix.clone_from(&self.suffix);
         } else {
             parts.extend((!text.is_empty()).then(|| text.into()));
             request.messages.push(Message::new(Role::User, parts));
@@ -61,50 +65,54 @@ impl Prompt {
     }
 }
 
-/// How the model answers. What is left out is not sent.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Answer")]
-pub struct Settings {
-    /// Ask the vendor for the whole answer at once
-    #[arg(long)]
-    no_stream: bool,
-    /// The most tokens in the answer, reasoning included
-    #[arg(long, visible_alias = "max-tokens", value_name = "N")]
-    max_output_tokens: Option<u32>,
-    /// The sampling temperature
-    #[arg(short, long, value_name = "T", value_parser = finite)]
-    temperature: Option<f64>,
-    /// The share of probability to sample from
-    #[arg(long, value_name = "P", value_parser = finite)]
-    top_p: Option<f64>,
-    /// A text that ends the answer; repeatable
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    stop: Vec<String>,
-    /// The seed for sampling
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    seed: Option<i64>,
-    /// none, minimal, low, medium, high, xhigh, max, or a vendor's own word
-    #[arg(long, value_name = "EFFORT")]
-    reasoning_effort: Option<String>,
-    /// The most tokens to spend on reasoning
-    #[arg(long, value_name = "N")]
-    reasoning_budget: Option<u32>,
-    /// The start of the answer, which the model continues
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    prefill: Option<String>,
-    /// Answer with a JSON object
-    #[arg(long)]
-    json_object: bool,
-    /// Answer with JSON that fits the JSON Schema in this file
-    #[arg(long, value_name = "FILE", conflicts_with = "json_object")]
-    schema: Option<PathBuf>,
-    /// auto, none, required, or the name of a tool
-    #[arg(long, value_name = "CHOICE", requires = "tools")]
-    tool_choice: Option<String>,
+tolmach::with_sampling! {
+    #[each(arg(long, allow_negative_numbers = true))]
+    /// How the model answers. What is left out is not sent.
+    #[derive(clap::Args)]
+    #[command(next_help_heading = "Answer")]
+    pub struct Settings {
+        /// Ask the vendor for the whole answer at once
+        #[arg(long)]
+        no_stream: bool,
+        /// The most tokens in the answer, reasoning included
+        #[arg(long, visible_alias = "max-tokens", value_name = "N")]
+        max_output_tokens: Option<u32>,
+        /// The sampling temperature
+        #[arg(short, long, value_name = "T", value_parser = finite)]
+        temperature: Option<f64>,
+        /// The share of probability to sample from
+        #[arg(long, value_name = "P", value_parser = finite)]
+        top_p: Option<f64>,
+        /// A text that ends the answer; repeatable
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        stop: Vec<String>,
+        /// The seed for sampling
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        seed: Option<i64>,
+        /// none, minimal, low, medium, high, xhigh, max, or a vendor's own word
+        #[arg(long, value_name = "EFFORT")]
+        reasoning_effort: Option<String>,
+        /// The most tokens to spend on reasoning
+        #[arg(long, value_name = "N")]
+        reasoning_budget: Option<u32>,
+        /// The start of the answer, which the model continues
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        prefill: Option<String>,
+        /// Answer with a JSON object
+        #[arg(long)]
+        json_object: bool,
+        /// Answer with JSON that fits the JSON Schema in this file
+        #[arg(long, value_name = "FILE", conflicts_with = "json_object")]
+        schema: Option<PathBuf>,
+        /// auto, none, required, or the name of a tool
+        #[arg(long, value_name = "CHOICE", requires = "tools")]
+        tool_choice: Option<String>,
+    }
 }
 
 impl Settings {
-    pub fn apply(&self, request: Request) -> Result<Request> {
+    pub fn apply(&self, mut request: Request) -> Result<Request> {
+        request.set_sampling(self.sampling());
         let schema = self.schema.as_deref().map(read_json).transpose()?.map(|schema| {
             ResponseFormat::JsonSchema(Schema { name: "answer".into(), description: None, schema, strict: None })
         });

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tolmach::{Answer, Attempt, Citation, Error, Finish, Json, Media, ToolCall, Usage, Warning};
+use tolmach::{Answer, Attempt, Citation, Error, Finish, Json, Logprob, Media, ToolCall, Usage, VendorsOwn, Warning, citations_in};
 
 #[derive(Serialize)]
 struct Summary<'a> {
@@ -14,7 +14,11 @@ struct Summary<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     media: Vec<&'a Media>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    citations: Vec<&'a Citation>,
+    citations: Vec<Citation>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    logprobs: &'a [Logprob],
+    #[serde(flatten)]
+    vendors_own: VendorsOwn<'a>,
     finish: &'a Finish,
     usage: &'a Usage,
     cost_usd: Option<f64>,
@@ -23,6 +27,7 @@ struct Summary<'a> {
 }
 
 pub fn answered(answer: &Answer) -> impl Serialize {
+    let in_whole_text = |(citation, span): (&Citation, _)| Citation { span: Some(span), ..citation.clone() };
     Summary {
         provider: &answer.provider,
         model: answer.model.as_deref(),
@@ -30,7 +35,9 @@ pub fn answered(answer: &Answer) -> impl Serialize {
         reasoning: answer.message.reasoning(),
         tool_calls: answer.message.tool_calls().map(tool_call).collect(),
         media: answer.message.media().collect(),
-        citations: answer.message.parts.iter().flat_map(|part| &part.citations).collect(),
+        citations: citations_in(&answer.message.parts).into_iter().map(in_whole_text).collect(),
+        logprobs: &answer.logprobs,
+        vendors_own: answer.vendors_own(),
         finish: &answer.finish,
         usage: &answer.usage,
         cost_usd: answer.cost_usd(),

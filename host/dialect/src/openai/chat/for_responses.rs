@@ -1,32 +1,28 @@
 //! Fields with no place in the data model that Responses has too, since the type `openai` serves Chat through it.
 
-use std::collections::BTreeMap;
-
-use tolmach_core::{Json, Result};
+use serde_json::value::RawValue;
+use tolmach_core::Result;
 
 use crate::{
     call::Target,
-    read::{Fields, keep},
-    write::record,
+    read::Fields,
+    write::{raw, record},
 };
 
-const SHARED: [&str; 6] = ["metadata", "prompt_cache_retention", "safety_identifier", "service_tier", "store", "user"];
+const SHARED: [&str; 7] =
+    ["metadata", "prompt_cache_key", "prompt_cache_retention", "safety_identifier", "service_tier", "store", "user"];
 
-/// Takes those fields as an entry of `extra`, if the provider speaks Responses.
-pub fn take(fields: &mut Fields, target: &Target) -> Result<Option<(String, Json)>> {
+/// Takes those fields, if the provider speaks Responses.
+pub fn take(fields: &mut Fields, target: &Target) -> Result<Vec<(&'static str, Box<RawValue>)>> {
+    let mut shared = Vec::new();
     if target.profile.kind != "openai-responses" {
-        return Ok(None);
+        return Ok(shared);
     }
-    let mut shared = BTreeMap::new();
     for name in SHARED {
-        shared.extend(fields.take_json(name)?.map(|value| (name, value)));
-    }
-    // It is left unread, since it names the session too.
-    if let Some(key) = fields.peek::<String>("prompt_cache_key")? {
-        shared.insert("prompt_cache_key", keep(&key)?);
+        shared.extend(fields.take(name)?.map(|value| (name, value)));
     }
     if let Some(verbosity) = fields.take::<String>("verbosity")? {
-        shared.insert("text", keep(&record! { "verbosity": &verbosity })?);
+        shared.push(("text", raw(&record! { "verbosity": &verbosity })));
     }
-    if shared.is_empty() { Ok(None) } else { Ok(Some((target.profile.provider_type.clone(), keep(&shared)?))) }
+    Ok(shared)
 }

@@ -13,8 +13,10 @@ use super::{WIRE, settings};
 use crate::{
     Call, Context, cache,
     call::Target,
+    extra,
     read::{self, Fields, Text, TextOr, object, required, unsupported},
     reply::Form,
+    sampling,
 };
 
 object! {
@@ -53,9 +55,10 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
     if body.modalities.iter().flatten().any(|modality| &**modality != "text") {
         target.ignore("modalities", "the model decides what it answers with");
     }
-    settings::one_plain_answer(&mut body.rest, &mut target)?;
+    settings::one_answer(&mut body.rest)?;
+    let sampling = sampling::read_with_logprobs(&mut body.rest, &target)?;
+    let session = settings::session(&body.rest)?;
     let shared = for_responses::take(&mut body.rest, &target)?;
-    let session = settings::session(&mut body.rest, &target)?;
     let include_usage = settings::include_usage(body.stream_options, &mut target)?;
     settings::cache_options(&mut body.rest, &mut target)?;
     let mark = cache::take_mark(&mut body.rest, &mut target)?;
@@ -71,10 +74,11 @@ pub fn chat(body: &[u8], context: &Context) -> Result<Call> {
         response_format: settings::response_format(body.response_format, &mut target)?,
         reasoning_effort: body.reasoning_effort,
         stream: body.stream.unwrap_or(false),
-        extra: target.forward(&body.rest)?,
+        extra: target.forward(&mut body.rest)?,
         ..Request::default()
     };
-    request.extra.extend(shared);
+    request.set_sampling(sampling);
+    extra::fill(&mut request.extra, &target.profile.provider_type, shared.iter().map(|(name, json)| (*name, &**json)))?;
     cache::mark_conversation(&mut request.messages, mark);
     let free_form = tools::offer(body.tools.unwrap_or_default(), &mut request, &mut target)?;
     let form = if request.stream {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
-use tolmach_core::{Body, Event, Media, MediaSource, Part, Result};
+use tolmach_core::{Body, Event, Logprob, Media, MediaSource, Part, Result};
 
 use super::signed;
 use crate::{
+    logprobs,
     openai::{
         self, call_arguments,
         chunks::{Chunks, Envelope, finish_reason},
@@ -34,6 +35,7 @@ pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) -> Result
         Some(record! { "id": id, ..invocation(is_free, Some(&call.name), text) })
     });
     let calls = any(calls.collect::<Vec<_>>());
+    let logprobs = logprobs::for_chat(turn.logprobs());
     let text = turn.answer.text();
     let reasoning = turn.answer.message.reasoning();
     let message = record! {
@@ -44,7 +46,7 @@ pub fn whole(turn: &mut Turn, free_form: &FreeForm, out: &mut Vec<u8>) -> Result
         "tool_calls"?: calls,
         ..known_last(parts, false),
     };
-    WHOLE.whole(turn, record! { "message": message, "finish_reason": finish_reason }, out);
+    WHOLE.whole(turn, record! { "message": message, "finish_reason": finish_reason, "logprobs": logprobs }, out);
     Ok(())
 }
 
@@ -123,6 +125,11 @@ impl Wire for Stream {
         }
     }
 
+    fn text_with_logprobs(&mut self, _: usize, text: &str, tokens: &[Logprob], out: &mut Vec<u8>) {
+        let choice = record! { "delta": record! { "content": text }, "logprobs": logprobs::for_chat(tokens) };
+        self.chunks.choice(choice, out);
+    }
+
     fn end(&mut self, turn: &mut Turn, index: usize, out: &mut Vec<u8>) {
         if let Some(Part { body: Body::ToolCall(call), .. }) = turn.parts().get(index)
             && call.arguments.is_empty()
@@ -135,7 +142,7 @@ impl Wire for Stream {
     fn done(&mut self, turn: &mut Turn, out: &mut Vec<u8>) -> Result<()> {
         turn.leave_out(is_shown);
         let finish_reason = finish_reason(turn);
-        let choice = record! { "delta": known_last(turn.parts(), true), "finish_reason": finish_reason };
+        let choice = record! { "delta": known_last(turn.parts(), true), "finish_reason": finish_reason, "logprobs"?: logprobs::for_chat(&turn.answer.logprobs) };
         self.chunks.finish(turn, choice, out);
         Ok(())
     }

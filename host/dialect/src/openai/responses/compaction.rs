@@ -103,7 +103,7 @@ pub fn write(turn: &mut Turn, retained: &[Box<RawValue>], out: &mut Vec<u8>) -> 
         "created_at": turn.stamp.unix_seconds,
         "output": retained.iter().chain([&item]).collect::<Vec<_>>(),
         "usage"?: usage::counts(&turn.answer.usage),
-        "warnings"?: turn.warnings(),
+        ..turn.notes(),
     };
     write::json(out, &response);
     Ok(())

@@ -14,6 +14,7 @@ use crate::{
     call::Target,
     openai::settings,
     read::{self, Fields, Text, TextOr, keep, object, required},
+    sampling,
 };
 
 object! {
@@ -54,14 +55,14 @@ pub fn read(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result
     if body.store == Some(true) {
         target.ignore("store", "a response can't be fetched or continued by its id");
     }
-    // Encrypted reasoning is always included.
-    if fields.peek::<Vec<Text>>("include")?.iter().flatten().all(|what| &**what == "reasoning.encrypted_content") {
-        fields.skip(&["include"]);
+    let mut sampling = sampling::read_with_logprobs(fields, &target)?;
+    if includes_logprobs(fields)? {
+        sampling.logprobs.get_or_insert(0);
     }
-    settings::one_plain_answer(fields, &mut target)?;
+    settings::one_answer(fields)?;
     settings::include_usage(body.stream_options, &mut target)?;
     settings::cache_options(fields, &mut target)?;
-    let session = settings::session(fields, &target)?;
+    let session = settings::session(fields)?;
     let echoed = |name| fields.peek::<&RawValue>(name)?.map(keep).transpose();
     let mut output = Output {
         tools: echoed("tools")?,
@@ -88,7 +89,19 @@ pub fn read(body: &[u8], context: &Context, store: Option<&ItemStore>) -> Result
     request.max_output_tokens = body.max_output_tokens;
     request.temperature = body.temperature;
     request.top_p = body.top_p;
+    request.set_sampling(sampling);
     request.stream = body.stream.unwrap_or(false);
     request.extra = target.forward(fields)?;
     Ok(Read { request, target, session, output })
+}
+
+/// Reads `include`, which stays unread if it asks for anything that translation can't give.
+fn includes_logprobs(fields: &mut Fields) -> Result<bool> {
+    const LOGPROBS: &str = "message.output_text.logprobs";
+    let include = fields.peek::<Vec<Text>>("include")?.unwrap_or_default();
+    // Encrypted reasoning is always included.
+    if include.iter().all(|what| matches!(&**what, LOGPROBS | "reasoning.encrypted_content")) {
+        fields.skip(&["include"]);
+    }
+    Ok(include.iter().any(|what| &**what == LOGPROBS))
 }

@@ -37,7 +37,7 @@ pub fn mend(
         Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => responses::mend(&mut mending, store)?,
         Api::GenerateContent | Api::StreamGenerateContent(_) | Api::CountTokens => gemini::mend(&mut mending),
         Api::EmbedContent | Api::BatchEmbedContents => gemini::name_model(&mut mending),
-        Api::Completions | Api::Embeddings | Api::Speech | Api::Transcriptions | Api::Images => {}
+        Api::Completions | Api::Embeddings | Api::Speech | Api::Transcriptions | Api::Images | Api::ImageEdits => {}
     }
     let Mending { dropped, mut warnings, needs_translation, .. } = mending;
     if dropped > 0 {

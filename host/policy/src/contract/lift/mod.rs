@@ -10,7 +10,7 @@ use tolmach_core::{
 };
 
 use super::wit::{common, content, events, models};
-use crate::events::{printable, violation};
+use crate::events::{Lifted, printable, violation};
 
 /// What each event, string and list item is charged beyond its bytes, for the memory that it takes in the host.
 const ITEM_BYTES: usize = 64;
@@ -24,21 +24,20 @@ pub struct Lifter {
     budget: u64,
     spent: u64,
     on_cancel: Option<Box<events::DeferredRequest>>,
-    /// The `extra` of the last event, which is an event of its own.
-    following: Option<Event>,
 }
 
 impl Lifter {
     /// A lifter for at most this many bytes.
     pub fn new(budget: u64) -> Self {
-        Self { order: EventOrder::default(), budget, spent: 0, on_cancel: None, following: None }
+        Self { order: EventOrder::default(), budget, spent: 0, on_cancel: None }
     }
 
     /// Lifts an event, and checks its order. Its provider and any replay's issuer are left for the checker to fill in.
     #[inline]
-    pub fn event(&mut self, event: events::Event) -> Result<Event> {
+    pub fn event(&mut self, event: events::Event) -> Result<Lifted> {
         use events::Event as Guest;
         self.charge(0);
+        let mut extra = None;
         let event = match event {
             Guest::TextDelta(delta) => {
                 self.charge(delta.text.len());
@@ -56,11 +55,11 @@ impl Lifter {
             })),
             Guest::Accepted(accepted) => {
                 self.on_cancel = accepted.on_cancel.map(Box::new);
-                self.follow_with(ExtraOf::Accepted, accepted.extra)?;
+                extra = self.extra_event(ExtraOf::Accepted, accepted.extra)?;
                 Event::Accepted { job_id: self.line(&accepted.job_id) }
             }
             Guest::Progress(progress) => {
-                self.follow_with(ExtraOf::Progress, progress.extra)?;
+                extra = self.extra_event(ExtraOf::Progress, progress.extra)?;
                 let fraction = amount(progress.fraction).map(|fraction| fraction.min(1.0));
                 Event::Progress(Progress { fraction, message: self.line_if(progress.message) })
             }
@@ -73,19 +72,19 @@ impl Lifter {
             })),
             Guest::Transcript(mut transcript) => {
                 let words = self.words(&mut transcript.extra)?;
-                self.follow_with(ExtraOf::Transcript, transcript.extra)?;
+                extra = self.extra_event(ExtraOf::Transcript, transcript.extra)?;
                 let segments = transcript.segments.into_iter().map(|segment| self.segment(segment)).collect();
                 Event::Transcript(Transcript { language: self.line_if(transcript.language), segments, words })
             }
             Guest::Embedding(vector) if vector.values.iter().all(|value| value.is_finite()) => {
                 self.charge(size_of_val(vector.values.as_slice()));
-                self.follow_with(ExtraOf::Embedding, vector.extra)?;
+                extra = self.extra_event(ExtraOf::Embedding, vector.extra)?;
                 Event::Embedding { values: vector.values }
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
             Guest::Usage(counts) => {
                 let usage = usage(&counts);
-                self.follow_with(ExtraOf::Usage, counts.extra)?;
+                extra = self.extra_event(ExtraOf::Usage, counts.extra)?;
                 Event::Usage(Box::new(usage))
             }
             Guest::Warning(warning) => {
@@ -98,7 +97,7 @@ impl Lifter {
         };
         self.within_budget()?;
         self.order.check(&event).map_err(violation)?;
-        Ok(event)
+        Ok(Lifted { event, extra })
     }
 
     /// How many bytes it has lifted.
@@ -109,12 +108,6 @@ impl Lifter {
     /// The request that came with an `accepted` event, which is to be sent if the host ends the call.
     pub fn take_on_cancel(&mut self) -> Option<Box<events::DeferredRequest>> {
         self.on_cancel.take()
-    }
-
-    /// The [`Event::Extra`] that is to follow the event that was lifted last.
-    #[inline]
-    pub fn take_following(&mut self) -> Option<Event> {
-        self.following.take()
     }
 
     /// Lifts an item of a model list. The operator's facts win over the vendor's, and those over the catalogue's.
@@ -234,7 +227,7 @@ impl Lifter {
 
     fn json(&mut self, text: String) -> Result<Json> {
         self.charge(text.len());
-        text.try_into().map_err(|_| violation("a `json` value is not JSON"))
+        one_line(text)
     }
 
     fn line(&mut self, text: &str) -> String {
@@ -261,6 +254,17 @@ impl Lifter {
         }
         Err(violation(format_args!("it gave more than {} MiB (`limits.output_mib`)", self.budget >> 20)))
     }
+}
+
+/// Callers print one event to a line. Valid JSON has line breaks only between its tokens, so it can do without them.
+fn one_line(text: String) -> Result<Json> {
+    let mut json = Json::try_from(text);
+    if let Ok(valid) = &json
+        && memchr::memchr2(b'\n', b'\r', valid.as_str().as_bytes()).is_some()
+    {
+        json = valid.as_str().replace(['\n', '\r'], "").try_into();
+    }
+    json.map_err(|_| violation("a `json` value is not JSON"))
 }
 
 fn usage(usage: &events::Usage) -> Usage {

@@ -8,11 +8,11 @@ use crate::{contract::wit::common, events::violation};
 
 impl Lifter {
     #[inline]
-    pub(super) fn follow_with(&mut self, of: ExtraOf, extra: common::Extra) -> Result<()> {
-        if !extra.is_empty() {
-            self.following = Some(Event::Extra { of, extra: self.extra(extra)? });
+    pub(super) fn extra_event(&mut self, of: ExtraOf, extra: common::Extra) -> Result<Option<Event>> {
+        if extra.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        Ok(Some(Event::Extra { of, extra: self.extra(extra)? }))
     }
 
     pub(super) fn logprobs(&mut self, json: &str) -> Result<Event> {

@@ -78,13 +78,14 @@ impl Tuning {
     }
 
     fn of_typed(request: &Request) -> Self {
+        let portable = request.sampling().values();
         let sample = |(name, setting)| {
             let json = match name {
                 "temperature" => request.temperature?.to_string(),
                 "top_p" => request.top_p?.to_string(),
                 "seed" => request.seed?.to_string(),
                 "parallel_tool_calls" => request.parallel_tool_calls?.to_string(),
-                _ => return None,
+                _ => portable.iter().find(|(known, _)| *known == name)?.1.clone(),
             };
             Some(Sample { name, setting, json })
         };
@@ -106,7 +107,11 @@ impl Tuning {
                 "top_p" => request.top_p = None,
                 "seed" => request.seed = None,
                 "parallel_tool_calls" => request.parallel_tool_calls = None,
-                _ => {}
+                name => {
+                    let mut sampling = request.sampling();
+                    sampling.unset(name);
+                    request.set_sampling(sampling);
+                }
             }
         }
         if self.limit != old.limit {

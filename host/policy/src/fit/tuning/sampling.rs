@@ -6,10 +6,12 @@ use super::{Tuning, WHILE_REASONING};
 use crate::fit::{Fitted, Lesson};
 
 /// The name of each, as most wires spell it. The temperature is first, since others are refused beside it.
-pub const SAMPLING: [(&str, Setting); 10] = [
+pub const SAMPLING: [(&str, Setting); 12] = [
     ("temperature", Setting::Temperature),
     ("top_p", Setting::TopP),
     ("top_k", Setting::TopK),
+    ("min_p", Setting::MinP),
+    ("repetition_penalty", Setting::RepetitionPenalty),
     ("presence_penalty", Setting::Penalties),
     ("frequency_penalty", Setting::Penalties),
     ("logit_bias", Setting::LogitBias),

@@ -66,7 +66,7 @@ impl Wire {
 
     /// Changes the fields in which two tunings differ. Nothing is added but reasoning, and that only if `may_add`.
     pub fn write(self, fields: &mut Fields, old: &Tuning, new: &Tuning, facts: &ModelFacts, may_add: bool) {
-        let path = |name| self.holder().map_or_else(|| String::from(name), |holder| format!("{holder}.{name}"));
+        let path = |name| self.path(name);
         let mut replace = |path: String, json: Option<&str>| {
             if fields.has(&path) {
                 fields.set(&path, json);
@@ -112,6 +112,11 @@ impl Wire {
             }
             Self::Converse => None,
         }
+    }
+
+    /// Where a body has the tuning value of this name.
+    pub fn path(self, name: &str) -> String {
+        self.holder().map_or_else(|| name.into(), |holder| format!("{holder}.{name}"))
     }
 
     fn holder(self) -> Option<&'static str> {

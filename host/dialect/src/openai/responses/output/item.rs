@@ -4,10 +4,11 @@ use std::slice;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tolmach_core::{Body, MediaSource, Part, ToolCall};
+use tolmach_core::{Body, Logprob, MediaSource, Part, ToolCall};
 
 use super::{Output, own_id};
 use crate::{
+    logprobs,
     openai::{
         call_arguments,
         responses::{WIRE, tools::Form},
@@ -41,7 +42,7 @@ impl Output {
         let head = |kind| record! { "type": kind, "id": &id, "status": status(complete) };
         let json = match &part.body {
             Body::Text(text) => {
-                let content = Vec::from_iter(complete.then(|| output_text(part, text)));
+                let content = Vec::from_iter(complete.then(|| output_text(part, text, turn.logprobs_of(index))));
                 raw(&record! { ..head("message"), "role": "assistant", "content": content, "phase"?: phase(part) })
             }
             Body::Reasoning(text) => {
@@ -106,13 +107,13 @@ pub fn seal_item(turn: &Turn, index: usize) -> Option<Item> {
     Some(Item { id, json })
 }
 
-pub fn output_text<'a>(part: &'a Part, text: &'a str) -> impl Serialize {
+pub fn output_text<'a>(part: &'a Part, text: &'a str, tokens: &'a [Logprob]) -> impl Serialize {
     let own = write::any(part.citations.iter().filter_map(|citation| citation.extra.get(WIRE)).map(raw).collect());
     let annotations: Vec<_> = own.unwrap_or_else(|| {
         let citations = url_citations(slice::from_ref(part)).into_iter();
         citations.map(|citation| raw(&record! { "type": "url_citation", ..citation })).collect()
     });
-    record! { "type": "output_text", "text": text, "annotations": annotations, "logprobs": NONE }
+    record! { "type": "output_text", "text": text, "annotations": annotations, "logprobs": logprobs::for_responses(tokens) }
 }
 
 pub fn summary_text(text: &str) -> impl Serialize {

@@ -71,7 +71,7 @@ impl Output {
             "parallel_tool_calls": self.parallel_tool_calls,
             "metadata": &self.metadata,
             "usage"?: usage::counts(&turn.answer.usage).filter(|_| matches!(status, "completed" | "incomplete")),
-            "warnings"?: turn.warnings(),
+            ..turn.notes(),
         }
     }
 

@@ -1,14 +1,14 @@
 //! The answer as events.
 
 use serde_json::value::RawValue;
-use tolmach_core::{Body, Error, Event, Part, Result};
+use tolmach_core::{Body, Error, Event, Logprob, Part, Result};
 
 use super::{
     Output, compaction_item,
     item::{Item, output_text, seal_item, summary_text},
 };
 use crate::{
-    Dialect,
+    Dialect, logprobs,
     openai::{call_arguments, responses::tools::Form},
     reply::{Turn, Wire},
     write::{self, Entries, NONE, Record, record},
@@ -100,17 +100,18 @@ impl Stream {
         let Item { id, json } = self.output.item(turn, index, false)?;
         let item = OpenItem { id, index: self.add(json, out), deltas };
         if deltas == Deltas::Text {
-            self.events.within(&item, "response.content_part.added", record! { "part": output_text(part, "") }, out);
+            self.events.within(&item, "response.content_part.added", record! { "part": output_text(part, "", &[]) }, out);
         }
         Some(item)
     }
 
-    fn end_content(&mut self, item: &OpenItem, part: &Part, out: &mut Vec<u8>) {
+    fn end_content(&mut self, item: &OpenItem, part: &Part, tokens: &[Logprob], out: &mut Vec<u8>) {
         let events = &mut self.events;
         match (&part.body, item.deltas) {
             (Body::Text(text), _) => {
-                events.within(item, "response.output_text.done", record! { "text": text, "logprobs": NONE }, out);
-                events.within(item, "response.content_part.done", record! { "part": output_text(part, text) }, out);
+                let logprobs = logprobs::for_responses(tokens);
+                events.within(item, "response.output_text.done", record! { "text": text, "logprobs": logprobs }, out);
+                events.within(item, "response.content_part.done", record! { "part": output_text(part, text, tokens) }, out);
             }
             (Body::Reasoning(text), Deltas::Summary) => {
                 events.within(item, "response.reasoning_summary_text.done", record! { "text": text }, out);
@@ -148,6 +149,10 @@ impl Wire for Stream {
     }
 
     fn text(&mut self, index: usize, text: &str, out: &mut Vec<u8>) {
+        self.text_with_logprobs(index, text, &[], out);
+    }
+
+    fn text_with_logprobs(&mut self, index: usize, text: &str, tokens: &[Logprob], out: &mut Vec<u8>) {
         let Some(Some(item)) = self.open.get_mut(index) else { return };
         if item.deltas == Deltas::NewSummary {
             item.deltas = Deltas::Summary;
@@ -160,7 +165,7 @@ impl Wire for Stream {
             Deltas::Arguments => "response.function_call_arguments.delta",
             Deltas::None => return,
         };
-        let logprobs = (item.deltas == Deltas::Text).then_some(NONE);
+        let logprobs = (item.deltas == Deltas::Text).then(|| logprobs::for_responses(tokens));
         self.events.within(item, name, record! { "delta": text, "logprobs"?: logprobs }, out);
     }
 
@@ -171,7 +176,7 @@ impl Wire for Stream {
         let Some(complete) = self.output.item(turn, index, true) else { return };
         match self.open.get_mut(index).and_then(Option::take) {
             Some(item) => {
-                self.end_content(&item, &turn.parts()[index], out);
+                self.end_content(&item, &turn.parts()[index], turn.logprobs_of(index), out);
                 self.complete(item.index, complete, out);
             }
             None => self.add_complete(complete, out),
