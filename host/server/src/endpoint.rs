@@ -32,6 +32,7 @@ const PATHS: &[(&str, Endpoint)] = &[
     ("/v1/audio/speech", Endpoint::Api(Api::Speech)),
     ("/v1/audio/transcriptions", Endpoint::Api(Api::Transcriptions)),
     ("/v1/images/generations", Endpoint::Api(Api::Images)),
+    ("/v1/images/edits", Endpoint::Api(Api::ImageEdits)),
     ("/v1/messages/count_tokens", Endpoint::Api(Api::MessagesCountTokens)),
     ("/v1/models", Endpoint::Models),
     ("/metrics", Endpoint::Metrics),

@@ -18,6 +18,7 @@ ENDPOINTS = {
     "transcribe": "audio/transcriptions",
     "image": "images/generations",
     "embed": "embeddings",
+    "rerank": "rerank",
 }
 BOUNDARY = "boundary-of-the-benchmark"
 MAX_PROGRAM_RUNS = 5
@@ -84,6 +85,8 @@ def command_line(rig: Rig, call: Call) -> tuple[Command, bytes]:
             return [rig.write("sound.mp3", call.attachment or b"")], b""
         case "embed":
             return [], "\n".join(call.body["input"]).encode()
+        case "rerank":
+            return ["--json", call.body["query"]], "\n".join(call.body["documents"]).encode()
         case _:
             return list(call.body.values()), b""
 
@@ -94,6 +97,8 @@ def printed_answer(call: Call, output: bytes) -> bytes:
         return "".join(json.dumps(each, separators=(",", ":"), ensure_ascii=False) for each in arguments).encode()
     if call.job == "embed":
         return b"".join(floats(json.loads(line)) for line in output.splitlines())
+    if call.job == "rerank":
+        return ranked_indexes(output)
     return output.removesuffix(b"\n") if call.job == "transcribe" else output
 
 
@@ -126,8 +131,14 @@ def served_answer(call: Call, body: bytes) -> bytes:
             return base64.b64decode(json.loads(body)["data"][0]["b64_json"])
         case "embed":
             return b"".join(base64.b64decode(item["embedding"]) for item in json.loads(body)["data"])
+        case "rerank":
+            return ranked_indexes(body)
         case _:
             return body
+
+
+def ranked_indexes(answer: bytes) -> bytes:
+    return floats([result["index"] for result in json.loads(answer)["results"]])
 
 
 def chat_answer(stream: bytes) -> bytes:

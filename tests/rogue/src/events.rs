@@ -51,6 +51,7 @@ pub fn named(name: &str) -> Event {
         "sign" => Event::BlockEnd(BlockEnd { index, citations: Vec::new(), replay: Some("signature".into()), extra }),
         "warn" => Event::Warning(Warning { code: "rogue".into(), message: argument.into() }),
         "custom" => Event::Custom(Custom { kind: "rogue/thing".into(), data: argument.into() }),
+        "rank" => Event::Custom(Custom { kind: "tolmach/ranking".into(), data: argument.into() }),
         "vector" => Event::Embedding(Vector { values: vec![1.0], extra }),
         "accepted" => {
             let on_cancel =

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tolmach::{ErrorCode, Network, Provider, RerankRequest, sandbox::ProviderSettings};
 use tolmach_authoring::kit::{Case, Depth};
 
 fn in_repository(path: &str) -> PathBuf {
@@ -23,6 +24,11 @@ async fn a_component_built_on_it_does_every_job() {
     )
     .await;
     assert!(report.passed() && report.shown.len() == 7, "{report}");
+
+    let network = Network::new(Default::default()).unwrap();
+    let provider = adapter.provider(ProviderSettings::default(), &network).await.unwrap();
+    let later_job = provider.rerank(RerankRequest::new("query", ["text"])).answer().await.unwrap_err();
+    assert_eq!(later_job.code, ErrorCode::Unsupported, "{later_job}");
 }
 
 /// Each interface of a folder, without its comments and its white space.

@@ -18,6 +18,8 @@ pub use transcription::TranscriptionRequest;
 
 use crate::{Error, ErrorCode, Extra, Media, Request};
 
+const NOT_FINITE: &str = "a setting is not a finite number";
+
 /// What the host needs of any request, beside its `model` and its `extra`.
 trait JobRequest: Default {
     /// Take the request apart with no `..`, so that a new field can't escape redaction unseen.
@@ -165,5 +167,5 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 }
 
 fn finite<const N: usize>(numbers: [Option<f64>; N]) -> Result<(), String> {
-    require(numbers.into_iter().flatten().all(f64::is_finite), "a setting is not a finite number")
+    require(numbers.into_iter().flatten().all(f64::is_finite), NOT_FINITE)
 }

@@ -1,6 +1,6 @@
 //! Chat and text completion, as a job.
 
-use super::{Content, JobRequest, finite, require};
+use super::{Content, JobRequest, NOT_FINITE, finite, require};
 use crate::Request;
 
 impl JobRequest for Request {
@@ -17,6 +17,7 @@ impl JobRequest for Request {
         require(!is_raw || self.messages.is_empty(), "a request has messages or a raw prompt, not both")?;
         require(is_raw || !self.messages.is_empty(), "the request has no messages")?;
         require(is_raw || self.suffix.is_none(), "a suffix needs a raw prompt")?;
+        require(self.sampling().is_finite(), NOT_FINITE)?;
         finite([self.temperature, self.top_p])
     }
 }

@@ -3,7 +3,7 @@
 
 use tolmach_core::{
     Body, Content, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat, Result,
-    ToolChoice, ToolKind, ToolOutput,
+    ToolChoice, ToolKind, ToolOutput, namespace,
 };
 
 /// What a part, or a text in a list, takes in the adapter beyond its own bytes.
@@ -26,7 +26,7 @@ pub fn unsupported(what: &str) -> Error {
 }
 
 fn keep_only(extra: &mut Extra, namespaces: &[&str]) {
-    extra.retain(|key, _| key.split('/').next().is_some_and(|space| space == "tolmach" || namespaces.contains(&space)));
+    extra.retain(|key, _| namespace(key) == "tolmach" || namespaces.contains(&namespace(key)));
 }
 
 struct Input<'a> {
@@ -51,6 +51,7 @@ impl Input<'_> {
         // This has the prompt, the parts' texts and the functions, which are therefore passed over below.
         self.bytes += request.texts().iter().map(|text| text.len() as u64).sum::<u64>();
         self.texts(request.stop.iter().chain(&request.reasoning_effort));
+        self.texts(request.sampling().values().iter().map(|(_, json)| json));
         for message in &mut request.messages {
             self.extra(&mut message.extra);
             message.parts.iter_mut().try_for_each(|part| self.part(part))?;

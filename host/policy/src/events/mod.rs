@@ -4,5 +4,5 @@ mod checker;
 mod due;
 mod text;
 
-pub use checker::{BatchOutcome, EventChecker};
+pub use checker::{BatchOutcome, EventChecker, Lifted};
 pub use text::{is_unprintable, printable, violation};

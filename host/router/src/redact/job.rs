@@ -7,6 +7,9 @@ use tolmach_core::{Body, Content, Job, Json, Media, MediaSource, Part, Request, 
 
 use super::Placeholders;
 
+/// A longer number is no token of any vocabulary, and may be someone's.
+const MAX_TOKEN_ID_DIGITS: usize = 7;
+
 /// The redaction of one job.
 pub(super) struct Redaction<'a> {
     pub placeholders: Placeholders<'a>,
@@ -37,6 +40,11 @@ impl Redaction<'_> {
         }
         request.messages.retain(|message| !message.parts.is_empty());
         self.texts(request.raw_prompt.iter_mut().chain(&mut request.prefill).chain(&mut request.stop));
+        self.texts(&mut request.suffix);
+        // Some servers take a text in place of a token's id.
+        if let Some(bias) = &mut request.logit_bias {
+            bias.0.retain(|id, _| id.len() <= MAX_TOKEN_ID_DIGITS && id.parse::<u32>().is_ok());
+        }
         for tool in &mut request.tools {
             tool.extra.clear();
             match &mut tool.kind {

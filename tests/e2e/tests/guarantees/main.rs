@@ -20,6 +20,7 @@ mod output;
 mod paid_work;
 mod places;
 mod program;
+mod rankings;
 mod resources;
 mod rig;
 mod shares;

@@ -36,7 +36,9 @@ impl Work {
             JobKind::Image => {
                 let inputs: Vec<WrittenMedia> = take(&mut fields, "inputs")?;
                 let inputs = inputs.into_iter().map(|media| media.build(folder)).collect::<Result<_, _>>()?;
-                Self::Job(Job::Image(ImageRequest { inputs, ..fill(ImageRequest::default(), fields)? }))
+                let mask: Option<WrittenMedia> = take(&mut fields, "mask")?;
+                let mask = mask.map(|media| media.build(folder)).transpose()?;
+                Self::Job(Job::Image(ImageRequest { inputs, mask, ..fill(ImageRequest::default(), fields)? }))
             }
             _ => Self::Job(fill_at(Job::empty(job), &format!("/{job}"), fields)?),
         })
