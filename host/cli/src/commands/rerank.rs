@@ -1,10 +1,8 @@
 //! `tolmach rerank`
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use tolmach::{Answer, Job, Ranked, RerankRequest, Usage, Warning};
+use tolmach::{Answer, Job, Ranked, RerankRequest, Usage, VendorsOwn, Warning};
 
 use crate::{
     input,
@@ -37,6 +35,8 @@ struct Summary<'a> {
     provider: &'a str,
     model: Option<&'a str>,
     results: Vec<Row<'a>>,
+    #[serde(flatten)]
+    vendors_own: VendorsOwn<'a>,
     usage: &'a Usage,
     cost_usd: Option<f64>,
     warnings: &'a [Warning],
@@ -58,7 +58,7 @@ impl Rerank {
         let most = RerankRequest::MAX_DOCUMENTS;
         ensure!(given.len() <= most, "there are {} documents, and a request takes at most {most}", given.len());
         let read = |(_, text): &(usize, String)| match self.files {
-            true => input::text(&PathBuf::from(text)),
+            true => input::text(text.as_ref()),
             false => Ok(text.clone()),
         };
         let documents = given.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -81,7 +81,8 @@ async fn print(answer: &Answer, given: &[(usize, String)], as_json: bool) -> Res
     if as_json {
         let Answer { provider, model, usage, warnings, .. } = answer;
         let cost_usd = answer.cost_usd();
-        output.json(&Summary { provider, model: model.as_deref(), results, usage, cost_usd, warnings })?;
+        let vendors_own = answer.vendors_own();
+        output.json(&Summary { provider, model: model.as_deref(), results, vendors_own, usage, cost_usd, warnings })?;
     } else {
         for Row { score, document, .. } in results {
             output.line(&format!("{score:.6}\t{}", document.replace(['\n', '\r'], " ")));

@@ -228,7 +228,7 @@ async fn g08_the_grant_wins_over_what_the_adapter_asks_for() {
     assert_eq!(rig.provider.description().asks.routes[&JobKind::Text], ["POST /**", "GET https://*/**"]);
     assert_eq!(
         rig.provider.description().jobs,
-        [JobKind::Text, JobKind::Models],
+        [JobKind::Text, JobKind::Rerank, JobKind::Models],
         "it claims speech, but doesn't export it"
     );
     rig.denies(fetch("POST /files"), "POST /files").await;

@@ -83,7 +83,8 @@ impl Lifter {
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
             Guest::Usage(mut counts) => {
-                let usage = Usage { search_units: count(self.search_units(&mut counts.extra)?), ..usage(&counts) };
+                let search_units = self.search_units(&mut counts.extra)?;
+                let usage = usage(&counts, search_units);
                 extra = self.extra_event(ExtraOf::Usage, counts.extra)?;
                 Event::Usage(Box::new(usage))
             }
@@ -268,7 +269,7 @@ fn one_line(text: String) -> Result<Json> {
     json.map_err(|_| violation("a `json` value is not JSON"))
 }
 
-fn usage(usage: &events::Usage) -> Usage {
+fn usage(usage: &events::Usage, search_units: Option<u64>) -> Usage {
     Usage {
         input_tokens: count(usage.input_tokens),
         output_tokens: count(usage.output_tokens),
@@ -276,7 +277,7 @@ fn usage(usage: &events::Usage) -> Usage {
         cache_write_tokens: count(usage.cache_write_tokens),
         reasoning_tokens: count(usage.reasoning_tokens),
         audio_seconds: amount(usage.audio_seconds),
-        search_units: None,
+        search_units: count(search_units),
         cost_usd: amount(usage.cost_usd),
     }
 }
