@@ -41,7 +41,7 @@ impl Adapter for Horde {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(["raw-prompt", "prefill"])
+            .capabilities(["raw-prompt", "prefill", "top-k", "min-p", "repetition-penalty"])
             .base_url("https://aihorde.net/api")
             .auth(Auth::header("apikey", None))
             .header("client-agent")

@@ -1,5 +1,7 @@
 //! Text jobs. A worker continues a prompt, so messages go through a template.
 
+use std::{fmt::Display, ops::RangeInclusive};
+
 use serde::Deserialize;
 use tolmach_sdk::{Config, Error, Events, FinishReason, Job, Result, Text, TextRequest, json::Object};
 
@@ -13,8 +15,9 @@ const PATHS: Paths = Paths { submit: "/v2/generate/text/async", poll: STATUS, st
 
 /// The vendor's own default of 80 tokens would cut most answers, and it never says when it has.
 const DEFAULT_OUTPUT_TOKENS: u32 = 512;
-const MIN_OUTPUT_TOKENS: u32 = 16;
-const MAX_OUTPUT_TOKENS: u32 = 4096;
+const OUTPUT_TOKENS: RangeInclusive<u32> = 16..=4096;
+const TOP_K: RangeInclusive<u32> = 0..=100;
+const REPETITION_PENALTY: RangeInclusive<f64> = 1.0..=3.0;
 const MIN_TOP_P: f64 = 0.001;
 
 impl Text for Horde {
@@ -27,12 +30,11 @@ impl Text for Horde {
             ("reasoning_effort", request.reasoning_effort.is_some()),
             ("reasoning_budget", request.reasoning_budget.is_some()),
         ]);
-        let asked = request.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS);
-        let length = asked.clamp(MIN_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS);
-        if length != asked {
-            let message = format!("`max_output_tokens` became {length}, the nearest that the vendor takes");
-            out.warn("changed-setting", message);
-        }
+        let length = within("max_output_tokens", request.max_output_tokens, OUTPUT_TOKENS, out);
+        let length = length.unwrap_or(DEFAULT_OUTPUT_TOKENS);
+        let sampling = request.sampling();
+        let top_k = within("top_k", sampling.top_k, TOP_K, out);
+        let repetition_penalty = within("repetition_penalty", sampling.repetition_penalty, REPETITION_PENALTY, out);
         out.split_think_tags(&request);
         self.template.apply(&mut request, &self.variables, self.stop.as_deref(), out)?;
         let prompt = request.raw_prompt.take().unwrap_or_default();
@@ -44,12 +46,27 @@ impl Text for Horde {
                 .field("max_context_length", context_for(&prompt, length))
                 .field("temperature", request.temperature)
                 .field("top_p", request.top_p.map(|top_p| top_p.max(MIN_TOP_P)))
+                .field("top_k", top_k)
+                .field("min_p", sampling.min_p)
+                .field("rep_pen", repetition_penalty)
                 .field("stop_sequence", &request.stop);
             Ok(())
         };
         let stop = request.stop.clone();
         Ok(queue::job(config, &PATHS, request, write, self.poll_ms, move |status, out| decode(status, &stop, out)))
     }
+}
+
+fn within<T: Copy + Display + PartialOrd>(
+    name: &str,
+    asked: Option<T>,
+    range: RangeInclusive<T>,
+    out: &mut Events,
+) -> Option<T> {
+    let Some(outside) = asked.filter(|asked| !range.contains(asked)) else { return asked };
+    let nearest = if outside < *range.start() { *range.start() } else { *range.end() };
+    out.warn("changed-setting", format!("`{name}` became {nearest}, the nearest that the vendor takes"));
+    Some(nearest)
 }
 
 /// A worker drops the start of a prompt that is longer than the job's context, so this errs on the large side, with a

@@ -12,7 +12,7 @@ use tolmach_sdk::{http::Io, *};
 
 use crate::{reply::Reply, request::Purpose};
 
-const CAPABILITIES: [&str; 10] = [
+const CAPABILITIES: [&str; 11] = [
     "streaming",
     "tools",
     "parallel-tools",
@@ -23,6 +23,7 @@ const CAPABILITIES: [&str; 10] = [
     "reasoning",
     "prefill",
     "cache-hints",
+    "top-k",
 ];
 
 /// The kind of a part that holds one of the vendor's blocks, such as a tool that it ran.

@@ -14,7 +14,7 @@ use tolmach_sdk::{
 
 use crate::{reply::Reply, request::Converse};
 
-const CAPABILITIES: [&str; 12] = [
+const CAPABILITIES: [&str; 13] = [
     "streaming",
     "tools",
     "parallel-tools",
@@ -27,6 +27,7 @@ const CAPABILITIES: [&str; 12] = [
     "reasoning",
     "prefill",
     "cache-hints",
+    "top-k",
 ];
 
 const BASE_URL: &str = "https://bedrock-runtime.us-east-1.amazonaws.com";

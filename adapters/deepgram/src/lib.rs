@@ -18,6 +18,7 @@ impl Adapter for Deepgram {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .capabilities(["word-timestamps"])
             .base_url("https://api.deepgram.com")
             .auth(Auth::header("authorization", Some("Token ")))
             .route("transcription", "POST /v1/listen")

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tolmach_sdk::{
     Config, Error, Events, Job, JobRequest, Media, MediaSource, Result, Segment, Transcript, Transcription,
-    TranscriptionRequest, Usage,
+    TranscriptionRequest, Usage, Word,
     http::Payload,
     json::{self, RawValue},
 };
@@ -14,8 +14,10 @@ impl Transcription for Deepgram {
     fn transcribe(self, config: Config, request: TranscriptionRequest, out: &mut Events) -> Result<Job> {
         out.ignore([("prompt", request.prompt.is_some())]);
         let query = query(&config, &request)?;
+        let wants_words = request.word_timestamps();
         let http = config.post("/v1/listen", payload(request.audio)?);
-        Ok(Job::whole(query.iter().fold(http, |http, (name, value)| http.query(name, Some(value))), decode))
+        let http = query.iter().fold(http, |http, (name, value)| http.query(name, Some(value)));
+        Ok(Job::whole(http, move |body: &str, out: &mut Events| decode(body, wants_words, out)))
     }
 }
 
@@ -92,6 +94,17 @@ struct Alternative {
     transcript: String,
     /// Under `language=multi`. The most spoken comes first.
     languages: Option<Vec<String>>,
+    /// They always come, and are read only if they are wanted.
+    words: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct TimedWord {
+    start: f64,
+    end: f64,
+    word: String,
+    punctuated_word: Option<String>,
+    speaker: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -102,7 +115,7 @@ struct Utterance {
     speaker: Option<u32>,
 }
 
-fn decode(body: &str, out: &mut Events) -> Result<()> {
+fn decode(body: &str, wants_words: bool, out: &mut Events) -> Result<()> {
     let ListenResponse { metadata, results: Results { channels, utterances } } = json::parse(body)?;
     let metadata = metadata.unwrap_or_default();
     out.start(None, metadata.request_id.as_deref());
@@ -110,6 +123,7 @@ fn decode(body: &str, out: &mut Events) -> Result<()> {
     let texts: Vec<_> = likeliest.map(|alternative| &*alternative.transcript).filter(|text| !text.is_empty()).collect();
     out.text(&texts.join("\n\n"));
 
+    let words = if wants_words { words(&channels)? } else { Vec::new() };
     let most_spoken = |alternatives: Vec<Alternative>| alternatives.into_iter().next()?.languages?.into_iter().next();
     let language = channels.into_iter().find_map(|it| it.detected_language.or_else(|| most_spoken(it.alternatives)));
     let segment = |utterance: Utterance| Segment {
@@ -119,9 +133,24 @@ fn decode(body: &str, out: &mut Events) -> Result<()> {
         speaker: utterance.speaker.map(|number| number.to_string()),
     };
     let segments: Vec<_> = utterances.into_iter().flatten().map(segment).collect();
-    if language.is_some() || !segments.is_empty() {
-        out.transcript(Transcript { language, segments, extra: Vec::new() });
+    if language.is_some() || !segments.is_empty() || !words.is_empty() {
+        out.transcript(Transcript { language, segments, extra: Vec::new() }.with_words(&words));
     }
     out.usage(Usage { audio_seconds: metadata.duration, ..Usage::default() });
     Ok(())
+}
+
+/// Those of every channel, in the order in which they are said.
+fn words(channels: &[Channel]) -> Result<Vec<Word>> {
+    let mut words = Vec::new();
+    for listed in channels.iter().filter_map(|channel| channel.alternatives.first()?.words.as_ref()) {
+        words.extend(json::parse::<Vec<TimedWord>>(listed.get())?.into_iter().map(|word| Word {
+            start_seconds: word.start,
+            end_seconds: word.end,
+            text: word.punctuated_word.unwrap_or(word.word),
+            speaker: word.speaker.map(|number| number.to_string()),
+        }));
+    }
+    words.sort_by(|one, other| one.start_seconds.total_cmp(&other.start_seconds));
+    Ok(words)
 }

@@ -26,6 +26,7 @@ impl Adapter for Gemini {
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
+            .capabilities(["top-k", "presence-penalty", "frequency-penalty", "logprobs"])
             .capabilities(["schemas/gemini"])
             .relays(relay::ENDPOINTS.map(|(endpoint, _)| endpoint))
             .base_url("https://generativelanguage.googleapis.com/v1beta")

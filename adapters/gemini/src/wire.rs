@@ -49,6 +49,7 @@ pub struct Candidate<'a> {
     pub continuation_token: Option<String>,
     pub grounding_metadata: Option<&'a RawValue>,
     pub citation_metadata: Option<&'a RawValue>,
+    pub logprobs_result: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use tolmach_sdk::{Events, FinishReason};
 use crate::tokenizer::Tokenizer;
 
 pub struct Answer {
-    tokenizer: Tokenizer,
+    pub tokenizer: Tokenizer,
     stop: Vec<String>,
     turn_ends: Vec<String>,
     /// Whether a space that comes next is only the tokenizer's mark for the start of a text.

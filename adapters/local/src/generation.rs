@@ -3,7 +3,7 @@
 use serde_json::json;
 use tolmach_sdk::{Custom, Events, FinishReason, Result, Task, Usage, http::Io};
 
-use crate::{answer::Answer, llama::Llama, math::BATCH, sampler::Sampler};
+use crate::{answer::Answer, llama::Llama, logprobs, math::BATCH, sampler::Sampler};
 
 /// A long prompt gives a sign of life after this many tokens.
 const PROGRESS_TOKENS: usize = 8 * BATCH;
@@ -11,6 +11,8 @@ const PROGRESS_TOKENS: usize = 8 * BATCH;
 pub struct Generation {
     pub model: Llama,
     pub sampler: Sampler,
+    /// How many alternatives to give with each token's log probability, if that is wanted.
+    pub logprobs: Option<u32>,
     pub answer: Answer,
     pub prompt: Vec<u32>,
     /// The most tokens to write.
@@ -39,7 +41,7 @@ impl Task for Generation {
             }
         }
 
-        let token = self.sampler.choose(self.model.logits())?;
+        let token = self.choose(out)?;
         self.written.push(token);
         self.answer.push(token, out);
         out.usage(self.usage());
@@ -48,6 +50,17 @@ impl Task for Generation {
 }
 
 impl Generation {
+    fn choose(&mut self, out: &mut Events) -> Result<u32> {
+        let logits = self.model.logits();
+        let Some(top) = self.logprobs else { return self.sampler.choose(logits) };
+        let token = self.sampler.choose(logits.clone())?;
+        let tokenizer = &self.answer.tokenizer;
+        if !tokenizer.ends_turn(token) && tokenizer.control(token).is_none() {
+            out.logprobs(&[logprobs::of(token, top as usize, &logits, tokenizer)]);
+        }
+        Ok(token)
+    }
+
     fn usage(&self) -> Usage {
         let input_tokens = Some(self.prompt.len() as u64);
         let output_tokens = Some(self.written.len() as u64);

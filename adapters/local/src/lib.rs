@@ -7,6 +7,7 @@ mod answer;
 mod generation;
 mod gguf;
 mod llama;
+mod logprobs;
 mod math;
 mod prompt;
 mod sampler;
@@ -59,7 +60,8 @@ impl Adapter for Local {
 
     fn describe(&self, _: &Config) -> Description {
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(["streaming", "raw-prompt", "prefill"])
+            .capabilities(["streaming", "raw-prompt", "prefill", "logprobs", "logit-bias"])
+            .capabilities(["top-k", "min-p", "presence-penalty", "frequency-penalty", "repetition-penalty"])
             .auth(Auth::none());
         description.asks.files.push(FILE.into());
         description
@@ -91,9 +93,13 @@ impl Text for Local {
         let tokens = prompt.tokens_within(context, &tokenizer)?;
 
         let room = context - tokens.len();
+        let sampling = request.sampling();
+        let bias = sampling.logit_bias.unwrap_or_default();
+        let sampler = Sampler::new(settings, request.seed, &tokens).biased(&bias, tokenizer.len())?;
         let generation = Generation {
             model: Llama::load(&mut file, shape, tokenizer.len())?,
-            sampler: Sampler::new(settings, request.seed, &tokens),
+            sampler,
+            logprobs: sampling.logprobs,
             answer: Answer::new(tokenizer, request.stop, prompt.turn_ends, prompt.continues),
             max_tokens: request.max_output_tokens.map_or(room, |limit| room.min(limit as usize)),
             prompt: tokens,

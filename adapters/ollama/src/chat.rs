@@ -75,7 +75,7 @@ impl Chat {
             out.warn("changed-setting", "this model has no such effort, so it reasons as it usually does");
             self.think = Some(Think::Switch(true));
         } else {
-            if !self.request.tools.is_empty() && says("does not support tools") {
+            if (!self.request.tools.is_empty() && says("does not support tools")) || says("does not support insert") {
                 error.code = ErrorCode::Unsupported;
             }
             return Err(error);

@@ -46,6 +46,8 @@ impl Adapter for Ollama {
         Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES.into_iter().chain(self.prefill.then_some("prefill")))
             .capabilities([if is_cloud { "schemas/ollama-cloud" } else { "schemas/ollama" }])
+            .capabilities(["top-k", "min-p", "presence-penalty", "frequency-penalty", "repetition-penalty"])
+            .capabilities(["logprobs", "suffix"])
             .base_url("http://localhost:11434")
             .route("text", "POST /api/chat")
             .route("text", "POST /api/generate")

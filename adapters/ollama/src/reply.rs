@@ -17,6 +17,7 @@ struct Line<'a> {
     /// These two stand for the message after a raw prompt.
     response: Option<Str<'a>>,
     thinking: Option<Str<'a>>,
+    logprobs: Option<&'a RawValue>,
     #[serde(default)]
     done: bool,
     done_reason: Option<Str<'a>>,
@@ -60,6 +61,7 @@ impl Decoder for Reply {
         if line.model.is_some() {
             out.start(line.model.as_deref(), None);
         }
+        out.logprobs(&line.logprobs.map(openai::logprobs).unwrap_or_default());
         let message = line.message.unwrap_or_default();
         out.reasoning(&message.thinking.or(line.thinking).unwrap_or_default());
         out.text(&message.content.or(line.response).unwrap_or_default());

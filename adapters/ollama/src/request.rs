@@ -31,12 +31,16 @@ impl Think {
 
 impl Ollama {
     pub(crate) fn request(&self, config: &Config, request: &TextRequest, think: Option<Think>) -> Result<Request> {
+        let sampling = request.sampling();
         let settings = json::object(|options| {
+            sampling.write(options, "repeat_penalty");
             options.field("num_predict", request.max_output_tokens).field("temperature", request.temperature);
             options.field("top_p", request.top_p).field("seed", request.seed).field("stop", &request.stop);
         });
         let body = config.json(request, |body| {
             body.field("model", &request.model).field("stream", request.stream).field("shift", self.shift);
+            body.field("logprobs", sampling.logprobs.map(|_| true));
+            body.field("top_logprobs", sampling.logprobs.filter(|count| *count > 0));
             self.common(body, &settings);
             match think {
                 Some(Think::Switch(on)) => body.field("think", on),
@@ -55,7 +59,9 @@ impl Ollama {
                 }
                 Some(prompt) => {
                     let prompt = Joined([prompt.as_str(), request.prefill.as_deref().unwrap_or_default()], "");
-                    body.field("prompt", prompt).field("raw", true);
+                    // The model's template has the marks around the middle. With no suffix it would make a chat.
+                    let suffix = request.suffix().filter(|suffix| !suffix.is_empty());
+                    body.field("prompt", prompt).field("raw", suffix.is_none()).field("suffix", suffix);
                 }
                 None => conversation(body, request, config),
             }

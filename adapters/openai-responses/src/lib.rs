@@ -54,7 +54,7 @@ impl Adapter for Responses {
 
     fn describe(&self, _: &Config) -> Description {
         let description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
+            .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning", "logprobs"])
             .capabilities(["image-input", "document-input", "json-object", "json-schema", "schemas/openai"])
             .relays([relay::RESPONSES, relay::COMPACT, relay::INPUT_TOKENS])
             .base_url("https://api.openai.com/v1")

@@ -5,7 +5,7 @@ use std::mem;
 use serde::Deserialize;
 use tolmach_sdk::{
     Config, Decoder, Events, FinishReason, Frame, Framing, Job, JobRequest, Media, MediaSource, Result, Segment,
-    Speech, SpeechRequest, Transcript, Transcription, TranscriptionRequest, Usage, VendorError,
+    Speech, SpeechRequest, Transcript, Transcription, TranscriptionRequest, Usage, VendorError, Word,
     http::{Form, Response},
     json::{self, RawValue, Str},
     media, openai,
@@ -46,15 +46,21 @@ impl Transcription for OpenAi {
         let model = request.required_model()?;
         let facts = request.model_facts();
         let timed = facts.switch::<String>("timestamps_format");
-        let format = if request.timestamps { timed.as_deref().unwrap_or("verbose_json") } else { "json" };
+        let wants_words = request.word_timestamps();
+        let format = if request.timestamps || wants_words { timed.as_deref().unwrap_or("verbose_json") } else { "json" };
         if request.timestamps && format == "json" {
             out.warn("ignored-setting", format!("`{model}` gives no timed segments"));
+        }
+        let is_verbose = format == "verbose_json";
+        if wants_words && !is_verbose {
+            out.warn("ignored-setting", format!("`word_timestamps` was left out: `{model}` gives no times of words"));
         }
         let language_field = facts.switch::<String>("language_field");
         let mut form = Form::default();
         form.text("model", Some(model))
             .text("response_format", Some(format))
-            .text("timestamp_granularities[]", (format == "verbose_json").then_some("segment"))
+            .text("timestamp_granularities[]", is_verbose.then_some("segment"))
+            .text("timestamp_granularities[]", (is_verbose && wants_words).then_some("word"))
             .text("chunking_strategy", facts.switch::<String>("chunking_strategy"))
             .text(language_field.as_deref().unwrap_or("language"), request.language.as_ref())
             .text("prompt", request.prompt.as_ref())
@@ -85,6 +91,8 @@ struct TranscriptBody<'a> {
     #[serde(default, deserialize_with = "json::lenient")]
     duration: Option<f64>,
     segments: Option<Vec<TimedSegment>>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    words: Option<Vec<TimedWord>>,
     usage: Option<&'a RawValue>,
 }
 
@@ -100,6 +108,13 @@ struct TimedSegment {
     text: String,
     #[serde(default, alias = "speaker_id", deserialize_with = "json::lenient")]
     speaker: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct TimedWord {
+    start: f64,
+    end: f64,
+    word: String,
 }
 
 impl Decoder for TranscriptDecoder {
@@ -154,8 +169,15 @@ impl TranscriptDecoder {
             speaker,
         };
         let segments: Vec<_> = transcript.segments.into_iter().flatten().map(segment).collect();
-        if language.is_some() || !segments.is_empty() {
-            out.transcript(Transcript { language, segments, extra: Vec::new() });
+        let word = |TimedWord { start, end, word }| Word {
+            start_seconds: start,
+            end_seconds: end,
+            text: word.trim().into(),
+            speaker: None,
+        };
+        let words: Vec<_> = transcript.words.into_iter().flatten().map(word).collect();
+        if language.is_some() || !segments.is_empty() || !words.is_empty() {
+            out.transcript(Transcript { language, segments, extra: Vec::new() }.with_words(&words));
         }
         out.usage(Usage { audio_seconds: transcript.duration, ..Usage::default() });
         out.usage(transcript.usage.map(openai::usage).unwrap_or_default());

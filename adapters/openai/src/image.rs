@@ -58,6 +58,7 @@ fn write_input(image: &mut Object, input: &Media) -> Result<()> {
 
 fn as_form(config: &Config, mut request: ImageRequest) -> Result<Request> {
     let size = request.size.map(|(width, height)| format!("{width}x{height}"));
+    let mask = request.take_mask();
     let inputs = mem::take(&mut request.inputs);
     let mut form = Form::default();
     form.text("model", request.model.as_ref())
@@ -70,6 +71,9 @@ fn as_form(config: &Config, mut request: ImageRequest) -> Result<Request> {
     let name = if inputs.len() == 1 { "image" } else { "image[]" };
     for input in inputs {
         form.media(name, input)?;
+    }
+    if let Some(mask) = mask {
+        form.media("mask", mask)?;
     }
     Ok(config.post("/images/edits", form.into()))
 }

@@ -29,7 +29,8 @@ impl Adapter for OpenAi {
     fn describe(&self, _: &Config) -> Description {
         let usual = options::CAPABILITIES.into_iter().filter(|&name| !self.lacks.iter().any(|lacked| lacked == name));
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(usual)
+            .capabilities(usual.filter(|name| !(self.json_edits && *name == "image-mask")))
+            .capabilities(self.has.iter().map(String::as_str))
             .capabilities(self.prefill.is_some().then_some("prefill"))
             .capabilities(self.cache_hints.then_some("cache-hints"))
             .capabilities(self.video_input.then_some("video-input"))
@@ -64,6 +65,7 @@ impl Adapter for OpenAi {
         let lists = [
             ("jobs", self.jobs.as_deref().unwrap_or_default(), &JOBS[..]),
             ("lacks", &self.lacks, &options::CAPABILITIES),
+            ("has", &self.has, &options::SAMPLERS),
             ("ignore", &self.ignore, &chat::SETTINGS),
         ];
         for (option, given, known) in lists {

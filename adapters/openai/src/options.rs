@@ -6,7 +6,7 @@ use serde::Deserialize;
 use tolmach_sdk::{CallIds, ModelFacts, json::RawValue};
 
 /// What a server is taken to have unless `lacks` says otherwise.
-pub const CAPABILITIES: [&str; 10] = [
+pub const CAPABILITIES: [&str; 16] = [
     "streaming",
     "tools",
     "parallel-tools",
@@ -17,7 +17,16 @@ pub const CAPABILITIES: [&str; 10] = [
     "json-object",
     "json-schema",
     "reasoning",
+    "presence-penalty",
+    "frequency-penalty",
+    "logit-bias",
+    "logprobs",
+    "word-timestamps",
+    "image-mask",
 ];
+
+/// What a server has only if `has` says so.
+pub const SAMPLERS: [&str; 3] = ["top-k", "min-p", "repetition-penalty"];
 
 /// The adapter and its options. Every default is OpenAI's own behaviour.
 #[derive(Debug, Default, Deserialize)]
@@ -27,6 +36,8 @@ pub struct OpenAi {
     pub(crate) jobs: Option<Vec<String>>,
     /// Capabilities that the server doesn't have.
     pub(crate) lacks: Vec<String>,
+    /// Samplers that the server has and OpenAI's doesn't.
+    pub(crate) has: Vec<String>,
     /// Tuning values that the server rejects. They are left out with a warning.
     pub(crate) ignore: Vec<String>,
     pub(crate) organization: Option<String>,
@@ -37,6 +48,8 @@ pub struct OpenAi {
     pub(crate) body: Option<Box<RawValue>>,
     pub(crate) max_tokens_field: Option<String>,
     pub(crate) seed_field: Option<String>,
+    /// The server's name for `repetition_penalty`.
+    pub(crate) repetition_penalty_field: Option<String>,
     /// Whether to ask for usage with `stream_options`. On by default.
     pub(crate) stream_usage: Option<bool>,
     pub(crate) call_ids: IdRule,
@@ -76,6 +89,10 @@ pub struct OpenAi {
 }
 
 impl OpenAi {
+    pub(crate) fn repetition_penalty_field(&self) -> &str {
+        self.repetition_penalty_field.as_deref().unwrap_or("repetition_penalty")
+    }
+
     /// The field for the output limit, where the options or the model's facts name one.
     pub(crate) fn limit_field(&self, facts: &ModelFacts) -> Option<String> {
         self.max_tokens_field.clone().or_else(|| facts.switch("max_tokens_field"))

@@ -33,7 +33,8 @@ impl Adapter for TextCompletion {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(["streaming", "raw-prompt", "prefill"])
+            .capabilities(["streaming", "raw-prompt", "prefill", "suffix", "logprobs", "logit-bias"])
+            .capabilities(["top-k", "min-p", "presence-penalty", "frequency-penalty", "repetition-penalty"])
             .route("text", "POST /completions")
             .route("models", "GET /models")
             .auth(Auth::bearer())
@@ -62,10 +63,14 @@ impl Text for TextCompletion {
         let settings = json::object(|it| {
             it.field("model", &request.model).field("max_tokens", request.max_output_tokens);
             it.field("temperature", request.temperature).field("top_p", request.top_p).field("seed", request.seed);
+            let sampling = request.sampling();
+            sampling.write(it, "repetition_penalty");
+            // That is vLLM's name and this is llama.cpp's. Each ignores the other.
+            it.field("repeat_penalty", sampling.repetition_penalty).field("logprobs", sampling.logprobs);
         });
         let body = config.json(&request, |body| {
             body.merge(&settings).merge(self.samplers.as_deref().map_or("{}", RawValue::get));
-            body.field("prompt", &request.raw_prompt).field("stop", &request.stop);
+            body.field("prompt", &request.raw_prompt).field("suffix", request.suffix()).field("stop", &request.stop);
             if request.stream {
                 body.field("stream", true).object("stream_options").field("include_usage", true);
             }

@@ -23,6 +23,7 @@ struct Choice<'a> {
     #[serde(borrow)]
     text: Option<Str<'a>>,
     index: Option<u32>,
+    logprobs: Option<&'a RawValue>,
     finish_reason: Option<Str<'a>>,
 }
 
@@ -53,6 +54,7 @@ fn chunk(text: &str, out: &mut Events) -> Result<()> {
     }
     for choice in chunk.choices.into_iter().flatten().filter(|choice| choice.index.unwrap_or(0) == 0) {
         out.start(chunk.model.as_deref(), chunk.id.as_deref());
+        out.logprobs(&choice.logprobs.map(openai::logprobs).unwrap_or_default());
         out.text(&choice.text.unwrap_or_default());
         if let Some(word) = choice.finish_reason.as_deref().filter(|word| !word.is_empty()) {
             out.finish(openai::finish_reason(word)?, Some(word));

@@ -3,7 +3,7 @@
 use crate::{
     Citation, Custom, Events, Extra, ImageRequest, Logprob, Media, Sampling, Span, TextRequest, Transcript,
     TranscriptionRequest, Word,
-    json::{self, Serde},
+    json::{self, Object, Raw, Serde},
     portable::keys,
 };
 
@@ -36,6 +36,16 @@ impl TextRequest {
     /// The text that is to follow what is written after the raw prompt. It needs the capability `suffix`.
     pub fn suffix(&self) -> Option<String> {
         serde_json::from_str(value(&self.extra, keys::SUFFIX)?).ok()
+    }
+}
+
+impl Sampling {
+    /// Writes the values that are set, as the many servers do that use these names. They differ only on the
+    /// repetition penalty's. `logprobs` is left to the caller, since each wire asks for it in its own way.
+    pub fn write(&self, object: &mut Object, repetition_penalty: &str) {
+        for (name, json) in self.values().into_iter().filter(|(name, _)| *name != "logprobs") {
+            object.field(if name == "repetition_penalty" { repetition_penalty } else { name }, Raw(json));
+        }
     }
 }
 

@@ -83,7 +83,7 @@ impl Target {
     }
 
     /// Takes the body's `extra`, and adds its unread fields if the provider can be expected to know them.
-    pub fn forward(&mut mut self, fields: &mut Fields) -> Result<Extra> {
+    pub fn forward(&mut self, fields: &mut Fields) -> Result<Extra> {
         let mut extra = extra::take(fields)?;
         if self.is_native() {
             extra::fill(&mut extra, &self.profile.provider_type, fields.unread())?;

@@ -40,7 +40,7 @@ deepseek:
     models: ["GET /models"]
   options:
     jobs: [text, models]
-    lacks: [audio-input, document-input]
+    lacks: [audio-input, document-input, logit-bias]
     schemas: json_mode
     max_tokens_field: max_tokens
     call_ids: any
@@ -57,7 +57,7 @@ groq:
   default_models: { speech: "", transcription: whisper-large-v3-turbo }
   options:
     jobs: [text, models, speech, transcription]
-    lacks: [audio-input, document-input]
+    lacks: [audio-input, document-input, presence-penalty, frequency-penalty, logit-bias, logprobs]
     stream_usage: false
     call_ids: any
 
@@ -68,6 +68,8 @@ llamacpp:
   options:
     jobs: [text, models, embedding]
     lacks: [document-input]
+    has: [top-k, min-p, repetition-penalty]
+    repetition_penalty_field: repeat_penalty
     schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
@@ -81,7 +83,9 @@ lmstudio:
   key_optional: true
   options:
     jobs: [text, models, embedding]
-    lacks: [audio-input, document-input, json-object]
+    lacks: [audio-input, document-input, json-object, logprobs]
+    has: [top-k, repetition-penalty]
+    repetition_penalty_field: repeat_penalty
     schemas: llamacpp
     max_tokens_field: max_tokens
     call_ids: any
@@ -94,7 +98,7 @@ mistral:
   default_models: { embedding: mistral-embed }
   options:
     jobs: [text, models, embedding]
-    lacks: [audio-input]
+    lacks: [audio-input, logit-bias, logprobs]
     schemas: full
     max_tokens_field: max_tokens
     seed_field: random_seed
@@ -114,6 +118,7 @@ openrouter:
   default_model: openrouter/auto
   default_models: { embedding: openai/text-embedding-3-small }
   options:
+    has: [top-k, min-p, repetition-penalty]
     max_tokens_field: max_tokens
     stream_usage: false
     reasoning: object
@@ -130,7 +135,8 @@ qwen:
   limits: { requests: 10000 }
   options:
     jobs: [text, models, embedding]
-    lacks: [audio-input, document-input]
+    lacks: [audio-input, document-input, frequency-penalty, logit-bias]
+    has: [top-k, repetition-penalty]
     schemas: full
     max_tokens_field: max_tokens
     call_ids: any
@@ -146,7 +152,8 @@ together:
   base_url: https://api.together.xyz/v1
   key_variables: [TOGETHER_API_KEY]
   options:
-    lacks: [document-input]
+    lacks: [document-input, logprobs]
+    has: [top-k, min-p, repetition-penalty]
     schemas: full
     max_tokens_field: max_tokens
     stream_usage: false
@@ -162,6 +169,7 @@ vllm:
   options:
     jobs: [text, models, transcription, embedding]
     lacks: [document-input]
+    has: [top-k, min-p, repetition-penalty]
     schemas: full
     call_ids: any
     reasoning_budget_field: thinking_token_budget
@@ -175,7 +183,7 @@ xai:
   default_models: { image: grok-imagine-image }
   options:
     jobs: [text, models, image]
-    lacks: [audio-input, document-input]
+    lacks: [audio-input, document-input, logit-bias]
     max_tokens_field: max_tokens
     call_ids: any
     image_size: aspect_ratio

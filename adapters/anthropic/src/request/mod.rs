@@ -87,6 +87,7 @@ impl Anthropic {
                 );
                 body.field("stream", request.stream.then_some(true)).field("stop_sequences", &request.stop);
                 body.field("temperature", request.temperature).field("top_p", request.top_p);
+                body.field("top_k", request.sampling().top_k.filter(|count| *count > 0));
             }
             output(body, &request, &reasoning)?;
             tools::write(body, &request, config);

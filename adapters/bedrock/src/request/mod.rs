@@ -36,6 +36,7 @@ pub struct Converse {
     facts: ModelFacts,
     system: Vec<Part>,
     reasoning: Reasoning,
+    top_k: Option<u32>,
     /// How many have been written, since each needs a name of its own.
     documents: Cell<u32>,
     /// Whether to ask for [`FINE_GRAINED_STREAMING`].
@@ -54,6 +55,11 @@ impl Converse {
         request.drop_unsendable(out);
         tools::fit(&mut request, out);
         let reasoning = reasoning::plan(&config, &mut request, &facts, out)?;
+        let mut top_k = request.sampling().top_k.filter(|count| *count > 0);
+        // Converse has no field for it, and each maker has its own.
+        if !facts.is_claude() && top_k.take().is_some() {
+            out.warn("ignored-setting", format!("`top_k` was left out: give this model's own in `{MODEL_FIELDS}`"));
+        }
         request.rewrite_call_ids(CALL_IDS);
         request.rewrite_tool_names(ToolNames::USUAL, out);
         request.prefill_as_turn(out);
@@ -68,7 +74,7 @@ impl Converse {
         }
         let streams_arguments = request.stream && !request.tools.is_empty() && facts.is_claude();
         let base_model = options.base_model.clone();
-        Ok(Self { config, request, base_model, facts, system, reasoning, documents: Cell::new(0), streams_arguments })
+        Ok(Self { config, request, base_model, facts, system, reasoning, top_k, documents: Cell::new(0), streams_arguments })
     }
 
     pub fn answer(&self) -> Result<Request> {
@@ -84,6 +90,7 @@ impl Converse {
 
     pub fn count(mut self) -> Result<Request> {
         self.streams_arguments = false;
+        self.top_k = None;
         let provider_type = &self.config.provider_type;
         let fields = self.request.vendor_field(provider_type, MODEL_FIELDS).map(json::Raw);
         let fields = json::object(|it| _ = it.field(MODEL_FIELDS, fields));
@@ -104,8 +111,9 @@ impl Converse {
     /// All that the model reads.
     fn prompt(&self, body: &mut Object) -> Result<()> {
         let own_effort = reasoning::effort_field(&self.facts).zip(self.reasoning.effort.as_ref());
-        if self.reasoning.thinking.is_some() || own_effort.is_some() || self.streams_arguments {
+        if self.reasoning.thinking.is_some() || own_effort.is_some() || self.streams_arguments || self.top_k.is_some() {
             let mut fields = body.object(MODEL_FIELDS);
+            fields.field("top_k", self.top_k);
             if let Some((path, effort)) = own_effort {
                 reasoning::write_effort(&mut fields, &path, effort);
             }

@@ -11,6 +11,7 @@ use super::{
     CONTINUATION, PART,
     citations::Citations,
     continuation::{Continuation, add_usage},
+    logprobs,
 };
 use crate::wire::{Chunk, Part};
 
@@ -62,8 +63,8 @@ impl Decoder for Answer {
             // Every dialect has this word for an answer that is cut short, and only one has a word for a pause.
             out.finish(FinishReason::Length, Some("CONTINUATION"));
         }
-        if out.has_finished() && !self.citations.waiting.is_empty() {
-            out.ensure(Key::Text, BlockKind::Text).citations.append(&mut self.citations.waiting);
+        if out.has_finished() && !self.citations.is_empty() {
+            out.ensure(Key::Text, BlockKind::Text).citations.extend(self.citations.take_rest());
         }
         Ok(())
     }
@@ -85,8 +86,11 @@ impl Answer {
             self.citations.add(metadata);
         }
         self.cite(out);
+        if let Some(result) = candidate.logprobs_result {
+            out.logprobs(&logprobs::read(result));
+        }
         for part in candidate.parts() {
-            write_part(part, out)?;
+            write_part(part, &mut self.citations, out)?;
             self.cite(out);
         }
         if let Some(grounding) = candidate.grounding_metadata.filter(|metadata| metadata.get() != "{}") {
@@ -102,15 +106,15 @@ impl Answer {
     }
 
     fn cite(&mut self, out: &mut Events) {
-        if !self.citations.waiting.is_empty()
+        if !self.citations.is_empty()
             && let Ok(end) = out.ending(Key::Text)
         {
-            end.citations.append(&mut self.citations.waiting);
+            end.citations.extend(self.citations.take_placed());
         }
     }
 }
 
-fn write_part(text: &str, out: &mut Events) -> Result<()> {
+fn write_part(text: &str, citations: &mut Citations, out: &mut Events) -> Result<()> {
     let part: Part = json::parse(text)?;
     let signature = part.thought_signature;
     let thought = part.thought == Some(true);
@@ -123,12 +127,12 @@ fn write_part(text: &str, out: &mut Events) -> Result<()> {
             out.media(&blob.mime_type, media::decode_base64(&blob.data)?, signature);
         }
     } else if let Some(words) = part.text {
-        write_text(&words, thought, signature, out)?;
+        write_text(&words, thought, signature, citations, out)?;
     } else {
         let mut fields = json::fields(text).unwrap_or_default();
         fields.retain(|(name, value)| !matches!(&**name, "thoughtSignature" | "thought") && value.get() != "null");
         if fields.is_empty() {
-            return write_text("", thought, signature, out);
+            return write_text("", thought, signature, citations, out);
         }
         let data = json::object(|object| object.fields(fields));
         out.block(BlockKind::Custom(Custom { kind: PART.into(), data }), "", signature);
@@ -137,7 +141,7 @@ fn write_part(text: &str, out: &mut Events) -> Result<()> {
 }
 
 /// A stream cuts one part into many, of which any may have the signature. A second signature starts another part.
-fn write_text(text: &str, thought: bool, signature: Option<String>, out: &mut Events) -> Result<()> {
+fn write_text(text: &str, thought: bool, signature: Option<String>, citations: &mut Citations, out: &mut Events) -> Result<()> {
     if text.is_empty() && signature.is_none() {
         return Ok(());
     }
@@ -147,6 +151,9 @@ fn write_text(text: &str, thought: bool, signature: Option<String>, out: &mut Ev
         Some(_) if end.replay.is_some() => out.open(key, kind).replay = signature,
         Some(_) => end.replay = signature,
         None => {}
+    }
+    if !thought {
+        citations.follow(out.ending(key)?.index, text);
     }
     out.append(key, text)
 }

@@ -4,6 +4,7 @@ mod citations;
 mod contents;
 mod continuation;
 mod decoder;
+mod logprobs;
 mod request;
 #[cfg(test)]
 mod tests;

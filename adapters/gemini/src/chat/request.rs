@@ -146,10 +146,18 @@ fn write_settings(settings: &mut Object, request: &TextRequest, facts: &ModelFac
     if settings.given("candidateCount").is_some_and(|count| !matches!(count, "1" | "null")) {
         return Err(Error::unsupported("`candidateCount` must be 1: make one call for each answer"));
     }
+    let sampling = request.sampling();
+    // Many models refuse any penalty, and clients send 0 for none.
+    let penalty = |penalty: Option<f64>| penalty.filter(|penalty| *penalty != 0.0);
     settings
         .field("maxOutputTokens", request.max_output_tokens)
         .field("temperature", request.temperature)
         .field("topP", request.top_p)
+        .field("topK", sampling.top_k.filter(|count| *count > 0))
+        .field("presencePenalty", penalty(sampling.presence_penalty))
+        .field("frequencyPenalty", penalty(sampling.frequency_penalty))
+        .field("responseLogprobs", sampling.logprobs.map(|_| true))
+        .field("logprobs", sampling.logprobs.filter(|count| *count > 0))
         .field("stopSequences", &request.stop)
         // The vendor's seeds have 32 bits, and any fixed choice of them repeats as well as the whole would.
         .field("seed", request.seed.map(|seed| seed as i32));

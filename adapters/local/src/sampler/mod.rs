@@ -1,4 +1,4 @@
-//! Chooses the next token: penalties, then temperature, min-p, top-k and top-p.
+//! Chooses the next token: biases and penalties, then temperature, min-p, top-k and top-p.
 
 mod settings;
 #[cfg(test)]
@@ -9,13 +9,15 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
-use tolmach_sdk::Result;
+use tolmach_sdk::{Error, LogitBias, Result};
 
 pub use self::settings::Settings;
 use crate::{gguf::damaged, math};
 
 /// Tokens that are this much less likely than the best would together not come up once in a million draws.
 const NEGLIGIBLE: f32 = 1e-12;
+/// Far more than bans or forces a token, and still a finite `f32`.
+const MAX_BIAS: f64 = 1e4;
 
 pub struct Sampler {
     settings: Settings,
@@ -24,16 +26,29 @@ pub struct Sampler {
     history: Vec<u32>,
     /// How often each token is in the answer.
     counts: BTreeMap<u32, u32>,
+    biases: Vec<(usize, f32)>,
 }
 
 impl Sampler {
     pub fn new(settings: Settings, seed: Option<i64>, prompt: &[u32]) -> Self {
         // `Rng::new` would seed from the clock, which starts anew in every instance.
         let seed = seed.map_or_else(|| RandomState::new().hash_one(()), i64::cast_unsigned);
-        Self { settings, random: fastrand::Rng::with_seed(seed), history: prompt.into(), counts: BTreeMap::new() }
+        Self { settings, random: fastrand::Rng::with_seed(seed), history: prompt.into(), counts: BTreeMap::new(), biases: Vec::new() }
+    }
+
+    pub fn biased(mut self, bias: &LogitBias, vocabulary: usize) -> Result<Self> {
+        for (id, bias) in &bias.0 {
+            let unknown = || Error::invalid_request(format!("`logit_bias` takes tokens' ids below {vocabulary}"));
+            let token = id.parse().ok().filter(|token| *token < vocabulary).ok_or_else(unknown)?;
+            self.biases.push((token, bias.clamp(-MAX_BIAS, MAX_BIAS) as f32));
+        }
+        Ok(self)
     }
 
     pub fn choose(&mut self, mut logits: Vec<f32>) -> Result<u32> {
+        for &(token, bias) in &self.biases {
+            logits[token] += bias;
+        }
         self.penalise(&mut logits);
         let best = math::max(&logits);
         let likeliest = logits.iter().position(|&logit| logit == best && logit.is_finite());

@@ -61,7 +61,16 @@ impl Settings {
         for (name, value) in options {
             settings.set(name, value.get()).map_err(|cause| refused(ErrorCode::InvalidConfig, name, cause))?;
         }
-        let named = [("temperature", request.temperature), ("top_p", request.top_p)];
+        let sampling = request.sampling();
+        let named = [
+            ("temperature", request.temperature),
+            ("top_p", request.top_p),
+            ("top_k", sampling.top_k.map(f64::from)),
+            ("min_p", sampling.min_p),
+            ("repeat_penalty", sampling.repetition_penalty),
+            ("presence_penalty", sampling.presence_penalty),
+            ("frequency_penalty", sampling.frequency_penalty),
+        ];
         let named = named.into_iter().filter_map(|(name, value)| Some((name, value?.to_string())));
         let extra = config.vendor_fields(request)?;
         for (name, value) in named.chain(extra.iter().map(|(name, value)| (&**name, value.get().into()))) {

@@ -4,8 +4,9 @@
 //! these, so each adds only what the earlier ones left out.
 
 use tolmach_sdk::{
-    Adapter, BlockKind, Citation, Custom, Error, Events, Result,
+    Adapter, BlockKind, Citation, Custom, Error, Events, Result, Span,
     json::{self, RawValue, Str},
+    openai,
 };
 
 use super::wire::{Annotation, Call, Event, Head, Message, Reasoning};
@@ -105,6 +106,7 @@ impl Items {
         }
         item.has_text = true;
         item.summary_index = event.summary_index;
+        write_logprobs(event.logprobs, out);
         out.append(item.key, &text)
     }
 
@@ -173,12 +175,16 @@ impl Items {
 
     fn end_message(&mut self, item: &Item, id: Option<&str>, message: Message, out: &mut Events) -> Result<()> {
         let mut citations = Vec::new();
+        let mut before = 0;
         for piece in message.content.into_iter().flatten() {
             self.refused |= piece.refusal.as_ref().is_some_and(|refusal| !refusal.is_empty());
-            citations.extend(piece.annotations.into_iter().flatten().map(citation));
+            citations.extend(piece.annotations.into_iter().flatten().map(|it| citation(it, before)));
+            let said = piece.text.as_deref().or(piece.refusal.as_deref()).unwrap_or_default();
+            before = Span::all_of(said).after(before).end;
             let mut texts = [piece.text, piece.refusal].into_iter().flatten();
             if let Some(text) = texts.find(|text| !item.has_text && !text.is_empty()) {
                 out.ensure(item.key, BlockKind::Text);
+                write_logprobs(piece.logprobs, out);
                 out.append(item.key, &text)?;
             }
         }
@@ -229,10 +235,19 @@ impl Items {
     }
 }
 
-fn citation(annotation: &RawValue) -> Citation {
-    let Annotation { url, title, filename } = json::parse(annotation.get()).unwrap_or_default();
+fn write_logprobs(logprobs: Option<&RawValue>, out: &mut Events) {
+    // Every delta has the list, asked for or not.
+    if let Some(logprobs) = logprobs.filter(|list| list.get() != "[]") {
+        out.logprobs(&openai::logprobs(logprobs));
+    }
+}
+
+/// `before` counts the characters of the message's earlier pieces.
+fn citation(annotation: &RawValue, before: u32) -> Citation {
+    let Annotation { url, title, filename, start_index, end_index } = json::parse(annotation.get()).unwrap_or_default();
     let extra = vec![(Responses::KIND.into(), annotation.get().into())];
-    Citation { url, title: title.or(filename), quote: None, extra }
+    let span = start_index.zip(end_index).map(|(start, end)| Span { start, end }.after(before));
+    Citation { url, title: title.or(filename), quote: None, extra }.with_span(span)
 }
 
 fn nameless() -> Error {

@@ -12,6 +12,7 @@ pub struct Event<'a> {
     pub item_id: Option<Str<'a>>,
     pub summary_index: Option<u32>,
     pub delta: Option<&'a RawValue>,
+    pub logprobs: Option<&'a RawValue>,
     pub item: Option<&'a RawValue>,
     pub response: Option<&'a RawValue>,
     pub error: Option<&'a RawValue>,
@@ -73,6 +74,7 @@ pub struct Piece<'a> {
     pub text: Option<Str<'a>>,
     pub refusal: Option<Str<'a>>,
     pub annotations: Option<Vec<&'a RawValue>>,
+    pub logprobs: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,4 +84,9 @@ pub struct Annotation {
     #[serde(deserialize_with = "json::lenient")]
     pub title: Option<String>,
     pub filename: Option<String>,
+    /// In characters of its piece of the message.
+    #[serde(deserialize_with = "json::lenient")]
+    pub start_index: Option<u32>,
+    #[serde(deserialize_with = "json::lenient")]
+    pub end_index: Option<u32>,
 }

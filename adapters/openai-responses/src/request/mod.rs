@@ -40,8 +40,12 @@ impl Text for Responses {
             self.write_prompt(body, &config, &request, out)?;
             // A model that never reasons refuses to be asked for it.
             let may_reason = facts.reasoning != Some(ReasoningMode::None);
+            let logprobs = request.sampling().logprobs;
+            let mut include = Vec::from_iter((!stored && may_reason).then_some("reasoning.encrypted_content"));
+            include.extend(logprobs.map(|_| "message.output_text.logprobs"));
             body.field("store", self.store.unwrap_or(false))
-                .field("include", (!stored && may_reason).then_some(&["reasoning.encrypted_content"][..]))
+                .field("include", include)
+                .field("top_logprobs", logprobs.filter(|count| *count > 0))
                 .field("max_output_tokens", request.max_output_tokens)
                 .field("temperature", request.temperature)
                 .field("top_p", request.top_p)

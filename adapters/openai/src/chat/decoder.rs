@@ -4,7 +4,7 @@ use std::mem;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    BlockKind, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, VendorError,
+    BlockKind, Citation, Custom, Decoder, Events, FinishReason, Frame, Key, Result, Span, VendorError,
     json::{self, RawValue, Str},
     media, openai,
 };
@@ -28,6 +28,8 @@ pub struct ChatDecoder {
     /// The replay of the open reasoning block.
     thinking: Option<Thinking>,
     citations: Vec<Citation>,
+    /// Whether the running text is not all of the vendor's message, so that its offsets don't hold.
+    is_text_partial: bool,
     /// The sources of the whole answer, as the latest chunk had them.
     sources: String,
     /// A prefill that the vendor repeats, and how much of it has come.
@@ -77,7 +79,7 @@ impl Decoder for ChatDecoder {
 impl ChatDecoder {
     pub fn new(ids: IdRule, prefill: Option<String>, echoed: Echoed) -> Self {
         let echo = prefill.filter(|_| echoed != Echoed::Never).map(|prefill| (prefill, 0));
-        Self { calls: Calls::new(ids), echo, echoed, ..Self::default() }
+        Self { calls: Calls::new(ids), is_text_partial: echo.is_some(), echo, echoed, ..Self::default() }
     }
 
     // The wire types are large, so they are read in place. What a token doesn't need is kept out of line, which lets
@@ -115,6 +117,9 @@ impl ChatDecoder {
 
     fn choice(&mut self, choice: &mut Choice, out: &mut Events) -> Result<()> {
         let finish = choice.finish_reason.as_deref().filter(|word| !matches!(*word, "" | "null"));
+        if let Some(logprobs) = choice.logprobs {
+            out.logprobs(&openai::logprobs(logprobs));
+        }
         // Perplexity sends both: an empty delta in a whole reply, and the message so far in each chunk.
         if let Some(delta) = choice.delta.as_mut().filter(|_| !self.whole || choice.message.is_none()) {
             self.streamed = true;
@@ -163,7 +168,10 @@ impl ChatDecoder {
             self.think(if said.is_some() { "" } else { detail.readable() }, out).add_detail(detail);
         }
         if let Some(annotations) = more.annotations.and_then(parse_lenient::<Vec<Annotation>>) {
-            self.citations.extend(annotations.into_iter().filter_map(|annotation| annotation.url_citation).map(cite));
+            for source in annotations.into_iter().filter_map(|annotation| annotation.url_citation) {
+                let offsets = source.start_index.zip(source.end_index).filter(|_| !self.is_text_partial);
+                self.citations.push(cite(source).with_span(offsets.map(|(start, end)| Span { start, end })));
+            }
         }
     }
 
@@ -270,6 +278,7 @@ impl ChatDecoder {
 
     /// Gives the running block what its end must carry, before another block ends it.
     fn settle<'e>(&mut self, out: &'e mut Events) -> &'e mut Events {
+        self.is_text_partial |= out.is_open(Key::Text);
         if let Some(thinking) = self.thinking.take() {
             out.ensure(Key::Reasoning, BlockKind::Reasoning).replay = replay::write(&thinking);
             out.close(Key::Reasoning);
@@ -287,7 +296,7 @@ impl ChatDecoder {
         };
         self.calls.check()?;
         let sources = serde_json::from_str::<Vec<&RawValue>>(&self.sources).unwrap_or_default();
-        let bare = |source| Some(Source { url: Some(parse_lenient(source)?), title: None, content: None });
+        let bare = |source| Some(Source { url: Some(parse_lenient(source)?), ..Source::default() });
         self.citations
             .extend(sources.into_iter().filter_map(|source| bare(source).or_else(|| parse_lenient(source))).map(cite));
         self.settle(out);

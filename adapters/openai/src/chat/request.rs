@@ -1,8 +1,8 @@
 //! The body of a chat request, but for its messages.
 
 use tolmach_sdk::{
-    Error, Events, ResponseFormat, Result, TextRequest, Tool, ToolChoice, ToolKind, claude,
-    json::{Object, Raw},
+    Error, Events, ResponseFormat, Result, Sampling, TextRequest, Tool, ToolChoice, ToolKind, claude,
+    json::{self, Object, Raw},
 };
 
 use super::Writer;
@@ -10,6 +10,8 @@ use crate::options::Prefill;
 
 impl Writer<'_> {
     pub(super) fn write_request(&self, body: &mut Object, request: &TextRequest, out: &mut Events) -> Result<()> {
+        // They go first, to win over the operator's fields.
+        body.merge(&json::object(|fields| self.write_sampling(fields, &request.sampling())));
         if let Some(fields) = &self.options.body {
             body.merge(fields.get());
         }
@@ -36,6 +38,12 @@ impl Writer<'_> {
             body.object("stream_options").field("include_usage", true);
         }
         Ok(())
+    }
+
+    fn write_sampling(&self, fields: &mut Object, sampling: &Sampling) {
+        sampling.write(fields, self.options.repetition_penalty_field());
+        fields.field("logprobs", sampling.logprobs.map(|_| true));
+        fields.field("top_logprobs", sampling.logprobs.filter(|count| *count > 0));
     }
 
     /// The choice and the parallel switch go only with tools: OpenAI rejects them alone.

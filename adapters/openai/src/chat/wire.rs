@@ -49,6 +49,7 @@ pub struct Choice<'a> {
     pub delta: Option<Delta<'a>>,
     pub message: Option<Delta<'a>>,
     pub finish_reason: Option<Str<'a>>,
+    pub logprobs: Option<&'a RawValue>,
     /// vLLM's stop sequence, or a token's number.
     pub stop_reason: Option<&'a RawValue>,
     pub error: Option<&'a RawValue>,
@@ -171,13 +172,18 @@ pub struct ContentPart<'a> {
 }
 
 /// A picture, a search result, or what an annotation cites.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Source<'a> {
     #[serde(borrow)]
     pub url: Option<Str<'a>>,
     pub title: Option<Str<'a>>,
     #[serde(alias = "snippet")]
     pub content: Option<Str<'a>>,
+    /// In characters of the message.
+    #[serde(default, deserialize_with = "json::lenient")]
+    pub start_index: Option<u32>,
+    #[serde(default, deserialize_with = "json::lenient")]
+    pub end_index: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -26,6 +26,7 @@ impl OpenAi {
         request.fill("temperature", defaults.temperature);
         request.fill("top_p", defaults.top_p);
         request.fill("stop", defaults.stop);
+        request.rename("repetition_penalty", self.repetition_penalty_field(), out);
         self.fit_reasoning(&mut request, out);
         for setting in &self.ignore {
             request.leave_out(setting, "this vendor has no such setting", out);

@@ -78,6 +78,15 @@ impl OpenAi {
         let http = self.relayed(config, "/images/generations", request.take_json(), &mut request);
         Job::relay(http, request.stream, Media::Pictures)
     }
+
+    pub(super) fn relay_edits(&self, config: &Config, mut request: RelayRequest) -> Result<Job> {
+        if self.json_edits {
+            return Err(decline("this vendor has its own form of an edit"));
+        }
+        let body = if request.files.is_empty() { request.take_json() } else { request.take_form()? };
+        let http = self.relayed(config, "/images/edits", body, &mut request);
+        Ok(Job::relay(http, request.stream, Media::Pictures))
+    }
 }
 
 fn sides(size: &str) -> Option<(u32, u32)> {

@@ -18,7 +18,8 @@ const EMBEDDINGS: &str = "openai/embeddings";
 const SPEECH: &str = "openai/speech";
 const TRANSCRIPTIONS: &str = "openai/transcriptions";
 const IMAGES: &str = "openai/image-generations";
-pub const ENDPOINTS: [&str; 5] = [CHAT, EMBEDDINGS, SPEECH, TRANSCRIPTIONS, IMAGES];
+const EDITS: &str = "openai/image-edits";
+pub const ENDPOINTS: [&str; 6] = [CHAT, EMBEDDINGS, SPEECH, TRANSCRIPTIONS, IMAGES, EDITS];
 
 impl Relay for OpenAi {
     fn relay(self, config: Config, request: RelayRequest, out: &mut Events) -> Result<Job> {
@@ -28,6 +29,7 @@ impl Relay for OpenAi {
             SPEECH => Ok(self.relay_speech(&config, request)),
             TRANSCRIPTIONS => self.relay_transcription(&config, request, out),
             IMAGES => Ok(self.relay_images(&config, request, out)),
+            EDITS => self.relay_edits(&config, request),
             _ => Err(decline("the endpoint is unknown")),
         }
     }

@@ -1,10 +1,11 @@
 //! JSON objects that remember which fields nobody read, so that none is dropped in silence.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
 use tolmach_core::{Json, Result};
 
 use super::{Text, keep, required};
+use crate::write::Entries;
 
 /// Declares an object whose known fields are read in one pass, each as an `Option`. The others land in `rest`.
 macro_rules! object {
@@ -102,6 +103,13 @@ impl<'a> Fields<'a> {
     /// The object as it came.
     pub fn whole_json(&self) -> Result<Json> {
         keep(self)
+    }
+}
+
+/// In a record, only the unread fields are written.
+impl Entries for &Fields<'_> {
+    fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        self.unread().try_for_each(|(name, value)| map.serialize_entry(name, value))
     }
 }
 
