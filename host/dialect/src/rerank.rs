@@ -43,7 +43,7 @@ pub(crate) fn rerank(body: &[u8], returns_documents: bool, context: &Context) ->
     }
     // To vLLM's clients, 0 means all.
     let top_n = body.top_n.filter(|count| *count > 0);
-    let request = RerankRequest { model: None, query, documents, top_n, extra: target.forward(&body.rest)? };
+    let request = RerankRequest { model: None, query, documents, top_n, extra: target.forward(&mut body.rest)? };
 
     // They are the client's own, so they are whole even where the provider got them redacted.
     let returned: Option<Vec<_>> =

@@ -17,8 +17,8 @@ pub enum PastReasoning {
 
 /// Refuses or drops what the wire has no place for.
 pub fn fit(request: &mut TextRequest, past_reasoning: PastReasoning, out: &mut Events) -> Result<()> {
-    let mut media = request.messages.iter().flat_map(|message| &message.parts).flat_map(Part::media);
-    if media.any(|media| media.family() != "image" || matches!(media.source, MediaSource::Custom(_))) {
+    let is_image = |media: &Media| media.family() == "image" && !matches!(media.source, MediaSource::Custom(_));
+    if !request.messages.iter().flat_map(|message| &message.parts).flat_map(Part::media).all(is_image) {
         return Err(Error::unsupported("Cohere takes no media but images"));
     }
     request.place_system(LaterSystem::Anywhere);

@@ -58,7 +58,10 @@ fn response_format(body: &mut Object, request: &TextRequest, out: &mut Events) {
     request.ignore_schema_description(out);
     let schema = match &request.response_format {
         None => return,
-        Some(ResponseFormat::Custom(custom)) => return _ = body.field("response_format", Raw(&custom.data)),
+        Some(ResponseFormat::Custom(custom)) => {
+            body.field("response_format", Raw(&custom.data));
+            return;
+        }
         Some(ResponseFormat::JsonObject) => None,
         Some(ResponseFormat::JsonSchema(schema)) => Some(Raw(&schema.schema)),
     };
