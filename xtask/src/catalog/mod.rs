@@ -38,6 +38,8 @@ const VENDORS: [(&str, &str); 18] = [
 /// At any other vendor, a name with a slash is a price for one region or one size of picture.
 const WITH_PATHS: [&str; 3] = ["groq", "openrouter", "together"];
 const MODES: [&str; 7] = ["chat", "responses", "embedding", "rerank", "audio_speech", "audio_transcription", "image_generation"];
+/// The table's price for this one is a thousand times that of its siblings.
+const MISPRICED: [&str; 1] = ["embed-multilingual-light-v3.0"];
 
 type Entry = Map<String, Value>;
 
@@ -103,7 +105,7 @@ fn row(key: &str, entry: Entry) -> Option<(&'static str, String, Value)> {
     let row = without_nulls(json!({
         "context_tokens": count("max_input_tokens"),
         "max_output_tokens": count("max_output_tokens"),
-        "prices": prices::of(&entry, mode),
+        "prices": prices::of(&entry, mode).filter(|_| !MISPRICED.contains(&key)),
         "needs_wire": needs_responses.then(|| json!({"wire": "openai-responses", "when": ["always"]})),
         "end_of_life": text("deprecation_date").filter(|day| day.parse::<Date>().is_ok()),
         "successor": text("successor_model").map(own).filter(is_plain),
