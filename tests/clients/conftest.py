@@ -29,6 +29,8 @@ def gateway(vendor, tmp_path_factory):
         return {"type": wire, "base_url": url, "api_key": KEY, "default_model": "m", "max_retries": 0, "account": name}
 
     providers = {name: provider(name, wire) for name, wire in WIRES.items()}
+    providers["drawer"] = provider("drawer", "openai")
+    providers["coder"] = provider("coder", "text-completion")
     # A provider rests after it fails, so each failure of each client has one of its own.
     failing = {"python": "anthropic", "node": "anthropic", "anthropic": "gemini", "google": "anthropic"}
     for client, wire in failing.items():

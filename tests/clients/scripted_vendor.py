@@ -27,6 +27,8 @@ class Script:
         said = json.dumps(body)
         self.cut = '"cut"' in said
         self.failure = match[1] if (match := re.search(r'"fail (\w+)"', said)) else None
+        self.is_grounded = '"grounded"' in said
+        self.logprobs = bool(body.get("logprobs") or body.get("generationConfig", {}).get("responseLogprobs"))
         self.has_result = "12 degrees" in said
         self.calls = "tools" in body and not self.has_result
         # Google's SDK writes bytes in base64's other alphabet, and Google takes both.
@@ -96,10 +98,31 @@ def gemini_parts(script: Script) -> list[Json]:
     return [{"text": word} for word in script.words]
 
 
+def gemini_answer(script: Script, parts: list[Json], last: bool) -> Json:
+    chunk = gemini_chunk(parts, last)
+    [candidate] = chunk["candidates"]
+    if script.logprobs:
+        chosen = [{"token": part["text"], "logProbability": -0.5} for part in parts]
+        candidate["logprobsResult"] = {"chosenCandidates": chosen, "topCandidates": [{"candidates": [it]} for it in chosen]}
+    if script.is_grounded and last:
+        support = {"segment": {"startIndex": 7, "endIndex": 12, "text": "there"}, "groundingChunkIndices": [0]}
+        candidate["groundingMetadata"] = {
+            "groundingChunks": [{"web": {"uri": "https://example.com", "title": "Example"}}],
+            "groundingSupports": [support],
+            "webSearchQueries": [f"key {KEY}"],
+        }
+    return chunk
+
+
 def gemini_events(script: Script) -> Iterator[Json]:
     first, last = gemini_parts(script)
-    yield gemini_chunk([first], last=False)
-    yield gemini_chunk([last], last=not script.cut)
+    yield gemini_answer(script, [first], last=False)
+    yield gemini_answer(script, [last], last=not script.cut)
+
+
+def chat_logprobs(script: Script, words: list[str]) -> Json:
+    tokens = [{"token": word, "logprob": -0.5, "top_logprobs": []} for word in words]
+    return {"logprobs": {"content": tokens}} if script.logprobs else {}
 
 
 def chat_deltas(script: Script) -> list[Json]:
@@ -117,11 +140,14 @@ def chat_end(script: Script, choice: Json) -> Json:
 
 def chat_whole(script: Script) -> Json:
     first, last = chat_deltas(script)
-    return chat_end(script, {"message": first | last if script.calls else {"content": "".join(script.words)}})
+    message = first | last if script.calls else {"content": "".join(script.words)}
+    return chat_end(script, {"message": message} | chat_logprobs(script, script.words))
 
 
 def chat_events(script: Script) -> Iterator[Json]:
-    yield from ({"model": "m-1", "choices": [{"index": 0, "delta": delta}]} for delta in chat_deltas(script))
+    for delta in chat_deltas(script):
+        choice = {"index": 0, "delta": delta} | chat_logprobs(script, [delta.get("content", "")])
+        yield {"model": "m-1", "choices": [choice]}
     if not script.cut:
         yield chat_end(script, {"index": 0, "delta": {}})
 
@@ -149,6 +175,10 @@ class Handler(BaseHTTPRequestHandler):
             )
         elif path.endswith("/chat/completions"):
             self.send_events(chat_events(script)) if body.get("stream") else self.send_json(chat_whole(script))
+        elif path.endswith("/completions"):
+            self.send_json({"choices": [{"text": "middle", "finish_reason": "stop"}]})
+        elif path.endswith("/images/edits"):
+            self.send_json({"created": 1, "data": [{"b64_json": base64.b64encode(PICTURE).decode()}]})
         elif ":countTokens" in path:
             self.send_json({"totalTokens": 11})
         elif ":batchEmbedContents" in path:
@@ -159,7 +189,7 @@ class Handler(BaseHTTPRequestHandler):
         elif ":streamGenerateContent" in path:
             self.send_events(gemini_events(script))
         elif ":generateContent" in path:
-            self.send_json(gemini_chunk(gemini_parts(script), last=True))
+            self.send_json(gemini_answer(script, gemini_parts(script), last=True))
         elif "/text-to-speech/" in path:
             self.send(200, "audio/mpeg", SOUND)
         elif "/listen" in path:

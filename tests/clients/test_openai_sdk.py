@@ -83,9 +83,9 @@ def test_an_image_and_a_schema_reach_the_vendor(client, vendor, model):
 
 
 def test_a_field_of_this_wire_stays_out_of_another_and_is_named(client, vendor):
-    raw = client.chat.completions.with_raw_response.create(model="claude", messages=user("Hi"), frequency_penalty=1)
-    assert "`frequency_penalty` was ignored" in raw.headers["x-tolmach-warning"]
-    assert b"frequency_penalty" not in vendor.last.body
+    raw = client.chat.completions.with_raw_response.create(model="claude", messages=user("Hi"), prompt_cache_key="k")
+    assert "`prompt_cache_key` was ignored" in raw.headers["x-tolmach-warning"]
+    assert b"prompt_cache_key" not in vendor.last.body
 
 
 @each_wire

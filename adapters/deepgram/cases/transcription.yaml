@@ -60,3 +60,16 @@ exchanges:
   - request: POST /v1/listen?model=nova-2&detect_language=true&smart_format=true
     reply: { json: { results: { channels: [{ detected_language: de, alternatives: [{ transcript: Hallo. }] }] } } }
 expect: { text: Hallo., language: de }
+---
+name: the times of words
+job: transcription
+request: { audio: { type: audio/wav, base64: UklGRg== }, word_timestamps: true }
+exchanges:
+  - request: POST /v1/listen
+    reply:
+      json:
+        results:
+          channels:
+            - alternatives:
+                - { transcript: Hi., words: [{ word: hi, punctuated_word: Hi., start: 0.5, end: 1.5, speaker: 0 }] }
+expect: { text: Hi., words: [{ text: Hi., start_seconds: 0.5, end_seconds: 1.5, speaker: "0" }] }

@@ -111,3 +111,43 @@ exchanges:
     reply:
       json: { candidates: [{ content: { parts: [{ text: " and half." }] }, finishReason: STOP }] }
 expect: { text: " and half.", finish: stop }
+---
+name: samplers, log probabilities and grounding, whose offsets are bytes
+request: { model: m, prompt: Hi, top_k: 5, presence_penalty: 0.5, frequency_penalty: 0, logprobs: 1 }
+exchanges:
+  - request: POST /models/m:streamGenerateContent?alt=sse
+    body:
+      generationConfig: { topK: 5, presencePenalty: 0.5, frequencyPenalty: null, responseLogprobs: true, logprobs: 1 }
+    reply:
+      events:
+        - candidates:
+            - content: { parts: [{ text: "Да. " }] }
+              logprobsResult:
+                chosenCandidates: [{ token: Да }]
+                topCandidates: [{ candidates: [{ token: Нет, logProbability: -9.5 }] }]
+        - candidates:
+            - content: { parts: [{ text: Да. }] }
+              finishReason: STOP
+              groundingMetadata:
+                groundingChunks: [{ web: { uri: "https://a.example" } }, { web: { uri: "https://b.example" } }]
+                groundingSupports: [{ segment: { startIndex: 6, endIndex: 11, text: Да. }, groundingChunkIndices: [1] }]
+expect:
+  parts:
+    - text: Да. Да.
+      citations: [{ url: "https://a.example", span: null }, { url: "https://b.example", span: { start: 4, end: 7 } }]
+  logprobs: [{ token: Да, top_logprobs: [{ token: Нет, logprob: -9.5 }] }]
+  custom: [{ kind: gemini/grounding }]
+---
+name: grounding whose offsets count from the start of a later part
+request: { model: m, prompt: Hi, stream: false }
+exchanges:
+  - request: POST /models/m:generateContent
+    reply:
+      json:
+        candidates:
+          - content: { parts: [{ text: "Ну " }, { text: да да }] }
+            finishReason: STOP
+            groundingMetadata:
+              groundingChunks: [{ web: { uri: "https://a.example" } }]
+              groundingSupports: [{ segment: { partIndex: 1, endIndex: 4, text: да }, groundingChunkIndices: [0] }]
+expect: { parts: [{ text: Ну да да, citations: [{ span: { start: 3, end: 5 } }] }] }

@@ -34,3 +34,17 @@ name: a sampler out of its range
 options: { samplers: { min_p: 2 } }
 request: { prompt: Hi }
 expect: { problems: [options.samplers.min_p] }
+---
+name: samplers and log probabilities
+files: { model.gguf: saying.gguf }
+request:
+  prompt: Hi
+  prefill: "It is "
+  top_k: 5
+  min_p: 0.1
+  presence_penalty: 0.1
+  frequency_penalty: 0.1
+  repetition_penalty: 1.1
+  logit_bias: { "65": -100 }
+  logprobs: 1
+expect: { text: Paris., logprobs: [{ token: Paris., top_logprobs: [{ token: Paris. }] }], warnings: [] }

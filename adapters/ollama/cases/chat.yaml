@@ -46,3 +46,11 @@ exchanges:
     body: { prompt: "data = ", raw: true, format: json, truncate: false }
     reply: { lines: [{ model: m, response: "{", done: false }, { model: m, response: "}", done: true, done_reason: stop }] }
 expect: { text: "{}", finish: stop }
+---
+name: filling in the middle, with samplers and log probabilities
+request: { model: m, raw_prompt: "f(", suffix: ")", stream: false, min_p: 0.1, repetition_penalty: 1.1, logprobs: 1 }
+exchanges:
+  - request: POST /api/generate
+    body: { suffix: ")", raw: false, logprobs: true, top_logprobs: 1, options: { min_p: 0.1, repeat_penalty: 1.1 } }
+    reply: { json: { response: x, done: true, logprobs: [{ token: x, logprob: -0.5 }] } }
+expect: { text: x, logprobs: [{ token: x, logprob: -0.5 }] }

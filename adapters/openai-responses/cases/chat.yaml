@@ -109,3 +109,22 @@ exchanges:
     reply:
       json: { status: completed, output: [{ type: message, content: [{ text: Once upon a }] }], usage: { output_tokens: 16 } }
 expect: { finish: { reason: length, vendor: completed } }
+---
+name: log probabilities, and citations in two pieces of one message
+request: { model: m, prompt: Hi, stream: false, logprobs: 2 }
+exchanges:
+  - request: POST /responses
+    body: { include: [reasoning.encrypted_content, message.output_text.logprobs], top_logprobs: 2 }
+    reply:
+      json:
+        status: completed
+        output:
+          - type: message
+            content:
+              - { type: output_text, text: "Hé ", logprobs: [{ token: "Hé ", logprob: -0.5, top_logprobs: [] }] }
+              - type: output_text
+                text: there
+                annotations: [{ type: url_citation, url: "https://example.com", start_index: 0, end_index: 5 }]
+expect:
+  parts: [{ text: Hé there, citations: [{ span: { start: 3, end: 8 } }] }]
+  logprobs: [{ token: "Hé ", logprob: -0.5 }]

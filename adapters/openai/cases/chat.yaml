@@ -99,3 +99,43 @@ exchanges:
     reply:
       json: { choices: [{ message: { role: assistant, content: '"city":' }, finish_reason: length }] }
 expect: { text: '"city":', finish: length, usage: { input_tokens: null } }
+---
+name: samplers, log probabilities and a citation's offsets
+options: { has: [top-k, min-p, repetition-penalty], repetition_penalty_field: repeat_penalty, body: { top_k: 40 } }
+request:
+  model: m
+  prompt: Hi
+  top_k: 5
+  min_p: 0.1
+  presence_penalty: 0.2
+  frequency_penalty: 0.3
+  repetition_penalty: 1.1
+  logit_bias: { "13": -100 }
+  logprobs: 1
+exchanges:
+  - request: POST /chat/completions
+    body:
+      top_k: 5
+      min_p: 0.1
+      presence_penalty: 0.2
+      frequency_penalty: 0.3
+      repeat_penalty: 1.1
+      logit_bias: { "13": -100 }
+      logprobs: true
+      top_logprobs: 1
+    reply:
+      events:
+        - choices:
+            - delta: { content: Hé }
+              logprobs: { content: [{ token: Hé, logprob: -0.5, top_logprobs: [{ token: Ho, logprob: -1.5 }] }] }
+        - choices:
+            - delta:
+                content: llo
+                annotations: [{ url_citation: { url: "https://example.com", start_index: 1, end_index: 3 } }]
+              logprobs: { content: [{ token: llo, logprob: -0.25, bytes: [108, 108, 111] }] }
+              finish_reason: stop
+        - "[DONE]"
+expect:
+  parts: [{ text: Héllo, citations: [{ span: { start: 1, end: 3 } }] }]
+  logprobs: [{ token: Hé, logprob: -0.5, top_logprobs: [{ token: Ho }] }, { token: llo, bytes: [108, 108, 111] }]
+  warnings: []

@@ -87,3 +87,25 @@ exchanges:
     body: { aspect_ratio: "16:9", resolution: 2k, size: null, image: { url: "data:image/png;base64,iVBORw0K" } }
     reply: { json: { data: [{ b64_json: UklGRgAAAABXRUJQ }] } }
 expect: { media: [{ type: image/webp, base64: UklGRgAAAABXRUJQ }], warnings: [changed-setting] }
+---
+name: the times of words
+job: transcription
+request: { model: m, audio: { type: audio/wav, base64: UklGRg== }, word_timestamps: true }
+exchanges:
+  - request: POST /audio/transcriptions
+    contains: [verbose_json, "\r\nword\r\n"]
+    reply: { json: { text: Hi., words: [{ word: " Hi", start: 0.5, end: 1.5 }] } }
+expect: { text: Hi., words: [{ text: Hi, start_seconds: 0.5, end_seconds: 1.5 }] }
+---
+name: an edit with a mask
+job: image
+request:
+  model: m
+  prompt: A hat
+  inputs: [{ type: image/png, base64: iVBORw0K }]
+  mask: { type: image/png, base64: bWFzay1ieXRlcw== }
+exchanges:
+  - request: POST /images/edits
+    contains: ['name="image"', 'name="mask"', mask-bytes]
+    reply: { json: { data: [{ b64_json: iVBORw0KGgo= }] } }
+expect: { media: [{ type: image/png }] }

@@ -29,7 +29,7 @@ impl Adapter for OpenAi {
     fn describe(&self, _: &Config) -> Description {
         let usual = options::CAPABILITIES.into_iter().filter(|&name| !self.lacks.iter().any(|lacked| lacked == name));
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(usual.filter(|name| !(self.json_edits && *name == "image-mask")))
+            .capabilities(usual.filter(|name| self.has_use_for(name)))
             .capabilities(self.has.iter().map(String::as_str))
             .capabilities(self.prefill.is_some().then_some("prefill"))
             .capabilities(self.cache_hints.then_some("cache-hints"))
@@ -87,6 +87,16 @@ impl Models for OpenAi {
 }
 
 impl OpenAi {
+    /// Whether the server has the job that a capability is for, in the form that has it.
+    fn has_use_for(&self, capability: &str) -> bool {
+        let has_job = |name: &str| self.jobs.as_ref().is_none_or(|jobs| jobs.iter().any(|job| job == name));
+        match capability {
+            "image-mask" => has_job("image") && !self.json_edits,
+            "word-timestamps" => has_job("transcription"),
+            _ => true,
+        }
+    }
+
     fn addressed(&self, request: Request) -> Request {
         openai::addressed(request, &self.api_version, &self.organization, &self.project)
     }

@@ -37,3 +37,16 @@ exchanges:
     body: { prompt: USER> Hi</s>, stop: [USER>] }
     reply: { json: { choices: [{ text: Yes., finish_reason: stop }] } }
 expect: { text: Yes. }
+---
+name: filling in the middle, with samplers and log probabilities
+request: { raw_prompt: "f(", suffix: ")", stream: false, top_k: 5, repetition_penalty: 1.1, logprobs: 2 }
+exchanges:
+  - request: POST /completions
+    body: { prompt: "f(", suffix: ")", top_k: 5, repetition_penalty: 1.1, repeat_penalty: 1.1, logprobs: 2 }
+    reply:
+      json:
+        choices:
+          - text: x
+            finish_reason: stop
+            logprobs: { tokens: [x], token_logprobs: [-0.5], top_logprobs: [{ a: -1.5, x: -0.5 }] }
+expect: { text: x, logprobs: [{ token: x, logprob: -0.5, top_logprobs: [{ token: x }, { token: a }] }] }

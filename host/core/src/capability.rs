@@ -63,8 +63,8 @@ impl Request {
             (JSON_OBJECT, matches!(self.response_format, Some(ResponseFormat::JsonObject))),
             (JSON_SCHEMA, matches!(self.response_format, Some(ResponseFormat::JsonSchema(_)))),
             (PREFILL, self.prefill.is_some()),
-            (RAW_PROMPT, self.raw_prompt.is_some()),
             (SUFFIX, self.suffix.is_some()),
+            (RAW_PROMPT, self.raw_prompt.is_some()),
         ];
         let mut needs: Vec<_> = settings.into_iter().filter_map(|(need, set)| set.then_some(need)).collect();
         for message in &self.messages {

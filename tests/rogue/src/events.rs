@@ -35,11 +35,12 @@ pub fn error(code: ErrorCode, message: impl Into<String>, retry_after_ms: Option
     })
 }
 
-/// An event from a word and perhaps an argument, such as `start 0`.
+/// An event from a word and perhaps an argument, such as `start 0`. What follows ` with ` is its `extra`.
 pub fn named(name: &str) -> Event {
+    let (name, own) = name.split_once(" with ").map_or((name, None), |(name, json)| (name, Some(json)));
     let (word, argument) = name.split_once(' ').unwrap_or((name, ""));
     let index = argument.parse().unwrap_or(0);
-    let extra = Vec::new();
+    let extra = Vec::from_iter(own.map(|json| ("rogue/own".into(), json.into())));
     match word {
         "started" => Event::Started(Started { model: None, id: None, extra }),
         "start" => Event::BlockStart(BlockStart { index, kind: BlockKind::Text }),
@@ -51,10 +52,13 @@ pub fn named(name: &str) -> Event {
         "sign" => Event::BlockEnd(BlockEnd { index, citations: Vec::new(), replay: Some("signature".into()), extra }),
         "warn" => Event::Warning(Warning { code: "rogue".into(), message: argument.into() }),
         "custom" => Event::Custom(Custom { kind: "rogue/thing".into(), data: argument.into() }),
+        "logprobs" => Event::Custom(Custom { kind: "tolmach/logprobs".into(), data: argument.into() }),
+        "progress" => Event::Progress(Progress { fraction: None, message: None, extra }),
+        "transcript" => Event::Transcript(Transcript { language: None, segments: Vec::new(), extra }),
         "vector" => Event::Embedding(Vector { values: vec![1.0], extra }),
         "accepted" => {
             let on_cancel =
-                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() });
+                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() }).filter(|_| !argument.is_empty());
             Event::Accepted(Accepted { job_id: "7".into(), on_cancel, extra })
         }
         "usage" => Event::Usage(Usage {

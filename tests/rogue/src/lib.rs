@@ -61,7 +61,11 @@ impl base::Guest for Rogue {
                 limits: vec![("limits.requests".into(), u64::MAX)],
                 extra: Vec::new(),
             },
-            extra: Vec::new(),
+            extra: vec![
+                ("rogue/region".into(), "\"eu\"".into()),
+                ("rogue/broken".into(), "{".into()),
+                ("rogue/huge".into(), "1".repeat(20 << 10)),
+            ],
         }
     }
 

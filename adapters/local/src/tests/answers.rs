@@ -140,3 +140,31 @@ fn the_start_token_comes_once() {
         assert_eq!(as_read(&Rig::new(&model.clone().with("tokenizer.chat_template", template)), prompt("")), "{a}");
     }
 }
+
+fn scores(outcome: &Outcome) -> Vec<Logprob> {
+    let lists = outcome.events().filter_map(|event| if let Event::Custom(it) = event { Some(&it.data) } else { None });
+    lists.flat_map(|list| serde_json::from_str::<Vec<Logprob>>(list).unwrap()).collect()
+}
+
+#[test]
+fn logprobs_spell_the_answer_and_add_up_to_one() {
+    let rig = Rig::new(&TinyModel::saying("It is Paris."));
+    let outcome = rig.generate(prompt("Hi").with_sampling(&Sampling { logprobs: Some(9999), ..Sampling::default() }));
+    let tokens = scores(&outcome);
+    assert_eq!(tokens.iter().map(|token| &*token.token).collect::<String>(), outcome.text());
+    for Logprob { token, logprob, top_logprobs, .. } in tokens {
+        assert_eq!((&top_logprobs[0].token, top_logprobs[0].logprob), (&token, logprob));
+        assert!((top_logprobs.iter().map(|other| other.logprob.exp()).sum::<f64>() - 1.0).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn a_bias_forces_a_token_and_must_name_one() {
+    let rig = Rig::new(&TinyModel::saying("It is Paris."));
+    let biased = |id: u32| {
+        let sampling = Sampling { logit_bias: Some([(id, 5000.0)].into()), ..Sampling::default() };
+        rig.generate(TextRequest { max_output_tokens: Some(2), ..prompt("Hi") }.with_sampling(&sampling))
+    };
+    assert_eq!(biased(b'z'.into()).text(), "zz");
+    assert_eq!(biased(u32::MAX).end().unwrap_err().code, ErrorCode::InvalidRequest);
+}

@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde_json::json;
+use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Provider, Request, Sampling, TranscriptionRequest};
 use tolmach_authoring::kit::{Case, Depth};
 
 fn in_repository(path: &str) -> PathBuf {
@@ -23,6 +25,36 @@ async fn a_component_built_on_it_does_every_job() {
     )
     .await;
     assert!(report.passed() && report.shown.len() == 7, "{report}");
+}
+
+#[tokio::test]
+async fn it_is_never_left_to_ignore_a_newer_value_in_silence() {
+    let component = tolmach_tests::build_component("tolmach-released");
+    let config = json!({"adapters": {"old": {"path": component}}, "providers": {"p": {"type": "old", "max_retries": 0}}});
+    let host = tolmach_tests::host(config, "").await;
+    let answer = async |job| host.call(job, CallOptions::default()).answer().await;
+    let picture = Media::bytes("image/png", "dots");
+
+    let words = TranscriptionRequest { word_timestamps: true, ..TranscriptionRequest::new(picture.clone()) };
+    let mut tuned = vec![("word_timestamps", Job::Transcription(words))];
+    for &name in Sampling::NAMES {
+        let mut sampling = Sampling::default();
+        sampling.set(name, "1").or_else(|_| sampling.set(name, r#"{"1":1}"#)).unwrap();
+        let mut request = Request::prompt("Hi");
+        request.set_sampling(sampling);
+        tuned.push((name, Job::Text(request)));
+    }
+    for (name, job) in tuned {
+        let warnings = answer(job).await.unwrap().warnings;
+        assert!(warnings.len() == 1 && warnings[0].message.starts_with(&format!("`{name}` was left out")), "{name}");
+    }
+
+    let masked = ImageRequest { inputs: vec![picture.clone()], mask: Some(picture), ..ImageRequest::new("A cat") };
+    let middle = Request { raw_prompt: Some("{".into()), suffix: Some("}".into()), ..Request::default() };
+    for (capability, job) in [("`image-mask`", Job::Image(masked)), ("`suffix`", Job::Text(middle))] {
+        let error = answer(job).await.unwrap_err();
+        assert!(error.code == ErrorCode::Unsupported && error.message.contains(capability), "{error}");
+    }
 }
 
 /// Each interface of a folder, without its comments and its white space.

@@ -92,3 +92,16 @@ fn tokens_marks_an_estimate_as_one() {
     assert_eq!(desk.run(&["tokens", "--tokenizer", "r50k_base", "Hello, world!"]).ok().out, "4\n");
     assert_eq!(desk.run(&["tokens", "-m", "echo", "--json", "Hello"]).ok().json()["estimated"], false);
 }
+
+#[test]
+fn chat_takes_samplers_and_prints_logprobs() {
+    let logprobs = json!({"content": [{"token": "Hi", "logprob": -0.5}]});
+    let desk = Desk::new(move |_| Reply::json(200, json!({"choices": [{"message": {"content": "Hi"}, "logprobs": logprobs}]})));
+    let settings = ["--presence-penalty", "-0.5", "--logit-bias", "13=-100,7=0.5", "--top-k", "5", "--logprobs", "0"];
+    let ran = desk.run(&[&["chat", "Hi", "--json", "--extra", "opnai={}"], &settings[..]].concat()).ok();
+    let sent = desk.last_request();
+    assert_eq!([&sent["presence_penalty"], &sent["logit_bias"]], [&json!(-0.5), &json!({"13": -100, "7": 0.5})]);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.out).unwrap()["logprobs"][0]["logprob"], -0.5);
+    assert!(ran.err.contains("`top_k` was left out") && ran.err.contains("`extra.opnai` was ignored"), "{ran:?}");
+    desk.run(&["chat", "Hi", "--logprobs", "0"]).failed("needs --json");
+}

@@ -76,15 +76,15 @@ fn a_conversation_is_read_with_media_and_results() {
 
 #[test]
 fn unknown_fields_reach_only_a_provider_of_this_wire() {
-    let body = json!({"messages": [{"role": "user", "content": "Hi", "name": "ann"}], "top_k": 4, "user": null});
+    let body = json!({"messages": [{"role": "user", "content": "Hi", "name": "ann"}], "mirostat": 4, "user": null});
     let native = read_for("openai", chat, &body).unwrap();
-    assert_eq!(request(&native).extra["acme"].as_str(), r#"{"top_k":4}"#);
+    assert_eq!(request(&native).extra["acme"].as_str(), r#"{"mirostat":4}"#);
     let nested = "`messages[].name` was ignored: it is not supported";
     assert_eq!(warnings(&native), [nested]);
 
     let foreign = read(chat, &body);
     assert!(request(&foreign).extra.is_empty() && request(&foreign).messages[0].extra.is_empty());
-    assert_eq!(warnings(&foreign), [nested, "`top_k` was ignored: the provider speaks another protocol"]);
+    assert_eq!(warnings(&foreign), [nested, "`mirostat` was ignored: the provider speaks another protocol"]);
     assert_eq!(whole(foreign, events(&[], FinishReason::Stop))["warnings"][1]["code"], "ignored-setting");
 }
 
@@ -93,8 +93,6 @@ fn what_no_provider_can_honour_is_never_silent() {
     assert!(refusal(chat, hi(json!({"n": 2}))).contains("`n` must be 1"));
     assert!(refusal(chat, hi(json!({"functions": []}))).contains("use `tools`"));
     assert!(refusal(chat, hi(json!({"modalities": ["text", "audio"]}))).contains("spoken answers"));
-    let native = read_for("openai", chat, hi(json!({"logprobs": true}))).unwrap();
-    assert!(request(&native).extra.is_empty() && warnings(&native)[0].starts_with("`logprobs` was ignored"));
 }
 
 #[test]

@@ -6,9 +6,11 @@ mod gemini;
 mod limits;
 mod media;
 mod messages;
+mod portable;
 mod relay;
 mod replays;
 mod responses;
+mod vendor_fields;
 
 use std::sync::Arc;
 

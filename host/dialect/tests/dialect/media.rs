@@ -75,7 +75,7 @@ fn a_transcription_comes_in_each_format() {
 
     let segment = Segment { start_seconds: 0.5, end_seconds: 3661.25, text: " Hi\n\nall".into(), speaker: None };
     let mut heard = events(&["Hi".into()], FinishReason::Stop);
-    heard.insert(1, Event::Transcript(Transcript { language: Some("en".into()), segments: vec![segment] }));
+    heard.insert(1, Event::Transcript(Transcript { language: Some("en".into()), segments: vec![segment], words: Vec::new() }));
     let format = |name| transcribe(&[("response_format", name)]).unwrap();
     assert_eq!(written(format("text"), heard.clone()), "Hi\n");
     assert_eq!(written(format("srt"), heard.clone()), "1\n00:00:00,500 --> 01:01:01,250\nHi all\n\n");
@@ -89,7 +89,7 @@ fn a_transcription_comes_in_each_format() {
 fn webvtt_is_escaped_and_subrip_is_not() {
     let segment = Segment { start_seconds: 0.0, end_seconds: 1.0, text: "a <b> R&D &lt;".into(), speaker: None };
     let mut heard = events(&["Hi".into()], FinishReason::Stop);
-    heard.insert(1, Event::Transcript(Transcript { language: None, segments: vec![segment] }));
+    heard.insert(1, Event::Transcript(Transcript { language: None, segments: vec![segment], words: Vec::new() }));
     let cues = |name| written(transcribe(&[("response_format", name)]).unwrap(), heard.clone());
     assert!(cues("vtt").ends_with("\na &lt;b&gt; R&amp;D &amp;lt;\n\n"));
     assert!(cues("srt").ends_with("\na <b> R&D &lt;\n\n"));

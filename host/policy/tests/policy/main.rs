@@ -8,6 +8,7 @@ mod gate;
 mod json;
 mod lessons;
 mod media;
+mod portable;
 mod routes;
 mod schemas;
 mod scrubbing;

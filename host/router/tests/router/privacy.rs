@@ -94,6 +94,8 @@ async fn every_corner_of_a_request_is_redacted_and_json_stays_json() {
     request.extra.insert("cloud".into(), json!({"user": secret}).into());
     request.tools.push(Tool::function("mail", secret, json!({"default": secret})));
     request.prefill = Some(secret.into());
+    request.suffix = Some(secret.into());
+    request.logit_bias = Some(tolmach_core::LogitBias([(secret.into(), 1.0)].into()));
     request.stop = vec![secret.into()];
 
     let [Job::Text(sent)] = &escalated(Job::Text(request), private()).await[..] else { panic!("one request") };

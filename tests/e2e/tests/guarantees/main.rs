@@ -5,6 +5,7 @@
 
 mod connections;
 mod data;
+mod extras;
 mod files;
 mod gateway;
 mod handmade;

@@ -20,10 +20,19 @@ const EVIDENCE: [(&str, &str); 4] = [
 ];
 
 /// Capabilities, by the column that shows them and their word there.
-const COLUMNS: [&[(&str, &str)]; 4] = [
+const COLUMNS: [&[(&str, &str)]; 5] = [
     &[("image-input", "image"), ("audio-input", "audio"), ("video-input", "video"), ("document-input", "document")],
     &[("tools", "yes"), ("parallel-tools", "parallel"), ("tool-choice", "choice")],
     &[("json-object", "object"), ("json-schema", "schema")],
+    &[
+        ("top-k", "top-k"),
+        ("min-p", "min-p"),
+        ("presence-penalty", "presence"),
+        ("frequency-penalty", "frequency"),
+        ("repetition-penalty", "repetition"),
+        ("logit-bias", "bias"),
+        ("logprobs", "logprobs"),
+    ],
     &[],
 ];
 
@@ -40,7 +49,8 @@ async fn row(adapter: &str, provider_type: &str) -> String {
     let counts = vendor.connections() > 0 || count.is_ok_and(|count| !count.estimated);
     let is_own = |job: &JobKind| profile.jobs.contains(job) && (*job != JobKind::Tokens || counts);
     let jobs = JobKind::ALL.into_iter().filter(is_own).map(JobKind::as_str);
-    let mut cells: [Vec<&str>; 5] = [jobs.collect(), Vec::new(), Vec::new(), Vec::new(), Vec::new()];
+    let mut cells: [Vec<&str>; 6] = Default::default();
+    cells[0].extend(jobs);
     let declared = profile.capabilities.as_deref().unwrap_or_default();
     for (cell, column) in cells[1..].iter_mut().zip(COLUMNS) {
         cell.extend(column.iter().filter(|(name, _)| declared.iter().any(|it| it == name)).map(|(_, word)| word));
@@ -48,9 +58,9 @@ async fn row(adapter: &str, provider_type: &str) -> String {
     let has_column = |capability: &&str| COLUMNS.concat().iter().any(|(name, _)| name == capability);
     // One word stands for all of `relay/…`.
     let words = declared.iter().filter_map(|capability| capability.split('/').next());
-    cells[4].extend(words.filter(|word| !has_column(word) && *word != "schemas"));
-    cells[4].sort_unstable();
-    cells[4].dedup();
+    cells[5].extend(words.filter(|word| !has_column(word) && *word != "schemas"));
+    cells[5].sort_unstable();
+    cells[5].dedup();
 
     let name = if adapter == provider_type {
         format!("[`{adapter}`](adapters/{adapter}.md)")
@@ -66,7 +76,7 @@ async fn row(adapter: &str, provider_type: &str) -> String {
 async fn the_table_of_adapters_is_up_to_date() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
     let mut table =
-        "| Type | Jobs | Reads | Tools | JSON | Also | Checked |\n|---|---|---|---|---|---|---|\n".to_owned();
+        "| Type | Jobs | Reads | Tools | JSON | Sampling | Also | Checked |\n|---|---|---|---|---|---|---|---|\n".to_owned();
     for adapter in ADAPTERS {
         // The types are the manifest's top-level keys.
         let keys = adapter.manifest.lines().filter(|line| line.starts_with(char::is_alphanumeric));

@@ -56,7 +56,7 @@ fn what_the_provider_does_not_get_is_named() {
             "contents": [{"parts": [{"text": "Hi", "partMetadata": {}}], "mood": 1}],
             "tools": [{"googleSearch": {}, "functionDeclarations": [{"name": "f", "behavior": "BLOCKING"}]}],
             "toolConfig": {"retrievalConfig": {}},
-            "generationConfig": {"topK": 4},
+            "generationConfig": {"mediaResolution": "LOW"},
             "safetySettings": [],
         }),
     );
@@ -67,7 +67,7 @@ fn what_the_provider_does_not_get_is_named() {
         "tools[].functionDeclarations[].behavior",
         "tools[].googleSearch",
         "toolConfig.retrievalConfig",
-        "generationConfig.topK",
+        "generationConfig.mediaResolution",
         "safetySettings",
     ];
     assert_eq!(named, expected);
