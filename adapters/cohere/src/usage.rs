@@ -33,7 +33,8 @@ impl Meta {
         let usage = Usage {
             input_tokens: count(billed.input_tokens.or(billed.text_tokens)),
             output_tokens: count(billed.output_tokens),
-            reasoning_tokens: count(self.tokens.and_then(|tokens| tokens.reasoning_tokens)).min(count(billed.output_tokens)),
+            reasoning_tokens: count(self.tokens.and_then(|tokens| tokens.reasoning_tokens))
+                .min(count(billed.output_tokens)),
             ..Usage::default()
         };
         usage.with_search_units(count(billed.search_units))

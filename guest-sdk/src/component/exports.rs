@@ -4,7 +4,10 @@ use std::cell::RefCell;
 
 use super::{
     Exported,
-    bindings::{base::exports::tolmach::adapter::base, models::exports::tolmach::adapter::models, tokens::exports::tolmach::adapter::tokens},
+    bindings::{
+        base::exports::tolmach::adapter::base, models::exports::tolmach::adapter::models,
+        tokens::exports::tolmach::adapter::tokens,
+    },
     wasi::Wasi,
 };
 use crate::{

@@ -40,7 +40,9 @@ pub use extras::{ExtraOf, Extras, VendorsOwn};
 pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
 pub use handoff::pair_tool_calls;
 pub use history::History;
-pub use job::{Content, EmbeddingRequest, ImageRequest, Job, JobKind, RerankRequest, SpeechRequest, TranscriptionRequest};
+pub use job::{
+    Content, EmbeddingRequest, ImageRequest, Job, JobKind, RerankRequest, SpeechRequest, TranscriptionRequest,
+};
 pub use json::{Custom, Extra, Json, namespace};
 pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role, citations_in};

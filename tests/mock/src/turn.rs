@@ -206,11 +206,15 @@ impl Turn {
 
     fn cohere(&self) -> (Vec<Value>, Vec<Value>) {
         let event = |kind: &str, index: usize, message: Value| json!({"type": kind, "index": index, "delta": {"message": message}});
-        let thought = self.reasoning.iter().map(|(text, _)| event("content-delta", 0, json!({"content": {"thinking": text}})));
+        let thought =
+            self.reasoning.iter().map(|(text, _)| event("content-delta", 0, json!({"content": {"thinking": text}})));
         let said = self.pieces(&self.text).map(|text| event("content-delta", 1, json!({"content": {"text": text}})));
         let calls = self.calls.iter().enumerate().flat_map(|(index, (id, name, arguments))| {
-            let piece = |piece: &str| event("tool-call-delta", index, json!({"tool_calls": {"function": {"arguments": piece}}}));
-            let mut events = vec![event("tool-call-start", index, json!({"tool_calls": {"id": id, "function": {"name": name}}}))];
+            let piece = |piece: &str| {
+                event("tool-call-delta", index, json!({"tool_calls": {"function": {"arguments": piece}}}))
+            };
+            let mut events =
+                vec![event("tool-call-start", index, json!({"tool_calls": {"id": id, "function": {"name": name}}}))];
             events.extend(self.pieces(&arguments.to_string()).map(piece));
             events.push(json!({"type": "tool-call-end", "index": index}));
             events

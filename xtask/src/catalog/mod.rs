@@ -37,7 +37,8 @@ const VENDORS: [(&str, &str); 18] = [
 ];
 /// At any other vendor, a name with a slash is a price for one region or one size of picture.
 const WITH_PATHS: [&str; 3] = ["groq", "openrouter", "together"];
-const MODES: [&str; 7] = ["chat", "responses", "embedding", "rerank", "audio_speech", "audio_transcription", "image_generation"];
+const MODES: [&str; 7] =
+    ["chat", "responses", "embedding", "rerank", "audio_speech", "audio_transcription", "image_generation"];
 /// The table's price for this one is a thousand times that of its siblings.
 const MISPRICED: [&str; 1] = ["embed-multilingual-light-v3.0"];
 

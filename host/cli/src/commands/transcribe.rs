@@ -65,8 +65,15 @@ impl Transcribe {
             let answer = call.answer().await?;
             let Answer { provider, model, transcript, usage, warnings, .. } = &answer;
             let vendors_own = answer.vendors_own();
-            let summary =
-                Summary { provider, model: model.as_deref(), text: answer.text(), transcript, vendors_own, usage, warnings };
+            let summary = Summary {
+                provider,
+                model: model.as_deref(),
+                text: answer.text(),
+                transcript,
+                vendors_own,
+                usage,
+                warnings,
+            };
             output.json(&summary)?.flush().await
         };
         self.call.session(transcribe).await

@@ -31,7 +31,15 @@ pub struct TranscriptionRequest {
 impl TranscriptionRequest {
     /// Asks for the words in this recording.
     pub fn new(audio: Media) -> Self {
-        Self { model: None, audio, language: None, prompt: None, timestamps: false, word_timestamps: false, extra: Extra::new() }
+        Self {
+            model: None,
+            audio,
+            language: None,
+            prompt: None,
+            timestamps: false,
+            word_timestamps: false,
+            extra: Extra::new(),
+        }
     }
 }
 

@@ -44,7 +44,8 @@ pub fn embeddings_with(body: &[u8], decoder: Option<&TokenDecoder>, context: &Co
     let count = inputs.len();
     let purpose = purpose(&mut body.rest, &target)?;
     let extra = target.forward(&mut body.rest)?;
-    let request = EmbeddingRequest { inputs, dimensions: body.dimensions, purpose, extra, ..EmbeddingRequest::default() };
+    let request =
+        EmbeddingRequest { inputs, dimensions: body.dimensions, purpose, extra, ..EmbeddingRequest::default() };
     let form = Form::json(move |turn, out| {
         if turn.answer.embeddings.len() != count {
             return Err(unusable("the provider did not give one vector for each input"));

@@ -33,7 +33,8 @@ pub fn transcription(form: Vec<FormField>, context: &Context) -> Result<Call> {
         "vtt" => (Form::Whole(PLAIN, Box::new(|turn, out| subtitles(turn, &WEBVTT, out))), true),
         _ => return Err(invalid("`response_format` must be json, text, srt, vtt, verbose_json or diarized_json")),
     };
-    let units = fields.take::<TextOr<Vec<String>>>("timestamp_granularities")?.map(TextOr::into_vec).unwrap_or_default();
+    let units =
+        fields.take::<TextOr<Vec<String>>>("timestamp_granularities")?.map(TextOr::into_vec).unwrap_or_default();
     let is_verbose = matches!(format.as_deref(), Some("verbose_json" | "diarized_json"));
     let word_timestamps = is_verbose && units.iter().any(|unit| unit == "word");
     let is_given = |unit: &String| if unit == "word" { word_timestamps } else { unit == "segment" && timestamps };

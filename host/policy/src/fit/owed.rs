@@ -17,7 +17,8 @@ pub struct Owed {
 impl Owed {
     /// Absent if there is nothing to do, as for most answers.
     pub fn boxed(self) -> Option<Box<Self>> {
-        (self.stop.is_some() || self.call.is_some() || self.schema.is_some() || self.awaits_logprobs).then(|| Box::new(self))
+        (self.stop.is_some() || self.call.is_some() || self.schema.is_some() || self.awaits_logprobs)
+            .then(|| Box::new(self))
     }
 
     /// Adds to `passed` what the caller is to get for this event.

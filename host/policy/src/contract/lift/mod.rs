@@ -5,8 +5,9 @@ mod portable;
 use std::time::Duration;
 
 use tolmach_core::{
-    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, ExtraOf, Finish, FinishReason, Json,
-    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning, capability, keys,
+    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, ExtraOf, Finish, FinishReason,
+    Json, Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning,
+    capability, keys,
 };
 
 use super::wit::{common, content, events, models};

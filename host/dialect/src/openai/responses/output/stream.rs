@@ -100,7 +100,12 @@ impl Stream {
         let Item { id, json } = self.output.item(turn, index, false)?;
         let item = OpenItem { id, index: self.add(json, out), deltas };
         if deltas == Deltas::Text {
-            self.events.within(&item, "response.content_part.added", record! { "part": output_text(part, "", &[]) }, out);
+            self.events.within(
+                &item,
+                "response.content_part.added",
+                record! { "part": output_text(part, "", &[]) },
+                out,
+            );
         }
         Some(item)
     }
@@ -111,7 +116,12 @@ impl Stream {
             (Body::Text(text), _) => {
                 let logprobs = logprobs::for_responses(tokens);
                 events.within(item, "response.output_text.done", record! { "text": text, "logprobs": logprobs }, out);
-                events.within(item, "response.content_part.done", record! { "part": output_text(part, text, tokens) }, out);
+                events.within(
+                    item,
+                    "response.content_part.done",
+                    record! { "part": output_text(part, text, tokens) },
+                    out,
+                );
             }
             (Body::Reasoning(text), Deltas::Summary) => {
                 events.within(item, "response.reasoning_summary_text.done", record! { "text": text }, out);
