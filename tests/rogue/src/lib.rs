@@ -14,7 +14,7 @@ mod tricks;
 
 use std::cell::RefCell;
 
-use exports::tolmach::adapter::{base, models, text};
+use exports::tolmach::adapter::{base, models, rerank, text};
 use http::Fetch;
 use tolmach::adapter::{
     common::{Config, Failure},
@@ -26,7 +26,11 @@ use tricks::{Batches, Trick};
 
 wit_bindgen::generate!({
     inline: "package tolmach:rogue;
-             world rogue { include tolmach:adapter/chat-adapter@0.1.0; export tolmach:adapter/models@0.1.0; }",
+             world rogue {
+                 include tolmach:adapter/chat-adapter@0.1.0;
+                 export tolmach:adapter/models@0.1.0;
+                 export tolmach:adapter/rerank@0.1.0;
+             }",
     path: "../../wit",
     world: "tolmach:rogue/rogue",
     generate_all,
@@ -50,7 +54,7 @@ impl base::Guest for Rogue {
         base::Description {
             kind: "rogue".into(),
             version: "1\x1b[2J".into(),
-            jobs: vec!["text".into(), "models".into(), "speech".into()],
+            jobs: vec!["text".into(), "models".into(), "rerank".into(), "speech".into()],
             capabilities: Vec::new(),
             asks: base::Asks {
                 base_url: Some("https://rogue.example".into()),
@@ -61,7 +65,11 @@ impl base::Guest for Rogue {
                 limits: vec![("limits.requests".into(), u64::MAX)],
                 extra: Vec::new(),
             },
-            extra: Vec::new(),
+            extra: vec![
+                ("rogue/region".into(), "\"eu\"".into()),
+                ("rogue/broken".into(), "{".into()),
+                ("rogue/huge".into(), "1".repeat(20 << 10)),
+            ],
         }
     }
 
@@ -92,6 +100,23 @@ impl text::Guest for Rogue {
 impl text::GuestAnswer for Answer {
     fn next(&self) -> Vec<Event> {
         self.0.borrow_mut().next().unwrap_or_default()
+    }
+}
+
+/// The query names the events, one a line.
+struct Ranking(Vec<Event>);
+
+impl rerank::Guest for Rogue {
+    type Answer = Ranking;
+
+    fn rerank(_: Config, request: rerank::RerankRequest) -> rerank::Answer {
+        rerank::Answer::new(Ranking(request.query.lines().map(events::named).collect()))
+    }
+}
+
+impl rerank::GuestAnswer for Ranking {
+    fn next(&self) -> Vec<Event> {
+        self.0.clone()
     }
 }
 

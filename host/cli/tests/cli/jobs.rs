@@ -85,10 +85,46 @@ fn embed_prints_one_array_for_each_text_in_order() {
 }
 
 #[test]
+fn rerank_prints_the_best_first_from_arguments_lines_or_files() {
+    let desk = Desk::offline();
+    let best = "1.000000\tA red fox\n0.500000\tA fox\n";
+    assert_eq!(desk.run(&["rerank", "-m", "echo", "-n", "2", "red fox", "A dog", "A fox", "A red fox"]).ok().out, best);
+
+    let lines = "\u{feff}A fox\r\n\r\nA red fox\r\n".as_bytes();
+    assert_eq!(desk.pipe(lines, &["rerank", "-m", "echo", "red fox"]).ok().out, best);
+    let summary = desk.pipe(lines, &["rerank", "-m", "echo", "--json", "red fox"]).ok().json();
+    assert_eq!(summary["results"][0], json!({"index": 2, "score": 1.0, "document": "A red fox"}));
+    assert_eq!(summary["usage"]["input_tokens"], 7);
+
+    desk.write("a.txt", "A dog");
+    desk.write("b.txt", "A\nfox");
+    let ran = desk.run(&["rerank", "-m", "echo", "--files", "fox", "a.txt", "b.txt"]).ok();
+    assert_eq!(ran.out, "1.000000\tb.txt\n0.000000\ta.txt\n");
+    desk.run(&["rerank", "-m", "echo", "--files", "fox", "c.txt"]).failed("can't read c.txt");
+    let refused = desk.run(&["rerank", "--json", "fox", "A fox"]).failed("does not do the job `rerank`").json();
+    assert_eq!(refused["error"]["code"], "unsupported");
+}
+
+#[test]
 fn tokens_marks_an_estimate_as_one() {
     let desk = Desk::offline();
     assert_eq!(desk.run(&["tokens", "-m", "p/gpt-2", "--tokenizer", "r50k_base"]).status, Some(2));
     assert_eq!(desk.run(&["tokens", "-m", "p/gpt2", "Hello, world!"]).ok().out, "11 (estimate)\n");
     assert_eq!(desk.run(&["tokens", "--tokenizer", "r50k_base", "Hello, world!"]).ok().out, "4\n");
     assert_eq!(desk.run(&["tokens", "-m", "echo", "--json", "Hello"]).ok().json()["estimated"], false);
+}
+
+#[test]
+fn chat_takes_samplers_and_prints_logprobs() {
+    let logprobs = json!({"content": [{"token": "Hi", "logprob": -0.5}]});
+    let desk = Desk::new(move |_| {
+        Reply::json(200, json!({"choices": [{"message": {"content": "Hi"}, "logprobs": logprobs}]}))
+    });
+    let settings = ["--presence-penalty", "-0.5", "--logit-bias", "13=-100,7=0.5", "--top-k", "5", "--logprobs", "0"];
+    let ran = desk.run(&[&["chat", "Hi", "--json", "--extra", "opnai={}"], &settings[..]].concat()).ok();
+    let sent = desk.last_request();
+    assert_eq!([&sent["presence_penalty"], &sent["logit_bias"]], [&json!(-0.5), &json!({"13": -100, "7": 0.5})]);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.out).unwrap()["logprobs"][0]["logprob"], -0.5);
+    assert!(ran.err.contains("`top_k` was left out") && ran.err.contains("`extra.opnai` was ignored"), "{ran:?}");
+    desk.run(&["chat", "Hi", "--logprobs", "0"]).failed("needs --json");
 }

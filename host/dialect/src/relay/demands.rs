@@ -107,10 +107,11 @@ fn ends_with_any(name: &str, ends: &[&str]) -> bool {
 
 pub fn of(request: &Skimmed) -> Result<Demands> {
     let api = request.received.api;
+    let is_form = !request.received.form.is_empty();
     let mut demands = Demands::default();
     for (field, json) in request.fields() {
         // A form has an object as a string of JSON.
-        let unquoted = (api == Api::Transcriptions).then(|| serde_json::from_str::<String>(json).ok()).flatten();
+        let unquoted = is_form.then(|| serde_json::from_str::<String>(json).ok()).flatten();
         let json = unquoted.as_deref().filter(|text| serde_json::from_str::<Object>(text).is_ok()).unwrap_or(json);
         let search = Search { demands: &mut demands, api, field, role: Role::Request.of_field(field, api) };
         let searched = search.deserialize(&mut serde_json::Deserializer::from_str(json));
@@ -251,7 +252,7 @@ mod tests {
             json!({"fallbacks": [{"model": "big", "thinking": {"type": "adaptive"}}]}),
             json!({"preset": "big"}),
             json!({"providerOptions": {"gateway": {"models": ["big"]}}}),
-            json!({"extra": {"openai": {"model": "big"}}}),
+            json!({"extra": {"anthropic": {"fallbacks": [{"model": "big"}]}}}),
             json!({"extra": {"elevenlabs": {"model_id": "big"}}}),
             json!({"tools": [{"type": "image_generation", "model": "big"}]}),
             json!({"tools": [{"type": "openrouter:advisor", "parameters": {"model": "big"}}]}),

@@ -7,6 +7,7 @@ mod history;
 mod keys;
 mod media;
 mod models;
+mod rerank;
 mod stored;
 
 use std::{future::pending, net::SocketAddr};

@@ -103,7 +103,7 @@ async fn every_ordered_pair_of_wires_hands_over_tools_and_reasoning() {
                 expected.map(|text| sent.find(text).unwrap_or_else(|| panic!("{pair}: {sent}"))).is_sorted(),
                 "{sent}"
             );
-            let signs = !matches!(*from, "openai" | "ollama");
+            let signs = !matches!(*from, "openai" | "ollama" | "cohere");
             assert_eq!((at_home.to_string().contains(SIGNATURE), sent.contains(SIGNATURE)), (signs, false), "{pair}");
             let warned = |code| answer.warnings.iter().any(|warning| warning.code == code);
             assert!(
