@@ -8,8 +8,8 @@ use std::{
 use futures_util::future::join_all;
 use tokio::time::Instant;
 use tolmach_core::{
-    CallOptions, Destination, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result, TokenCount,
-    async_trait, pair_tool_calls,
+    CallOptions, Destination, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result,
+    TokenCount, async_trait, pair_tool_calls,
 };
 
 use crate::{
@@ -115,7 +115,7 @@ impl Router {
     fn alias(&self, name: &str) -> Option<(Model, Arc<Profile>)> {
         let profile = self.profile(Some(name)).ok()?;
         let facts = profile.facts(None).map(Arc::unwrap_or_clone).unwrap_or_default();
-        Some((Model { id: name.to_owned(), facts, ..Model::default() }, profile))
+        Some((Model { id: name.to_owned(), facts, extra: profile.extra.clone(), ..Model::default() }, profile))
     }
 }
 

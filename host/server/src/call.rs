@@ -2,7 +2,9 @@
 
 use http::request::Parts;
 use http_body::Body;
-use tolmach_core::{CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large};
+use tolmach_core::{
+    CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large,
+};
 use tolmach_dialect::{Api, Demands, Dialect, Failure, Received, RelayCall, Reply};
 
 use crate::{endpoint::model_in, record::Record, request, server::Generation};
@@ -22,7 +24,9 @@ pub async fn receive(
     received.guard = Some(Box::new(reservation));
     received.headers = request::protocol_headers(api, &head.headers);
     match api {
-        Api::Transcriptions => {
+        // An edit that uploads no file is JSON.
+        Api::ImageEdits if !request::is_form(&head.headers) => {}
+        Api::Transcriptions | Api::ImageEdits => {
             received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers)).await?;
         }
         Api::StreamGenerateContent(_) => received.api = Api::StreamGenerateContent(request::framing(&head.uri)),

@@ -67,7 +67,12 @@ impl Outcome {
             "job_id": job_id,
             "language": transcript.language,
             "segments": transcript.segments,
+            "words": transcript.words,
+            "logprobs": self.answer.logprobs,
+            "custom": self.answer.custom,
+            "extra": self.answer.vendors_own().extra,
             "embeddings": embeddings,
+            "ranking": self.answer.ranking,
             "models": self.models,
             "tokens": self.tokens,
             "error": self.error,
@@ -87,7 +92,8 @@ impl Outcome {
     pub fn content(&self) -> Value {
         let view = self.view();
         let mut content = Map::from_iter(
-            ["parts", "relayed", "segments", "embeddings", "tokens"].map(|key| (key.into(), view[key].clone())),
+            ["parts", "relayed", "segments", "embeddings", "ranking", "tokens"]
+                .map(|key| (key.into(), view[key].clone())),
         );
         content.insert("finish".into(), view["finish"]["reason"].clone());
         content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());

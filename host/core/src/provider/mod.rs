@@ -27,8 +27,8 @@ pub use stream::EventStream;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::{
-    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, Result,
-    SpeechRequest, TokenCount, TranscriptionRequest,
+    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request,
+    RerankRequest, Result, SpeechRequest, TokenCount, TranscriptionRequest,
 };
 
 /// Something that talks to a model. It never runs a tool or keeps a conversation.
@@ -45,7 +45,11 @@ pub trait Provider: Send + Sync {
     fn destinations(&self, model: Option<&str>, _job: JobKind) -> Result<Vec<Destination>> {
         let profile = self.profile(model)?;
         let model = model.or(profile.default_model.as_deref());
-        Ok(vec![Destination { provider: profile.name.clone(), model: model.map(Into::into), facts: profile.facts(model) }])
+        Ok(vec![Destination {
+            provider: profile.name.clone(),
+            model: model.map(Into::into),
+            facts: profile.facts(model),
+        }])
     }
 
     /// Starts a job. Every failure is the stream's last event, and dropping the stream cancels the job.
@@ -94,6 +98,11 @@ pub trait Provider: Send + Sync {
     /// Turns texts into vectors.
     fn embed(&self, request: EmbeddingRequest) -> EventStream {
         self.call(Job::Embedding(request), CallOptions::default())
+    }
+
+    /// Orders documents by how well each answers a query.
+    fn rerank(&self, request: RerankRequest) -> EventStream {
+        self.call(Job::Rerank(request), CallOptions::default())
     }
 }
 

@@ -3,9 +3,12 @@
 // A new kind in the data model then fails the lint here, and not a call.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use tolmach_core::{Body, Job, Json, Media, MediaSource, Part, Request, ResponseFormat, ToolKind, ToolOutput};
+use tolmach_core::{Body, Content, Job, Json, Media, MediaSource, Part, Request, ResponseFormat, ToolKind, ToolOutput};
 
 use super::Placeholders;
+
+/// A longer number is no token of any vocabulary, and may be someone's.
+const MAX_TOKEN_ID_DIGITS: usize = 7;
 
 /// The redaction of one job.
 pub(super) struct Redaction<'a> {
@@ -18,19 +21,15 @@ pub(super) struct Redaction<'a> {
 impl Redaction<'_> {
     pub fn job(&mut self, job: &mut Job) {
         job.extra_mut().clear();
-        match job {
-            Job::Text(request) => self.request(request),
-            Job::Speech(request) => self.texts([&mut request.text].into_iter().chain(&mut request.instructions)),
-            Job::Embedding(request) => self.texts(&mut request.inputs),
-            Job::Transcription(request) => {
-                self.texts(&mut request.prompt);
-                self.media(&mut request.audio);
+        for content in job.contents_mut() {
+            match content {
+                Content::Conversation(request) => self.request(request),
+                Content::Text(text) => self.text(text),
+                Content::Texts(texts) => self.texts(texts),
+                Content::Media(media) => self.media(media),
+                Content::Setting(_) => {}
+                _ => self.saw_unknown = true,
             }
-            Job::Image(request) => {
-                self.text(&mut request.prompt);
-                request.inputs.iter_mut().for_each(|media| self.media(media));
-            }
-            _ => self.saw_unknown = true,
         }
     }
 
@@ -41,6 +40,11 @@ impl Redaction<'_> {
         }
         request.messages.retain(|message| !message.parts.is_empty());
         self.texts(request.raw_prompt.iter_mut().chain(&mut request.prefill).chain(&mut request.stop));
+        self.texts(&mut request.suffix);
+        // Some servers take a text in place of a token's id.
+        if let Some(bias) = &mut request.logit_bias {
+            bias.0.retain(|id, _| id.len() <= MAX_TOKEN_ID_DIGITS && id.parse::<u32>().is_ok());
+        }
         for tool in &mut request.tools {
             tool.extra.clear();
             match &mut tool.kind {

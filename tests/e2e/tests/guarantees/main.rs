@@ -5,6 +5,7 @@
 
 mod connections;
 mod data;
+mod extras;
 mod files;
 mod gateway;
 mod handmade;
@@ -20,6 +21,7 @@ mod output;
 mod paid_work;
 mod places;
 mod program;
+mod rankings;
 mod resources;
 mod rig;
 mod shares;

@@ -8,13 +8,14 @@ use crate::{CHAT, Gateway, MESSAGES, RESPONSES, merged, question};
 
 const COST: &str = "x-tolmach-cost-usd";
 
-/// Every job takes 1,000 tokens, and all but embeddings give 100.
+/// Every job takes 1,000 tokens, and all but embeddings and reranking give 100.
 fn vendor() -> MockVendor {
     MockVendor::start(|request| {
         let chat_usage = json!({"prompt_tokens": 1000, "completion_tokens": 100});
         let usage = json!({"type": "tokens", "input_tokens": 1000, "output_tokens": 100});
         let answer = match request.target.rsplit('/').next().unwrap() {
             "embeddings" => json!({"data": [{"embedding": [0.5]}], "usage": {"prompt_tokens": 1000}}),
+            "rerank" => json!({"results": [{"index": 0, "relevance_score": 0.5}], "usage": {"total_tokens": 1000}}),
             "generations" => json!({"data": [{"b64_json": "iVBORw0KGgo="}], "usage": usage}),
             "transcriptions" => json!({"text": "Hi", "usage": usage}),
             _ if request.json()["stream"] == true => {
@@ -53,6 +54,10 @@ async fn every_whole_answer_has_it_whether_relayed_or_translated() {
     let form = field("\"model\"", "p0/m") + &field("\"file\"; filename=\"a.wav\"", "RIFF") + "--b--\r\n";
     let request = Request::post("/v1/audio/transcriptions").header("content-type", "multipart/form-data; boundary=b");
     assert_eq!(gateway.send(request, form).await.headers()[COST], "0.0003");
+
+    let reranker = Gateway::over(&[("vllm", &vendor)], prices()).await;
+    let ranked = reranker.post("/v1/rerank", json!({"model": "p0/e", "query": "Hi", "documents": ["Hello"]})).await;
+    assert_eq!(ranked.headers()[COST], "0.0001");
 
     let unpriced = gateway.post(CHAT, merged(whole(CHAT), json!({"model": "p0/unpriced"}))).await;
     assert!(unpriced.status() == 200 && !unpriced.headers().contains_key(COST));

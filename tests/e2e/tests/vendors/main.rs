@@ -4,6 +4,7 @@ mod ai_horde;
 mod anthropic;
 mod audio;
 mod bedrock;
+mod cohere;
 mod conversation;
 mod gemini;
 mod live;

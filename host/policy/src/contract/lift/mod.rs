@@ -1,14 +1,17 @@
 //! An adapter's output, checked and counted on its way into the data model.
 
+mod portable;
+
 use std::time::Duration;
 
 use tolmach_core::{
-    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, Finish, FinishReason, Json,
-    Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning, capability,
+    BlockEnd, BlockKind, Citation, Custom, Error, ErrorCode, Event, EventOrder, Extra, ExtraOf, Finish, FinishReason,
+    Json, Model, ModelFacts, Profile, Progress, Replay, Result, Segment, Started, Transcript, Usage, Warning,
+    capability, keys,
 };
 
 use super::wit::{common, content, events, models};
-use crate::events::{printable, violation};
+use crate::events::{Lifted, printable, violation};
 
 /// What each event, string and list item is charged beyond its bytes, for the memory that it takes in the host.
 const ITEM_BYTES: usize = 64;
@@ -32,9 +35,10 @@ impl Lifter {
 
     /// Lifts an event, and checks its order. Its provider and any replay's issuer are left for the checker to fill in.
     #[inline]
-    pub fn event(&mut self, event: events::Event) -> Result<Event> {
+    pub fn event(&mut self, event: events::Event) -> Result<Lifted> {
         use events::Event as Guest;
         self.charge(0);
+        let mut extra = None;
         let event = match event {
             Guest::TextDelta(delta) => {
                 self.charge(delta.text.len());
@@ -52,12 +56,14 @@ impl Lifter {
             })),
             Guest::Accepted(accepted) => {
                 self.on_cancel = accepted.on_cancel.map(Box::new);
+                extra = self.extra_event(ExtraOf::Accepted, accepted.extra)?;
                 Event::Accepted { job_id: self.line(&accepted.job_id) }
             }
-            Guest::Progress(progress) => Event::Progress(Progress {
-                fraction: amount(progress.fraction).map(|fraction| fraction.min(1.0)),
-                message: self.line_if(progress.message),
-            }),
+            Guest::Progress(progress) => {
+                extra = self.extra_event(ExtraOf::Progress, progress.extra)?;
+                let fraction = amount(progress.fraction).map(|fraction| fraction.min(1.0));
+                Event::Progress(Progress { fraction, message: self.line_if(progress.message) })
+            }
             Guest::BlockStart(start) => Event::BlockStart { index: start.index, kind: self.block_kind(start.kind)? },
             Guest::BlockEnd(end) => Event::BlockEnd(Box::new(BlockEnd {
                 index: end.index,
@@ -65,26 +71,35 @@ impl Lifter {
                 replay: self.text_if(end.replay).map(|data| Replay { issuer: String::new(), data }),
                 extra: self.extra(end.extra)?,
             })),
-            Guest::Transcript(transcript) => Event::Transcript(Transcript {
-                language: self.line_if(transcript.language),
-                segments: transcript.segments.into_iter().map(|segment| self.segment(segment)).collect(),
-            }),
+            Guest::Transcript(mut transcript) => {
+                let words = self.words(&mut transcript.extra)?;
+                extra = self.extra_event(ExtraOf::Transcript, transcript.extra)?;
+                let segments = transcript.segments.into_iter().map(|segment| self.segment(segment)).collect();
+                Event::Transcript(Transcript { language: self.line_if(transcript.language), segments, words })
+            }
             Guest::Embedding(vector) if vector.values.iter().all(|value| value.is_finite()) => {
                 self.charge(size_of_val(vector.values.as_slice()));
+                extra = self.extra_event(ExtraOf::Embedding, vector.extra)?;
                 Event::Embedding { values: vector.values }
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
-            Guest::Usage(counts) => Event::Usage(Box::new(usage(&counts))),
+            Guest::Usage(mut counts) => {
+                let usage = self.usage(&mut counts)?;
+                extra = self.extra_event(ExtraOf::Usage, counts.extra)?;
+                Event::Usage(Box::new(usage))
+            }
             Guest::Warning(warning) => {
                 Event::Warning(Warning::new(self.line(&warning.code), self.line(&warning.message)))
             }
+            Guest::Custom(custom) if custom.kind == keys::LOGPROBS => self.logprobs(&custom.data)?,
+            Guest::Custom(custom) if custom.kind == keys::RANKING => self.ranking(&custom.data)?,
             Guest::Custom(custom) => Event::Custom(self.custom(custom)?),
             Guest::Done(finish) => Event::done(self.finish(finish)?),
             Guest::Error(failure) => Event::Error(self.failure(failure)),
         };
         self.within_budget()?;
         self.order.check(&event).map_err(violation)?;
-        Ok(event)
+        Ok(Lifted { event, extra })
     }
 
     /// How many bytes it has lifted.
@@ -156,6 +171,22 @@ impl Lifter {
         error
     }
 
+    /// Takes the counts that have a field out of `extra`.
+    fn usage(&mut self, usage: &mut events::Usage) -> Result<Usage> {
+        Ok(Usage {
+            input_tokens: count(usage.input_tokens),
+            output_tokens: count(usage.output_tokens),
+            cache_read_tokens: count(usage.cache_read_tokens),
+            cache_write_tokens: count(usage.cache_write_tokens),
+            cache_write_1h_tokens: self.take_count(&mut usage.extra, keys::CACHE_WRITE_1H_TOKENS)?,
+            audio_input_tokens: self.take_count(&mut usage.extra, keys::AUDIO_INPUT_TOKENS)?,
+            reasoning_tokens: count(usage.reasoning_tokens),
+            audio_seconds: amount(usage.audio_seconds),
+            search_units: self.take_count(&mut usage.extra, keys::SEARCH_UNITS)?,
+            cost_usd: amount(usage.cost_usd),
+        })
+    }
+
     fn block_kind(&mut self, kind: events::BlockKind) -> Result<BlockKind> {
         Ok(match kind {
             events::BlockKind::Text => BlockKind::Text,
@@ -173,11 +204,13 @@ impl Lifter {
 
     fn citation(&mut self, citation: content::Citation) -> Result<Citation> {
         self.charge(ITEM_BYTES);
+        let mut extra = self.extra(citation.extra)?;
         Ok(Citation {
             url: self.text_if(citation.url),
             title: self.text_if(citation.title),
             quote: self.text_if(citation.quote),
-            extra: self.extra(citation.extra)?,
+            span: self.span(&mut extra)?,
+            extra,
         })
     }
 
@@ -212,7 +245,7 @@ impl Lifter {
 
     fn json(&mut self, text: String) -> Result<Json> {
         self.charge(text.len());
-        text.try_into().map_err(|_| violation("a `json` value is not JSON"))
+        one_line(text)
     }
 
     fn line(&mut self, text: &str) -> String {
@@ -241,19 +274,15 @@ impl Lifter {
     }
 }
 
-fn usage(usage: &events::Usage) -> Usage {
-    let part = |key: &str| count(usage.extra.iter().find(|(name, _)| name == key)?.1.parse().ok());
-    Usage {
-        cache_write_1h_tokens: part("tolmach/cache-write-1h-tokens"),
-        audio_input_tokens: part("tolmach/audio-input-tokens"),
-        input_tokens: count(usage.input_tokens),
-        output_tokens: count(usage.output_tokens),
-        cache_read_tokens: count(usage.cache_read_tokens),
-        cache_write_tokens: count(usage.cache_write_tokens),
-        reasoning_tokens: count(usage.reasoning_tokens),
-        audio_seconds: amount(usage.audio_seconds),
-        cost_usd: amount(usage.cost_usd),
+/// Callers print one event to a line. Valid JSON has line breaks only between its tokens, so it can do without them.
+fn one_line(text: String) -> Result<Json> {
+    let mut json = Json::try_from(text);
+    if let Ok(valid) = &json
+        && memchr::memchr2(b'\n', b'\r', valid.as_str().as_bytes()).is_some()
+    {
+        json = valid.as_str().replace(['\n', '\r'], "").try_into();
     }
+    json.map_err(|_| violation("a `json` value is not JSON"))
 }
 
 fn count(tokens: Option<u64>) -> Option<u64> {
