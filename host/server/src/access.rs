@@ -19,7 +19,8 @@ pub fn admit<'a>(head: &Parts, current: &'a Generation) -> Result<Option<&'a Cli
         return presented_key(head, current).map(Some);
     }
     let config = &current.config;
-    let is_from_unlisted_page = is_from_page(head) && cors::listed_origin(&head.headers, &config.cors_origins).is_none();
+    let is_from_unlisted_page =
+        is_from_page(head) && cors::listed_origin(&head.headers, &config.cors_origins).is_none();
     if !config.checked_upstream && (is_from_unlisted_page || !names_this_machine(head)) {
         let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
                        localhost or a loopback address, and a web page must be listed in `server.cors_origins`";

@@ -10,7 +10,17 @@ use http::{Version, request::Parts};
 use tolmach_core::{Abandoned, Attempt, ErrorCode};
 use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 
-use crate::{ServerConfig, admission::Admission, connections::Connection, endpoint::Endpoint, places::Full, request, server::Shared, summary::{Summary, shortened}, trace::Trace};
+use crate::{
+    ServerConfig,
+    admission::Admission,
+    connections::Connection,
+    endpoint::Endpoint,
+    places::Full,
+    request,
+    server::Shared,
+    summary::{Summary, shortened},
+    trace::Trace,
+};
 
 /// nginx's status for a client that left before its response began.
 const CLIENT_LEFT: u16 = 499;
@@ -135,14 +145,15 @@ impl Record {
             }
         }
         // With no router, a call that was dropped lists no attempts, yet it has consumed something.
-        let unlisted = answer.filter(|answer| attempts.is_empty() && !answer.provider.is_empty()).map(|answer| Attempt {
-            provider: answer.provider.clone(),
-            code: error.map(|error| error.code).or((outcome == "client_left").then_some(ErrorCode::Cancelled)),
-            began: Some(self.began),
-            elapsed,
-            usage: answer.usage,
-            ..Attempt::default()
-        });
+        let unlisted =
+            answer.filter(|answer| attempts.is_empty() && !answer.provider.is_empty()).map(|answer| Attempt {
+                provider: answer.provider.clone(),
+                code: error.map(|error| error.code).or((outcome == "client_left").then_some(ErrorCode::Cancelled)),
+                began: Some(self.began),
+                elapsed,
+                usage: answer.usage,
+                ..Attempt::default()
+            });
         self.report(&Summary {
             id: &self.id,
             key: self.key.as_deref(),

@@ -72,7 +72,12 @@ pub fn empty() -> Response<ResponseBody> {
 }
 
 /// The response to a request that is on record.
-pub fn recorded(record: &mut Record, status: u16, content_type: HeaderValue, body: impl Into<Bytes>) -> Response<ResponseBody> {
+pub fn recorded(
+    record: &mut Record,
+    status: u16,
+    content_type: HeaderValue,
+    body: impl Into<Bytes>,
+) -> Response<ResponseBody> {
     record.status = Some(status);
     let mut response = whole(status, content_type, body);
     set(response.headers_mut(), HeaderName::from_static("x-request-id"), &record.id);

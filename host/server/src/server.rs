@@ -20,7 +20,8 @@ use tolmach_dialect::openai::ItemStore;
 use tolmach_store::Store;
 
 use crate::{
-    Backend, ClientKey, Listener, ResponseBody, ServerConfig, TlsError, TlsFiles, access, admission::Owners, handle, key::KeyDigest, memory::Shares, metrics::Metrics, places::Places,
+    Backend, ClientKey, Listener, ResponseBody, ServerConfig, TlsError, TlsFiles, access, admission::Owners, handle,
+    key::KeyDigest, memory::Shares, metrics::Metrics, places::Places,
 };
 
 /// The memory for the items that Responses clients refer to by id.

@@ -92,7 +92,8 @@ fn attempt_span(api: Api, attempt: &Attempt, backend: &Backend) -> SpanBuilder {
         job => (job.as_str(), None),
     };
     let model = name(attempt.model.as_deref());
-    let provider_type = backend.providers.get(&attempt.provider).map_or(&attempt.provider, |known| &known.provider_type);
+    let provider_type =
+        backend.providers.get(&attempt.provider).map_or(&attempt.provider, |known| &known.provider_type);
     let builder = SpanBuilder::from_name(span_name(operation, model.as_deref())).with_kind(SpanKind::Client);
     let mut attributes = vec![
         KeyValue::new("gen_ai.operation.name", operation),

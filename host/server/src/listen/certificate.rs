@@ -56,7 +56,8 @@ impl TlsFiles {
     }
 
     pub(crate) fn load(&self) -> Result<Arc<rustls::ServerConfig>, TlsError> {
-        let bad_chain = |problem| TlsError { setting: "server.tls.certificate", path: self.certificate.clone(), problem };
+        let bad_chain =
+            |problem| TlsError { setting: "server.tls.certificate", path: self.certificate.clone(), problem };
         let bad_key = |problem| TlsError { setting: "server.tls.key", path: self.key.clone(), problem };
         let provider = Arc::new(aws_lc_rs::default_provider());
         let chain = read_chain(&self.certificate, &provider).map_err(bad_chain)?;

@@ -99,7 +99,10 @@ impl Body for Upload {
     type Data = Bytes;
     type Error = h2::Error;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, h2::Error>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, h2::Error>>> {
         let data = ready!(self.stream.poll_data(context));
         if let Some(Ok(data)) = &data {
             self.stream.flow_control().release_capacity(data.len())?;

@@ -169,7 +169,12 @@ impl Client {
     }
 }
 
-async fn serve_tls(stream: &mut TcpStream, config: Arc<rustls::ServerConfig>, handshakes: &Handshakes, client: &Client) {
+async fn serve_tls(
+    stream: &mut TcpStream,
+    config: Arc<rustls::ServerConfig>,
+    handshakes: &Handshakes,
+    client: &Client,
+) {
     let handshake = Box::pin(handshakes.accept(stream, config, client.header_timeout));
     let Some(Some(mut stream)) = client.closing.run_until_cancelled(handshake).await else { return };
     if stream.get_ref().1.alpn_protocol() == Some(ALPN_HTTP2) {

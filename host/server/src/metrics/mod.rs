@@ -10,7 +10,12 @@ use std::{
 
 use prometheus_client::{
     encoding::{EncodeLabelSet, text},
-    metrics::{counter::{ConstCounter, Counter}, family::Family, gauge::{ConstGauge, Gauge}, histogram::Histogram},
+    metrics::{
+        counter::{ConstCounter, Counter},
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+        histogram::Histogram,
+    },
     registry::Registry,
 };
 use tolmach_core::{Attempt, Usage};

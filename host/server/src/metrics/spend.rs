@@ -82,7 +82,8 @@ impl Spend {
             let names = [("key", key), ("provider", provider), ("model", model)];
             for ((counter, kind), count) in series.tokens.iter_mut().zip(TOKEN_KINDS).zip(counts) {
                 let Some(count) = count else { continue };
-                let new_counter = || self.tokens.get_or_create_owned(&labels(&[&names[..], &[("kind", kind)]].concat()));
+                let new_counter =
+                    || self.tokens.get_or_create_owned(&labels(&[&names[..], &[("kind", kind)]].concat()));
                 counter.get_or_insert_with(new_counter).inc_by(count);
             }
             if let Some(cost) = attempt.cost_usd {

@@ -21,7 +21,9 @@ async fn a_listed_page_asks_without_a_key_and_reads_answers_and_errors() {
     assert_eq!(allowed.headers()["access-control-allow-origin"], PAGE);
     assert_eq!(allowed.headers()["access-control-allow-headers"], "authorization,content-type,x-stainless-os");
 
-    for (key, body, status) in [("k", hi(false), 200), ("k", hi(true), 200), ("k", "{".into(), 400), ("", hi(false), 401)] {
+    for (key, body, status) in
+        [("k", hi(false), 200), ("k", hi(true), 200), ("k", "{".into(), 400), ("", hi(false), 401)]
+    {
         let response = running.ask(Request::post(CHAT).header("origin", PAGE).header("x-api-key", key), body).await;
         assert_eq!(response.status(), status);
         let headers = response.headers();
@@ -38,7 +40,8 @@ async fn a_server_with_no_keys_serves_only_the_listed_pages() {
     let from = |origin| Request::post(CHAT).header("origin", origin).header("sec-fetch-site", "cross-site");
     assert_eq!(running.ask(from(PAGE), hi(false)).await.status(), 200);
     assert_eq!(running.ask(from(PAGE).header("host", "rebound.example"), hi(false)).await.status(), 403);
-    for origin in ["null", "http://app.example.com", "https://app.example.com:8443", "https://app.example.com.example"] {
+    for origin in ["null", "http://app.example.com", "https://app.example.com:8443", "https://app.example.com.example"]
+    {
         for request in [from(origin), preflight(origin)] {
             let response = running.ask(request, hi(false)).await;
             assert_eq!(response.status(), 403, "{origin}");

@@ -1,7 +1,10 @@
 //! The metrics by key and model.
 
 use tolmach_core::{Attempt, Done, ErrorCode, Usage};
-use tolmach_server::{ConfiguredProvider, store::{Location, Store}};
+use tolmach_server::{
+    ConfiguredProvider,
+    store::{Location, Store},
+};
 
 use crate::*;
 

@@ -50,7 +50,8 @@ async fn every_whole_answer_has_it_whether_relayed_or_translated() {
         assert!(response.headers().get(COST).is_some_and(|header| header == cost), "{path}: {response:?}");
     }
 
-    let field = |name: &str, value: &str| format!("--b\r\nContent-Disposition: form-data; name={name}\r\n\r\n{value}\r\n");
+    let field =
+        |name: &str, value: &str| format!("--b\r\nContent-Disposition: form-data; name={name}\r\n\r\n{value}\r\n");
     let form = field("\"model\"", "p0/m") + &field("\"file\"; filename=\"a.wav\"", "RIFF") + "--b--\r\n";
     let request = Request::post("/v1/audio/transcriptions").header("content-type", "multipart/form-data; boundary=b");
     assert_eq!(gateway.send(request, form).await.headers()[COST], "0.0003");
