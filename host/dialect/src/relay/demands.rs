@@ -8,9 +8,13 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use tolmach_core::Result;
 
-use super::{json::Object, skim::Skimmed};
+use super::{
+    json::Object,
+    skim::{Skimmed, is_file},
+};
 use crate::{
-    Api, Dialect,
+    Api, Dialect, extra,
+    openai::FormField,
     read::{Text, brief, invalid},
 };
 
@@ -113,9 +117,17 @@ pub fn of(request: &Skimmed) -> Result<Demands> {
         // A form has an object as a string of JSON.
         let unquoted = is_form.then(|| serde_json::from_str::<String>(json).ok()).flatten();
         let json = unquoted.as_deref().filter(|text| serde_json::from_str::<Object>(text).is_ok()).unwrap_or(json);
-        let search = Search { demands: &mut demands, api, field, role: Role::Request.of_field(field, api) };
-        let searched = search.deserialize(&mut serde_json::Deserializer::from_str(json));
-        searched.map_err(|error| invalid(format_args!("{field}: {error}")))?;
+        Search { demands: &mut demands, api, field, role: Role::Request.of_field(field, api) }.run(json)?;
+    }
+    for (key, json) in &request.extra {
+        let role = key.split_once('/').map_or(Role::Settings, |(_, name)| Role::Settings.of_field(name, api));
+        Search { demands: &mut demands, api, field: extra::FIELD, role }.run(json.as_str())?;
+    }
+    // Files are not searched, and a vendor may read a setting from one.
+    for FormField { name, .. } in request.received.form.iter().filter(|part| is_file(part)) {
+        if name.starts_with(extra::FIELD) || Role::Settings.of_field(name, api) != Role::Settings {
+            return Err(invalid(format_args!("`{name}` must not be a file")));
+        }
     }
     demands.max_output_tokens = demands.max_output_tokens.filter(|&most| most < u64::MAX && sets_limit(request));
     demands.is_thread = api == Api::Messages && request.field("thread").is_some();
@@ -147,6 +159,12 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn run(self, json: &str) -> Result<()> {
+        let field = self.field;
+        let searched = self.deserialize(&mut serde_json::Deserializer::from_str(json));
+        searched.map_err(|error| invalid(format_args!("{field}: {error}")))
+    }
+
     fn within(&mut self, role: Role) -> Search<'_> {
         Search { demands: self.demands, api: self.api, field: self.field, role }
     }
@@ -262,6 +280,20 @@ mod tests {
         }
         let twice = r#"{"tools": [{"model": "small", "\u006dodel": "big"}]}"#;
         assert_eq!(models(Api::Messages, twice), ["small", "big"]);
+    }
+
+    #[test]
+    fn a_form_cannot_hide_a_model_in_a_string_or_a_file() {
+        let demands = |name: &str, value: &'static str, file_name: Option<&str>| {
+            let mut received = Received::new(Api::Transcriptions, Stamp { random: 0, unix_seconds: 0 }, "".into());
+            let file_name = file_name.map(Into::into);
+            received.form.push(FormField { name: name.into(), file_name, media_type: None, bytes: value.into() });
+            received.skim()?.demands()
+        };
+        for (name, value) in [("models[0]", "big"), ("extra", r#"{"elevenlabs": {"model_id": "big"}}"#)] {
+            assert_eq!(demands(name, value, None).unwrap().other_models[0].name, "big");
+            assert!(demands(name, value, Some("a.txt")).is_err());
+        }
     }
 
     #[test]

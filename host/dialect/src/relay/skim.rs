@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use serde::Deserialize;
-use tolmach_core::{Media, Result, WireRequest};
+use tolmach_core::{Extra, Media, Result, WireRequest};
 
 use crate::{
     Api, Dialect, Received, extra,
@@ -25,7 +25,8 @@ pub struct Skimmed {
     pub model: Option<String>,
     /// Whether the client expects server-sent events.
     pub is_stream: bool,
-    /// The keys of its `extra`, which is not among its fields.
+    /// Its `extra`, which is not among its fields.
+    pub extra: Extra,
     pub extra_keys: Vec<String>,
     /// Each name, and its value as JSON text.
     fields: Vec<(String, Bytes)>,
@@ -37,8 +38,9 @@ impl Skimmed {
         let is_form = api == Api::Transcriptions || !received.form.is_empty();
         let mut fields = if is_form { form_fields(&received.form)? } else { mended_fields(&mut received.body)? };
         check_names(&fields, !is_form)?;
-        let extra_keys = take_extra(&mut fields, &received.form)?;
-        let mut skimmed = Self { received, model: None, is_stream: false, extra_keys, fields };
+        let extra = take_extra(&mut fields, &received.form)?;
+        let extra_keys = extra.keys().cloned().collect();
+        let mut skimmed = Self { received, model: None, is_stream: false, extra, extra_keys, fields };
         let model = match api.dialect() {
             Dialect::Gemini => Some(skimmed.received.path_model.clone()),
             _ => skimmed.get("model")?,
@@ -123,18 +125,18 @@ fn form_fields(form: &[FormField]) -> Result<Vec<(String, Bytes)>> {
     form.iter().filter(|field| !is_file(field)).map(setting).collect()
 }
 
-/// Takes out `extra`, which is for the host, and gives its keys.
-fn take_extra(fields: &mut Vec<(String, Bytes)>, parts: &[FormField]) -> Result<Vec<String>> {
+/// Takes out `extra`, which is for the host.
+fn take_extra(fields: &mut Vec<(String, Bytes)>, parts: &[FormField]) -> Result<Extra> {
     let is_extra = |name: &str| name == extra::FIELD || (!parts.is_empty() && form::is_within_extra(name));
-    let Some((_, json)) = fields.iter().find(|(name, _)| is_extra(name)) else { return Ok(Vec::new()) };
+    let Some((_, json)) = fields.iter().find(|(name, _)| is_extra(name)) else { return Ok(Extra::new()) };
     let extra = if parts.is_empty() {
         extra::read(text(json))?
     } else {
         extra::read(form::extra(parts)?.unwrap_or_default().to_string().as_str())?
     };
-    let Some(extra) = extra else { return Ok(Vec::new()) };
+    let Some(extra) = extra else { return Ok(Extra::new()) };
     fields.retain(|(name, _)| !is_extra(name));
-    Ok(extra.into_keys().collect())
+    Ok(extra)
 }
 
 pub fn is_file(field: &FormField) -> bool {

@@ -120,7 +120,8 @@ fn config(folder: &Path) -> Value {
         fs::write(&path, &component).unwrap();
         json!({"path": path, "sha256": Digest::of(&component)})
     });
-    let keys = ["honest", "tricks", "large", "failing", "flood"].map(|name| json!({"name": name, "key": name, "admin": true}));
+    let keys =
+        ["honest", "tricks", "large", "failing", "flood"].map(|name| json!({"name": name, "key": name, "admin": true}));
     json!({
         "memory_mib": BUDGET_MIB,
         "adapters": {"rogue": rogue, "spinner": spinner},

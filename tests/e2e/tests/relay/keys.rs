@@ -97,7 +97,15 @@ async fn the_list_holds_for_every_way_to_name_a_model() {
     ] {
         assert_refused(&chat(&gateway, more).await, 403, "model_not_allowed");
     }
-    for path in [MESSAGES, "/v1/messages/count_tokens", RESPONSES, "/v1/embeddings", "/v1/audio/speech", "/v1/rerank", "/v1/images/edits"] {
+    for path in [
+        MESSAGES,
+        "/v1/messages/count_tokens",
+        RESPONSES,
+        "/v1/embeddings",
+        "/v1/audio/speech",
+        "/v1/rerank",
+        "/v1/images/edits",
+    ] {
         assert_refused(&post(&gateway, "team", path, json!({"model": "q/m"})).await, 403, "may not use `q/m`");
     }
     let in_path = post(&gateway, "team", "/v1beta/models/q%2Fm:countTokens", json!({"model": "r"})).await;
