@@ -50,7 +50,7 @@ async fn row(adapter: &str, provider_type: &str) -> String {
     let is_own = |job: &JobKind| profile.jobs.contains(job) && (*job != JobKind::Tokens || counts);
     let jobs = JobKind::ALL.into_iter().filter(is_own).map(JobKind::as_str);
     let mut cells: [Vec<&str>; 6] = Default::default();
-    cells[0].extend(jobs);
+    cells[0].extend(jobs.map(|job| job as &str));
     let declared = profile.capabilities.as_deref().unwrap_or_default();
     for (cell, column) in cells[1..].iter_mut().zip(COLUMNS) {
         cell.extend(column.iter().filter(|(name, _)| declared.iter().any(|it| it == name)).map(|(_, word)| word));
