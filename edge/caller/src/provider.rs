@@ -66,7 +66,8 @@ impl Provider {
             extra: Vec::new(),
         };
         let description = lift_description(base::describe(&config), &settings.jobs)?;
-        let problems = lift_problems(&base::validate_config(&config));
+        let mut problems = lift_problems(&base::validate_config(&config));
+        description.add_missing_options(&config.options, &mut problems);
         if !problems.is_empty() {
             return Err(invalid(problems.iter().map(SettingProblem::to_string).collect::<Vec<_>>().join("; ")));
         }

@@ -34,6 +34,6 @@ pub use grant::{
 };
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
 pub use settings::{
-    Allowance, Asks, AuthAsk, Budget, Defaults, Description, Limits, PortableSettings, Proxies, SettingProblem, Terms,
-    Timeouts, Waits, seconds,
+    Allowance, Asks, AuthAsk, Budget, DeclaredOption, Defaults, Description, Limits, PortableSettings, Proxies,
+    SettingProblem, Terms, Timeouts, Waits, seconds,
 };

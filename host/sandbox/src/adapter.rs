@@ -70,7 +70,9 @@ impl Adapter {
             let describe = exports.describe.bind(&mut guest, &instance)?;
             let validate = exports.validate.bind(&mut guest, &instance)?;
             let description = lift_description(guest.call(describe, (config.clone(),)).await?, &exports.jobs)?;
-            Ok((description, lift_problems(&guest.call(validate, (config,)).await?)))
+            let mut problems = lift_problems(&guest.call(validate, (config.clone(),)).await?);
+            description.add_missing_options(&config.options, &mut problems);
+            Ok((description, problems))
         };
         let timed_out = async {
             tokio::time::sleep(limit).await;

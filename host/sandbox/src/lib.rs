@@ -29,7 +29,7 @@ pub use provider::{SandboxedProvider, SetupError};
 pub use sandbox::{Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
 pub use shared_limits::SharedLimits;
-pub use tolmach_policy::{Asks, AuthAsk, Defaults, Description, Limits, SettingProblem, Timeouts};
+pub use tolmach_policy::{Asks, AuthAsk, DeclaredOption, Defaults, Description, Limits, SettingProblem, Timeouts};
 
 /// The version of the contract that this host implements.
 pub const CONTRACT_VERSION: &str = "0.1.0";

@@ -3,6 +3,7 @@
 mod defaults;
 mod description;
 mod limits;
+mod options;
 mod portable;
 mod proxies;
 mod terms;
@@ -11,6 +12,7 @@ mod timeouts;
 pub use defaults::Defaults;
 pub use description::{Asks, AuthAsk, Description, SettingProblem};
 pub use limits::{Allowance, Budget, Limits};
+pub use options::DeclaredOption;
 pub use portable::PortableSettings;
 pub use proxies::Proxies;
 pub use terms::Terms;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use tolmach::{
     BaseUrl, Config, Digest,
-    sandbox::{Adapter, Description, ProviderSettings},
+    sandbox::{Adapter, DeclaredOption, Description, ProviderSettings},
 };
 use tolmach_authoring::share::{AdapterSource, Fetched};
 
@@ -36,7 +36,6 @@ impl Component {
     }
 
     pub async fn load(fetched: Fetched) -> Result<Self> {
-        let _progress = Progress::start("compiling");
         Ok(Self { adapter: setup::builder()?.load_adapter(fetched.component.clone()).await?, fetched })
     }
 
@@ -47,7 +46,7 @@ impl Component {
     }
 
     pub fn show(&self, description: &Description, output: &mut Output) {
-        let Description { kind, version, jobs, capabilities, asks, .. } = description;
+        let Description { kind, version, jobs, capabilities, asks, default_models, .. } = description;
         let mut rows = vec![
             ("kind", kind.clone()),
             ("version", version.clone()),
@@ -66,7 +65,15 @@ impl Component {
         rows.push(("headers", asks.headers.join(", ")));
         rows.extend(asks.files.iter().map(|name| ("file", format!("{name}  (to read)"))));
         rows.extend(asks.limits.iter().map(|(name, value)| ("limit", format!("{name}: {value}"))));
+        rows.extend(default_models.iter().map(|(job, model)| ("default model", format!("{model}  ({job})"))));
+        rows.extend(description.options().into_iter().map(|option| ("option", option_line(option))));
         rows.retain(|(_, value)| !value.is_empty());
         output.table(&Vec::from_iter(rows.into_iter().map(|(label, value)| [label.into(), value])));
     }
+}
+
+fn option_line(DeclaredOption { name, kind, required, default, title }: DeclaredOption) -> String {
+    let default = default.map(|default| format!(", default {default}")).unwrap_or_default();
+    let need = if required { ", required" } else { &default };
+    format!("{name}  ({kind}{need})  {}", title.unwrap_or_default())
 }
