@@ -29,8 +29,15 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
         } else {
             terminal::tell("error", text);
         }
+        if !crate::is_verbose() && error.downcast_ref().is_some_and(has_output) {
+            terminal::tell("note", "add --verbose to see what the adapter printed");
+        }
     }
     ExitCode::FAILURE
+}
+
+fn has_output(error: &Error) -> bool {
+    error.attempts.iter().flat_map(|attempt| &attempt.sandbox).any(|report| !report.output.is_empty())
 }
 
 /// Whether the reader of the output has gone, as `head` does when it has had enough.

@@ -13,7 +13,11 @@ mod output;
 mod session;
 mod setup;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{
+    io::IsTerminal,
+    process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
@@ -27,18 +31,30 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,
+    /// Log each call, and what its adapter prints, which may hold prompts
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+static VERBOSE: AtomicBool = AtomicBool::new(false);
+
+fn is_verbose() -> bool {
+    VERBOSE.load(Ordering::Relaxed)
 }
 
 fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == setup::COMPILE_COMMAND) {
         return tolmach::run_compile_helper();
     }
-    Arguments::parse().command.run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    let Arguments { command, verbose } = Arguments::parse();
+    VERBOSE.store(verbose, Ordering::Relaxed);
+    command.run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
-/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_router=trace`, or else `default`.
+/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_router=trace`, or else `default`. `--verbose` adds to it.
 fn log_filter(default: &str) -> EnvFilter {
-    EnvFilter::new(std::env::var("TOLMACH_LOG").as_deref().unwrap_or(default))
+    let chosen = std::env::var("TOLMACH_LOG").unwrap_or_else(|_| default.into());
+    EnvFilter::new(if is_verbose() { chosen + ",tolmach=debug" } else { chosen })
 }
 
 /// Runs a command that does one thing and exits. One thread starts sooner than a pool, and is enough.

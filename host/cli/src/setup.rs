@@ -2,6 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -9,7 +10,10 @@ use anyhow::Result;
 use tokio::time::Instant;
 use tolmach::{CallOptions, CompileHelper, Config, ConfigFile, Error, ErrorCode, Host, HostBuilder};
 
-use crate::{output::terminal, session::seconds};
+use crate::{
+    output::{progress::CompileProgress, terminal},
+    session::seconds,
+};
 
 /// The hidden command with which this program compiles a component for its parent.
 pub const COMPILE_COMMAND: &str = "compile-adapter";
@@ -59,7 +63,11 @@ impl ConfigArguments {
 /// A host as this program wants it: components compile in a child process, where their cost can be capped.
 pub fn builder() -> Result<HostBuilder> {
     let helper = CompileHelper::new(std::env::current_exe()?, [COMPILE_COMMAND]);
-    Ok(Host::builder().sandbox(|options| options.compile_helper = Some(helper)))
+    Ok(Host::builder().sandbox(|options| {
+        options.compile_helper = Some(helper);
+        options.compile_observer = Some(Arc::new(CompileProgress));
+        options.log_output = crate::is_verbose();
+    }))
 }
 
 pub fn how_to_add_a_provider() -> String {

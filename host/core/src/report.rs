@@ -44,7 +44,8 @@ pub struct SandboxReport {
     pub requests: u32,
     /// What the host refused it.
     pub denials: Vec<String>,
-    /// The end of what it printed, escaped. It may hold prompts, so it is never logged or serialised.
+    /// The end of what it printed, such as a panic's message, escaped and without the key. It may hold prompts, so it is
+    /// never serialised, and is logged only on request.
     #[serde(skip)]
     pub output: String,
 }

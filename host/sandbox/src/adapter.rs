@@ -2,7 +2,7 @@
 
 use std::{fmt, pin::pin, sync::Arc};
 
-use tolmach_core::{Error, ErrorCode, JobKind, MemoryShare, Reservation, Result};
+use tolmach_core::{Attempt, Error, ErrorCode, JobKind, MemoryShare, Reservation, Result, SandboxReport};
 use tolmach_policy::{lift_description, lift_problems, printable};
 use wasmtime::component::{Component, InstancePre};
 
@@ -79,7 +79,25 @@ impl Adapter {
             let message = format!("the adapter did not describe itself within {limit:?} (`timeouts.read`)");
             Error::new(ErrorCode::Timeout, message)
         };
-        supervise(self, pin!(work), timed_out).await
+        let examined = supervise(self, pin!(work), timed_out).await;
+        // No key has been fetched yet, so there is none to scrub.
+        let report = guest.into_report(|_| {});
+        self.log_output(&settings.name, &report);
+        examined.map_err(|mut error| {
+            let provider = settings.name.clone();
+            let attempt = Attempt { provider, code: Some(error.code), sandbox: Some(report), ..Attempt::default() };
+            error.attempts = vec![attempt];
+            error
+        })
+    }
+
+    /// Logs what an instance printed, if the embedder has asked for that.
+    pub(crate) fn log_output(&self, provider: &str, report: &SandboxReport) {
+        if self.0.sandbox.0.options.log_output {
+            for line in report.output.lines().filter(|line| !line.is_empty()) {
+                tracing::debug!(target: "tolmach::printed", provider, "{line}");
+            }
+        }
     }
 
     /// An empty reservation for one call, from its share and the client's.

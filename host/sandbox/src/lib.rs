@@ -26,7 +26,7 @@ pub use files::Files;
 pub use load::{CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, run_compile_helper};
 pub use other_wire::WireSource;
 pub use provider::{SandboxedProvider, SetupError};
-pub use sandbox::{Sandbox, SandboxOptions};
+pub use sandbox::{CompileObserver, Sandbox, SandboxOptions};
 pub use settings::ProviderSettings;
 pub use shared_limits::SharedLimits;
 pub use tolmach_policy::{Asks, AuthAsk, DeclaredOption, Defaults, Description, Limits, SettingProblem, Timeouts};

@@ -31,6 +31,17 @@ pub struct SandboxOptions {
     pub busy_runtime: Option<Handle>,
     /// What all its calls may take together. Give several sandboxes clones of one to bound them all.
     pub memory: MemoryBudget,
+    /// Logs each line that an adapter prints, at the debug level under the target `tolmach::printed`. It is off by
+    /// default, since the lines may hold prompts.
+    pub log_output: bool,
+    /// Is told of each component that is not in the cache, which can take many seconds to compile.
+    pub compile_observer: Option<Arc<dyn CompileObserver>>,
+}
+
+/// Shows a user that an adapter is being compiled.
+pub trait CompileObserver: fmt::Debug + Send + Sync {
+    /// A component of this size starts to compile. What is returned is dropped when that ends, however it ends.
+    fn compiling(&self, bytes: usize) -> Box<dyn Send>;
 }
 
 /// Loads adapters. Clones share everything, and several sandboxes can live in one process.

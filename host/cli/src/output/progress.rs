@@ -1,11 +1,17 @@
 //! Signs of life from long work, on a terminal only.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
-use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use tolmach::Event;
+use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use tolmach::{Event, sandbox::CompileObserver};
 
 use super::terminal;
+
+/// Gives each spinner a line of its own. They would draw over the lines of a verbose log.
+static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(|| {
+    let target = if crate::is_verbose() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+    MultiProgress::with_draw_target(target)
+});
 
 /// A spinner on standard error, which leaves no trace when it is dropped.
 pub struct Progress {
@@ -17,7 +23,7 @@ pub struct Progress {
 impl Progress {
     pub fn start(label: &'static str) -> Self {
         let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed} {wide_msg}").expect("a valid template");
-        let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(label);
+        let spinner = SPINNERS.add(ProgressBar::new_spinner().with_style(style).with_prefix(label));
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
@@ -55,5 +61,17 @@ impl Progress {
             Some(progress) => progress.spinner.suspend(|| terminal::aside(text)),
             None => terminal::aside(text),
         }
+    }
+}
+
+/// Shows a spinner while an adapter compiles.
+#[derive(Debug)]
+pub struct CompileProgress;
+
+impl CompileObserver for CompileProgress {
+    fn compiling(&self, bytes: usize) -> Box<dyn Send> {
+        let progress = Progress::start("compiling");
+        progress.spinner.set_message(format!("an adapter of {}, for its first use", HumanBytes(bytes as u64)));
+        Box::new(progress)
     }
 }

@@ -233,6 +233,13 @@ impl Gate {
         }
     }
 
+    /// Overwrites the call's key in text that is to be shown.
+    pub fn scrub(&self, text: &mut [u8]) {
+        if let Some(key) = &self.key {
+            key.erase(text);
+        }
+    }
+
     /// Whether the vendor may have worked on the job of a call that has failed with this code.
     pub fn may_be_taken(&self, code: ErrorCode) -> bool {
         self.submission.may_be_taken(code, self.transient_fault.is_some())

@@ -96,8 +96,9 @@ impl<'a> Session<'a> {
         let report = SandboxReport {
             requests: self.client.with_gate(|gate| gate.requests()),
             denials: denial.into_iter().map(|error| error.message.clone()).collect(),
-            ..worker.guest.into_report()
+            ..worker.guest.into_report(|output| self.client.with_gate(|gate| gate.scrub(output)))
         };
+        self.setup.adapter.log_output(&self.setup.terms.profile.name, &report);
         let outcome = verdict.map_or(outcome, Err);
         let code = outcome.as_ref().err().map(|error| error.code);
         let SandboxReport { fuel, peak_memory, requests, .. } = report;

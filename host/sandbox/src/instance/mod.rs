@@ -101,13 +101,13 @@ impl Guest {
         self.fuel = due;
     }
 
-    /// Tears the instance down. None of its code runs for that, not even destructors.
-    pub fn into_report(self) -> SandboxReport {
+    /// Tears the instance down. None of its code runs for that, not even destructors. `scrub` takes secrets out of its output.
+    pub fn into_report(self, scrub: impl FnOnce(&mut [u8])) -> SandboxReport {
         let state = self.store.data();
         SandboxReport {
             fuel: self.fuel.saturating_sub(self.store.get_fuel().unwrap_or(0)),
             peak_memory: state.memory.used,
-            output: state.output.escaped(),
+            output: state.output.shown(scrub),
             ..SandboxReport::default()
         }
     }

@@ -8,23 +8,43 @@ use std::{
 use bytes::Bytes;
 use tokio::io::AsyncWrite;
 use tolmach_core::async_trait;
+use tolmach_policy::is_unprintable;
 use wasmtime_wasi::{
     cli::{IsTerminal, StdoutStream},
     p2::{OutputStream, Pollable, StreamResult},
 };
 
 /// Enough for a panic's message or the end of a stack trace.
-const MAX_TAIL_BYTES: usize = 4096;
+const MAX_SHOWN_BYTES: usize = 4096;
+/// More is kept than is shown, so that a key is still found whole where the shown part begins inside it.
+const MAX_TAIL_BYTES: usize = 4 * MAX_SHOWN_BYTES;
 
 /// Standard output and standard error together.
 #[derive(Clone, Default)]
 pub struct OutputTail(Arc<Mutex<VecDeque<u8>>>);
 
 impl OutputTail {
-    pub fn escaped(&self) -> String {
+    /// Its last lines, after `scrub`, and unable to drive a terminal.
+    pub fn shown(&self, scrub: impl FnOnce(&mut [u8])) -> String {
         let mut tail = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let text = String::from_utf8_lossy(tail.make_contiguous());
-        text.split_terminator('\n').flat_map(|line| line.escape_debug().chain(['\n'])).collect()
+        if tail.is_empty() {
+            return String::new();
+        }
+        let tail = tail.make_contiguous();
+        scrub(tail);
+        let text = String::from_utf8_lossy(tail.rchunks(MAX_SHOWN_BYTES).next().unwrap_or_default());
+        let mut shown = String::new();
+        for line in text.lines() {
+            for letter in line.chars() {
+                if letter == '\r' || is_unprintable(letter) {
+                    shown.extend(letter.escape_default());
+                } else {
+                    shown.push(letter);
+                }
+            }
+            shown.push('\n');
+        }
+        shown
     }
 }
 

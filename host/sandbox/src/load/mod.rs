@@ -50,6 +50,8 @@ impl Sandbox {
 
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {
         let _permit = self.0.compiling.acquire().await;
+        tracing::debug!(bytes = bytes.len(), "compiling an adapter");
+        let _shown = self.0.options.compile_observer.as_ref().map(|observer| observer.compiling(bytes.len()));
         let shared = self.0.clone();
         let from_helper = match &shared.options.compile_helper {
             Some(helper) => Some(helper.compile(&bytes, shared.layout).await?),

@@ -40,9 +40,9 @@ impl Test {
         );
         let mut cases = Case::read(&self.cases)?;
         ensure!(!cases.is_empty() || self.record.is_some(), "{} has no cases", self.cases.display());
-        let progress = Progress::start("testing");
         let adapter = setup::builder()?.load_adapter(input::bytes(&self.file)?).await;
         let adapter = adapter.with_context(|| format!("{} can't be loaded", self.file.display()))?;
+        let progress = Progress::start("testing");
         if let Some(path) = &self.record {
             self.record(&adapter, path).await?;
             cases = Case::read(&self.cases)?;
