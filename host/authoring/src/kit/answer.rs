@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
-use tolmach_core::{Answer, Body, Error, ErrorCode, Event, Media, MediaSource, Model, Part};
+use tolmach_core::{Answer, Attempt, Body, Error, ErrorCode, Event, Media, MediaSource, Model, Part};
 
 use super::vendor::framing::{EVENTS, UNKNOWN};
 
@@ -36,12 +36,18 @@ impl Outcome {
         self.answer.message.media().next().filter(|_| is_relayed)
     }
 
-    /// The error, with whatever the adapter printed.
     pub fn failure(&self) -> Option<String> {
-        let error = self.error.as_ref()?;
-        let printed = error.attempts.iter().filter_map(|attempt| Some(attempt.sandbox.as_ref()?.output.trim()));
-        let printed = printed.filter(|text| !text.is_empty()).map(|text| format!("; it printed: {text}"));
-        Some(format!("the call failed with {error}{}", printed.collect::<String>()))
+        Some(format!("the call failed with {}", self.error.as_ref()?))
+    }
+
+    /// What the adapter printed.
+    pub fn output(&self) -> String {
+        output(self.error.as_ref().map_or(&self.answer.attempts, |error| &error.attempts))
+    }
+
+    /// A failure, and under it what the adapter printed.
+    pub fn with_output(&self, failure: String) -> String {
+        failure + &quoted(&self.output())
     }
 
     /// Everything, without the keys that would be empty.
@@ -93,6 +99,15 @@ impl Outcome {
         content.insert("models".into(), self.models.iter().map(|model| model.id.as_str()).collect());
         content.into()
     }
+}
+
+pub fn output(attempts: &[Attempt]) -> String {
+    attempts.iter().flat_map(|attempt| &attempt.sandbox).map(|report| report.output.as_str()).collect()
+}
+
+/// Each line of an adapter's output after a line break and a mark, so that it can't pass for the kit's own.
+pub fn quoted(output: &str) -> String {
+    output.trim().lines().flat_map(|line| ["\n| ", line]).collect()
 }
 
 pub fn is_empty(value: &Value) -> bool {

@@ -7,13 +7,13 @@ use tokio::time::Instant;
 use tolmach_core::{CallOptions, EventStream, Job, Provider};
 use tolmach_policy::{Proxies, Secret};
 use tolmach_sandbox::{
-    Adapter, ProviderSettings, SandboxedProvider,
+    Adapter, Description, ProviderSettings, SandboxedProvider, SettingProblem,
     egress::{Network, NetworkOptions},
 };
 
 use crate::kit::{
     Case,
-    answer::Outcome,
+    answer::{Outcome, output, quoted},
     asked_settings,
     case::Work,
     vendor::{Behaviors, Stall, Vendor},
@@ -34,6 +34,14 @@ pub struct Harness<'a> {
     pub runs: usize,
 }
 
+/// What the adapter says of these settings. A failure has what it printed.
+pub async fn examine(
+    adapter: &Adapter,
+    settings: &ProviderSettings,
+) -> Result<(Description, Vec<SettingProblem>), String> {
+    adapter.examine(settings).await.map_err(|error| format!("{error}{}", quoted(&output(&error.attempts))))
+}
+
 /// The case's own settings, with all that the adapter asks for under them.
 pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings, String> {
     let mut settings = ProviderSettings::default();
@@ -45,7 +53,7 @@ pub async fn settings(adapter: &Adapter, case: &Case) -> Result<ProviderSettings
         settings.provider_type.clone_from(&case.provider_type);
         settings.options = Some(Value::Object(case.options.clone()).into());
         settings.grant.base_url.clone_from(&base_url);
-        let (description, _) = adapter.examine(&settings).await.map_err(|error| error.to_string())?;
+        let (description, _) = examine(adapter, &settings).await?;
         let ProviderSettings { grant, limits, timeouts, .. } = asked_settings(&description.asks)?;
         let any = || ANY_BASE_URL.parse().ok().filter(|_| !grant.allow.is_empty());
         base_url = base_url.or_else(|| grant.base_url.clone()).or_else(any);

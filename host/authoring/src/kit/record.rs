@@ -57,8 +57,8 @@ pub async fn record(
     let outcome = perform(&provider, case.work, options, |_| {}).await;
 
     let exchanges: Option<_> = capture.exchanges().iter().map(|exchange| written(exchange, &base_url)).collect();
-    let exchanges =
-        exchanges.ok_or_else(|| failed(&outcome.failure().unwrap_or("the vendor did not answer".into())))?;
+    let unanswered = || outcome.with_output(outcome.failure().unwrap_or("the vendor did not answer".into()));
+    let exchanges = exchanges.ok_or_else(|| failed(&unanswered()))?;
     let expect = expectation(&outcome, &capture.exchanges());
     let recorded = serde_saphyr::to_string(&Recorded { exchanges, expect }).map_err(|error| failed(&error))?;
     let whole = format!("{}\n{recorded}", text.trim_end());

@@ -3,9 +3,10 @@
 mod cancel;
 mod evidence;
 mod offline;
+mod settings;
 mod variants;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
@@ -44,17 +45,25 @@ pub async fn check(adapter: &Adapter, cases: &[Case], depth: Depth) -> Report {
     report.declared.extend(description.iter().flat_map(claims));
 
     let mut has_long = false;
+    let mut kinds = BTreeSet::new();
     let results = cases.iter().map(|case| {
         let long = variants::long(case).filter(|_| !has_long);
         has_long |= long.is_some();
-        run_case(adapter, case, depth, long)
+        let tries_settings = settings::kind_of(case).is_some_and(|kind| kinds.insert(kind));
+        run_case(adapter, case, Plan { depth, long, tries_settings })
     });
     let mut results = stream::iter(results).buffered(MAX_CONCURRENT_CASES);
-    while let Some(CaseResult { check, declared, shown }) = results.next().await {
+    let mut each_setting = Check::new("each setting is used or warned of");
+    let mut dropped = BTreeMap::new();
+    while let Some(CaseResult { check, declared, shown, settings }) = results.next().await {
         report.checks.push(check);
         report.declared.extend(declared);
-        report.shown.extend(shown);
+        report.shown.extend(shown.into_iter().chain(settings.shown));
+        each_setting.runs += settings.runs;
+        dropped.extend(settings.failures);
     }
+    each_setting.failures.extend(dropped.into_values());
+    report.checks.extend(Some(each_setting).filter(|check| check.runs > 0));
 
     let mut claims = Check::new("what the adapter declares");
     let kind = |claim: &str| if JobKind::ALL.iter().any(|job| job.as_str() == claim) { "job" } else { "capability" };
@@ -70,14 +79,22 @@ fn claims(description: &Description) -> Vec<String> {
     description.jobs.iter().map(ToString::to_string).chain(abilities.cloned()).collect()
 }
 
+/// What is derived from one case.
+struct Plan {
+    depth: Depth,
+    long: Option<Variant>,
+    tries_settings: bool,
+}
+
 #[derive(Default)]
 struct CaseResult {
     check: Check,
     declared: Vec<String>,
     shown: BTreeSet<String>,
+    settings: settings::Findings,
 }
 
-async fn run_case(adapter: &Adapter, case: &Case, depth: Depth, long: Option<Variant>) -> CaseResult {
+async fn run_case(adapter: &Adapter, case: &Case, plan: Plan) -> CaseResult {
     let mut result = CaseResult { check: Check::new(&case.name), ..CaseResult::default() };
     let tried = async {
         if case.expect.is_empty() {
@@ -89,8 +106,8 @@ async fn run_case(adapter: &Adapter, case: &Case, depth: Depth, long: Option<Var
         }
         let mut harness = Harness::new(adapter, case, settings).await?;
         result.declared = claims(harness.provider.description());
-        let tried = result.run(&mut harness, depth, long).await;
-        result.check.runs = harness.runs;
+        let tried = result.run(&mut harness, plan).await;
+        result.check.runs = harness.runs - result.settings.runs;
         tried
     };
     let tried = tried.await;
@@ -99,19 +116,23 @@ async fn run_case(adapter: &Adapter, case: &Case, depth: Depth, long: Option<Var
 }
 
 impl CaseResult {
-    async fn run(&mut self, harness: &mut Harness<'_>, depth: Depth, long: Option<Variant>) -> Result<(), String> {
+    async fn run(&mut self, harness: &mut Harness<'_>, plan: Plan) -> Result<(), String> {
         let started = Instant::now();
         let outcome = as_written(harness).await?;
         let elapsed = started.elapsed();
         let requests = harness.vendor.received();
+        self.check.output = outcome.output();
         self.shown = evidence::hazards(harness.case, &outcome);
         let baseline = Baseline::new(&outcome, &as_written(harness).await?);
         if outcome.error.is_none() {
             self.shown.extend(evidence::claims(harness, &outcome, &requests).await);
         }
+        if plan.tries_settings {
+            self.settings = settings::check(harness).await;
+        }
 
         let mut failed = Vec::new();
-        for variant in variants::derive(harness.case, depth, elapsed).into_iter().chain(long) {
+        for variant in variants::derive(harness.case, plan.depth, elapsed).into_iter().chain(plan.long) {
             if !failed.contains(&variant.kind) {
                 harness.begin(variant.behaviors);
                 if let Err(why) = baseline.compare(&harness.call(variant.time).await, variant.expected) {
@@ -131,6 +152,11 @@ impl CaseResult {
 async fn as_written(harness: &mut Harness<'_>) -> Result<Outcome, String> {
     harness.begin(Behaviors::new());
     let outcome = harness.call(CALL_TIMEOUT).await;
+    check_call(harness, &outcome).map_err(|why| outcome.with_output(why))?;
+    Ok(outcome)
+}
+
+fn check_call(harness: &Harness<'_>, outcome: &Outcome) -> Result<(), String> {
     let requests = harness.vendor.received();
     let exchanges = &harness.case.exchanges;
     for (number, (exchange, request)) in (1..).zip(exchanges.iter().zip(&requests)) {
@@ -139,10 +165,10 @@ async fn as_written(harness: &mut Harness<'_>) -> Result<Outcome, String> {
     if let Some(request) = requests.get(exchanges.len()) {
         return Err(format!("the adapter also sent `{request}`, for which the case has no exchange"));
     }
-    harness.case.expect.check(&outcome)?;
+    harness.case.expect.check(outcome)?;
     match exchanges.get(requests.len()) {
         Some(exchange) => Err(format!("the adapter never sent `{}`", exchange.target)),
-        None => Ok(outcome),
+        None => Ok(()),
     }
 }
 
@@ -164,7 +190,7 @@ impl Baseline {
         let names = |codes: &[ErrorCode]| codes.iter().map(|code| format!("`{code}`")).collect::<Vec<_>>().join(" or ");
         let lacks_unknown =
             || outcome.relayed().is_some() && !outcome.view()["relayed"].to_string().contains(UNKNOWN_FIELD);
-        match (expected, outcome.code().zip(outcome.failure())) {
+        let compared = match (expected, outcome.code().zip(outcome.failure())) {
             (Expected::Same | Expected::Passed, Some((_, failure))) if self.view["error"].is_null() => Err(failure),
             (Expected::Passed, None) if lacks_unknown() => Err("the client did not get the unknown field".into()),
             (Expected::Same | Expected::Passed, _) => check_match(&self.view, &outcome.view(), "answer"),
@@ -172,6 +198,7 @@ impl Baseline {
             (Expected::Failure(codes), Some((_, failure))) => Err(format!("{failure}; {} is due", names(codes))),
             (Expected::Failure(codes), None) => check_match(&self.content, &outcome.content(), "answer")
                 .map_err(|why| format!("the call succeeded, though {why}; {} is due", names(codes))),
-        }
+        };
+        compared.map_err(|why| outcome.with_output(why))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use tolmach_policy::GrantSettings;
 use tolmach_sandbox::{Adapter, Description, ProviderSettings, SettingProblem};
 
-use crate::kit::{Case, Check, asked_settings, harness::ANY_BASE_URL};
+use crate::kit::{Case, Check, asked_settings, harness::{self, ANY_BASE_URL}};
 
 const UNKNOWN_OPTION: &str = "tolmach_unknown";
 
@@ -16,7 +16,7 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
         let grant = GrantSettings { base_url: base_url.and_then(|url| url.parse().ok()), ..GrantSettings::default() };
         let settings = ProviderSettings { grant, options: Some(options.clone().into()), ..ProviderSettings::default() };
         let failed = |error| format!("with the options {options} and {}: {error}", base_url.unwrap_or("no base URL"));
-        adapter.examine(&settings).await.map_err(failed)
+        harness::examine(adapter, &settings).await.map_err(failed)
     };
     let mut described = None;
     let checked = async {
@@ -31,8 +31,27 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
                 "`validate-config` accepts the option `{UNKNOWN_OPTION}`, so it would accept a misspelt one"
             ));
         }
+        let declared = description.options();
+        for option in &declared {
+            let setting = format!("options.{}", option.name);
+            let mut is_refused = async |value: &Value| {
+                let (_, problems) = examine(Some(ANY_BASE_URL), json!({&option.name: value})).await?;
+                Ok::<_, String>(problems.iter().any(|problem| problem.setting.as_ref() == Some(&setting)))
+            };
+            if let Some(default) = &option.default
+                && is_refused(default).await?
+            {
+                return Err(format!("`validate-config` refuses {default} as `{setting}`, though that is its default"));
+            }
+            if let Some(wrong) = wrong_value(&description, &option.name)
+                && !is_refused(&wrong).await?
+            {
+                return Err(format!("`validate-config` has no problem with {wrong} as `{setting}`, against its schema"));
+            }
+        }
         for odd in [json!(null), json!(-1.5), json!(""), json!([[]]), json!({"": {}})] {
             let names = cases.iter().flat_map(|case| case.options.keys());
+            let names = names.chain(declared.iter().map(|option| &option.name));
             examine(Some(ANY_BASE_URL), Map::from_iter(names.map(|name| (name.clone(), odd.clone()))).into()).await?;
         }
         Ok(())
@@ -42,9 +61,18 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
     (check, described)
 }
 
+/// A value of a type that the schema doesn't allow for an option. It is a list or a mapping, since a lenient adapter
+/// may read one scalar as another.
+fn wrong_value(description: &Description, option: &str) -> Option<Value> {
+    let allowed = description.options_schema.as_ref()?["properties"][option].get("type")?;
+    let allows = |kind: &str| allowed == kind || allowed.as_array().is_some_and(|all| all.iter().any(|it| it == kind));
+    let values = [("object", json!({UNKNOWN_OPTION: 1})), ("array", json!([[1]]))];
+    values.into_iter().find(|(kind, _)| !allows(kind)).map(|(_, value)| value)
+}
+
 /// Checks that validation has a problem with each of these settings.
 pub async fn refuses(adapter: &Adapter, settings: &ProviderSettings, wrong: &[String]) -> Result<(), String> {
-    let (_, problems) = adapter.examine(settings).await.map_err(|error| error.to_string())?;
+    let (_, problems) = harness::examine(adapter, settings).await?;
     let is_refused = |setting: &&String| problems.iter().any(|problem| problem.setting.as_ref() == Some(setting));
     let found: Vec<_> = problems.iter().map(SettingProblem::to_string).collect();
     let missed = wrong.iter().find(|setting| !is_refused(setting));
