@@ -16,7 +16,8 @@ mod job;
 pub mod json;
 pub mod media;
 pub mod openai;
-mod options;
+#[doc(hidden)]
+pub mod options;
 pub mod relay;
 #[cfg(feature = "template")]
 pub mod template;
@@ -50,3 +51,5 @@ pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
+pub use options::Options;
+pub use tolmach_sdk_derive::Options;

@@ -20,7 +20,7 @@ const WITH_WASMTIME: [&str; 4] = ["tolmach", "tolmach-authoring", "tolmach-cli",
 const OUTSIDE_FILES: [(&str, &str, &[&str]); 3] = [
     ("guest-sdk", "../", &["wit"]),
     ("host/policy", "../../", &["wit"]),
-    ("host/authoring", "../../", &["edge/js", "guest-sdk/README.md", "guest-sdk/src", "wit"]),
+    ("host/authoring", "../../", &["edge/js", "guest-sdk/README.md", "guest-sdk/derive/src", "guest-sdk/src", "wit"]),
 ];
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ impl Package {
 fn crates(shell: &Shell) -> Result<Vec<String>> {
     let folders = cmd!(shell, "git ls-tree --name-only HEAD:host").read()?;
     let name = |folder: &str| if folder == "tolmach" { folder.into() } else { format!("tolmach-{folder}") };
-    Ok(folders.lines().chain(["sdk"]).map(name).collect())
+    Ok(folders.lines().chain(["sdk", "sdk-derive"]).map(name).collect())
 }
 
 fn stage(shell: &Shell, staged: &Path) -> Result<()> {

@@ -8,7 +8,7 @@ mod text;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Adapter, Auth, Config, Description, Model, Models, Problem, Result, export,
+    Adapter, Auth, Config, Description, Model, Models, Options, Problem, Result, export,
     http::{Io, Request},
     json,
     template::{Template, Variables},
@@ -17,7 +17,7 @@ use tolmach_sdk::{
 export!(Horde: text, image, models);
 
 /// The adapter's options.
-#[derive(Deserialize)]
+#[derive(Deserialize, Options)]
 #[serde(default)]
 pub struct Horde {
     /// The name of a built-in chat template, or the Jinja source of another.
@@ -41,6 +41,7 @@ impl Adapter for Horde {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["raw-prompt", "prefill"])
             .base_url("https://aihorde.net/api")
             .auth(Auth::header("apikey", None))

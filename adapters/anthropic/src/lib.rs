@@ -29,10 +29,11 @@ const CAPABILITIES: [&str; 10] = [
 const BLOCK: &str = "anthropic/block";
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Anthropic {
     /// The `anthropic-version`. The default is `2023-06-01`, which still has `temperature` and which every copy knows.
+    #[option(default = "2023-06-01")]
     version: Option<String>,
     /// Names for `anthropic-beta`.
     beta: Vec<String>,
@@ -48,6 +49,7 @@ impl Adapter for Anthropic {
     fn describe(&self, config: &Config) -> Description {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(CAPABILITIES)
             .capabilities(["schemas/anthropic"])
             .relays(relay::ENDPOINTS)

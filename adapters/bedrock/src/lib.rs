@@ -35,7 +35,7 @@ const BASE_URL: &str = "https://bedrock-runtime.us-east-1.amazonaws.com";
 const BLOCK: &str = "bedrock/block";
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Bedrock {
     /// The id of the model behind an ARN that doesn't name one, so that requests follow that model's rules.
@@ -50,6 +50,7 @@ impl Adapter for Bedrock {
     fn describe(&self, config: &Config) -> Description {
         let catalogue = models::catalogue(config.base_url.as_deref().unwrap_or(BASE_URL)).unwrap_or_default();
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(CAPABILITIES)
             .capabilities(["schemas/anthropic"])
             .base_url(BASE_URL)

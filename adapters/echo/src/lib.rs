@@ -10,7 +10,8 @@ mod text;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Adapter, Auth, Config, Description, Events, Job, Model, Models, Result, TextRequest, Tokens, export, http::Io,
+    Adapter, Auth, Config, Description, Events, Job, Model, Models, Options, Result, TextRequest, Tokens, export,
+    http::Io,
 };
 
 use crate::script::{Fault, Reply, Step};
@@ -34,20 +35,23 @@ const CAPABILITIES: [&str; 13] = [
 ];
 
 /// The adapter and its options.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Echo {
-    /// One for each of the assistant's turns. Past the last, it echoes again.
+    /// A scripted reply for each of the assistant's turns. Past the last, it echoes again.
+    #[option(schema = r#"{"type": "array", "items": {"type": "object"}}"#)]
     replies: Vec<Reply>,
     /// Whether the last reply goes on for ever instead.
     repeat: bool,
     /// Fails every call of every job before any content.
+    #[option(schema = r#"{"type": "object"}"#)]
     error: Option<Fault>,
     /// The wait before anything.
     wait_ms: u64,
     /// The wait before each piece of content.
     delay_ms: u64,
-    /// Whether to report usage. On by default.
+    /// Whether to report usage.
+    #[option(default = true)]
     usage: Option<bool>,
     /// The ids that it lists. It answers to any.
     models: Option<Vec<String>>,
@@ -59,7 +63,7 @@ impl Adapter for Echo {
     const KIND: &str = "echo";
 
     fn describe(&self, _: &Config) -> Description {
-        let description = Description::new(env!("CARGO_PKG_VERSION")).auth(Auth::none());
+        let description = Description::new(env!("CARGO_PKG_VERSION")).options::<Self>().auth(Auth::none());
         match &self.capabilities {
             Some(capabilities) => description.capabilities(capabilities.iter().map(String::as_str)),
             None => description.capabilities(CAPABILITIES),

@@ -4,7 +4,8 @@ mod voices;
 
 use serde::Deserialize;
 use tolmach_sdk::{
-    Adapter, Auth, Config, Description, Error, Events, Job, Model, Models, Result, Speech, SpeechRequest, export,
+    Adapter, Auth, Config, Description, Error, Events, Job, Model, Models, Options, Result, Speech, SpeechRequest,
+    export,
     http::{self, Io},
     json, media,
 };
@@ -17,7 +18,7 @@ const IN_QUERY: [&str; 3] = ["enable_logging", "optimize_streaming_latency", "ou
 export!(ElevenLabs: speech, models);
 
 /// The adapter's options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct ElevenLabs {
     /// The id of the voice for requests that name none.
@@ -29,6 +30,7 @@ impl Adapter for ElevenLabs {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .base_url("https://api.elevenlabs.io")
             .auth(Auth::header("xi-api-key", None))
             .route("speech", "POST /v1/text-to-speech/{voice}")

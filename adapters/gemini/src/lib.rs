@@ -8,7 +8,7 @@ mod relay;
 mod wire;
 
 use serde::Deserialize;
-use tolmach_sdk::{Adapter, Auth, Config, Description, export};
+use tolmach_sdk::{Adapter, Auth, Config, Description, Options, export};
 
 export!(Gemini: text, models, tokens, image, embedding, relay);
 
@@ -16,7 +16,7 @@ export!(Gemini: text, models, tokens, image, embedding, relay);
 const IDLE_SECONDS: u64 = 300;
 
 /// The adapter. It has no options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 pub struct Gemini {}
 
 impl Adapter for Gemini {
@@ -24,6 +24,7 @@ impl Adapter for Gemini {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
             .capabilities(["schemas/gemini"])

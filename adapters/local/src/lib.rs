@@ -38,7 +38,7 @@ const RETURN_TOKENS: &str = "return_tokens";
 const DEFAULT_CONTEXT_TOKENS: usize = 8192;
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Local {
     /// The most tokens in a prompt and its answer, if the model takes as many.
@@ -59,6 +59,7 @@ impl Adapter for Local {
 
     fn describe(&self, _: &Config) -> Description {
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["streaming", "raw-prompt", "prefill"])
             .auth(Auth::none());
         description.asks.files.push(FILE.into());

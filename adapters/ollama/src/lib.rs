@@ -22,10 +22,11 @@ const CAPABILITIES: [&str; 8] =
 const TIMEOUT_SECONDS: u64 = 900;
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Ollama {
     /// Settings by their names in a Modelfile, such as `num_ctx`. A request's own win.
+    #[option(schema = r#"{"type": "object"}"#)]
     parameters: Option<Box<RawValue>>,
     /// How long the model stays loaded: seconds, or a text such as `30m`.
     keep_alive: Option<Box<RawValue>>,
@@ -44,6 +45,7 @@ impl Adapter for Ollama {
     fn describe(&self, config: &Config) -> Description {
         let is_cloud = config.base_url.as_deref().is_some_and(|url| url.split('/').nth(2) == Some("ollama.com"));
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(CAPABILITIES.into_iter().chain(self.prefill.then_some("prefill")))
             .capabilities([if is_cloud { "schemas/ollama-cloud" } else { "schemas/ollama" }])
             .base_url("http://localhost:11434")

@@ -9,7 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 use tolmach_sdk::{
-    Adapter, Auth, Config, Description, Model, Models, Result, export,
+    Adapter, Auth, Config, Description, Model, Models, Options, Result, export,
     http::{Io, Request},
     openai,
 };
@@ -20,14 +20,15 @@ export!(Responses: text, models, tokens, relay);
 const ITEM: &str = "openai-responses/item";
 
 /// The adapter's options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Responses {
     /// Whether the vendor keeps each response. It doesn't by default, but a relayed request is left to its client.
     store: Option<bool>,
     /// Asks for summaries of the reasoning. OpenAI refuses that to organisations that it has not verified.
     reasoning_summary: Option<Summary>,
-    /// Whether the server counts tokens, as it does unless this says otherwise.
+    /// Whether the server counts tokens.
+    #[option(default = true)]
     count_tokens: Option<bool>,
     /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     inline_system: Option<bool>,
@@ -41,7 +42,7 @@ pub struct Responses {
     project: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Options, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Summary {
     Auto,
@@ -54,6 +55,7 @@ impl Adapter for Responses {
 
     fn describe(&self, _: &Config) -> Description {
         let description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "document-input", "json-object", "json-schema", "schemas/openai"])
             .relays([relay::RESPONSES, relay::COMPACT, relay::INPUT_TOKENS])

@@ -29,6 +29,7 @@ impl Adapter for OpenAi {
     fn describe(&self, _: &Config) -> Description {
         let usual = options::CAPABILITIES.into_iter().filter(|&name| !self.lacks.iter().any(|lacked| lacked == name));
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(usual)
             .capabilities(self.prefill.is_some().then_some("prefill"))
             .capabilities(self.cache_hints.then_some("cache-hints"))

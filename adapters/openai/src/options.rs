@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroUsize};
 
 use serde::Deserialize;
-use tolmach_sdk::{CallIds, ModelFacts, json::RawValue};
+use tolmach_sdk::{CallIds, ModelFacts, Options, json::RawValue};
 
 /// What a server is taken to have unless `lacks` says otherwise.
 pub const CAPABILITIES: [&str; 10] = [
@@ -20,7 +20,7 @@ pub const CAPABILITIES: [&str; 10] = [
 ];
 
 /// The adapter and its options. Every default is OpenAI's own behaviour.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Options)]
 #[serde(default)]
 pub struct OpenAi {
     /// The jobs that the server has. All of them by default.
@@ -29,49 +29,72 @@ pub struct OpenAi {
     pub(crate) lacks: Vec<String>,
     /// Tuning values that the server rejects. They are left out with a warning.
     pub(crate) ignore: Vec<String>,
+    /// The `OpenAI-Organization` header.
     pub(crate) organization: Option<String>,
+    /// The `OpenAI-Project` header.
     pub(crate) project: Option<String>,
     /// For Azure's dated API.
     pub(crate) api_version: Option<String>,
     /// Fields for every chat request. A request's own `extra` wins over them.
+    #[option(schema = r#"{"type": "object"}"#)]
     pub(crate) body: Option<Box<RawValue>>,
+    /// The field for the output limit. Older servers know only `max_tokens`.
+    #[option(default = "max_completion_tokens")]
     pub(crate) max_tokens_field: Option<String>,
+    /// The field for the seed.
+    #[option(default = "seed")]
     pub(crate) seed_field: Option<String>,
-    /// Whether to ask for usage with `stream_options`. On by default.
+    /// Whether to ask for usage with `stream_options`.
+    #[option(default = true)]
     pub(crate) stream_usage: Option<bool>,
+    /// The ids of tool calls that the server takes.
     pub(crate) call_ids: IdRule,
-    /// Whether `tool_choice` can name a tool. If not, that tool is sent alone and required. On by default.
+    /// Whether `tool_choice` can name a tool. If not, that tool is sent alone and required.
+    #[option(default = true)]
     pub(crate) named_tool_choice: Option<bool>,
     /// Whether the assistant must speak between tool results and the user's next words.
     pub(crate) acknowledge_results: bool,
     /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     pub(crate) inline_system: Option<bool>,
-    /// Whether a `<think>` section that opens an answer is reasoning. On by default.
+    /// Whether a `<think>` section that opens an answer is reasoning.
+    #[option(default = true)]
     pub(crate) think_tags: Option<bool>,
+    /// How reasoning is switched and tuned.
     pub(crate) reasoning: ReasoningControl,
+    /// The field for the reasoning budget. With none, a budget gives a warning.
     pub(crate) reasoning_budget_field: Option<String>,
     /// The server's word for each effort that it doesn't know.
     pub(crate) efforts: BTreeMap<String, String>,
+    /// Whether earlier turns' reasoning is sent back.
     pub(crate) reasoning_replay: ReasoningReplay,
+    /// How a last message from the assistant is marked as one to continue.
     pub(crate) prefill: Option<Prefill>,
     /// Where a request with a prefill goes, if not to the usual path.
     pub(crate) prefill_path: Option<String>,
+    /// When an answer starts by repeating the prefill.
     pub(crate) prefill_echoed: Echoed,
     /// Whether content parts take `cache_control`.
     pub(crate) cache_hints: bool,
     /// Whether the server takes `video_url` parts.
     pub(crate) video_input: bool,
+    /// The content part that carries a document.
     pub(crate) documents: Documents,
+    /// The subset of JSON Schema that the server takes.
     pub(crate) schemas: Schemas,
     /// The voice for requests that name none.
+    #[option(default = "alloy")]
     pub(crate) voice: Option<String>,
+    /// How a picture's size is given.
     pub(crate) image_size: ImageSize,
     /// Whether an edit is JSON with the pictures as URLs, and not a form.
     pub(crate) json_edits: bool,
     /// The most inputs in one embedding request.
+    #[option(default = 2048)]
     pub(crate) embedding_batch: Option<NonZeroUsize>,
     /// Whether to ask for vectors as numbers, from a server with no base64.
     pub(crate) embedding_floats: bool,
+    /// The field for the length of a vector.
+    #[option(default = "dimensions")]
     pub(crate) dimensions_field: Option<String>,
 }
 
@@ -83,7 +106,7 @@ impl OpenAi {
 }
 
 /// The tool-call ids that the server accepts.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum IdRule {
     /// At most 40 characters.
@@ -95,7 +118,7 @@ pub enum IdRule {
 }
 
 /// How reasoning is switched and tuned.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum ReasoningControl {
     /// `reasoning_effort`.
@@ -110,7 +133,7 @@ pub enum ReasoningControl {
 }
 
 /// Whether earlier turns' reasoning is sent back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum ReasoningReplay {
     /// The server's own, in the form in which it came.
@@ -122,7 +145,7 @@ pub enum ReasoningReplay {
 }
 
 /// How a last message from the assistant is marked as one to continue.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum Prefill {
     /// It needs no mark.
@@ -136,7 +159,7 @@ pub enum Prefill {
 }
 
 /// When an answer starts by repeating the prefill.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum Echoed {
     #[default]
@@ -147,7 +170,7 @@ pub enum Echoed {
 }
 
 /// The content part that carries a document.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum Documents {
     /// `file`, with bytes.
@@ -160,7 +183,7 @@ pub enum Documents {
 }
 
 /// The subset of JSON Schema that the server takes.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum Schemas {
     #[default]
@@ -184,7 +207,7 @@ impl Schemas {
 }
 
 /// How a picture's size is given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Options)]
 #[serde(rename_all = "snake_case")]
 pub enum ImageSize {
     /// `size`.

@@ -13,7 +13,7 @@ use tolmach_sdk::{
 use crate::reply::Reply;
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct TextCompletion {
     /// The name of a built-in chat template, `chatml` by default, or the Jinja source of another.
@@ -23,6 +23,7 @@ pub struct TextCompletion {
     /// What ends the model's turn in a chat. A built-in template has its own.
     stop: Option<Vec<String>>,
     /// Further fields for every request, such as `min_p`. A request's own settings win.
+    #[option(schema = r#"{"type": "object"}"#)]
     samplers: Option<Box<RawValue>>,
 }
 
@@ -33,6 +34,7 @@ impl Adapter for TextCompletion {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["streaming", "raw-prompt", "prefill"])
             .route("text", "POST /completions")
             .route("models", "GET /models")

@@ -1,6 +1,6 @@
 //! Builders for what an adapter says about itself.
 
-use crate::{Auth, Description, Problem};
+use crate::{Auth, Description, Options, Problem, json};
 
 impl Description {
     /// A description that claims and asks for nothing. The SDK fills in the kind, and the exported jobs unless
@@ -13,6 +13,27 @@ impl Description {
     #[must_use]
     pub fn capabilities<'a>(mut self, capabilities: impl IntoIterator<Item = &'a str>) -> Self {
         self.capabilities.extend(capabilities.into_iter().map(Into::into));
+        self
+    }
+
+    /// Declares the adapter's options, as in `options::<Self>()`. Operators are shown them, and asked for the required ones.
+    #[must_use]
+    pub fn options<T: Options>(mut self) -> Self {
+        let schema = json::object(|schema| T::write_schema(schema.field("additionalProperties", false)));
+        self.extra.push(("tolmach/options-schema".into(), schema));
+        self
+    }
+
+    /// Suggests a model for each job, as in `default_models([("text", "acme-large")])`. The host uses it if neither the
+    /// request nor the operator names one.
+    #[must_use]
+    pub fn default_models<'a>(mut self, models: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let models = json::object(|all| {
+            for (job, model) in models {
+                all.field(job, model);
+            }
+        });
+        self.extra.push(("tolmach/default-models".into(), models));
         self
     }
 

@@ -9,7 +9,7 @@ use std::{borrow::Cow, collections::BTreeMap, io};
 use minijinja::{Environment, ErrorKind, Value, context, syntax::SyntaxConfig};
 use serde::Deserialize;
 
-use crate::{Body, Error, Events, JobRequest, LaterSystem, Message, Part, Result, Role, TextRequest};
+use crate::{Body, Error, Events, JobRequest, LaterSystem, Message, Options, Part, Result, Role, TextRequest, json};
 
 /// Each built-in template's name, source and stop text. None writes a first token, since servers add that.
 const BUILT_IN: [(&str, &str, &str); 5] = [
@@ -43,6 +43,23 @@ pub struct Variables(BTreeMap<String, Value>);
 impl Default for Template {
     fn default() -> Self {
         Self::built_in(BUILT_IN[0])
+    }
+}
+
+impl Options for Template {
+    fn write_schema(schema: &mut json::Object) {
+        str::write_schema(schema);
+    }
+
+    fn as_default(&self) -> Option<String> {
+        let built_in = BUILT_IN.into_iter().find(|(_, source, _)| *source == self.source);
+        built_in.map_or(&*self.source, |(name, ..)| name).as_default()
+    }
+}
+
+impl Options for Variables {
+    fn write_schema(schema: &mut json::Object) {
+        schema.field("type", "object");
     }
 }
 

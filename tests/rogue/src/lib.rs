@@ -47,7 +47,12 @@ fn fetch_if_asked(config: &Config, job: &str) {
 impl base::Guest for Rogue {
     fn describe(config: Config) -> base::Description {
         fetch_if_asked(&config, "describe");
-        base::Description {
+        let options: serde_json::Value = serde_json::from_str(&config.options).unwrap_or_default();
+        if let Some(message) = options["panic"].as_str() {
+            panic!("{message}");
+        }
+        let declared = options["declare"].as_object().into_iter().flatten();
+        let mut description = base::Description {
             kind: "rogue".into(),
             version: "1\x1b[2J".into(),
             jobs: vec!["text".into(), "models".into(), "speech".into()],
@@ -61,8 +66,15 @@ impl base::Guest for Rogue {
                 limits: vec![("limits.requests".into(), u64::MAX)],
                 extra: Vec::new(),
             },
-            extra: Vec::new(),
+            extra: declared.map(|(key, value)| (key.clone(), value.to_string())).collect(),
+        };
+        // The conformance kit grants what is asked for, and only if an operator could.
+        if options["modest"] == true {
+            description.asks.routes = vec![("text".into(), vec!["POST /chat".into()])];
+            description.asks.files.clear();
+            description.asks.limits.clear();
         }
+        description
     }
 
     fn validate_config(_: Config) -> Vec<base::Problem> {

@@ -50,6 +50,8 @@ pub enum Trick {
     Recurse,
     Trap,
     Exit,
+    /// Prints the first text, and panics with the second.
+    Panic(String, String),
     LeakHeaders,
     LeakUploads,
     /// Makes two requests, and subscribes to each response this many times before it drops any pollable.
@@ -170,6 +172,10 @@ impl Trick {
                 whole("parked")
             }
             Self::HugeString => vec![text("x".repeat(100 << 20))],
+            Self::Panic(printed, message) => {
+                println!("{printed}");
+                panic!("{message}")
+            }
             Self::FloodOutput => {
                 for _ in 0..2000 {
                     std::io::stdout().write_all(&[b'x'; 4096]).expect("room");

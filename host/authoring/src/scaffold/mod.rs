@@ -12,6 +12,7 @@ use include_dir::{Dir, include_dir};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/src");
+static SDK_DERIVE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/derive/src");
 static SDK_README: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../guest-sdk/README.md"));
 static CONTRACT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
 
@@ -125,6 +126,8 @@ impl Project {
 fn vendor_sdk(to: &Path) -> Result<(), ScaffoldError> {
     write(&to.join("Cargo.toml"), include_str!("../../templates/sdk/Cargo.toml.in"))?;
     write(&to.join("README.md"), SDK_README)?;
+    write(&to.join("derive/Cargo.toml"), include_str!("../../templates/sdk/derive.toml.in"))?;
+    copy(&SDK_DERIVE, &to.join("derive/src"), &[])?;
     // In this repository the contract is beside the SDK, and in a project it is inside it.
     copy(&SDK_SOURCE, &to.join("src"), &[(r#"path: "../wit""#, r#"path: "wit""#)])
 }
@@ -152,22 +155,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_vendored_manifest_has_the_sdks_own_dependencies() {
+    fn the_vendored_manifests_have_the_sdks_own_dependencies() {
+        assert_vendored("../../guest-sdk/Cargo.toml", "templates/sdk/Cargo.toml.in");
+        assert_vendored("../../guest-sdk/derive/Cargo.toml", "templates/sdk/derive.toml.in");
+    }
+
+    fn assert_vendored(manifest: &str, template: &str) {
         let read = |path: &str| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
         let workspace = read("../../Cargo.toml");
-        let sdk = read("../../guest-sdk/Cargo.toml");
-        let vendored = read("templates/sdk/Cargo.toml.in");
+        let sdk = read(manifest);
+        let vendored = read(template);
         let inherited =
             |name: &str| workspace.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(" = ")).unwrap();
 
-        let own = sdk.lines().take_while(|line| *line != "[dev-dependencies]");
+        let own = sdk.lines().take_while(|line| !matches!(*line, "[dev-dependencies]" | "[lints]"));
         for line in own.filter(|line| !line.starts_with(['#']) && !line.starts_with("description")) {
             let expected = match (line.strip_suffix(".workspace = true"), line.split_once(" = { workspace = true")) {
                 (Some(name), _) => format!("{name} = {}", inherited(name)),
                 (_, Some((name, more))) => format!("{name} = {}{more}", inherited(name).trim_end_matches(" }")),
                 _ => line.into(),
             };
-            assert!(vendored.lines().any(|line| line == expected), "sdk/Cargo.toml.in lacks `{expected}`");
+            assert!(vendored.lines().any(|line| line == expected), "{template} lacks `{expected}`");
         }
     }
 

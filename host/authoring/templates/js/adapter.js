@@ -9,6 +9,14 @@ const CODES = { 401: "auth", 402: "quota", 403: "auth", 404: "model-not-found", 
 /** @type {Record<string, FinishReason>} */
 const REASONS = { stop: "stop", length: "length", content_filter: "content-filter" };
 
+/** The JSON Schema of the provider's `options`. The host refuses a provider that lacks one of `required`. */
+const OPTIONS = {
+  type: "object",
+  properties: { user: { type: "string", title: "The end user's id, for the vendor's records" } },
+  required: [],
+  additionalProperties: false,
+};
+
 export const base = {
   /** @returns {Description} */
   describe: () => ({
@@ -25,7 +33,10 @@ export const base = {
       limits: [],
       extra: [],
     },
-    extra: [],
+    extra: [
+      ["tolmach/options-schema", JSON.stringify(OPTIONS)],
+      ["tolmach/default-models", JSON.stringify({ text: "__NAME__-large" })],
+    ],
   }),
 
   /** @type {(config: Config) => Problem[]} */

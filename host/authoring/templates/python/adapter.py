@@ -25,6 +25,13 @@ REASONS = {
     "length": events.FinishReason.LENGTH,
     "content_filter": events.FinishReason.CONTENT_FILTER,
 }
+# The JSON Schema of the provider's `options`. The host refuses a provider that lacks one of `required`.
+OPTIONS = {
+    "type": "object",
+    "properties": {"user": {"type": "string", "title": "The end user's id, for the vendor's records"}},
+    "required": [],
+    "additionalProperties": False,
+}
 
 
 class Base(exports.Base):
@@ -38,7 +45,11 @@ class Base(exports.Base):
             limits=[],
             extra=[],
         )
-        return Description("__NAME__", "0.1.0", jobs=["text"], capabilities=["streaming"], asks=asks, extra=[])
+        extra = [
+            ("tolmach/options-schema", json.dumps(OPTIONS)),
+            ("tolmach/default-models", json.dumps({"text": "__NAME__-large"})),
+        ]
+        return Description("__NAME__", "0.1.0", jobs=["text"], capabilities=["streaming"], asks=asks, extra=extra)
 
     def validate_config(self, config: Config) -> list[Problem]:
         return [

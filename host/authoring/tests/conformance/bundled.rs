@@ -2,8 +2,10 @@
 
 use std::{fs, path::Path, thread};
 
+use serde_json::json;
 use tempfile::TempDir;
 use tolmach_authoring::kit::{Case, Depth, ERROR_IN_A_200, INTERLEAVED_BLOCKS, Report};
+use tolmach_sandbox::{Adapter, ProviderSettings};
 use tolmach_tiny_model::TinyModel;
 
 use crate::load;
@@ -21,7 +23,15 @@ async fn faults_of(name: &str) -> Vec<String> {
     let (description, _) = adapter.examine(&Default::default()).await.unwrap();
     let missing = hazards_due(&report, !description.asks.routes.is_empty()).filter(|it| !report.shown.contains(*it));
     let missing = missing.map(|hazard| format!("{name}: no case shows {hazard}"));
+    let is_undeclared = description.options_schema.is_none() && has_options(&adapter).await;
+    let missing = missing.chain(is_undeclared.then(|| format!("{name}: it does not declare its options")));
     missing.chain((!report.passed()).then(|| format!("{name}:\n{report}"))).collect()
+}
+
+async fn has_options(adapter: &Adapter) -> bool {
+    let settings = ProviderSettings { options: Some(json!({"unknown": 1}).into()), ..ProviderSettings::default() };
+    let (_, problems) = adapter.examine(&settings).await.unwrap();
+    !problems.iter().any(|problem| problem.message.ends_with("this adapter has none"))
 }
 
 /// A copy of the cases, beside the models that they name.

@@ -87,6 +87,41 @@ async fn a_feature_that_never_reaches_the_vendor_is_not_shown() {
     assert!(shown.contains("json-object") && !shown.contains("cache-hints"), "{shown:?}");
 }
 
+fn dropped_settings(report: &Report) -> &[String] {
+    &report.checks.iter().find(|check| check.name.starts_with("each setting")).unwrap().failures
+}
+
+#[tokio::test]
+async fn a_setting_that_is_dropped_in_silence_fails_though_no_case_has_it() {
+    let with = async |options: &str| report("openai", &format!("options: {options}{HELLO}"), Depth::Usual).await;
+    let silent = with("{ body: { seed: null } }").await;
+    let [failure] = dropped_settings(&silent) else { panic!("{silent}") };
+    assert!(failure.starts_with("`seed` of the job `text`") && failure.contains("in silence"), "{failure}");
+    assert!(dropped_settings(&with("{ ignore: [seed] }").await).is_empty());
+}
+
+#[tokio::test]
+async fn a_failure_has_what_the_adapter_printed() {
+    let cases = r#"
+options: { modest: true }
+request: { prompt: '{"panic": ["step one", "no such field"]}' }
+expect: { text: Hi }
+---
+options: { panic: no such region }
+expect: { text: Hi }
+---
+options: { modest: true }
+request: { prompt: '"flood_output"' }
+expect: { text: flooded }"#;
+    let component = std::fs::read(tolmach_tests::rogue_component()).unwrap();
+    let adapter = tolmach_tests::builder().load_adapter(component).await.unwrap();
+    let cases = Case::parse(cases, Path::new("case.yaml")).unwrap();
+    let report = tolmach_authoring::kit::check(&adapter, &cases, Depth::Usual).await.to_string();
+    for expected in ["       | step one\n", "| no such field\n", "| no such region\n", r"x\u{1b}]0;title"] {
+        assert!(report.contains(expected), "{expected}: {report}");
+    }
+}
+
 #[test]
 fn a_wrong_file_names_the_cause() {
     for (text, expected) in [

@@ -5,6 +5,7 @@
 
 mod connections;
 mod data;
+mod declared;
 mod files;
 mod gateway;
 mod handmade;

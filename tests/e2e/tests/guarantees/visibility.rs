@@ -21,6 +21,22 @@ async fn each_call_reports_its_fuel_memory_requests_and_denials() {
     assert_eq!((report.requests, report.denials.len()), (1, 0));
 }
 
+#[tokio::test]
+async fn a_panics_message_is_reported_without_the_key() {
+    let rig = Rig::new(ok).await;
+    let panic =
+        |printed: &str, message: &str| rig.fails(json!({"panic": [printed, message]}), ErrorCode::AdapterCrashed, "");
+    let output = |error: &tolmach::Error| error.attempts[0].sandbox.clone().unwrap().output;
+
+    let error = panic("\x1b[2J\rfirst", &format!("it's \"{CANARY_KEY}\"")).await;
+    assert!(output(&error).starts_with("\\u{1b}[2J\\rfirst\n") && output(&error).contains("it's \"***"), "{error:?}");
+    assert!(!format!("{error} {}", json!(error)).contains("first"));
+
+    // What is shown begins in the middle of one of these.
+    let error = panic(&CANARY_KEY.repeat(400), "").await;
+    assert!(output(&error).lines().next().unwrap().chars().all(|letter| letter == '*'), "{error:?}");
+}
+
 /// `tracing` remembers for the whole process who listens to a span, so a test beside this one could switch it off.
 #[test]
 fn g33_a_trace_of_everything_holds_no_key_and_no_prompt() {

@@ -4,7 +4,10 @@ use serde_json::{Map, Value, json};
 use tolmach_policy::GrantSettings;
 use tolmach_sandbox::{Adapter, Description, ProviderSettings, SettingProblem};
 
-use crate::kit::{Case, Check, asked_settings, harness::{self, ANY_BASE_URL}};
+use crate::kit::{
+    Case, Check, asked_settings,
+    harness::{self, ANY_BASE_URL},
+};
 
 const UNKNOWN_OPTION: &str = "tolmach_unknown";
 
@@ -46,7 +49,9 @@ pub async fn check(adapter: &Adapter, cases: &[Case]) -> (Check, Option<Descript
             if let Some(wrong) = wrong_value(&description, &option.name)
                 && !is_refused(&wrong).await?
             {
-                return Err(format!("`validate-config` has no problem with {wrong} as `{setting}`, against its schema"));
+                return Err(format!(
+                    "`validate-config` has no problem with {wrong} as `{setting}`, against its schema"
+                ));
             }
         }
         for odd in [json!(null), json!(-1.5), json!(""), json!([[]]), json!({"": {}})] {

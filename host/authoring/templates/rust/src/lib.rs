@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use tolmach_sdk::{json::Joined, *};
 
-/// The fields are the provider's `options`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
+/// The fields are the provider's `options`. One that is no `Option` and has no `#[serde(default)]` is required.
+#[derive(Default, Deserialize, Options)]
 struct Vendor {
+    /// The end user's id, for the vendor's records.
     user: Option<String>,
 }
 
@@ -17,6 +17,8 @@ impl Adapter for Vendor {
 
     fn describe(&self, _: &Config) -> Description {
         Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
+            .default_models([("text", "__NAME__-large")])
             .capabilities(["streaming"])
             .base_url("https://api.__NAME__.example/v1")
             .route("text", "POST /chat/completions")
@@ -34,13 +36,8 @@ impl Text for Vendor {
             body.object("stream_options").field("include_usage", true);
             let mut messages = body.array("messages");
             for message in &request.messages {
-                let role = match message.role {
-                    Role::System => "system",
-                    Role::User => "user",
-                    Role::Assistant => "assistant",
-                };
                 let text = Joined(message.parts.iter().filter_map(Part::text), "\n");
-                messages.object().field("role", role).field("content", text);
+                messages.object().field("role", message.role.name()).field("content", text);
             }
             Ok(())
         })?;

@@ -1,5 +1,8 @@
 //! An adapter's options, from the operator's JSON.
 
+mod schema;
+
+pub use schema::{Options, Property, write_object};
 use serde::{
     Deserializer,
     de::{DeserializeOwned, Visitor, value},
@@ -32,9 +35,18 @@ pub(crate) fn problems<A: DeserializeOwned>(options: &str) -> Vec<Problem> {
     };
     let mut problems: Vec<_> = given.iter().filter_map(problem).collect();
     if problems.is_empty() {
-        problems.extend(read::<A>(options).err().map(|cause| Problem::new("options", cause)));
+        problems.extend(read::<A>(options).err().map(|cause| whole_problem(cause, known.unwrap_or_default(), &given)));
     }
     problems
+}
+
+/// What is wrong with options of which each is fine alone: usually that one is missing.
+fn whole_problem(cause: String, known: &[&str], given: &json::Fields) -> Problem {
+    let is_missing = |name: &&str| known.contains(name) && given.iter().all(|(other, _)| &**other != *name);
+    match cause.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')).filter(is_missing) {
+        Some(name) => Problem::new(format!("options.{name}"), "this option is required"),
+        None => Problem::new("options", cause),
+    }
 }
 
 /// The error leaves out the position, since the operator never saw this text.
@@ -99,7 +111,7 @@ mod tests {
 
     #[test]
     fn a_required_option_is_missed_once() {
-        assert_eq!(found(r#"{"retries":2}"#), ["options: missing field `region`"]);
+        assert_eq!(found(r#"{"retries":2}"#), ["options.region: this option is required"]);
         assert!(found(r#"{"retries":2,"region":"eu"}"#).is_empty());
         assert_eq!(found("[]"), ["options: must be a mapping"]);
     }
