@@ -18,6 +18,7 @@ pub mod media;
 pub mod openai;
 #[doc(hidden)]
 pub mod options;
+mod portable;
 pub mod relay;
 #[cfg(feature = "template")]
 pub mod template;
@@ -53,3 +54,4 @@ pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
 pub use options::Options;
 pub use tolmach_sdk_derive::Options;
+pub use portable::{LogitBias, Logprob, Sampling, Span, TopLogprob, Word};
