@@ -32,7 +32,7 @@ pub const SAMPLERS: [&str; 3] = ["top-k", "min-p", "repetition-penalty"];
 #[derive(Debug, Default, Deserialize, Options)]
 #[serde(default)]
 pub struct OpenAi {
-    /// The jobs that the server has. All of them by default.
+    /// The jobs that the server has. All but `rerank` by default.
     pub(crate) jobs: Option<Vec<String>>,
     /// Capabilities that the server doesn't have.
     pub(crate) lacks: Vec<String>,

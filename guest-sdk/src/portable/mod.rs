@@ -2,9 +2,11 @@
 //!
 //! `tolmach-core` compiles this folder too, so the host and an adapter can't disagree about a name or a form.
 
+mod ranking;
 mod results;
 mod sampling;
 
+pub use ranking::{Ranked, RankingShape};
 pub use results::{Logprob, Span, TopLogprob, Word};
 pub use sampling::{LogitBias, Sampling};
 
@@ -18,6 +20,10 @@ pub mod keys {
     pub const IMAGE_MASK: &str = "tolmach/image-mask";
     /// The kind of a custom event: a list of [`Logprob`](crate::Logprob).
     pub const LOGPROBS: &str = "tolmach/logprobs";
+    /// The kind of a custom event: a list of [`Ranked`](crate::Ranked).
+    pub const RANKING: &str = "tolmach/ranking";
+    /// On usage: a whole number.
+    pub const SEARCH_UNITS: &str = "tolmach/search-units";
     /// On a citation: a [`Span`](crate::Span).
     pub const SPAN: &str = "tolmach/span";
     /// On a transcript: a list of [`Word`](crate::Word).

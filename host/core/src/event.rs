@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, RelayedHead, Replay, Usage, Word, media::base64_text};
+use crate::{Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, Ranked, RelayedHead, Replay, Usage, Word, media::base64_text};
 
 /// One step of an answer.
 ///
@@ -68,6 +68,11 @@ pub enum Event {
         /// Its numbers.
         values: Vec<f32>,
     },
+    /// The documents of a rerank request.
+    Ranking {
+        /// The best first, and no more than `top_n`.
+        results: Vec<Ranked>,
+    },
     /// The totals so far.
     Usage(Box<Usage>),
     /// The log probabilities of the next tokens. They come before the text that they spell.
@@ -118,7 +123,7 @@ impl Event {
         match self {
             Self::BlockStart { kind, .. } => !matches!(kind, BlockKind::Text | BlockKind::Reasoning),
             Self::Text { text, .. } | Self::Reasoning { text, .. } | Self::Arguments { text, .. } => !text.is_empty(),
-            Self::Bytes { .. } | Self::Transcript(_) | Self::Embedding { .. } => true,
+            Self::Bytes { .. } | Self::Transcript(_) | Self::Embedding { .. } | Self::Ranking { .. } => true,
             _ => false,
         }
     }

@@ -41,11 +41,11 @@ pub use tolmach_core::with_sampling;
 pub use tolmach_core::{ExtraOf, Extras, LogitBias, Logprob, Sampling, Span, TopLogprob, VendorsOwn, Word, citations_in};
 pub use tolmach_core::{
     Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
-    CancellationToken, Capture, Citation, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,
+    CancellationToken, Capture, Citation, Content, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,
     ErrorScope, Event, EventOrder, EventStream, Exchange, Extra, FactsSource, Finish, FinishReason, FnProvider,
     Function, History, ImageRequest, Job, JobKind, Json, LaterSystem, Media, MediaSource, MemoryBudget, MemoryShare,
     Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, ReasoningMode,
-    Refused, Registration, Registry, Replay, Request, Reservation, ResponseFormat, Result, Role, SandboxReport, Schema,
+    Ranked, Refused, RerankRequest, Registration, Registry, Replay, Request, Reservation, ResponseFormat, Result, Role, SandboxReport, Schema,
     Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
     Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait, capability, lenient,
     root_cause, text_events,

@@ -85,6 +85,27 @@ fn embed_prints_one_array_for_each_text_in_order() {
 }
 
 #[test]
+fn rerank_prints_the_best_first_from_arguments_lines_or_files() {
+    let desk = Desk::offline();
+    let best = "1.000000\tA red fox\n0.500000\tA fox\n";
+    assert_eq!(desk.run(&["rerank", "-m", "echo", "-n", "2", "red fox", "A dog", "A fox", "A red fox"]).ok().out, best);
+
+    let lines = "\u{feff}A fox\r\n\r\nA red fox\r\n".as_bytes();
+    assert_eq!(desk.pipe(lines, &["rerank", "-m", "echo", "red fox"]).ok().out, best);
+    let summary = desk.pipe(lines, &["rerank", "-m", "echo", "--json", "red fox"]).ok().json();
+    assert_eq!(summary["results"][0], json!({"index": 2, "score": 1.0, "document": "A red fox"}));
+    assert_eq!(summary["usage"]["input_tokens"], 7);
+
+    desk.write("a.txt", "A dog");
+    desk.write("b.txt", "A\nfox");
+    let ran = desk.run(&["rerank", "-m", "echo", "--files", "fox", "a.txt", "b.txt"]).ok();
+    assert_eq!(ran.out, "1.000000\tb.txt\n0.000000\ta.txt\n");
+    desk.run(&["rerank", "-m", "echo", "--files", "fox", "c.txt"]).failed("can't read c.txt");
+    let refused = desk.run(&["rerank", "--json", "fox", "A fox"]).failed("does not do the job `rerank`").json();
+    assert_eq!(refused["error"]["code"], "unsupported");
+}
+
+#[test]
 fn tokens_marks_an_estimate_as_one() {
     let desk = Desk::offline();
     assert_eq!(desk.run(&["tokens", "-m", "p/gpt-2", "--tokenizer", "r50k_base"]).status, Some(2));

@@ -2,11 +2,11 @@
 #![deny(clippy::unreachable, clippy::wildcard_enum_match_arm)]
 
 use tolmach_core::{
-    Body, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat, Result,
+    Body, Content, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat, Result,
     ToolChoice, ToolKind, ToolOutput, namespace,
 };
 
-/// What a part, or a text to embed, takes in the adapter beyond its own bytes.
+/// What a part, or a text in a list, takes in the adapter beyond its own bytes.
 const ITEM_BYTES: u64 = 256;
 
 /// Leaves a job only the extras that are meant for this provider, and gives the size of what its adapter will get.
@@ -16,26 +16,7 @@ pub fn filter_and_measure(job: &mut Job, profile: &Profile) -> Result<u64> {
     let mut input = Input { namespaces: [&profile.provider_type, &profile.kind], bytes: 0 };
     input.extra(job.extra_mut());
     input.texts(job.model_mut().as_ref());
-    match job {
-        Job::Text(request) => input.request(request)?,
-        Job::Speech(request) => {
-            input.texts([&request.text]);
-            input.texts([&request.voice, &request.format, &request.language, &request.instructions]);
-        }
-        Job::Transcription(request) => {
-            input.texts([&request.language, &request.prompt]);
-            input.media(&mut request.audio)?;
-        }
-        Job::Image(request) => {
-            input.texts([Some(&request.prompt), request.quality.as_ref(), request.format.as_ref()]);
-            request.inputs.iter_mut().chain(&mut request.mask).try_for_each(|media| input.media(media))?;
-        }
-        Job::Embedding(request) => {
-            input.bytes += ITEM_BYTES * request.inputs.len() as u64;
-            input.texts(request.inputs.iter().chain(&request.purpose));
-        }
-        _ => return Err(unsupported("job")),
-    }
+    job.contents_mut().into_iter().try_for_each(|content| input.content(content))?;
     Ok(input.bytes)
 }
 
@@ -54,6 +35,18 @@ struct Input<'a> {
 }
 
 impl Input<'_> {
+    fn content(&mut self, content: Content) -> Result<()> {
+        match content {
+            Content::Conversation(request) => self.request(request)?,
+            Content::Text(text) => self.bytes += text.len() as u64,
+            Content::Texts(texts) => self.bytes += texts.iter().map(|text| ITEM_BYTES + text.len() as u64).sum::<u64>(),
+            Content::Media(media) => self.media(media)?,
+            Content::Setting(word) => self.bytes += word.len() as u64,
+            _ => return Err(unsupported("content")),
+        }
+        Ok(())
+    }
+
     fn request(&mut self, request: &mut Request) -> Result<()> {
         // This has the prompt, the parts' texts and the functions, which are therefore passed over below.
         self.bytes += request.texts().iter().map(|text| text.len() as u64).sum::<u64>();

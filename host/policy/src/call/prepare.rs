@@ -20,7 +20,7 @@ impl Terms {
         self.defaults.apply(job);
         label_media(job);
         self.profile.admit(kind, &job.needs(), job.model())?;
-        check(job).map_err(|why| Error::new(ErrorCode::InvalidRequest, why))?;
+        job.check()?;
 
         // Only the host speaks for the model.
         job.extra_mut().remove(MODEL_FACTS);
@@ -68,29 +68,6 @@ impl Terms {
         let for_any_job = self.profile.default_model.as_ref().filter(|_| !self.default_is_suggested);
         Ok(model.or(for_any_job).cloned())
     }
-}
-
-fn check(job: &Job) -> Result<(), &'static str> {
-    let numbers = match job {
-        Job::Text(request) if request.raw_prompt.is_some() && !request.messages.is_empty() => {
-            return Err("a request has messages or a raw prompt, not both");
-        }
-        Job::Text(request) if request.raw_prompt.is_none() && request.messages.is_empty() => {
-            return Err("the request has no messages");
-        }
-        Job::Text(request) if request.suffix.is_some() && request.raw_prompt.is_none() => {
-            return Err("a suffix needs a raw prompt");
-        }
-        Job::Text(request) if !request.sampling().is_finite() => return Err("a setting is not a finite number"),
-        Job::Image(request) if request.mask.is_some() && request.inputs.is_empty() => {
-            return Err("a mask needs a picture to edit");
-        }
-        Job::Embedding(request) if request.inputs.is_empty() => return Err("the request has no texts to embed"),
-        Job::Text(request) => [request.temperature, request.top_p],
-        Job::Speech(request) => [request.speed, None],
-        _ => [None; 2],
-    };
-    if numbers.into_iter().flatten().all(f64::is_finite) { Ok(()) } else { Err("a setting is not a finite number") }
 }
 
 /// Takes out the replays of other issuers, and names each tool result after its call.

@@ -1,6 +1,7 @@
 //! The checks on an adapter's events.
 
 mod checker;
+mod due;
 mod text;
 
 pub use checker::{BatchOutcome, EventChecker, Lifted};

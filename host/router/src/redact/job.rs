@@ -3,7 +3,7 @@
 // A new kind in the data model then fails the lint here, and not a call.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use tolmach_core::{Body, Job, Json, Media, MediaSource, Part, Request, ResponseFormat, ToolKind, ToolOutput};
+use tolmach_core::{Body, Content, Job, Json, Media, MediaSource, Part, Request, ResponseFormat, ToolKind, ToolOutput};
 
 use super::Placeholders;
 
@@ -21,19 +21,15 @@ pub(super) struct Redaction<'a> {
 impl Redaction<'_> {
     pub fn job(&mut self, job: &mut Job) {
         job.extra_mut().clear();
-        match job {
-            Job::Text(request) => self.request(request),
-            Job::Speech(request) => self.texts([&mut request.text].into_iter().chain(&mut request.instructions)),
-            Job::Embedding(request) => self.texts(&mut request.inputs),
-            Job::Transcription(request) => {
-                self.texts(&mut request.prompt);
-                self.media(&mut request.audio);
+        for content in job.contents_mut() {
+            match content {
+                Content::Conversation(request) => self.request(request),
+                Content::Text(text) => self.text(text),
+                Content::Texts(texts) => self.texts(texts),
+                Content::Media(media) => self.media(media),
+                Content::Setting(_) => {}
+                _ => self.saw_unknown = true,
             }
-            Job::Image(request) => {
-                self.text(&mut request.prompt);
-                request.inputs.iter_mut().chain(&mut request.mask).for_each(|media| self.media(media));
-            }
-            _ => self.saw_unknown = true,
         }
     }
 

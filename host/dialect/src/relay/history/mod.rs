@@ -38,6 +38,7 @@ pub fn mend(
         Api::GenerateContent | Api::StreamGenerateContent(_) | Api::CountTokens => gemini::mend(&mut mending),
         Api::EmbedContent | Api::BatchEmbedContents => gemini::name_model(&mut mending),
         Api::Completions | Api::Embeddings | Api::Speech | Api::Transcriptions | Api::Images | Api::ImageEdits => {}
+        Api::Rerank | Api::RerankV2 => {}
     }
     let Mending { dropped, mut warnings, needs_translation, .. } = mending;
     if dropped > 0 {

@@ -82,8 +82,9 @@ impl Lifter {
                 Event::Embedding { values: vector.values }
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
-            Guest::Usage(counts) => {
-                let usage = usage(&counts);
+            Guest::Usage(mut counts) => {
+                let search_units = self.search_units(&mut counts.extra)?;
+                let usage = usage(&counts, search_units);
                 extra = self.extra_event(ExtraOf::Usage, counts.extra)?;
                 Event::Usage(Box::new(usage))
             }
@@ -91,6 +92,7 @@ impl Lifter {
                 Event::Warning(Warning::new(self.line(&warning.code), self.line(&warning.message)))
             }
             Guest::Custom(custom) if custom.kind == keys::LOGPROBS => self.logprobs(&custom.data)?,
+            Guest::Custom(custom) if custom.kind == keys::RANKING => self.ranking(&custom.data)?,
             Guest::Custom(custom) => Event::Custom(self.custom(custom)?),
             Guest::Done(finish) => Event::done(self.finish(finish)?),
             Guest::Error(failure) => Event::Error(self.failure(failure)),
@@ -267,7 +269,7 @@ fn one_line(text: String) -> Result<Json> {
     json.map_err(|_| violation("a `json` value is not JSON"))
 }
 
-fn usage(usage: &events::Usage) -> Usage {
+fn usage(usage: &events::Usage, search_units: Option<u64>) -> Usage {
     Usage {
         input_tokens: count(usage.input_tokens),
         output_tokens: count(usage.output_tokens),
@@ -275,6 +277,7 @@ fn usage(usage: &events::Usage) -> Usage {
         cache_write_tokens: count(usage.cache_write_tokens),
         reasoning_tokens: count(usage.reasoning_tokens),
         audio_seconds: amount(usage.audio_seconds),
+        search_units: count(search_units),
         cost_usd: amount(usage.cost_usd),
     }
 }

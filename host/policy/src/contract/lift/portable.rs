@@ -20,6 +20,15 @@ impl Lifter {
         Ok(Event::Logprobs { tokens })
     }
 
+    pub(super) fn ranking(&mut self, json: &str) -> Result<Event> {
+        Ok(Event::Ranking { results: self.typed(keys::RANKING, json)? })
+    }
+
+    pub(super) fn search_units(&mut self, extra: &mut common::Extra) -> Result<Option<u64>> {
+        let given = extra.extract_if(.., |(key, _)| key == keys::SEARCH_UNITS).last();
+        given.map(|(_, json)| self.typed(keys::SEARCH_UNITS, &json)).transpose()
+    }
+
     pub(super) fn span(&mut self, extra: &mut Extra) -> Result<Option<Span>> {
         let Some(json) = extra.remove(keys::SPAN) else { return Ok(None) };
         let span: Span = self.typed(keys::SPAN, json.as_str())?;
