@@ -126,6 +126,7 @@ impl CaseResult {
         let baseline = Baseline::new(&outcome, &as_written(harness).await?);
         if outcome.error.is_none() {
             self.shown.extend(evidence::claims(harness, &outcome, &requests).await);
+            self.shown.extend(settings::shown_by_case(harness, &outcome));
         }
         if plan.tries_settings {
             self.settings = settings::check(harness).await;

@@ -1,6 +1,6 @@
 //! Every setting of every job, with values to try.
 
-use tolmach_core::JobKind::{self, Embedding, Image, Speech, Text, Transcription};
+use tolmach_core::{JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription}, Sampling, capability};
 
 /// A field of a request that an adapter must use, refuse or warn of.
 pub struct Setting {
@@ -20,6 +20,16 @@ const fn setting(job: JobKind, name: &'static str, values: &'static str) -> Sett
     Setting { job, name, values, beside: "{}", needs: None, asks_for: None }
 }
 
+impl Setting {
+    /// The word with which an adapter would declare it. Not every setting has to be declared.
+    pub fn capability(&self) -> String {
+        match self.name {
+            "mask" => capability::IMAGE_MASK.into(),
+            name => Sampling::capability(name),
+        }
+    }
+}
+
 pub const SETTINGS: &[Setting] = &[
     setting(Text, "max_output_tokens", "[77, 3000]"),
     setting(Text, "temperature", "[0.25, 0.75]"),
@@ -31,8 +41,20 @@ pub const SETTINGS: &[Setting] = &[
     Setting { beside: r#"{"reasoning_effort": null}"#, ..setting(Text, "reasoning_budget", "[1100, 20000]") },
     Setting {
         beside: r#"{"tools": [{"name": "look", "parameters": {"type": "object"}}], "tool_choice": null}"#,
-        needs: Some("parallel-tools"),
+        needs: Some(capability::PARALLEL_TOOLS),
         ..setting(Text, "parallel_tool_calls", "[false]")
+    },
+    setting(Text, "top_k", "[7, 8]"),
+    setting(Text, "min_p", "[0.25, 0.125]"),
+    setting(Text, "presence_penalty", "[0.25, 0.75]"),
+    setting(Text, "frequency_penalty", "[0.25, 0.75]"),
+    setting(Text, "repetition_penalty", "[1.25, 1.5]"),
+    setting(Text, "logit_bias", r#"[{"7": -5}]"#),
+    Setting { asks_for: Some("logprobs"), ..setting(Text, "logprobs", "[0, 2]") },
+    Setting {
+        beside: r#"{"raw_prompt": "Once", "messages": [], "prefill": null, "tools": [], "tool_choice": null}"#,
+        needs: Some(capability::SUFFIX),
+        ..setting(Text, "suffix", r#"["The end."]"#)
     },
     setting(Speech, "voice", r#"["anna", "boris"]"#),
     setting(Speech, "format", r#"["wav", "opus"]"#),
@@ -42,6 +64,12 @@ pub const SETTINGS: &[Setting] = &[
     setting(Transcription, "language", r#"["nb", "de"]"#),
     setting(Transcription, "prompt", r#"["Oslo"]"#),
     Setting { asks_for: Some("segments"), ..setting(Transcription, "timestamps", "[true]") },
+    Setting { asks_for: Some("words"), ..setting(Transcription, "word_timestamps", "[true]") },
+    Setting {
+        beside: r#"{"inputs": [{"media_type": "image/png", "source": {"bytes": "iVBORw0KGgo="}}]}"#,
+        needs: Some(capability::IMAGE_MASK),
+        ..setting(Image, "mask", r#"[{"media_type": "image/png", "source": {"bytes": "iVBORw0KGgoA"}}]"#)
+    },
     setting(Image, "count", "[2]"),
     setting(Image, "size", "[[768, 512], [1024, 1536]]"),
     setting(Image, "quality", r#"["low", "high"]"#),
@@ -49,6 +77,7 @@ pub const SETTINGS: &[Setting] = &[
     setting(Image, "seed", "[7, 8]"),
     setting(Embedding, "dimensions", "[1, 256]"),
     setting(Embedding, "purpose", r#"["query", "document"]"#),
+    setting(Rerank, "top_n", "[1]"),
 ];
 
 #[cfg(test)]
@@ -60,7 +89,7 @@ mod tests {
 
     /// What a request is about, what a capability stands for, and `stream`, which changes no answer.
     const NOT_SETTINGS: &str =
-        "model messages raw_prompt text audio inputs extra prefill tools tool_choice response_format stream";
+        "model messages raw_prompt text audio inputs query documents extra prefill tools tool_choice response_format stream";
 
     #[test]
     fn every_field_of_every_request_is_listed() {

@@ -44,12 +44,12 @@ pub async fn check(harness: &mut Harness<'_>) -> Findings {
     let mut findings = Findings::default();
     let Work::Job(job) = &harness.case.work else { return findings };
     let runs_before = harness.runs;
-    let declared = harness.provider.description().capabilities.clone();
-    let declares = |capability: &str| declared.iter().any(|word| word == capability);
+    let capabilities = harness.provider.description().capabilities.clone();
+    let declares = |capability: &str| capabilities.iter().any(|word| word == capability);
     for setting in SETTINGS.iter().filter(|it| it.job == job.kind() && it.needs.is_none_or(declares)) {
         match try_setting(harness, job, setting).await {
-            Ok(Fate::Used) => findings.shown.extend(Some(setting.name.replace('_', "-")).filter(|it| declares(it))),
-            Ok(Fate::Declined) => {}
+            Ok(Fate::Used) if setting.asks_for.is_none() => findings.shown.extend(declared(harness, setting)),
+            Ok(_) => {}
             Err(why) => {
                 let name = format!("`{}` of the job `{}`", setting.name, setting.job);
                 let failure = format!("{name}, in the case \"{}\": {why}", harness.case.name);
@@ -59,6 +59,23 @@ pub async fn check(harness: &mut Harness<'_>) -> Findings {
     }
     findings.runs = harness.runs - runs_before;
     findings
+}
+
+/// The capabilities of the settings that a case itself shows: by its answer, or by its word if there is no vendor.
+pub fn shown_by_case(harness: &Harness<'_>, outcome: &Outcome) -> Vec<String> {
+    let Work::Job(job) = &harness.case.work else { return Vec::new() };
+    let request = json!(job)[job.kind().as_str()].take();
+    let answer = outcome.view();
+    let is_shown = |setting: &&Setting| match setting.asks_for {
+        Some(key) => !answer[key].is_null(),
+        None => harness.case.exchanges.is_empty() && !request[setting.name].is_null(),
+    };
+    let own = SETTINGS.iter().filter(|setting| setting.job == job.kind());
+    own.filter(is_shown).filter_map(|setting| declared(harness, setting)).collect()
+}
+
+fn declared(harness: &Harness<'_>, setting: &Setting) -> Option<String> {
+    Some(setting.capability()).filter(|word| harness.provider.description().capabilities.contains(word))
 }
 
 enum Fate {
@@ -128,7 +145,7 @@ impl Run {
     fn answers_for(&self, setting: &Setting, plain: &Self) -> bool {
         let view = self.outcome.view();
         let plain = plain.outcome.view();
-        let is_changed = ["text", "embeddings", "media"].into_iter().any(|key| view[key] != plain[key]);
+        let is_changed = ["text", "embeddings", "media", "ranking"].into_iter().any(|key| view[key] != plain[key]);
         self.outcome.error.is_none() && (is_changed || setting.asks_for.is_some_and(|key| !view[key].is_null()))
     }
 }
