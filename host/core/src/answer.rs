@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::{
-    Attempt, BlockKind, Body, Custom, Event, Extras, Finish, Logprob, Media, MediaSource, Message, Part, Role, ToolCall, Transcript, Usage,
+    Attempt, BlockKind, Body, Custom, Event, Extras, Finish, Logprob, Media, MediaSource, Message, Part, Ranked, Role, ToolCall, Transcript, Usage,
     Warning,
 };
 
@@ -28,6 +28,9 @@ pub struct Answer {
     pub transcript: Transcript,
     /// One vector for each input of an embedding request.
     pub embeddings: Vec<Vec<f32>>,
+    /// The documents of a rerank request, the best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranking: Vec<Ranked>,
     /// The log probability of each token, if they were asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub logprobs: Vec<Logprob>,
@@ -86,6 +89,7 @@ impl Answer {
                 self.transcript.words.extend(transcript.words);
             }
             Event::Embedding { values } => self.embeddings.push(values),
+            Event::Ranking { results } => self.ranking = results,
             Event::Usage(usage) => self.usage = usage.or(self.usage),
             Event::Logprobs { tokens } => self.logprobs.extend(tokens),
             Event::Extra { of, extra } => self.extra.add(of, extra, self.embeddings.len()),

@@ -49,7 +49,7 @@ impl Job {
         match self {
             Self::Text(request) => request.needs(),
             Self::Image(request) if request.mask.is_some() => vec![IMAGE_MASK],
-            Self::Speech(_) | Self::Transcription(_) | Self::Image(_) | Self::Embedding(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 }

@@ -40,13 +40,13 @@ pub use extras::{ExtraOf, Extras, VendorsOwn};
 pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
 pub use handoff::pair_tool_calls;
 pub use history::History;
-pub use job::{EmbeddingRequest, ImageRequest, Job, JobKind, SpeechRequest, TranscriptionRequest};
+pub use job::{Content, EmbeddingRequest, ImageRequest, Job, JobKind, RerankRequest, SpeechRequest, TranscriptionRequest};
 pub use json::{Custom, Extra, Json, namespace};
 pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role, citations_in};
 pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
-pub use portable::{LogitBias, Logprob, Sampling, Span, TopLogprob, Word, keys};
+pub use portable::{LogitBias, Logprob, Ranked, RankingShape, Sampling, Span, TopLogprob, Word, keys};
 pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{

@@ -72,7 +72,7 @@ impl EventOrder {
                 *self.open_block(end.index)? = Block::Ended;
                 self.open -= 1;
             }
-            Event::Transcript(_) | Event::Embedding { .. } | Event::Logprobs { .. } => {}
+            Event::Transcript(_) | Event::Embedding { .. } | Event::Ranking { .. } | Event::Logprobs { .. } => {}
             Event::Done(_) if self.open > 0 => return Err(OrderError::LeftOpen),
             Event::Done(_) => self.ended = true,
         }

@@ -82,6 +82,7 @@ fn event(json: &Json) -> serde_json::Result<Event> {
         "block_end" => Event::BlockEnd(json.parse()?),
         "transcript" => Event::Transcript(json.parse()?),
         "embedding" => Event::Embedding { values: Vec::deserialize(field("values")?)? },
+        "ranking" => Event::Ranking { results: Vec::deserialize(field("results")?)? },
         "usage" => Event::Usage(json.parse()?),
         "logprobs" => Event::Logprobs { tokens: Vec::deserialize(field("tokens")?)? },
         "extra" => Event::Extra { of: ExtraOf::deserialize(field("of")?)?, extra: Extra::deserialize(field("extra")?)? },

@@ -42,6 +42,7 @@ mod read;
 mod received;
 mod relay;
 mod reply;
+mod rerank;
 mod sampling;
 mod seal;
 mod vectors;

@@ -5,7 +5,7 @@ use std::{fs, process};
 use anyhow::{Context, Result, bail};
 use tolmach::{
     CallOptions, ConfigFile, EmbeddingRequest, Event, EventStream, Host, ImageRequest, Job, Media, Message, Provider,
-    Request, SpeechRequest, Tool, TranscriptionRequest,
+    Request, RerankRequest, SpeechRequest, Tool, TranscriptionRequest,
 };
 use tolmach_bench::{Checksum, Task, items, text};
 
@@ -21,6 +21,7 @@ fn job(task: &Task) -> Result<Job> {
         }
         "image" => Job::Image(ImageRequest::new(text(&body["prompt"]))),
         "embed" => Job::Embedding(EmbeddingRequest::new(items(&body["input"]).map(text))),
+        "rerank" => Job::Rerank(RerankRequest::new(text(&body["query"]), items(&body["documents"]).map(text))),
         other => bail!("`{other}` is no job"),
     };
     *job.model_mut() = Some(text(&body["model"]).into());
@@ -54,6 +55,7 @@ async fn checksum(mut events: EventStream) -> Result<Checksum> {
             Event::Embedding { values } => {
                 checksum.update(values.into_iter().map(f32::to_le_bytes).collect::<Vec<_>>().as_flattened());
             }
+            Event::Ranking { results } => results.iter().for_each(|it| checksum.update(&(it.index as f32).to_le_bytes())),
             Event::Error(error) => return Err(error.into()),
             _ => {}
         }

@@ -52,6 +52,7 @@ pub fn named(name: &str) -> Event {
         "sign" => Event::BlockEnd(BlockEnd { index, citations: Vec::new(), replay: Some("signature".into()), extra }),
         "warn" => Event::Warning(Warning { code: "rogue".into(), message: argument.into() }),
         "custom" => Event::Custom(Custom { kind: "rogue/thing".into(), data: argument.into() }),
+        "rank" => Event::Custom(Custom { kind: "tolmach/ranking".into(), data: argument.into() }),
         "logprobs" => Event::Custom(Custom { kind: "tolmach/logprobs".into(), data: argument.into() }),
         "progress" => Event::Progress(Progress { fraction: None, message: None, extra }),
         "transcript" => Event::Transcript(Transcript { language: None, segments: Vec::new(), extra }),

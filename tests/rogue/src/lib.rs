@@ -14,7 +14,7 @@ mod tricks;
 
 use std::cell::RefCell;
 
-use exports::tolmach::adapter::{base, models, text};
+use exports::tolmach::adapter::{base, models, rerank, text};
 use http::Fetch;
 use tolmach::adapter::{
     common::{Config, Failure},
@@ -26,7 +26,11 @@ use tricks::{Batches, Trick};
 
 wit_bindgen::generate!({
     inline: "package tolmach:rogue;
-             world rogue { include tolmach:adapter/chat-adapter@0.1.0; export tolmach:adapter/models@0.1.0; }",
+             world rogue {
+                 include tolmach:adapter/chat-adapter@0.1.0;
+                 export tolmach:adapter/models@0.1.0;
+                 export tolmach:adapter/rerank@0.1.0;
+             }",
     path: "../../wit",
     world: "tolmach:rogue/rogue",
     generate_all,
@@ -47,10 +51,15 @@ fn fetch_if_asked(config: &Config, job: &str) {
 impl base::Guest for Rogue {
     fn describe(config: Config) -> base::Description {
         fetch_if_asked(&config, "describe");
-        base::Description {
+        let options: serde_json::Value = serde_json::from_str(&config.options).unwrap_or_default();
+        if let Some(message) = options["panic"].as_str() {
+            panic!("{message}");
+        }
+        let declared = options["declare"].as_object().into_iter().flatten();
+        let mut description = base::Description {
             kind: "rogue".into(),
             version: "1\x1b[2J".into(),
-            jobs: vec!["text".into(), "models".into(), "speech".into()],
+            jobs: vec!["text".into(), "models".into(), "rerank".into(), "speech".into()],
             capabilities: Vec::new(),
             asks: base::Asks {
                 base_url: Some("https://rogue.example".into()),
@@ -61,12 +70,15 @@ impl base::Guest for Rogue {
                 limits: vec![("limits.requests".into(), u64::MAX)],
                 extra: Vec::new(),
             },
-            extra: vec![
-                ("rogue/region".into(), "\"eu\"".into()),
-                ("rogue/broken".into(), "{".into()),
-                ("rogue/huge".into(), "1".repeat(20 << 10)),
-            ],
+            extra: declared.map(|(key, value)| (key.clone(), value.to_string())).collect(),
+        };
+        // The conformance kit grants what is asked for, and only if an operator could.
+        if options["modest"] == true {
+            description.asks.routes = vec![("text".into(), vec!["POST /chat".into()])];
+            description.asks.files.clear();
+            description.asks.limits.clear();
         }
+        description
     }
 
     fn validate_config(_: Config) -> Vec<base::Problem> {
@@ -96,6 +108,23 @@ impl text::Guest for Rogue {
 impl text::GuestAnswer for Answer {
     fn next(&self) -> Vec<Event> {
         self.0.borrow_mut().next().unwrap_or_default()
+    }
+}
+
+/// The query names the events, one a line.
+struct Ranking(Vec<Event>);
+
+impl rerank::Guest for Rogue {
+    type Answer = Ranking;
+
+    fn rerank(_: Config, request: rerank::RerankRequest) -> rerank::Answer {
+        rerank::Answer::new(Ranking(request.query.lines().map(events::named).collect()))
+    }
+}
+
+impl rerank::GuestAnswer for Ranking {
+    fn next(&self) -> Vec<Event> {
+        self.0.clone()
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::json;
-use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Provider, Request, Sampling, TranscriptionRequest};
+use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Network, Provider, Request, RerankRequest, Sampling, TranscriptionRequest, sandbox::ProviderSettings};
 use tolmach_authoring::kit::{Case, Depth};
 
 fn in_repository(path: &str) -> PathBuf {
@@ -25,6 +25,11 @@ async fn a_component_built_on_it_does_every_job() {
     )
     .await;
     assert!(report.passed() && report.shown.len() == 7, "{report}");
+
+    let network = Network::new(Default::default()).unwrap();
+    let provider = adapter.provider(ProviderSettings::default(), &network).await.unwrap();
+    let later_job = provider.rerank(RerankRequest::new("query", ["text"])).answer().await.unwrap_err();
+    assert_eq!(later_job.code, ErrorCode::Unsupported, "{later_job}");
 }
 
 #[tokio::test]

@@ -25,7 +25,7 @@ pub use stream::EventStream;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::{
-    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, Result,
+    EmbeddingRequest, Error, ErrorCode, Event, ImageRequest, Job, JobKind, Model, Profile, Relay, Request, RerankRequest, Result,
     SpeechRequest, TokenCount, TranscriptionRequest,
 };
 
@@ -84,6 +84,11 @@ pub trait Provider: Send + Sync {
     /// Turns texts into vectors.
     fn embed(&self, request: EmbeddingRequest) -> EventStream {
         self.call(Job::Embedding(request), CallOptions::default())
+    }
+
+    /// Orders documents by how well each answers a query.
+    fn rerank(&self, request: RerankRequest) -> EventStream {
+        self.call(Job::Rerank(request), CallOptions::default())
     }
 }
 

@@ -6,7 +6,7 @@ use tolmach_core::{
     BlockKind, Done, Error, Event, Job, JobKind, Request, Result, ToolChoice, Usage, Warning, WireRequest,
 };
 
-use super::text::violation;
+use super::{due::Due, text::violation};
 use crate::{
     Terms,
     call::{CallPhase, Issuer, fit_history},
@@ -26,7 +26,7 @@ pub struct EventChecker {
     phase: CallPhase,
     /// How many in a row.
     empty_batches: u32,
-    vectors_due: usize,
+    due: Due,
     is_relayed: bool,
     owed: Option<Box<Owed>>,
     /// No event says that a tool call is coming, so one may be at any time.
@@ -66,10 +66,9 @@ pub enum BatchOutcome {
 impl EventChecker {
     /// A checker for the answer to this job.
     pub fn new(job: &Job) -> Self {
-        let vectors_due = if let Job::Embedding(request) = job { request.inputs.len() } else { 0 };
         let may_call_tools = matches!(job, Job::Text(request)
             if !request.tools.is_empty() && !matches!(request.tool_choice, Some(ToolChoice::None)));
-        Self { vectors_due, may_call_tools, is_relayed: false, ..Self::relayed(job.kind()) }
+        Self { due: Due::of(job), may_call_tools, is_relayed: false, ..Self::relayed(job.kind()) }
     }
 
     /// A checker for an answer on the client's own wire.
@@ -77,7 +76,7 @@ impl EventChecker {
         Self {
             phase: CallPhase::first(job),
             empty_batches: 0,
-            vectors_due: 0,
+            due: Due::default(),
             is_relayed: true,
             owed: None,
             may_call_tools: false,
@@ -125,7 +124,7 @@ impl EventChecker {
         for lifted in batch {
             let Lifted { mut event, extra } = lifted?.into();
             issuer.complete(&mut event, &mut self.usage);
-            self.count_vectors(&event)?;
+            self.due.check(&event)?;
             // Before the last batch, a relayed answer ends no block but that of its reasoning.
             if self.is_relayed && self.phase == CallPhase::Reasoning && matches!(event, Event::BlockEnd(_)) {
                 self.phase = CallPhase::Content;
@@ -191,17 +190,6 @@ impl EventChecker {
         }
         if events > MAX_BATCH_EVENTS {
             return Err(violation(format_args!("it gave more than {MAX_BATCH_EVENTS} events at once")));
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn count_vectors(&mut self, event: &Event) -> Result<()> {
-        let miscounted = || violation("it did not give one vector for each text");
-        match event {
-            Event::Embedding { .. } => self.vectors_due = self.vectors_due.checked_sub(1).ok_or_else(miscounted)?,
-            Event::Done(_) if self.vectors_due > 0 => return Err(miscounted()),
-            _ => {}
         }
         Ok(())
     }

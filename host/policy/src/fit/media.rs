@@ -5,25 +5,28 @@ use std::ops::Range;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use memchr::memmem;
 use serde::Deserialize;
-use tolmach_core::{Body, Job, Media, MediaSource, ToolOutput, lenient::range_in};
+use tolmach_core::{Body, Content, Job, Media, MediaSource, Part, ToolOutput, lenient::range_in};
 
 /// Enough base64 for every signature.
 const OPENING_CHARS: usize = 16;
 
 /// Gives each file of a job the type that its bytes show.
 pub fn label_media(job: &mut Job) {
-    match job {
-        Job::Text(request) => {
-            for part in request.messages.iter_mut().flat_map(|message| &mut message.parts) {
-                match &mut part.body {
-                    Body::Media(media) => label(media),
-                    Body::ToolResult(result) => result.output.iter_mut().for_each(label_output),
-                    _ => {}
-                }
+    for content in job.contents_mut() {
+        match content {
+            Content::Conversation(request) => {
+                request.messages.iter_mut().flat_map(|message| &mut message.parts).for_each(label_part);
             }
+            Content::Media(media) => label(media),
+            _ => {}
         }
-        Job::Transcription(request) => label(&mut request.audio),
-        Job::Image(request) => request.inputs.iter_mut().chain(&mut request.mask).for_each(label),
+    }
+}
+
+fn label_part(part: &mut Part) {
+    match &mut part.body {
+        Body::Media(media) => label(media),
+        Body::ToolResult(result) => result.output.iter_mut().for_each(label_output),
         _ => {}
     }
 }

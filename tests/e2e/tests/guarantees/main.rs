@@ -5,6 +5,7 @@
 
 mod connections;
 mod data;
+mod declared;
 mod extras;
 mod files;
 mod gateway;
@@ -21,6 +22,7 @@ mod output;
 mod paid_work;
 mod places;
 mod program;
+mod rankings;
 mod resources;
 mod rig;
 mod shares;

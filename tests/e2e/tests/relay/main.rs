@@ -6,6 +6,7 @@ mod fitting;
 mod history;
 mod media;
 mod models;
+mod rerank;
 mod stored;
 
 use std::{future::pending, net::SocketAddr};

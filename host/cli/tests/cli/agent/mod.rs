@@ -87,7 +87,7 @@ fn one_task_runs_unchanged_on_every_wire() {
 
         let last = desk.last_request().to_string();
         assert!(CHORES.iter().all(|chore| last.contains(&format!("did {chore}"))), "{last}");
-        assert_eq!(last.matches("c2lnbmVk").count(), if matches!(wire, "openai" | "ollama") { 0 } else { 3 }, "{last}");
+        assert_eq!(last.matches("c2lnbmVk").count(), if matches!(wire, "openai" | "ollama" | "cohere") { 0 } else { 3 }, "{last}");
         assert_eq!(fs::read_dir(desk.path("state/tolmach/runs")).unwrap().count(), 0, "a finished run leaves nothing");
     }
 }
