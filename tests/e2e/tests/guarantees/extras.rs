@@ -20,8 +20,8 @@ async fn extras_and_custom_events_reach_the_answer() {
 #[tokio::test]
 async fn a_description_keeps_those_that_fit() {
     let declared = json!({"rogue/huge": "x".repeat(20 << 10), "rogue/region": "eu", "tolmach/later": 1});
-    let options = json!({"declares": declared});
-    let rig = Rig::with(ok, |settings, _| settings.options = serde_json::from_value(options).unwrap()).await;
+    let options = json!({"declare": declared});
+    let rig = Rig::with(ok, |settings, _| settings.options = Some(options.into())).await;
     assert_eq!(json!(rig.provider.profile(None).unwrap().extra), json!({"rogue/region": "eu"}));
 }
 
