@@ -9,7 +9,8 @@ pub use outcome::Outcome;
 use serde_json::Value;
 
 use crate::{
-    Adapter, Body, Config, Description, Error, Extra, Message, Model, Models, Problem, Result, Role, TextRequest, Tokens,
+    Adapter, Body, Config, Description, Error, Extra, Message, Model, Models, Problem, Result, Role, TextRequest,
+    Tokens,
     call::{self, Call, Plan},
     facts,
     http::{Incoming, Io, Request, Response, Transport},

@@ -55,7 +55,9 @@ async fn checksum(mut events: EventStream) -> Result<Checksum> {
             Event::Embedding { values } => {
                 checksum.update(values.into_iter().map(f32::to_le_bytes).collect::<Vec<_>>().as_flattened());
             }
-            Event::Ranking { results } => results.iter().for_each(|it| checksum.update(&(it.index as f32).to_le_bytes())),
+            Event::Ranking { results } => {
+                results.iter().for_each(|it| checksum.update(&(it.index as f32).to_le_bytes()))
+            }
             Event::Error(error) => return Err(error.into()),
             _ => {}
         }

@@ -17,7 +17,8 @@ use std::sync::{
 };
 
 use tolmach_core::{
-    ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest, namespace,
+    ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest,
+    namespace,
 };
 
 use self::skim::Skimmed;
@@ -153,7 +154,8 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { provider_type: "", model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient =
+            Recipient { provider_type: "", model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

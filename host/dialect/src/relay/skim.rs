@@ -47,9 +47,12 @@ impl Skimmed {
         check_name_length(skimmed.model.as_deref().unwrap_or_default(), "model")?;
         skimmed.is_stream = match api {
             _ if is_form => skimmed.get::<String>("stream")?.is_some_and(|it| it.eq_ignore_ascii_case("true")),
-            Api::ChatCompletions | Api::Completions | Api::Responses | Api::Messages | Api::Images | Api::ImageEdits => {
-                skimmed.get("stream")? == Some(true)
-            }
+            Api::ChatCompletions
+            | Api::Completions
+            | Api::Responses
+            | Api::Messages
+            | Api::Images
+            | Api::ImageEdits => skimmed.get("stream")? == Some(true),
             Api::Speech => skimmed.get::<String>("stream_format")?.is_some_and(|format| format == "sse"),
             _ => api == Api::StreamGenerateContent(Framing::Events),
         };

@@ -75,7 +75,10 @@ fn a_transcription_comes_in_each_format() {
 
     let segment = Segment { start_seconds: 0.5, end_seconds: 3661.25, text: " Hi\n\nall".into(), speaker: None };
     let mut heard = events(&["Hi".into()], FinishReason::Stop);
-    heard.insert(1, Event::Transcript(Transcript { language: Some("en".into()), segments: vec![segment], words: Vec::new() }));
+    heard.insert(
+        1,
+        Event::Transcript(Transcript { language: Some("en".into()), segments: vec![segment], words: Vec::new() }),
+    );
     let format = |name| transcribe(&[("response_format", name)]).unwrap();
     assert_eq!(written(format("text"), heard.clone()), "Hi\n");
     assert_eq!(written(format("srt"), heard.clone()), "1\n00:00:00,500 --> 01:01:01,250\nHi all\n\n");

@@ -52,7 +52,10 @@ fn sampling_values_are_read_in_every_dialect() {
         assert!(refusal(endpoint, with(body, json!({"min_p": "low"}))).contains("min_p: invalid type"));
     }
     let call = read(generate, contents(json!({"topK": 4, "presence_penalty": 0.2, "frequencyPenalty": -0.3})));
-    assert_eq!(request(&call).sampling(), Sampling { min_p: None, repetition_penalty: None, logit_bias: None, ..expected });
+    assert_eq!(
+        request(&call).sampling(),
+        Sampling { min_p: None, repetition_penalty: None, logit_bias: None, ..expected }
+    );
 }
 
 #[test]

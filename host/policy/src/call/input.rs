@@ -2,8 +2,8 @@
 #![deny(clippy::unreachable, clippy::wildcard_enum_match_arm)]
 
 use tolmach_core::{
-    Body, Content, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat, Result,
-    ToolChoice, ToolKind, ToolOutput, namespace,
+    Body, Content, Custom, Error, ErrorCode, Extra, Job, Media, MediaSource, Part, Profile, Request, ResponseFormat,
+    Result, ToolChoice, ToolKind, ToolOutput, namespace,
 };
 
 /// What a part, or a text in a list, takes in the adapter beyond its own bytes.

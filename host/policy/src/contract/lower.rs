@@ -43,7 +43,8 @@ pub fn speech(request: model::SpeechRequest) -> Result<requests::SpeechRequest> 
 
 /// A request for a transcript.
 pub fn transcription(request: model::TranscriptionRequest) -> Result<requests::TranscriptionRequest> {
-    let model::TranscriptionRequest { model, audio, language, prompt, timestamps, word_timestamps, extra: own } = request;
+    let model::TranscriptionRequest { model, audio, language, prompt, timestamps, word_timestamps, extra: own } =
+        request;
     let mut extra = extra(own);
     extra.extend(word_timestamps.then(|| flag(keys::WORD_TIMESTAMPS)));
     Ok(requests::TranscriptionRequest { model, audio: media(audio)?, language, prompt, timestamps, extra })

@@ -15,8 +15,7 @@ use tolmach_core::{
     CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
 };
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter, lower,
-    violation,
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter, lower, violation,
     wit::{events, relay::RelayRequest},
 };
 use tracing::Instrument;
@@ -209,7 +208,8 @@ impl<'a> Forwarder<'a> {
         let model = relay.model.as_deref();
         let known = setup.terms.profile.facts(model);
         let provider_type = &setup.terms.profile.provider_type;
-        let recipient = Recipient { provider_type, model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
+        let recipient =
+            Recipient { provider_type, model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
         let fitted =

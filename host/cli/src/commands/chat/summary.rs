@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tolmach::{Answer, Attempt, Citation, Error, Finish, Json, Logprob, Media, ToolCall, Usage, VendorsOwn, Warning, citations_in};
+use tolmach::{
+    Answer, Attempt, Citation, Error, Finish, Json, Logprob, Media, ToolCall, Usage, VendorsOwn, Warning, citations_in,
+};
 
 #[derive(Serialize)]
 struct Summary<'a> {
