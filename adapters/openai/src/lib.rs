@@ -30,6 +30,7 @@ impl Adapter for OpenAi {
     fn describe(&self, _: &Config) -> Description {
         let usual = options::CAPABILITIES.into_iter().filter(|&name| !self.lacks.iter().any(|lacked| lacked == name));
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(usual.filter(|name| self.has_use_for(name)))
             .capabilities(self.has.iter().map(String::as_str))
             .capabilities(self.prefill.is_some().then_some("prefill"))

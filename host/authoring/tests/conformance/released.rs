@@ -6,12 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-<<<<<<< HEAD
-use tolmach::{ErrorCode, Network, Provider, RerankRequest, sandbox::ProviderSettings};
-=======
 use serde_json::json;
-use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Provider, Request, Sampling, TranscriptionRequest};
->>>>>>> growth
+use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Network, Provider, Request, RerankRequest, Sampling, TranscriptionRequest, sandbox::ProviderSettings};
 use tolmach_authoring::kit::{Case, Depth};
 
 fn in_repository(path: &str) -> PathBuf {

@@ -5,6 +5,7 @@
 
 mod connections;
 mod data;
+mod declared;
 mod extras;
 mod files;
 mod gateway;
