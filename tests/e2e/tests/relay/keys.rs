@@ -242,6 +242,11 @@ async fn audio_and_an_hours_cache_are_charged_at_their_own_prices() {
         "promptTokenCount": 1000, "totalTokenCount": 1000,
         "promptTokensDetails": [{"modality": "TEXT", "tokenCount": 500}, {"modality": "AUDIO", "tokenCount": 500}],
     });
+    let converse_usage = json!({
+        "inputTokens": 0, "outputTokens": 0, "cacheWriteInputTokens": 2000,
+        "cacheDetails": [{"inputTokens": 1000, "ttl": "1h"}, {"inputTokens": 1000, "ttl": "5m"}],
+    });
+    let output = json!({"message": {"content": [{"text": "Hi"}]}});
     let candidate = json!({"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"});
     for (provider_type, answer) in [
         ("openai", json!({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}], "usage": chat_usage})),
@@ -249,6 +254,7 @@ async fn audio_and_an_hours_cache_are_charged_at_their_own_prices() {
             "anthropic",
             json!({"content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn", "usage": message_usage}),
         ),
+        ("bedrock", json!({"output": output, "stopReason": "end_turn", "usage": converse_usage})),
         ("gemini", json!({"candidates": [candidate], "usageMetadata": gemini_usage})),
     ] {
         let vendor = MockVendor::start(move |_| Reply::json(200, answer.clone()));
