@@ -7,6 +7,7 @@ mod answer;
 mod generation;
 mod gguf;
 mod llama;
+mod logprobs;
 mod math;
 mod prompt;
 mod sampler;
@@ -38,7 +39,7 @@ const RETURN_TOKENS: &str = "return_tokens";
 const DEFAULT_CONTEXT_TOKENS: usize = 8192;
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Local {
     /// The most tokens in a prompt and its answer, if the model takes as many.
@@ -59,7 +60,9 @@ impl Adapter for Local {
 
     fn describe(&self, _: &Config) -> Description {
         let mut description = Description::new(env!("CARGO_PKG_VERSION"))
-            .capabilities(["streaming", "raw-prompt", "prefill"])
+            .options::<Self>()
+            .capabilities(["streaming", "raw-prompt", "prefill", "logprobs", "logit-bias"])
+            .capabilities(["top-k", "min-p", "presence-penalty", "frequency-penalty", "repetition-penalty"])
             .auth(Auth::none());
         description.asks.files.push(FILE.into());
         description
@@ -91,9 +94,13 @@ impl Text for Local {
         let tokens = prompt.tokens_within(context, &tokenizer)?;
 
         let room = context - tokens.len();
+        let sampling = request.sampling();
+        let bias = sampling.logit_bias.unwrap_or_default();
+        let sampler = Sampler::new(settings, request.seed, &tokens).biased(&bias, tokenizer.len())?;
         let generation = Generation {
             model: Llama::load(&mut file, shape, tokenizer.len())?,
-            sampler: Sampler::new(settings, request.seed, &tokens),
+            sampler,
+            logprobs: sampling.logprobs,
             answer: Answer::new(tokenizer, request.stop, prompt.turn_ends, prompt.continues),
             max_tokens: request.max_output_tokens.map_or(room, |limit| room.min(limit as usize)),
             prompt: tokens,

@@ -1,13 +1,14 @@
 //! Conveniences on the contract's types, which are generated from the WIT.
 
 mod description;
+mod portable;
 mod request;
 
 pub use request::JobRequest;
 
 use crate::{
     BlockKind, Body, Custom, Extra, Media, MediaStart, Message, Part, Role, ToolCall, ToolCallStart, ToolOutput,
-    ToolResult, Usage,
+    ToolResult, Usage, portable::keys,
 };
 
 impl Custom {
@@ -96,13 +97,13 @@ impl Usage {
     /// The same usage, with the part of the cache writes that is kept for an hour, which costs more.
     #[must_use]
     pub fn with_cache_write_1h_tokens(self, tokens: Option<u64>) -> Self {
-        self.with_part("tolmach/cache-write-1h-tokens", tokens)
+        self.with_part(keys::CACHE_WRITE_1H_TOKENS, tokens)
     }
 
     /// The same usage, with the part of the uncached input that was audio, which may cost more.
     #[must_use]
     pub fn with_audio_input_tokens(self, tokens: Option<u64>) -> Self {
-        self.with_part("tolmach/audio-input-tokens", tokens)
+        self.with_part(keys::AUDIO_INPUT_TOKENS, tokens)
     }
 
     fn with_part(mut self, key: &str, tokens: Option<u64>) -> Self {

@@ -3,7 +3,10 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Citation, Custom, Error, Extra, RelayedHead, Replay, Usage, media::base64_text};
+use crate::{
+    Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, Ranked, RelayedHead, Replay, Usage, Word,
+    media::base64_text,
+};
 
 /// One step of an answer.
 ///
@@ -68,8 +71,25 @@ pub enum Event {
         /// Its numbers.
         values: Vec<f32>,
     },
+    /// The documents of a rerank request.
+    Ranking {
+        /// The best first, and no more than `top_n`.
+        results: Vec<Ranked>,
+    },
     /// The totals so far.
     Usage(Box<Usage>),
+    /// The log probabilities of the next tokens. They come before the text that they spell.
+    Logprobs {
+        /// In order.
+        tokens: Vec<Logprob>,
+    },
+    /// What else the vendor said with the event before this one.
+    Extra {
+        /// What kind of event that is.
+        of: ExtraOf,
+        /// The values.
+        extra: Extra,
+    },
     /// Something was not done as asked.
     Warning(Warning),
     /// Something of one vendor's.
@@ -106,7 +126,7 @@ impl Event {
         match self {
             Self::BlockStart { kind, .. } => !matches!(kind, BlockKind::Text | BlockKind::Reasoning),
             Self::Text { text, .. } | Self::Reasoning { text, .. } | Self::Arguments { text, .. } => !text.is_empty(),
-            Self::Bytes { .. } | Self::Transcript(_) | Self::Embedding { .. } => true,
+            Self::Bytes { .. } | Self::Transcript(_) | Self::Embedding { .. } | Self::Ranking { .. } => true,
             _ => false,
         }
     }
@@ -183,8 +203,11 @@ pub struct BlockEnd {
 pub struct Transcript {
     /// The language, as the vendor names it.
     pub language: Option<String>,
-    /// The words with their times.
+    /// Stretches of speech with their times.
     pub segments: Vec<Segment>,
+    /// Each word with its times.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Word>,
 }
 
 /// A stretch of a recording.

@@ -70,6 +70,8 @@ impl PartialEq for Json {
     }
 }
 
+impl Eq for Json {}
+
 impl fmt::Debug for Json {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.as_str())
@@ -81,6 +83,11 @@ impl fmt::Debug for Json {
 /// On a request the namespace is a provider type, such as `deepseek`, and only providers of that type receive the
 /// value. The bare type holds an object of fields for the vendor's request body.
 pub type Extra = BTreeMap<String, Json>;
+
+/// The namespace of a key of [`Extra`].
+pub fn namespace(key: &str) -> &str {
+    key.split_once('/').map_or(key, |(namespace, _)| namespace)
+}
 
 /// Something that only one kind of adapter understands, such as a tool that the vendor runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,8 @@
 use tolmach_core::{
     Endpoint, JobKind,
     capability::{
-        AUDIO_INPUT, DOCUMENT_INPUT, IMAGE_INPUT, JSON_OBJECT, JSON_SCHEMA, PREFILL, TOOL_CHOICE, TOOLS, VIDEO_INPUT,
+        AUDIO_INPUT, DOCUMENT_INPUT, IMAGE_INPUT, IMAGE_MASK, JSON_OBJECT, JSON_SCHEMA, PREFILL, TOOL_CHOICE, TOOLS,
+        VIDEO_INPUT,
     },
 };
 
@@ -20,9 +21,12 @@ pub enum Api {
     ResponsesInputTokens,
     ResponsesCompact,
     Embeddings,
+    Rerank,
+    RerankV2,
     Speech,
     Transcriptions,
     Images,
+    ImageEdits,
     Messages,
     MessagesCountTokens,
     GenerateContent,
@@ -67,9 +71,12 @@ impl Api {
             Self::ResponsesInputTokens => endpoint!("openai/responses-input-tokens", Tokens, &[]),
             Self::ResponsesCompact => endpoint!("openai/responses-compact", Text, RESPONSES_NEEDS),
             Self::Embeddings => endpoint!("openai/embeddings", Embedding, &[]),
+            Self::Rerank => endpoint!("cohere/rerank", Rerank, &[]),
+            Self::RerankV2 => endpoint!("cohere/rerank-v2", Rerank, &[]),
             Self::Speech => endpoint!("openai/speech", Speech, &[]),
             Self::Transcriptions => endpoint!("openai/transcriptions", Transcription, &[]),
             Self::Images => endpoint!("openai/image-generations", Image, &[]),
+            Self::ImageEdits => endpoint!("openai/image-edits", Image, &[IMAGE_MASK]),
             Self::Messages => endpoint!("anthropic/messages", Text, MESSAGES_NEEDS),
             Self::MessagesCountTokens => endpoint!("anthropic/count-tokens", Tokens, &[]),
             Self::GenerateContent => endpoint!("gemini/generate-content", Text, GEMINI_NEEDS),

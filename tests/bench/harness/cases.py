@@ -9,7 +9,7 @@ from .calls import Call, Json
 from .rig import Rig
 
 ADAPTERS = sorted(path.stem for path in (Path(__file__).parents[3] / "host/tolmach/manifest").glob("*.yaml"))
-CHAT = ["openai", "openai-responses", "anthropic", "gemini", "ollama", "bedrock"]
+CHAT = ["openai", "openai-responses", "anthropic", "gemini", "ollama", "bedrock", "cohere"]
 STRATEGIES = [
     "fallback",
     "weighted",
@@ -44,7 +44,8 @@ SHAPES = [
     Shape("tool call of {:,} tokens", lambda size: calls.tool_calls(1, size), None, 50_000, CHAT),
     Shape("{:,} KB image in", lambda size: calls.chat(20, picture_bytes=size * 1000), 20, 20_000, CHAT),
     Shape("{:,} KB image out", lambda size: calls.image(size * 1000), 20, 20_000, ["openai", "gemini", "ai-horde"]),
-    Shape("{:,} embeddings", calls.embeddings, 2, 2048, ["openai", "gemini", "ollama"]),
+    Shape("{:,} embeddings", calls.embeddings, 2, 2048, ["openai", "gemini", "ollama", "cohere"]),
+    Shape("{:,} documents reranked", calls.rerank, 10, 10_000, ["vllm", "cohere"]),
     Shape("{:,} s of speech", lambda size: calls.speech(size * SECOND_OF_MP3), 2, 3600, ["openai", "elevenlabs"]),
     Shape(
         "{:,} s transcribed", lambda size: calls.transcription(size * SECOND_OF_MP3), 2, 3600, ["openai", "deepgram"]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{Reply, openai};
 
 /// The provider type of each chat wire.
-pub const CHAT_WIRES: [&str; 6] = ["openai", "openai-responses", "anthropic", "gemini", "ollama", "bedrock"];
+pub const CHAT_WIRES: [&str; 7] = ["openai", "openai-responses", "anthropic", "gemini", "ollama", "bedrock", "cohere"];
 
 /// What a model says in one turn. It reports 100 tokens of input and 10 of output.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,7 @@ impl Turn {
             "gemini" => (Reply::sse(), self.gemini(), data),
             "ollama" => (typed("application/x-ndjson"), self.ollama(), |line| format!("{line}\n").into()),
             "bedrock" => (typed("application/vnd.amazon.eventstream"), self.bedrock(), aws_frame),
+            "cohere" => (Reply::sse(), self.cohere(), named),
             other => panic!("`{other}` is no chat wire"),
         };
         (reply, content.iter().map(frame).chain([end.iter().flat_map(frame).collect()]).collect())
@@ -201,6 +202,26 @@ impl Turn {
         let end =
             json!({"model": "m", "done": true, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 10});
         (messages.map(|message| json!({"model": "m", "message": message, "done": false})).collect(), vec![end])
+    }
+
+    fn cohere(&self) -> (Vec<Value>, Vec<Value>) {
+        let event = |kind: &str, index: usize, message: Value| json!({"type": kind, "index": index, "delta": {"message": message}});
+        let thought =
+            self.reasoning.iter().map(|(text, _)| event("content-delta", 0, json!({"content": {"thinking": text}})));
+        let said = self.pieces(&self.text).map(|text| event("content-delta", 1, json!({"content": {"text": text}})));
+        let calls = self.calls.iter().enumerate().flat_map(|(index, (id, name, arguments))| {
+            let piece = |piece: &str| {
+                event("tool-call-delta", index, json!({"tool_calls": {"function": {"arguments": piece}}}))
+            };
+            let mut events =
+                vec![event("tool-call-start", index, json!({"tool_calls": {"id": id, "function": {"name": name}}}))];
+            events.extend(self.pieces(&arguments.to_string()).map(piece));
+            events.push(json!({"type": "tool-call-end", "index": index}));
+            events
+        });
+        let usage = json!({"billed_units": {"input_tokens": 100, "output_tokens": 10}});
+        let end = json!({"type": "message-end", "delta": {"finish_reason": self.finish("COMPLETE", "TOOL_CALL"), "usage": usage}});
+        (thought.chain(said).chain(calls).collect(), vec![end])
     }
 
     fn bedrock(&self) -> (Vec<Value>, Vec<Value>) {

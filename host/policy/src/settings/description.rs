@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
-use tolmach_core::{JobKind, Profile};
+use serde_json::Value;
+use tolmach_core::{Extra, JobKind, Profile};
 
 /// What an adapter is, and what it would like to be granted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Description {
     /// Its wire protocol, such as `openai`.
     pub kind: String,
@@ -14,10 +15,18 @@ pub struct Description {
     pub version: String,
     /// The jobs that it both claims and exports.
     pub jobs: Vec<JobKind>,
+    /// The JSON Schema of its `options`, if it declares one: an object of at most 64 KiB that refers to nothing outside
+    /// itself. Each title and description is one printable line.
+    pub options_schema: Option<Value>,
+    /// The model that it suggests for each job, which a provider uses if the operator names none.
+    pub default_models: BTreeMap<JobKind, String>,
     /// Its [capabilities](tolmach_core::capability).
     pub capabilities: Vec<String>,
     /// What it would like.
     pub asks: Asks,
+    /// What else it says: at most 16 KiB.
+    #[serde(skip_serializing_if = "Extra::is_empty")]
+    pub extra: Extra,
 }
 
 impl Description {
@@ -26,7 +35,7 @@ impl Description {
         let kind = self.kind.clone();
         let jobs = self.jobs.clone();
         let capabilities = Some(self.capabilities.clone());
-        Profile { kind, jobs, capabilities, ..Profile::default() }
+        Profile { kind, jobs, capabilities, extra: self.extra.clone(), ..Profile::default() }
     }
 }
 

@@ -17,4 +17,4 @@ mod streamed;
 pub use relayed::relay;
 pub use session::supervise;
 pub use signatures::stream;
-pub use single::{count_tokens, models};
+pub use single::{count_tokens, exported, models};
