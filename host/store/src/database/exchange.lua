@@ -4,14 +4,15 @@ local STATE = KEYS[1] -- The format, and the last version that was given out.
 local USAGE = KEYS[2] -- A row's id -> requests, input, cached and output tokens, and billionths of a dollar.
 local CHANGES = KEYS[3] -- Rows' ids, by the version of their last change.
 local SPENT = KEYS[4] -- An account -> the sums of its rows, as the first two measures.
-local REPLICAS = KEYS[5] -- A replica -> the number of its last exchange, and when it last had nothing left to write.
-local LOADS = KEYS[6] -- A scope -> each replica's five measures, and when its oldest request expires.
+local REPLICAS = KEYS[5] -- A replica -> the numbers of its first and last exchange, and when it last had all written.
+local LOADS = KEYS[6] -- A scope -> each replica's five measures, when its oldest request expires, and the exchange's number.
 local NOTES = KEYS[7] -- Routers' notes, by version.
 
 local MINUTE, HOUR, DAY = 60000, 3600000, 86400000
 local MAX_NOTES = 65536
 -- The measures of `claim.rs`. A dead replica's requests and tokens count for the rest of their minute.
-local NANOS, TOKENS, REQUESTS, MINUTE_TOKENS, MEASURES, FREES_AT = 1, 2, 3, 4, 5, 6
+local NANOS, TOKENS, REQUESTS, MINUTE_TOKENS, MEASURES, FREES_AT, EXCHANGE = 1, 2, 3, 4, 5, 6, 7
+local FIRST, LAST, WRITTEN = 1, 2, 3
 
 local request = cjson.decode(ARGV[1])
 local time = redis.call('TIME')
@@ -39,14 +40,18 @@ local format = read(STATE, 'format', request.format)
 if format > request.format then
   return redis.error_reply('NEWERFORMAT ' .. format)
 end
-local own = read(REPLICAS, request.replica, { 0, now - MINUTE })
-if own[1] < request.applied then
+local own = read(REPLICAS, request.replica, { 0, 0, now - MINUTE })
+if own[LAST] < request.applied then
   return redis.error_reply('DATALOST an exchange that was applied is missing')
 end
-if own[1] >= request.number then
+if own[LAST] >= request.number then
   return redis.error_reply('LATE a later exchange has been applied')
 end
-redis.call('HSET', REPLICAS, request.replica, encode({ request.number, request.is_complete and now or own[2] }))
+-- A replica begins afresh after a loss of data, since an old snapshot may have loads that it has long forgotten.
+own[FIRST] = request.applied == 0 and request.number or own[FIRST]
+own[LAST] = request.number
+own[WRITTEN] = request.is_complete and now or own[WRITTEN]
+redis.call('HSET', REPLICAS, request.replica, encode(own))
 
 -- Versions are microseconds, so that old ones can be told by their age.
 local version = math.max(read(STATE, 'version', 0), now * 1000)
@@ -71,16 +76,16 @@ local function write_row(row)
   end
 end
 
--- When each other replica last wrote. One that has been silent for ten minutes is forgotten.
-local last_writes, others = { [request.replica] = now }, {}
-local replicas = redis.call('HGETALL', REPLICAS)
-for index = 1, #replicas, 2 do
-  local replica, written = replicas[index], cjson.decode(replicas[index + 1])[2]
-  if replica ~= request.replica and now - written >= 10 * MINUTE then
-    redis.call('HDEL', REPLICAS, replica)
-  elseif replica ~= request.replica then
-    last_writes[replica] = written
-    others[#others + 1] = { replica, written }
+-- A replica that has been silent for ten minutes is forgotten.
+local replicas, others = { [request.replica] = own }, {}
+local stored = redis.call('HGETALL', REPLICAS)
+for index = 1, #stored, 2 do
+  local name, replica = stored[index], cjson.decode(stored[index + 1])
+  if name ~= request.replica and now - replica[WRITTEN] >= 10 * MINUTE then
+    redis.call('HDEL', REPLICAS, name)
+  elseif name ~= request.replica then
+    replicas[name] = replica
+    others[#others + 1] = { name, replica[WRITTEN] }
   end
 end
 
@@ -89,8 +94,10 @@ local scopes = {}
 local function loads_of(scope)
   if not scopes[scope] then
     scopes[scope] = {}
-    for replica, load in pairs(read(LOADS, scope, {})) do
-      scopes[scope][replica] = last_writes[replica] and load
+    for name, load in pairs(read(LOADS, scope, {})) do
+      if replicas[name] and load[EXCHANGE] >= replicas[name][FIRST] then
+        scopes[scope][name] = load
+      end
     end
   end
   return scopes[scope]
@@ -98,9 +105,9 @@ end
 
 local function write_loads(scope, loads)
   local entries = {}
-  for replica, load in pairs(loads) do
+  for name, load in pairs(loads) do
     if math.max(unpack(load, 1, MEASURES)) > 0 then
-      entries[#entries + 1] = cjson.encode(replica) .. ':' .. encode(load)
+      entries[#entries + 1] = cjson.encode(name) .. ':' .. encode(load)
     end
   end
   if #entries == 0 then
@@ -113,10 +120,10 @@ end
 -- Grants a claim and gives nothing, or gives the measure, its excess, and when the oldest request expires.
 local function judge(claim)
   local loads = loads_of(claim.scope)
-  local spent = read(SPENT, claim.account, { 0, 0 })
+  local spent = claim.account == '' and { 0, 0 } or read(SPENT, claim.account, { 0, 0 })
   local used, frees_at = { spent[NANOS], spent[TOKENS], 0, 0, 0 }, now + MINUTE
-  for replica, load in pairs(loads) do
-    local silence = now - last_writes[replica]
+  for name, load in pairs(loads) do
+    local silence = now - replicas[name][WRITTEN]
     for measure = 1, MEASURES do
       local lasts = (measure == REQUESTS or measure == MINUTE_TOKENS) and MINUTE or request.lease
       if silence < lasts then
@@ -133,7 +140,7 @@ local function judge(claim)
       return { measure - 1, math.min(used[measure] - ceiling, 2 ^ 53), frees_at - now }
     end
   end
-  local load = loads[request.replica] or { 0, 0, 0, 0, 0, now + MINUTE }
+  local load = loads[request.replica] or { 0, 0, 0, 0, 0, now + MINUTE, request.number }
   for measure = 1, MEASURES do
     load[measure] = load[measure] + claim.amount[measure]
   end
@@ -166,6 +173,7 @@ end
 
 for _, report in ipairs(request.loads) do
   report.load[FREES_AT] = now + report.frees_in
+  report.load[EXCHANGE] = request.number
   loads_of(report.scope)[request.replica] = report.load
 end
 local verdicts = {}
