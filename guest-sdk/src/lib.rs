@@ -16,7 +16,8 @@ mod job;
 pub mod json;
 pub mod media;
 pub mod openai;
-mod options;
+#[doc(hidden)]
+pub mod options;
 mod portable;
 pub mod relay;
 mod streamed;
@@ -53,5 +54,7 @@ pub use facts::{ModelFacts, ReasoningMode};
 pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
+pub use options::Options;
 pub use portable::{LogitBias, Logprob, Ranked, Sampling, Span, TopLogprob, Word};
 pub use streamed::{Embedding, Image, Relay, Rerank, Speech, Text, Transcription};
+pub use tolmach_sdk_derive::Options;

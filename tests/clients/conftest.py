@@ -26,12 +26,9 @@ def gateway(vendor, tmp_path_factory):
         return {"type": wire, "base_url": url, "api_key": KEY, "default_model": "m", "max_retries": 0, "account": name}
 
     providers = {name: provider(name, wire) for name, wire in WIRES.items()}
-<<<<<<< HEAD
     providers["ranker"] = {"type": "echo"}
-=======
     providers["drawer"] = provider("drawer", "openai")
     providers["coder"] = provider("coder", "text-completion")
->>>>>>> growth
     # A provider rests after it fails, so each failure of each client has one of its own.
     failing = {"python": "anthropic", "node": "anthropic", "anthropic": "gemini", "google": "anthropic"}
     for client, wire in failing.items():

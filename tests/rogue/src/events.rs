@@ -52,17 +52,15 @@ pub fn named(name: &str) -> Event {
         "sign" => Event::BlockEnd(BlockEnd { index, citations: Vec::new(), replay: Some("signature".into()), extra }),
         "warn" => Event::Warning(Warning { code: "rogue".into(), message: argument.into() }),
         "custom" => Event::Custom(Custom { kind: "rogue/thing".into(), data: argument.into() }),
-<<<<<<< HEAD
         "rank" => Event::Custom(Custom { kind: "tolmach/ranking".into(), data: argument.into() }),
-=======
         "logprobs" => Event::Custom(Custom { kind: "tolmach/logprobs".into(), data: argument.into() }),
         "progress" => Event::Progress(Progress { fraction: None, message: None, extra }),
         "transcript" => Event::Transcript(Transcript { language: None, segments: Vec::new(), extra }),
->>>>>>> growth
         "vector" => Event::Embedding(Vector { values: vec![1.0], extra }),
         "accepted" => {
             let on_cancel =
-                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() }).filter(|_| !argument.is_empty());
+                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() })
+                    .filter(|_| !argument.is_empty());
             Event::Accepted(Accepted { job_id: "7".into(), on_cancel, extra })
         }
         "usage" => Event::Usage(Usage {

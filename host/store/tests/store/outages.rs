@@ -118,6 +118,21 @@ async fn no_cap_is_passed_after_a_restart_from_an_old_snapshot_or_from_nothing()
 
 #[tokio::test]
 #[ignore = "needs Valkey"]
+async fn a_snapshot_does_not_bring_back_a_call_that_has_ended() {
+    let mut valkey = Valkey::start();
+    let (stores, _links) = replicas::<2>(&valkey).await;
+    let permit = stores[0].admit(with_places(1)).await.unwrap();
+    valkey.command("SAVE");
+    drop(permit);
+    // By then the replica has forgotten the idle key.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    valkey.restart();
+    catch_up(&stores).await;
+    assert_eq!(spend(&stores[1], with_places(1), 1).await, 1);
+}
+
+#[tokio::test]
+#[ignore = "needs Valkey"]
 async fn the_first_replica_to_return_does_not_spend_what_another_spent_in_the_outage() {
     let valkey = Valkey::start();
     let (stores, links) = replicas::<2>(&valkey).await;

@@ -15,6 +15,13 @@ async fn extras_and_custom_events_reach_the_answer() {
         json!({"accepted": own(1), "progress": own(2), "started": own(3), "transcript": own(4), "usage": own(7)});
     assert_eq!(json!(answer.extra), expected);
     assert_eq!(answer.custom[0].data.as_str(), r#"{"a": 6}"#, "it is one line");
+}
+
+#[tokio::test]
+async fn a_description_keeps_those_that_fit() {
+    let declared = json!({"rogue/huge": "x".repeat(20 << 10), "rogue/region": "eu", "tolmach/later": 1});
+    let options = json!({"declare": declared});
+    let rig = Rig::with(ok, |settings, _| settings.options = Some(options.into())).await;
     assert_eq!(json!(rig.provider.profile(None).unwrap().extra), json!({"rogue/region": "eu"}));
 }
 

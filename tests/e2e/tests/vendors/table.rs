@@ -48,9 +48,8 @@ async fn row(adapter: &str, provider_type: &str) -> String {
     let count = provider.count_tokens(Request::prompt("Hi"), CallOptions::default()).await;
     let counts = vendor.connections() > 0 || count.is_ok_and(|count| !count.estimated);
     let is_own = |job: &JobKind| profile.jobs.contains(job) && (*job != JobKind::Tokens || counts);
-    let jobs = JobKind::ALL.into_iter().filter(is_own).map(JobKind::as_str);
     let mut cells: [Vec<&str>; 6] = Default::default();
-    cells[0].extend(jobs);
+    cells[0] = JobKind::ALL.into_iter().filter(is_own).map(JobKind::as_str).collect();
     let declared = profile.capabilities.as_deref().unwrap_or_default();
     for (cell, column) in cells[1..].iter_mut().zip(COLUMNS) {
         cell.extend(column.iter().filter(|(name, _)| declared.iter().any(|it| it == name)).map(|(_, word)| word));
