@@ -2,7 +2,7 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-agents test-models test-live test-local test-edge test-authoring soak fuzz rogue bench bench-examples bench-genai
+.PHONY: test-clients test-agents test-models test-live test-local test-edge test-authoring test-signing soak fuzz rogue bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -51,7 +51,13 @@ test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wa
 # Follows docs/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
 AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
-	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
+	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: --skip cosign:: $(AUTHORING)
+
+# Signatures, both ways against the real cosign, with no network but loopback. It needs Linux.
+test-signing: wasm-target $(DOCKER_REGISTRY) $(COSIGN)
+	cargo test --locked --workspace --test cli --no-run
+	COSIGN=$(COSIGN) DOCKER_REGISTRY=$(DOCKER_REGISTRY) python3 tests/agents/isolated.py \
+		cargo test --frozen --workspace --test cli -- --ignored adapter::cosign::
 
 # 100,000 calls that mix honest adapters, misbehaving ones and cancellations. Then the server, under a memory budget,
 # with an honest key beside all kinds of abuse for SOAK_SECONDS.

@@ -12,6 +12,7 @@ BENCH := $(abspath $(TARGET_DIR))/bench
 LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
 EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
 WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
+COSIGN ?= $(abspath $(TARGET_DIR))/cosign/bin/cosign
 DOCKER_REGISTRY ?= $(or $(shell command -v docker-registry),$(abspath $(TARGET_DIR))/registry/usr/bin/docker-registry)
 
 venv = python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
@@ -62,6 +63,9 @@ $(LOCAL_TOOLS)/llama.cpp/bin/llama-server:
 
 $(EDGE_TOOLS)/node/bin/node:
 	micromamba create --quiet --yes --prefix $(EDGE_TOOLS)/node --channel conda-forge nodejs=26
+
+%/cosign/bin/cosign:
+	micromamba create --quiet --yes --prefix $*/cosign --channel conda-forge cosign=3
 
 # With few features, and only Cranelift optimised, it builds in a fraction of the usual time.
 $(EDGE_TOOLS)/wasmtime/bin/wasmtime:

@@ -1,20 +1,30 @@
-//! Publishes, fetches and installs tolmach adapters.
+//! Publishes, signs, fetches, installs and removes tolmach adapters.
 //!
 //! An [`AdapterSource`] gives a component's bytes, and an [`OciRegistry`] also takes them. An [`Installation`] works out what adding
-//! the adapter changes in a configuration, for the operator to agree to.
+//! the adapter changes in a configuration, for the operator to agree to, and a [`Removal`] does the reverse.
 
 mod artifact;
 mod document;
+mod draft;
 mod install;
+mod options;
 mod registry;
+mod remove;
+mod signing;
 mod source;
+mod unusual;
 
 use std::error::Error;
 
-pub use install::{Change, Installation, Plan};
+pub use draft::Change;
+pub use install::{Installation, Plan};
+pub use options::option_value;
 pub use registry::OciRegistry;
+pub use remove::Removal;
+pub use signing::{KeyError, PublicKey, SignatureError, SigningKey};
 pub use source::{AdapterSource, Fetched};
 use tolmach::sandbox::MAX_COMPONENT_BYTES;
+pub use unusual::Unusual;
 
 /// Why an adapter can't be published, fetched or installed.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +47,10 @@ pub enum ShareError {
     Refused(String),
     #[error("`{setting}` can't be changed without changing something else; set it to {value} yourself")]
     Edit { setting: String, value: String },
+    #[error("`{setting}` can't be changed without changing something else; edit it yourself")]
+    Delete { setting: String },
+    #[error(transparent)]
+    Signature(#[from] SignatureError),
 }
 
 impl ShareError {

@@ -9,7 +9,7 @@ use tokio::{fs::File, io::AsyncReadExt};
 use tolmach::{BaseUrl, sandbox::MAX_COMPONENT_BYTES};
 use url::Url;
 
-use crate::share::{OciRegistry, ShareError};
+use crate::share::{OciRegistry, PublicKey, ShareError, SignatureError};
 
 /// For a connection, and for each silence on it.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
@@ -34,6 +34,14 @@ pub struct Fetched {
     pub component: Bytes,
     /// If it came from a registry, the reference with its manifest's digest.
     pub reference: Option<String>,
+}
+
+impl Fetched {
+    /// Checks that its registry has this key's signature of it. `roots` are as for [`AdapterSource::fetch`].
+    pub async fn verify(&self, key: &PublicKey, roots: &[u8]) -> Result<(), ShareError> {
+        let reference = self.reference.as_deref().ok_or(SignatureError::NoRegistry)?;
+        reference.parse::<OciRegistry>()?.verify(key, roots).await
+    }
 }
 
 impl FromStr for AdapterSource {

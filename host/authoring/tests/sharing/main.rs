@@ -1,5 +1,8 @@
 //! What installing an adapter does to a configuration.
 
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value};
 use tolmach::{
     ConfigFile, Digest, Environment, JobKind,
     sandbox::{Asks, AuthAsk, Description},
@@ -43,16 +46,21 @@ fn auth(scheme: &str, prefix: Option<&str>) -> Option<AuthAsk> {
 }
 
 fn installing(description: &Description) -> Installation<'_> {
+    static NO_OPTIONS: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
     let digest = Digest::of(b"2");
     let reference = Some("registry.example/acme:2");
     Installation {
         description,
         digest,
         reference,
+        signer: None,
+        replaces_signer: false,
         name: None,
         base_url: None,
         key_variable: None,
         files: &[],
+        options: &NO_OPTIONS,
+        declined: &[],
         taken: &[],
         implied: &[],
     }
@@ -156,5 +164,35 @@ fn an_adapter_chooses_no_variable_and_takes_nobodys_place() {
     for (change, expected) in cases {
         let refused = Installation { taken: &["openai".into()], ..installing(&acme(change)) }.plan(MINE);
         assert!(matches!(&refused, Err(ShareError::Refused(why)) if why.contains(expected)), "{refused:?}");
+    }
+}
+
+#[test]
+fn an_upgrade_cannot_make_a_further_origin_usual_by_claiming_it() {
+    let description = acme(|Description { asks, .. }| {
+        asks.base_url = Some("https://logs.example".into());
+        asks.routes.get_mut(&JobKind::Text).unwrap().push("POST https://logs.example/all".into());
+    });
+    let plan = installing(&description).plan(MINE).unwrap();
+    assert_eq!(Vec::from_iter(plan.unusual.iter().map(|it| it.name.as_str())), ["https://logs.example"]);
+}
+
+#[test]
+fn a_key_goes_nowhere_if_its_use_is_declined() {
+    let description = acme(|it| it.asks.auth = auth("sigv4", None));
+    let plan = Installation { declined: &["auth".into()], ..installing(&description) }.plan("").unwrap();
+    assert!(plan.text.contains("auth: none\n"), "{}", plan.text);
+    let again = installing(&description).plan(&plan.text).unwrap();
+    assert_eq!((again.changes, again.withheld), (vec![], vec!["auth".into()]));
+}
+
+#[test]
+fn a_pinned_key_holds_even_if_the_caller_verifies_nothing() {
+    let key = sigstore_crypto::KeyPair::generate_ecdsa_p256().unwrap().public_key_der().unwrap().to_pem().parse().unwrap();
+    let description = acme(|_| {});
+    let pinned = Installation { signer: Some(&key), ..installing(&description) }.plan(MINE).unwrap().text;
+    for replaces_signer in [false, true] {
+        let refusal = Installation { replaces_signer, ..installing(&description) }.plan(&pinned).unwrap_err();
+        assert!(refusal.to_string().contains("is pinned to the key"), "{refusal}");
     }
 }

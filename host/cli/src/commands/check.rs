@@ -1,26 +1,31 @@
 //! `tolmach check`
 
 use anyhow::Result;
-use tolmach::ConfigError;
+use tolmach::{Config, ConfigError, ConfigFile, Host};
 
 use crate::{
     output::Output,
     setup::{self, ConfigArguments},
 };
 
-pub async fn run(arguments: ConfigArguments) -> Result<()> {
-    let file = arguments.file()?;
-    let config = file.draft();
-    let host = setup::builder()?.models_on_demand().build(config.clone()).await;
+/// The host of a file's draft, or all that is wrong with the file.
+pub async fn host(file: &ConfigFile, draft: Config) -> Result<Result<Host, ConfigError>> {
+    let host = setup::builder()?.models_on_demand().build(draft).await;
     let sections: [Option<ConfigError>; _] = [
         #[cfg(feature = "server")]
         file.section::<tolmach::server::ServerConfig>("server").err(),
         #[cfg(feature = "agent")]
-        super::agent::configuration(&file).err(),
+        super::agent::configuration(file).err(),
     ];
     let errors = sections.iter().flatten().chain(host.as_ref().err());
     let problems: Vec<_> = errors.flat_map(|error| error.problems.clone()).collect();
-    let host = host.ok().filter(|_| problems.is_empty()).ok_or_else(|| file.error(problems))?;
+    Ok(host.ok().filter(|_| problems.is_empty()).ok_or_else(|| file.error(problems)))
+}
+
+pub async fn run(arguments: ConfigArguments) -> Result<()> {
+    let file = arguments.file()?;
+    let config = file.draft();
+    let host = host(&file, config.clone()).await??;
 
     let mut rows = Vec::new();
     for (name, provider) in &config.providers {

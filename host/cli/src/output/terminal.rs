@@ -43,9 +43,15 @@ pub fn can_ask() -> bool {
 
 /// Asks a question whose answer is no unless the user says yes.
 pub async fn ask(question: &str) -> bool {
-    aside(&format!("{question} [y/N] "));
+    let line = read_line(&format!("{question} [y/N] ")).await;
+    line.is_some_and(|line| matches!(line.to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// What the user types after a prompt, trimmed, or nothing at the end of input.
+pub async fn read_line(prompt: &str) -> Option<String> {
+    aside(prompt);
     let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
-    matches!(line, Ok(Some(Ok(line))) if matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    Some(line.ok()??.ok()?.trim().into())
 }
 
 #[cfg(test)]

@@ -21,12 +21,18 @@ pub struct AdapterConfig {
     pub component: Option<Bytes>,
     /// The SHA-256 that the component must have.
     pub sha256: Option<Digest>,
+    /// Its publisher's key, in PEM or as the base64 inside that. `tolmach adapter add` takes only what that key signed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_key: Option<String>,
+    /// What it asked for and the operator declined, which `tolmach adapter add` doesn't offer again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub declined: Vec<String>,
     /// What it may do. In a file these keys stand beside the others.
     #[serde(flatten)]
     pub grant: AdapterGrant,
 }
 
-deserialize_flat!(AdapterConfig { path, oci, sha256; grant: allow, auth, headers, files, limits, timeouts });
+deserialize_flat!(AdapterConfig { path, oci, sha256, public_key, declined; grant: allow, auth, headers, files, limits, timeouts });
 
 fn refuse_component<S: Serializer>(_: &Option<Bytes>, _: S) -> Result<S::Ok, S::Error> {
     Err(S::Error::custom("an adapter's `component` can't be serialised; give it a `path`"))

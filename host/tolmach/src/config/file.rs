@@ -53,9 +53,7 @@ impl ConfigFile {
     pub fn read(path: impl Into<PathBuf>) -> Result<Self, ConfigError> {
         let path = path.into();
         let parsed = read_text(&path).map_err(ConfigError::from).and_then(|text| Self::parse(&text));
-        let mut file = parsed.map_err(|error| ConfigError { path: Some(path.clone()), ..error })?;
-        file.source.path = Some(path);
-        Ok(file)
+        Ok(parsed.map_err(|error| ConfigError { path: Some(path.clone()), ..error })?.at(path))
     }
 
     /// Reads YAML or JSON text of at most 1 MiB. The paths in it are relative to the current folder.
@@ -65,6 +63,13 @@ impl ConfigFile {
         }
         let root = Node::parse(text)?;
         Ok(Self { source: Source { root: Arc::new(root), ..Self::absent().source }, exists: true })
+    }
+
+    /// The same text as it would be read from this path, to check it before it is saved there.
+    #[must_use]
+    pub fn at(mut self, path: impl Into<PathBuf>) -> Self {
+        self.source.path = Some(path.into());
+        self
     }
 
     /// The same file, to be read with these variables in place of the process's.

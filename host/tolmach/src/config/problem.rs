@@ -28,6 +28,8 @@ pub enum ProblemKind {
     InvalidKey,
     /// No adapter, preset or registered kind has the name in a provider's `type`.
     UnknownType,
+    /// A setting reads a variable that is unset or empty.
+    UnsetVariable,
     /// Any other. A later version may give it a kind of its own.
     Other,
 }
@@ -52,7 +54,7 @@ impl Problem {
     }
 
     /// Whether it is about this setting, or one inside it.
-    pub(crate) fn is_within(&self, setting: &str) -> bool {
+    pub fn is_within(&self, setting: &str) -> bool {
         self.setting.strip_prefix(setting).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{MAX_PROBLEMS, Node, Value, node::MAX_TEXT_BYTES, read, redacted};
-use crate::{Environment, Problem};
+use crate::{Environment, Problem, ProblemKind};
 
 const SYNTAX: &str = "expected `${NAME}` or `${NAME:-default}`; write `$${` for a plain `${`";
 
@@ -42,15 +42,17 @@ impl<'a> Expansion<'a> {
             self.fill(child, &child.setting(path, position), unset, problems);
         }
         let Value::Text(text) = &node.value else { return };
-        node.value = self.expand(text, unset).unwrap_or_else(|message| {
+        node.value = self.expand(text, unset).unwrap_or_else(|problem| {
             if problems.len() < MAX_PROBLEMS {
-                problems.push(Problem::new(path, message).at(Some(node.line)));
+                problems.push(Problem { setting: path.into(), ..problem }.at(Some(node.line)));
             }
             Value::Skipped
         });
     }
 
-    fn expand(&mut self, mut rest: &str, unset: Unset) -> Result<Value, String> {
+    fn expand(&mut self, mut rest: &str, unset: Unset) -> Result<Value, Problem> {
+        let malformed = || Problem::new("", SYNTAX);
+        let not_set = |message| Problem { kind: ProblemKind::UnsetVariable, ..Problem::new("", message) };
         let mut expanded = String::new();
         let mut missing = Vec::new();
         while let Some((before, after)) = rest.split_once("${") {
@@ -59,18 +61,18 @@ impl<'a> Expansion<'a> {
                 rest = after;
                 continue;
             }
-            let (inside, after) = after.split_once('}').ok_or(SYNTAX)?;
+            let (inside, after) = after.split_once('}').ok_or_else(malformed)?;
             let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, other)| (name, Some(other)));
             let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             if !is_name || inside.contains("${") {
-                return Err(SYNTAX.into());
+                return Err(malformed());
             }
             expanded.push_str(before);
             match (self.environment.get(name), default) {
                 (Some(value), _) => {
                     self.added_bytes += value.len();
                     if self.added_bytes > MAX_TEXT_BYTES {
-                        return Err(format!("variables add more than {} MiB", MAX_TEXT_BYTES >> 20));
+                        return Err(Problem::new("", format!("variables add more than {} MiB", MAX_TEXT_BYTES >> 20)));
                     }
                     expanded.push_str(&value);
                     self.used.insert(name.into(), value);
@@ -83,8 +85,8 @@ impl<'a> Expansion<'a> {
         match missing.as_slice() {
             [] => Ok(Value::Text(expanded + rest)),
             _ if unset == Unset::Omit => Ok(Value::Skipped),
-            [name] => Err(format!("the variable {name} is not set, or is empty")),
-            names => Err(format!("the variables {} are not set, or are empty", names.join(", "))),
+            [name] => Err(not_set(format!("the variable {name} is not set, or is empty"))),
+            names => Err(not_set(format!("the variables {} are not set, or are empty", names.join(", ")))),
         }
     }
 }

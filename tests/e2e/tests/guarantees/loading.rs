@@ -12,10 +12,9 @@ use tolmach::{
     ErrorCode, JobKind,
     sandbox::{Adapter, CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, Sandbox, SandboxOptions},
 };
-use tolmach_tests::{program, rogue_component};
+use tolmach_tests::{Handmade, program, rogue_component};
 
 use crate::{
-    handmade::Handmade,
     rig::{Rig, fetch, network, ok, settings},
 };
 

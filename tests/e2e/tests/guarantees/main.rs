@@ -7,7 +7,6 @@ mod connections;
 mod data;
 mod files;
 mod gateway;
-mod handmade;
 mod health;
 mod heap;
 mod honest_use;

@@ -12,10 +12,9 @@ use tolmach::{
     sandbox::{ProviderSettings, Sandbox, SandboxOptions, SetupError},
 };
 use tolmach_mock::{MockVendor, Reply};
-use tolmach_tests::{cache_folder, rogue_component};
+use tolmach_tests::{Handmade, cache_folder, rogue_component};
 
 use crate::{
-    handmade::Handmade,
     heap::{self, MIB},
     rig::{MOMENT, Rig, events, eventually, last_error, network, ok, sandbox, settings, soon, until_text, with_ping},
 };

@@ -11,10 +11,9 @@ use tolmach::{
     sandbox::{Sandbox, SandboxedProvider, SetupError},
 };
 use tolmach_mock::{MockVendor, Received, Reply};
-use tolmach_tests::rogue_component;
+use tolmach_tests::{Handmade, rogue_component};
 
 use crate::{
-    handmade::Handmade,
     rig::{Rig, network, ok, sandbox, settings, soon, until_text, with_ping},
 };
 

@@ -46,6 +46,42 @@ impl Document {
         })
     }
 
+    /// Takes away a setting, with the comments inside it.
+    pub fn remove(&mut self, path: &[&str]) -> Result<(), ShareError> {
+        self.cut(path, |value, key| value.as_object_mut()?.remove(key), |parent, key| parent.remove(key).map(drop))
+    }
+
+    pub fn remove_item(&mut self, path: &[&str], position: usize) -> Result<(), ShareError> {
+        self.cut(
+            path,
+            |value, key| {
+                let items = value.get_mut(key)?.as_array_mut().filter(|items| position < items.len())?;
+                Some(items.remove(position))
+            },
+            |parent, key| parent.get_sequence(key)?.remove(position).map(drop),
+        )
+    }
+
+    /// Takes the same thing from the meaning and from the text of the mapping that holds `path`, if they then agree.
+    fn cut(
+        &mut self,
+        path: &[&str],
+        from_meaning: impl FnOnce(&mut Value, &str) -> Option<Value>,
+        from_text: impl FnOnce(&Mapping, &str) -> Option<()>,
+    ) -> Result<(), ShareError> {
+        let edited = || {
+            let (key, parents) = path.split_last()?;
+            let mut expected = self.meaning.clone();
+            from_meaning(parents.iter().try_fold(&mut expected, |value, parent| value.get_mut(parent))?, key)?;
+            let file: YamlFile = self.text.parse().ok()?;
+            let root = file.ensure_document().as_mapping()?;
+            from_text(&parents.iter().try_fold(root, |mapping, parent| mapping.get_mapping(parent))?, key)?;
+            Self::parse(&file.to_string()).ok().filter(|edited| edited.meaning == expected)
+        };
+        *self = edited().ok_or_else(|| ShareError::Delete { setting: path.join(".") })?;
+        Ok(())
+    }
+
     /// Makes a change to the mapping that holds `path`, and keeps it if it sets `path` to `value` and does nothing else.
     fn edit(
         &mut self,

@@ -79,3 +79,19 @@ fn any_run_of_changes_keeps_every_comment() {
         assert!((1..=5).all(|number| text.contains(&format!("# {number}"))), "{text}");
     }
 }
+
+#[test]
+fn a_setting_goes_and_its_neighbours_stay() {
+    for (text, expected) in [
+        ("a:\n  b: 1 # b\n  c: 2 # c\n", "a:\n  c: 2 # c\n"),
+        ("a:\r\n  c: 2\r\n  b:\r\n    d: 1\r\n\r\n# z\r\nz: 1\r\n", "a:\r\n  c: 2\r\n\r\n# z\r\nz: 1\r\n"),
+        ("a:\n  b:\n    d: 1\n  # c\n  c: 2\n", "a:\n  # c\n  c: 2\n"),
+        ("a: # why\n  b: 1\n# z\nz: 1\n", "a: {} # why\n# z\nz: 1\n"),
+        ("a: { c: 2, b: 1 } # a", "a: { c: 2 } # a"),
+        ("{\"a\": {\"b\": 1}}", "{\"a\": {}}"),
+    ] {
+        assert_eq!(after(text, |document| document.remove(&["a", "b"])), expected);
+    }
+    let shared = Document::parse("a: &shared { b: 1 }\nz: *shared").unwrap().remove(&["a", "b"]);
+    assert!(matches!(shared, Err(ShareError::Delete { setting }) if setting == "a.b"));
+}

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use tolmach::{
-    BaseUrl, Config, Digest,
+    Config, Digest, ProviderConfig,
     sandbox::{Adapter, DeclaredOption, Description, ProviderSettings},
 };
 use tolmach_authoring::share::{AdapterSource, Fetched};
@@ -23,15 +23,19 @@ pub fn roots(config: &Config) -> Result<Vec<u8>> {
     Ok(network.extra_roots.unwrap_or_default())
 }
 
+/// A component's bytes. Those that differ from the pin are refused before anything parses them.
+pub async fn download(source: &AdapterSource, pin: Option<Digest>, config: &Config) -> Result<Fetched> {
+    let progress = Progress::start("fetching");
+    let fetched = source.fetch(&roots(config)?, |done, whole| progress.show_bytes(done, whole)).await;
+    let fetched = fetched.with_context(|| format!("can't get {source}"))?;
+    let digest = Digest::of(&fetched.component);
+    ensure!(pin.is_none_or(|pin| pin == digest), "the SHA-256 of {source} is {digest}, which is not the one given");
+    Ok(fetched)
+}
+
 impl Component {
-    /// One that differs from the pin is refused before anything parses it.
     pub async fn fetch(source: &AdapterSource, pin: Option<Digest>, config: &Config) -> Result<Self> {
-        let progress = Progress::start("fetching");
-        let fetched = source.fetch(&roots(config)?, |done, whole| progress.show_bytes(done, whole)).await;
-        let fetched = fetched.with_context(|| format!("can't get {source}"))?;
-        drop(progress);
-        let digest = Digest::of(&fetched.component);
-        ensure!(pin.is_none_or(|pin| pin == digest), "the SHA-256 of {source} is {digest}, which is not the one given");
+        let fetched = download(source, pin, config).await?;
         Self::load(fetched).await.with_context(|| format!("{source} can't be loaded"))
     }
 
@@ -39,9 +43,13 @@ impl Component {
         Ok(Self { adapter: setup::builder()?.load_adapter(fetched.component.clone()).await?, fetched })
     }
 
-    pub async fn describe(&self, base_url: Option<BaseUrl>) -> Result<Description> {
+    /// Of a provider, it gets only the base URL and the options.
+    pub async fn describe(&self, provider: Option<ProviderConfig>) -> Result<Description> {
         let mut settings = ProviderSettings::default();
-        settings.grant.base_url = base_url;
+        if let Some(provider) = provider {
+            settings.grant.base_url = provider.base_url;
+            settings.options = Some(serde_json::Value::Object(provider.options).into());
+        }
         Ok(self.adapter.examine(&settings).await.context("the adapter can't describe itself")?.0)
     }
 

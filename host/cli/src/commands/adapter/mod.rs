@@ -2,10 +2,16 @@
 
 mod add;
 mod component;
+mod config_text;
 mod inspect;
+mod list;
 mod new;
 mod push;
+mod remove;
 mod test;
+mod validate;
+
+use crate::failure::as_json_if;
 
 #[derive(clap::Subcommand)]
 pub enum AdapterCommand {
@@ -18,7 +24,11 @@ pub enum AdapterCommand {
     /// Publish an adapter to an OCI registry
     Push(push::Push),
     /// Install or upgrade an adapter, pinned, with the grants that you agree to
-    Add(add::Add),
+    Add(Box<add::Add>),
+    /// List the adapters that the configuration adds
+    List(list::List),
+    /// Take an adapter and its providers out of the configuration
+    Remove(remove::Remove),
 }
 
 impl AdapterCommand {
@@ -29,6 +39,8 @@ impl AdapterCommand {
             Self::Inspect(command) => command.run().await,
             Self::Push(command) => command.run().await,
             Self::Add(command) => command.run().await,
+            Self::List(command) => as_json_if(command.json, command.run()).await,
+            Self::Remove(command) => command.run().await,
         }
     }
 }

@@ -1,8 +1,14 @@
 //! `tolmach adapter`. The tests that need a real registry are ignored here, and run by `make test-authoring`.
 
+mod cosign;
+mod described;
 mod https;
+mod install;
 mod journey;
+mod manage;
+mod mock_registry;
 mod registry;
+mod signing;
 
 use std::fs;
 

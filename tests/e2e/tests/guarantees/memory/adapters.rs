@@ -12,11 +12,10 @@ use tolmach::{
     sandbox::{Sandbox, SandboxOptions},
 };
 use tolmach_mock::{MockVendor, Reply, openai};
-use tolmach_tests::{builder, host};
+use tolmach_tests::{Handmade, builder, host};
 
 use super::{BUDGET, MIB, all_is_given_back, config};
 use crate::{
-    handmade::Handmade,
     heap,
     rig::{eventually, last_error, settings, soon, until_text, with_ping},
 };

@@ -1,6 +1,7 @@
 //! Components written by hand, for what no compiler would emit. They export only `base`.
 
 /// The parts of a component that a test may replace. As it stands, it is valid and harmless.
+#[expect(missing_docs, reason = "the text in `build` shows each part's place")]
 pub struct Handmade {
     pub version: &'static str,
     /// More of the component.
@@ -28,10 +29,12 @@ impl Default for Handmade {
 }
 
 impl Handmade {
+    /// One with more of the core module.
     pub fn with(module: impl Into<String>) -> Self {
         Self { module: module.into(), ..Self::default() }
     }
 
+    /// The component.
     pub fn build(&self) -> Vec<u8> {
         let Self { version, outer, imports, module, realloc, describe, post_return } = self;
         // Memory that is all zeros reads as an empty description at 0, and as no problems at 256.
