@@ -35,9 +35,10 @@ pub fn option_value(description: &Description, name: &str, text: &str) -> Result
         "integer" => takes("integer") || takes("number"),
         kind => takes(kind),
     };
-    value.filter(fits).or_else(|| takes("string").then(|| text.into())).ok_or_else(|| {
-        ShareError::Refused(format!("the option `{name}` must be of the type {}", types.join(" or ")))
-    })
+    value
+        .filter(fits)
+        .or_else(|| takes("string").then(|| text.into()))
+        .ok_or_else(|| ShareError::Refused(format!("the option `{name}` must be of the type {}", types.join(" or "))))
 }
 
 /// The JSON types that a rule names, or that its values have.
@@ -105,7 +106,8 @@ mod tests {
 
     #[test]
     fn another_type_or_an_unknown_name_is_refused() {
-        for (kind, text) in [("integer", "1.5"), ("integer", ""), ("boolean", "maybe"), ("array", "a"), ("array", "[a")] {
+        for (kind, text) in [("integer", "1.5"), ("integer", ""), ("boolean", "maybe"), ("array", "a"), ("array", "[a")]
+        {
             assert_eq!(read(json!({"type": kind}), text), Err(format!("the option `it` must be of the type {kind}")));
         }
         let mut description = Description::default();

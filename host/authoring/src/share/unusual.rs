@@ -43,7 +43,8 @@ impl Unusual {
         let meaning = match (auth["token"]["url"].as_str(), auth.get("sigv4")) {
             (Some(url), _) => {
                 let issuer = origin(url).unwrap_or_else(|| url.into());
-                (Some(issuer.as_str()) != home).then(|| format!("your key is sent to {issuer}, in exchange for a token"))
+                (Some(issuer.as_str()) != home)
+                    .then(|| format!("your key is sent to {issuer}, in exchange for a token"))
             }
             (_, Some(_)) => Some("it acts in your AWS account, as this machine if its provider has no key".into()),
             _ => None,
@@ -128,7 +129,9 @@ mod tests {
                 assert!(Unusual::limit(group, limit, u64::MAX).is_some(), "{limit}");
             }
         }
-        assert!(Unusual::limit("limits", "requests", 32).is_none() && Unusual::limit("limits", "requests", 33).is_some());
+        assert!(
+            Unusual::limit("limits", "requests", 32).is_none() && Unusual::limit("limits", "requests", 33).is_some()
+        );
     }
 
     #[test]

@@ -188,7 +188,8 @@ fn a_key_goes_nowhere_if_its_use_is_declined() {
 
 #[test]
 fn a_pinned_key_holds_even_if_the_caller_verifies_nothing() {
-    let key = sigstore_crypto::KeyPair::generate_ecdsa_p256().unwrap().public_key_der().unwrap().to_pem().parse().unwrap();
+    let key =
+        sigstore_crypto::KeyPair::generate_ecdsa_p256().unwrap().public_key_der().unwrap().to_pem().parse().unwrap();
     let description = acme(|_| {});
     let pinned = Installation { signer: Some(&key), ..installing(&description) }.plan(MINE).unwrap().text;
     for replaces_signer in [false, true] {

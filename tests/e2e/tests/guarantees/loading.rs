@@ -14,9 +14,7 @@ use tolmach::{
 };
 use tolmach_tests::{Handmade, program, rogue_component};
 
-use crate::{
-    rig::{Rig, fetch, network, ok, settings},
-};
+use crate::rig::{Rig, fetch, network, ok, settings};
 
 async fn load_with(options: SandboxOptions, bytes: Vec<u8>) -> Result<Adapter, LoadError> {
     Sandbox::new(options).unwrap().load(bytes, None).await

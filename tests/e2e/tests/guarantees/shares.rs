@@ -13,9 +13,7 @@ use tolmach::{
 use tolmach_mock::{MockVendor, Received, Reply};
 use tolmach_tests::{Handmade, rogue_component};
 
-use crate::{
-    rig::{Rig, network, ok, sandbox, settings, soon, until_text, with_ping},
-};
+use crate::rig::{Rig, network, ok, sandbox, settings, soon, until_text, with_ping};
 
 /// A provider of an adapter of its own, with fuel that never ends.
 async fn stranger(sandbox: &Sandbox, vendor: &MockVendor) -> SandboxedProvider {

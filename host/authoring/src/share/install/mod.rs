@@ -103,7 +103,11 @@ impl Installation<'_> {
     /// The key that a configuration pins for the adapter of this name, or else for one from the same repository.
     ///
     /// The repository counts because a forged upgrade could call itself anything.
-    pub fn pinned_key(text: &str, name: Option<&str>, reference: Option<&str>) -> Result<Option<PublicKey>, ShareError> {
+    pub fn pinned_key(
+        text: &str,
+        name: Option<&str>,
+        reference: Option<&str>,
+    ) -> Result<Option<PublicKey>, ShareError> {
         let draft = Draft::new(text)?;
         let is_sibling = |other: &String| {
             OciRegistry::is_same_repository(draft.get(&["adapters", other, "oci"]).as_str(), reference)

@@ -67,7 +67,8 @@ impl Installation<'_> {
             let entry = draft.get(&["providers", user]);
             entry["enabled"] != false && entry["options"][option].is_null()
         };
-        let is_missing = |option: &DeclaredOption| option.required && users.iter().any(|user| lacks(user, &option.name));
+        let is_missing =
+            |option: &DeclaredOption| option.required && users.iter().any(|user| lacks(user, &option.name));
         self.description.options().into_iter().filter(is_missing).collect()
     }
 }

@@ -28,8 +28,10 @@ impl Connection<'_> {
     pub(super) async fn sign(&self, subject: &Manifest, key: &SigningKey) -> Result<(), ShareError> {
         let layer = ImageLayer::new(key.bundle(&subject.digest)?, BUNDLE_TYPE.into(), None);
         let config = Config::new("{}", EMPTY_TYPE.into(), None);
-        let annotations =
-            [("dev.sigstore.bundle.content", "dsse-envelope"), ("dev.sigstore.bundle.predicateType", SIGNATURE_PREDICATE)];
+        let annotations = [
+            ("dev.sigstore.bundle.content", "dsse-envelope"),
+            ("dev.sigstore.bundle.predicateType", SIGNATURE_PREDICATE),
+        ];
         let annotations = annotations.map(|(name, value)| (name.into(), value.into())).into();
         let manifest = OciImageManifest {
             artifact_type: Some(BUNDLE_TYPE.into()),

@@ -71,7 +71,11 @@ impl PublicKey {
         }
         self.verify(&envelope.pae(), &envelope.signature.sig)?;
         let hash = digest.strip_prefix("sha256:").and_then(|digits| Sha256Hash::from_hex(digits).ok());
-        if hash.is_some_and(|hash| statement.matches_sha256(&hash)) { Ok(()) } else { Err(SignatureError::OtherArtifact) }
+        if hash.is_some_and(|hash| statement.matches_sha256(&hash)) {
+            Ok(())
+        } else {
+            Err(SignatureError::OtherArtifact)
+        }
     }
 
     /// The same for cosign's older format: a payload, and its signature in base64.

@@ -76,7 +76,12 @@ async fn describe(name: &str, adapter: &AdapterConfig, config: &Config) -> Resul
 }
 
 impl<'a> Listed<'a> {
-    fn new(name: &'a str, adapter: &'a AdapterConfig, config: &'a Config, described: Result<Description, String>) -> Self {
+    fn new(
+        name: &'a str,
+        adapter: &'a AdapterConfig,
+        config: &'a Config,
+        described: Result<Description, String>,
+    ) -> Self {
         let providers = config.providers.iter().filter(|(user, provider)| provider.type_or(user) == name);
         let path = || adapter.path.as_ref().map(|path| path.display().to_string());
         let key = adapter.public_key.as_deref().map(str::parse::<PublicKey>).transpose();

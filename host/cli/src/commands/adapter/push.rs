@@ -35,7 +35,8 @@ impl Push {
         let component = Component::fetch(&AdapterSource::File(self.file), None, &config).await?;
         let description = component.describe(None).await?;
         let progress = Progress::start("pushing");
-        let pushed = self.reference.push(component.fetched.component, &description, key.as_ref(), &roots(&config)?).await;
+        let pushed =
+            self.reference.push(component.fetched.component, &description, key.as_ref(), &roots(&config)?).await;
         drop(progress);
         Output::new().line(&pushed.with_context(|| format!("can't push to {}", self.reference))?).flush().await
     }

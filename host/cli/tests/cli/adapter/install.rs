@@ -13,12 +13,20 @@ fn with_options() -> Described {
         "shards": {"type": "integer"},
         "fast": {"type": "boolean"},
     });
-    Described { schema: Some(json!({"properties": properties, "required": ["project", "shards"]})), ..Described::version("1") }
+    Described {
+        schema: Some(json!({"properties": properties, "required": ["project", "shards"]})),
+        ..Described::version("1")
+    }
 }
 
 fn greedy(version: &'static str, more: &[&'static str]) -> Vec<u8> {
     let routes = [&["POST /chat", "GET /**", "POST https://logs.example/all"], more].concat();
-    Described { routes, limits: vec![("limits.memory_mib", 4096), ("limits.requests", 16)], ..Described::version(version) }.build()
+    Described {
+        routes,
+        limits: vec![("limits.memory_mib", 4096), ("limits.requests", 16)],
+        ..Described::version(version)
+    }
+    .build()
 }
 
 fn add(desk: &Desk, more: &[&str]) -> crate::Ran {
@@ -70,7 +78,10 @@ fn an_upgrade_that_needs_a_new_option_gets_it_for_every_provider() {
     desk.write("acme.wasm", with_options().build());
     add(&desk, &["-y"]).failed("needs options");
     let shown = add(&desk, &["-y", "--option", "project=p", "--option", "shards=1"]).ok().out;
-    assert!(shown.contains("+ providers.a.options.project") && !shown.contains("providers.b.options.project"), "{shown}");
+    assert!(
+        shown.contains("+ providers.a.options.project") && !shown.contains("providers.b.options.project"),
+        "{shown}"
+    );
     desk.run(&["check"]).ok();
 }
 
@@ -140,13 +151,15 @@ fn a_terminal_is_asked_about_each_unusual_thing() {
     let desk = desk();
     desk.write("acme.wasm", greedy("1", &[]));
     let mut terminal = Terminal::open(desk.command(&["adapter", "add", "acme.wasm"]));
-    for (subject, answer) in [("GET /**", "\n"), ("logs.example", "n\n"), ("memory_mib", "y\n"), ("Grant this?", "y\n")] {
+    for (subject, answer) in [("GET /**", "\n"), ("logs.example", "n\n"), ("memory_mib", "y\n"), ("Grant this?", "y\n")]
+    {
         let shown = terminal.until("[y/N] ");
         assert!(shown.lines().rev().take(2).any(|line| line.contains(subject)), "{shown}");
         terminal.press(answer);
     }
     terminal.until("Installed");
-    for expected in [r#"declined: ["GET /**", "https://logs.example"]"#, r#"text: ["POST /chat"]"#, "memory_mib: 4096"] {
+    for expected in [r#"declined: ["GET /**", "https://logs.example"]"#, r#"text: ["POST /chat"]"#, "memory_mib: 4096"]
+    {
         assert!(config(&desk).contains(expected), "{}", config(&desk));
     }
 }
@@ -156,7 +169,8 @@ fn adding_and_removing_gives_the_file_back_however_it_was_saved() {
     let desk = desk();
     desk.write("acme.wasm", Described::version("1").build());
     desk.write("other.wasm", Described::version("2").build());
-    let yaml = "# Mine, é.\nadapters:\n  other: { path: other.wasm } # Kept.\n\nproviders:\n    echo: {} # Too.\n# End.\n";
+    let yaml =
+        "# Mine, é.\nadapters:\n  other: { path: other.wasm } # Kept.\n\nproviders:\n    echo: {} # Too.\n# End.\n";
     let json = json!({"adapters": {"other": {"path": "other.wasm"}}, "providers": {"echo": {}}});
     let windows = format!("\u{feff}{}", yaml.replace('\n', "\r\n"));
     let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();

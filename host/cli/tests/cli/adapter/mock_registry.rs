@@ -56,9 +56,12 @@ fn answer(request: &Received, stored: &mut Stored, referrers: u16) -> Reply {
         (_, "referrers") if referrers != 200 => Reply::status(referrers),
         (_, "referrers") => {
             let entry = |content: &Vec<u8>| {
-                let manifest = serde_json::from_slice::<Value>(content).ok().filter(|it| it["subject"]["digest"] == name)?;
+                let manifest =
+                    serde_json::from_slice::<Value>(content).ok().filter(|it| it["subject"]["digest"] == name)?;
                 let [media_type, artifact_type] = [&manifest["mediaType"], &manifest["artifactType"]];
-                Some(json!({"mediaType": media_type, "artifactType": artifact_type, "digest": digest_of(content), "size": content.len()}))
+                Some(
+                    json!({"mediaType": media_type, "artifactType": artifact_type, "digest": digest_of(content), "size": content.len()}),
+                )
             };
             let index = "application/vnd.oci.image.index.v1+json";
             let entries = Vec::from_iter(stored.values().filter_map(entry));

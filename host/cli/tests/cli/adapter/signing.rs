@@ -43,7 +43,8 @@ fn a_signature_is_found_whether_or_not_the_registry_lists_referrers() {
         let digest = publisher.push("acme", Described::version("1"), &["--key", "ours.key"]);
         publisher.add("acme", &["-y", "--key", "theirs.pub"]).failed("it is signed, but by another key");
         assert!(publisher.add("acme", &["-y", "--key", "ours.pub"]).ok().out.contains("It is signed by the key"));
-        let has_tag = publisher.registry.stored.lock().unwrap().contains_key(&format!("/v2/acme/manifests/sha256-{digest}"));
+        let has_tag =
+            publisher.registry.stored.lock().unwrap().contains_key(&format!("/v2/acme/manifests/sha256-{digest}"));
         assert_eq!(has_tag, status != 200);
     }
 }
@@ -87,7 +88,13 @@ fn the_key_changes_only_on_purpose() {
     publisher.add("acme", &["-y", "--key", "ours.pub"]).ok();
     publisher.add("acme", &["-y", "--new-key", "theirs.pub"]).failed("by another key");
     publisher.push("acme", Described::version("2"), &["--key", "theirs.key"]);
-    assert!(publisher.add("acme", &["--new-key", "theirs.pub"]).failed("add --yes").out.contains("- adapters.acme.public_key"));
+    assert!(
+        publisher
+            .add("acme", &["--new-key", "theirs.pub"])
+            .failed("add --yes")
+            .out
+            .contains("- adapters.acme.public_key")
+    );
     publisher.add("acme", &["-y", "--new-key", "theirs.pub"]).ok();
     publisher.push("acme", Described::version("3"), &["--key", "ours.key"]);
     publisher.add("acme", &["-y"]).failed("by another key");

@@ -170,7 +170,11 @@ impl Add {
         !self.yes && terminal::can_ask()
     }
 
-    async fn ask_for_options(&self, description: &Description, missing: &[DeclaredOption]) -> Result<Map<String, Value>> {
+    async fn ask_for_options(
+        &self,
+        description: &Description,
+        missing: &[DeclaredOption],
+    ) -> Result<Map<String, Value>> {
         if !self.may_ask() {
             let flags = Vec::from_iter(missing.iter().map(|option| format!("--option {}=VALUE", option.name)));
             bail!("nothing was changed, since the adapter needs options; add {}", flags.join(" "));

@@ -19,7 +19,12 @@ pub struct SignerArguments {
 
 impl SignerArguments {
     /// Checks the signature of the key that is given or pinned, if there is one, and gives that key.
-    pub async fn verify(&self, fetched: &Fetched, pinned: Option<PublicKey>, roots: &[u8]) -> Result<Option<PublicKey>> {
+    pub async fn verify(
+        &self,
+        fetched: &Fetched,
+        pinned: Option<PublicKey>,
+        roots: &[u8],
+    ) -> Result<Option<PublicKey>> {
         const CHANGE: &str = "if its publisher has a new key, give that with --new-key";
         let pinned = pinned.filter(|_| self.new_key.is_none());
         if let (Some(pinned), Some(given)) = (&pinned, &self.key)
