@@ -76,7 +76,10 @@ impl Document {
             let file: YamlFile = self.text.parse().ok()?;
             let root = file.ensure_document().as_mapping()?;
             from_text(&parents.iter().try_fold(root, |mapping, parent| mapping.get_mapping(parent))?, key)?;
-            Self::parse(&file.to_string()).ok().filter(|edited| edited.meaning == expected)
+            let text = file.to_string();
+            Self::parse(&space_bracket(&self.text, &text).unwrap_or(text))
+                .ok()
+                .filter(|edited| edited.meaning == expected)
         };
         *self = edited().ok_or_else(|| ShareError::Delete { setting: path.join(".") })?;
         Ok(())
@@ -137,7 +140,7 @@ fn entry<'a>(mapping: &'a mut Value, key: &str) -> Option<&'a mut Value> {
 /// `yaml-edit` writes a new item on one line, often that of the item before. In indented JSON, this lays it out.
 fn indent_addition(old: &str, new: &str) -> Option<String> {
     serde_json::from_str::<Value>(old.trim_start_matches(BYTE_ORDER_MARK)).ok()?;
-    let common = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let common = common_length(old, new);
     let (before, after) = old.split_at_checked(common)?;
     let added = new.get(common..)?.strip_suffix(after)?.strip_prefix(',')?.trim_start();
     let line_end = ["\r\n", "\n"].into_iter().find(|line_end| after.starts_with(line_end))?;
@@ -147,6 +150,18 @@ fn indent_addition(old: &str, new: &str) -> Option<String> {
         Err(_) => format!(",\n{added}"),
     };
     Some([before, &lines.replace('\n', &format!("{line_end}{indent}")), after].concat())
+}
+
+/// With a last item, `yaml-edit` takes the white space before the closing bracket. This puts it back.
+fn space_bracket(old: &str, new: &str) -> Option<String> {
+    let (before, after) = new.split_at_checked(common_length(old, new))?;
+    let removed = old.get(before.len()..)?.strip_suffix(after)?;
+    let space = &removed[removed.trim_end().len()..];
+    (removed.starts_with(',') && after.starts_with(['}', ']'])).then(|| [before, space, after].concat())
+}
+
+fn common_length(old: &str, new: &str) -> usize {
+    old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count()
 }
 
 /// Between brackets a key has quotes, so that JSON stays JSON.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use tolmach::{
-    Config, Digest, ProviderConfig,
+    AdapterConfig, Config, Digest, ProviderConfig,
     sandbox::{Adapter, DeclaredOption, Description, ProviderSettings},
 };
 use tolmach_authoring::share::{AdapterSource, Fetched};
@@ -31,6 +31,16 @@ pub async fn download(source: &AdapterSource, pin: Option<Digest>, config: &Conf
     let digest = Digest::of(&fetched.component);
     ensure!(pin.is_none_or(|pin| pin == digest), "the SHA-256 of {source} is {digest}, which is not the one given");
     Ok(fetched)
+}
+
+/// What an adapter of the configuration says of itself.
+pub async fn describe_installed(name: &str, adapter: &AdapterConfig, config: &Config) -> Result<Description> {
+    let path = adapter.path.clone().filter(|path| adapter.oci.is_none() || path.exists());
+    let path = path.with_context(|| match adapter.oci {
+        Some(_) => format!("it has not been fetched; run `tolmach adapter add {name}`"),
+        None => "`path` is missing".into(),
+    })?;
+    Component::fetch(&AdapterSource::File(path), adapter.sha256, config).await?.describe(None).await
 }
 
 impl Component {

@@ -1,11 +1,11 @@
 //! `tolmach adapter list`
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use tolmach::{AdapterConfig, Config, Digest, sandbox::Description};
-use tolmach_authoring::share::{AdapterSource, PublicKey};
+use tolmach_authoring::share::PublicKey;
 
-use super::component::Component;
+use super::component::describe_installed;
 use crate::{
     output::{Output, terminal},
     setup::ConfigArguments,
@@ -45,7 +45,7 @@ impl List {
             // One whose pin or grant could not be read is never run.
             let described = match wrong.iter().find(|problem| problem.is_within(&format!("adapters.{name}"))) {
                 Some(problem) => Err(problem.to_string()),
-                None => describe(name, adapter, &config).await.map_err(|error| format!("{error:#}")),
+                None => describe_installed(name, adapter, &config).await.map_err(|error| format!("{error:#}")),
             };
             all.push(Listed::new(name, adapter, &config, described));
         }
@@ -64,15 +64,6 @@ impl List {
         }
         Ok(())
     }
-}
-
-async fn describe(name: &str, adapter: &AdapterConfig, config: &Config) -> Result<Description> {
-    let path = adapter.path.clone().filter(|path| adapter.oci.is_none() || path.exists());
-    let path = path.with_context(|| match adapter.oci {
-        Some(_) => format!("it has not been fetched; run `tolmach adapter add {name}`"),
-        None => "`path` is missing".into(),
-    })?;
-    Component::fetch(&AdapterSource::File(path), adapter.sha256, config).await?.describe(None).await
 }
 
 impl<'a> Listed<'a> {

@@ -112,7 +112,8 @@ fn an_upgrade_that_asks_for_more_asks_again_and_then_runs_offline() {
     assert_eq!(desk.run(&["chat", "-m", "acme", "Hi"]).ok().out.trim(), "Hi");
 
     let upgrade = [&reference, "--name", "acme", "--base-url", &desk.vendor.url(), "--yes"];
-    let asked = add(&upgrade[..3]).failed("add --yes").out;
+    add(&upgrade[..3]).failed("it needs a `base_url`");
+    let asked = add(&upgrade[..5]).failed("add --yes").out;
     assert!(asked.contains("- adapters.acme.auth: \"none\"\n+ adapters.acme.auth: \"bearer\""), "{asked}");
     assert_eq!(config(&desk), before);
     add(&upgrade).ok();

@@ -13,7 +13,7 @@ impl Publisher {
     fn new(referrers: u16) -> Self {
         let desk = desk();
         for name in ["ours", "theirs"] {
-            let pair = rcgen::KeyPair::generate().unwrap();
+            let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
             desk.write(&format!("{name}.key"), pair.serialize_pem());
             desk.write(&format!("{name}.pub"), format!("\u{feff}{}", pair.public_key_pem().replace('\n', "\r\n")));
         }
@@ -76,9 +76,13 @@ fn an_upgrade_needs_the_pinned_key() {
     publisher.add("acme", &["-y", "--key", "theirs.pub"]).failed("is pinned, and --key gives");
     assert_eq!(config(desk), before);
 
-    publisher.push("acme", Described::version("4"), &["--key", "ours.key"]);
-    publisher.add("acme", &[]).ok();
-    assert_eq!(desk.run(&["adapter", "list", "--json"]).ok().json()[0]["version"], "4");
+    publisher.push("acme", Described::version("10.0"), &["--key", "ours.key"]);
+    assert!(publisher.add("acme", &[]).ok().out.contains("It replaces version 1 with 10.0."));
+    assert_eq!(desk.run(&["adapter", "list", "--json"]).ok().json()[0]["version"], "10.0");
+
+    // Whoever controls the registry can move the tag back to any version that was once signed.
+    publisher.push("acme", Described::version("9.1"), &["--key", "ours.key"]);
+    assert!(publisher.add("acme", &[]).failed("add --yes").out.contains("9.1, which is older"));
 }
 
 #[test]

@@ -90,14 +90,16 @@ impl Add {
             self.declined.extend(declined);
             plan = self.plan(&old, &mut candidate, &options).await?;
         }
-        show(&plan, &old.path, &mut output).flush().await?;
+        show(&plan, &old.path, &mut output);
+        let is_rollback = candidate.compare(&plan.name, &config, &mut output).await;
+        output.flush().await?;
 
         if !plan.changes.is_empty() {
             let new = old.parse(&plan.text)?;
             let draft = validate::adapter(&new, &plan.name, &plan.providers, &candidate.component).await?;
             validate::change(&old.file, &new, draft).await?;
         }
-        if plan.needs_consent && !self.yes {
+        if (plan.needs_consent || is_rollback) && !self.yes {
             confirm("Grant this?").await?;
         }
         old.save_with(&plan.text, &candidate.component.fetched.component).await?;
@@ -216,6 +218,26 @@ impl Candidate {
             None => output.line("\nNo signature was checked, since no --key is given or pinned."),
         }
     }
+
+    /// Shows the version that it replaces, and tells whether it is an older one, whose signature still holds.
+    async fn compare(&self, name: &str, config: &Config, output: &mut Output) -> bool {
+        let Some(adapter) = config.adapters.get(name) else { return false };
+        let Ok(installed) = component::describe_installed(name, adapter, config).await else { return false };
+        let old = &installed.version;
+        let new = &self.description.version;
+        let is_older = numbers(new) < numbers(old);
+        if new != old {
+            let remark = if is_older { ", which is older" } else { "" };
+            output.line(&format!("It replaces version {old} with {new}{remark}."));
+        }
+        is_older && self.signer.is_some()
+    }
+}
+
+/// The numbers with which a version starts.
+fn numbers(version: &str) -> Vec<u64> {
+    let release = version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
+    release.split('.').map_while(|number| number.parse().ok()).collect()
 }
 
 fn option(text: &str) -> Result<(String, String)> {
