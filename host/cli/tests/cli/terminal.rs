@@ -2,11 +2,14 @@ use std::{
     fs::File,
     io::{Read, Write},
     process::{Child, Command},
+    thread,
+    time::Duration,
 };
 
 use rustix::{
     fs::{Mode, OFlags},
     pty::{self, OpenptFlags},
+    termios::{self, LocalModes},
 };
 use serde_json::json;
 use tolmach_mock::{Reply, openai};
@@ -44,6 +47,15 @@ impl Terminal {
     fn answer_prompt(&mut self, keys: &str) {
         self.until("> ");
         self.press(keys);
+    }
+
+    /// Waits until the echo is off, since the program discards what is typed before that.
+    pub fn type_password(&mut self, password: &str) {
+        while termios::tcgetattr(&self.screen).unwrap().local_modes.contains(LocalModes::ECHO) {
+            assert_eq!(self.child.try_wait().unwrap(), None, "it ended without reading a password");
+            thread::sleep(Duration::from_millis(10));
+        }
+        self.press(&format!("{password}\n"));
     }
 
     pub fn press(&mut self, keys: &str) {

@@ -55,8 +55,8 @@ fn cosign_verifies_what_is_pushed() {
 
         let mut terminal = Terminal::open(push());
         terminal.until("Password of ours.key: ");
-        terminal.press(&format!("{PASSWORD}\n"));
-        terminal.until("@sha256:");
+        terminal.type_password(PASSWORD);
+        assert!(!terminal.until("@sha256:").contains(PASSWORD));
     });
 }
 
