@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 use serde_json::{Value, json};
@@ -11,6 +14,8 @@ use tolmach_mock::{MockVendor, Received, Reply};
 
 /// Contents by their paths, such as `/v2/acme/manifests/1`.
 type Stored = BTreeMap<String, Vec<u8>>;
+
+static UPLOADS: AtomicU32 = AtomicU32::new(0);
 
 pub struct MockRegistry {
     server: MockVendor,
@@ -37,7 +42,11 @@ fn answer(request: &Received, stored: &mut Stored, referrers: u16) -> Reply {
     let digest_of = |content: &[u8]| format!("sha256:{}", Digest::of(content));
     match (request.method.as_str(), kind) {
         (_, "v2") => Reply::status(200),
-        ("POST", "uploads") => Reply::status(202).header("location", &format!("{path}pending")),
+        ("POST", "uploads") => {
+            // Clients upload several blobs at once.
+            let place = format!("{path}{}", UPLOADS.fetch_add(1, Ordering::Relaxed));
+            Reply::status(202).header("location", &place)
+        }
         ("PATCH", "uploads") => {
             stored.insert(path.into(), request.body.to_vec());
             Reply::status(202).header("location", path)
