@@ -12,12 +12,9 @@ use tolmach::{
     ErrorCode, JobKind,
     sandbox::{Adapter, CompileHelper, Digest, LoadError, MAX_COMPONENT_BYTES, Sandbox, SandboxOptions},
 };
-use tolmach_tests::{program, rogue_component};
+use tolmach_tests::{Handmade, program, rogue_component};
 
-use crate::{
-    handmade::Handmade,
-    rig::{Rig, fetch, network, ok, settings},
-};
+use crate::rig::{Rig, fetch, network, ok, settings};
 
 async fn load_with(options: SandboxOptions, bytes: Vec<u8>) -> Result<Adapter, LoadError> {
     Sandbox::new(options).unwrap().load(bytes, None).await

@@ -9,7 +9,6 @@ mod declared;
 mod extras;
 mod files;
 mod gateway;
-mod handmade;
 mod health;
 mod heap;
 mod honest_use;
