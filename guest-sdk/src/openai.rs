@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::{
-    Error, ErrorCode, FinishReason, LaterSystem, Logprob, Media, MediaSource, Model, ModelFacts, Result, TopLogprob, Usage,
+    Error, ErrorCode, FinishReason, LaterSystem, Logprob, Media, MediaSource, Model, ModelFacts, Result, TopLogprob,
+    Usage,
     http::{Page, Request},
     json::{self, DataUrl, Object, RawValue, Str},
 };
@@ -128,7 +129,8 @@ pub fn logprobs(logprobs: &RawValue) -> Vec<Logprob> {
     let mut others = object.get::<Vec<Option<BTreeMap<String, f64>>>>("top_logprobs").unwrap_or_default().into_iter();
     let row = |(token, logprob): (String, Option<f64>)| {
         let others = others.next().flatten().unwrap_or_default().into_iter();
-        let mut top_logprobs = Vec::from_iter(others.map(|(token, logprob)| TopLogprob { token, logprob, bytes: None }));
+        let mut top_logprobs =
+            Vec::from_iter(others.map(|(token, logprob)| TopLogprob { token, logprob, bytes: None }));
         top_logprobs.sort_by(|one, other| other.logprob.total_cmp(&one.logprob));
         Some(Logprob { token, logprob: logprob?, bytes: None, top_logprobs })
     };

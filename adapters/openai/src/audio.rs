@@ -47,7 +47,8 @@ impl Transcription for OpenAi {
         let facts = request.model_facts();
         let timed = facts.switch::<String>("timestamps_format");
         let wants_words = request.word_timestamps();
-        let format = if request.timestamps || wants_words { timed.as_deref().unwrap_or("verbose_json") } else { "json" };
+        let format =
+            if request.timestamps || wants_words { timed.as_deref().unwrap_or("verbose_json") } else { "json" };
         if request.timestamps && format == "json" {
             out.warn("ignored-setting", format!("`{model}` gives no timed segments"));
         }

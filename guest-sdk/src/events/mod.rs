@@ -10,7 +10,9 @@ pub use blocks::Key;
 use self::think::ThinkFilter;
 use crate::{
     Accepted, BlockEnd, Custom, Error, Event, Extra, Finish, FinishReason, Progress, Result, Started, Transcript,
-    Usage, Vector, Warning, http::Request, json::{self, ToJson},
+    Usage, Vector, Warning,
+    http::Request,
+    json::{self, ToJson},
 };
 
 /// Where an adapter writes its events. It sends `started` first, numbers the blocks, ends those that are still open

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::{
-    Attempt, BlockKind, Body, Custom, Event, Extras, Finish, Logprob, Media, MediaSource, Message, Part, Ranked, Role, ToolCall, Transcript, Usage,
-    Warning,
+    Attempt, BlockKind, Body, Custom, Event, Extras, Finish, Logprob, Media, MediaSource, Message, Part, Ranked, Role,
+    ToolCall, Transcript, Usage, Warning,
 };
 
 /// Everything that a call gave, or has given so far.

@@ -3,7 +3,10 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, Ranked, RelayedHead, Replay, Usage, Word, media::base64_text};
+use crate::{
+    Attempt, Citation, Custom, Error, Extra, ExtraOf, Logprob, Ranked, RelayedHead, Replay, Usage, Word,
+    media::base64_text,
+};
 
 /// One step of an answer.
 ///

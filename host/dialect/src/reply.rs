@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, mem, sync::Arc};
 
-use tolmach_core::{Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Logprob, Part, RelayedHead, Result, VendorsOwn, Warning};
+use tolmach_core::{
+    Answer, BlockEnd, BlockKind, Error, ErrorCode, Event, Logprob, Part, RelayedHead, Result, VendorsOwn, Warning,
+};
 
 use crate::{
     Dialect, Stamp,

@@ -38,17 +38,19 @@ pub use tolmach_agent as agent;
 pub use tolmach_catalog as catalog;
 #[doc(hidden)]
 pub use tolmach_core::with_sampling;
-pub use tolmach_core::{ExtraOf, Extras, LogitBias, Logprob, Sampling, Span, TopLogprob, VendorsOwn, Word, citations_in};
 pub use tolmach_core::{
     Abandoned, Answer, Attempt, BlockEnd, BlockKind, Blocking, BlockingEvents, Body, CacheHint, CallOptions,
-    CancellationToken, Capture, Citation, Content, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode, ErrorDetails,
-    ErrorScope, Event, EventOrder, EventStream, Exchange, Extra, FactsSource, Finish, FinishReason, FnProvider,
-    Function, History, ImageRequest, Job, JobKind, Json, LaterSystem, Media, MediaSource, MemoryBudget, MemoryShare,
-    Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, ReasoningMode,
-    Ranked, Refused, RerankRequest, Registration, Registry, Replay, Request, Reservation, ResponseFormat, Result, Role, SandboxReport, Schema,
-    Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall, ToolChoice, ToolKind, ToolOutput, ToolResult,
-    Transcript, TranscriptionRequest, Usage, Warning, WireCondition, WireNeed, async_trait, capability, lenient,
-    root_cause, text_events,
+    CancellationToken, Capture, Citation, Content, Custom, Delivery, Done, EmbeddingRequest, Error, ErrorCode,
+    ErrorDetails, ErrorScope, Event, EventOrder, EventStream, Exchange, Extra, FactsSource, Finish, FinishReason,
+    FnProvider, Function, History, ImageRequest, Job, JobKind, Json, LaterSystem, Media, MediaSource, MemoryBudget,
+    MemoryShare, Message, Model, ModelFacts, OrderError, Part, PriceTier, Prices, Profile, Progress, Provider, Ranked,
+    ReasoningMode, Refused, Registration, Registry, Replay, Request, RerankRequest, Reservation, ResponseFormat,
+    Result, Role, SandboxReport, Schema, Segment, Setting, SpeechRequest, Started, TokenCount, Tool, ToolCall,
+    ToolChoice, ToolKind, ToolOutput, ToolResult, Transcript, TranscriptionRequest, Usage, Warning, WireCondition,
+    WireNeed, async_trait, capability, lenient, root_cause, text_events,
+};
+pub use tolmach_core::{
+    ExtraOf, Extras, LogitBias, Logprob, Sampling, Span, TopLogprob, VendorsOwn, Word, citations_in,
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;

@@ -74,7 +74,17 @@ impl Converse {
         }
         let streams_arguments = request.stream && !request.tools.is_empty() && facts.is_claude();
         let base_model = options.base_model.clone();
-        Ok(Self { config, request, base_model, facts, system, reasoning, top_k, documents: Cell::new(0), streams_arguments })
+        Ok(Self {
+            config,
+            request,
+            base_model,
+            facts,
+            system,
+            reasoning,
+            top_k,
+            documents: Cell::new(0),
+            streams_arguments,
+        })
     }
 
     pub fn answer(&self) -> Result<Request> {

@@ -141,7 +141,13 @@ fn write_part(text: &str, citations: &mut Citations, out: &mut Events) -> Result
 }
 
 /// A stream cuts one part into many, of which any may have the signature. A second signature starts another part.
-fn write_text(text: &str, thought: bool, signature: Option<String>, citations: &mut Citations, out: &mut Events) -> Result<()> {
+fn write_text(
+    text: &str,
+    thought: bool,
+    signature: Option<String>,
+    citations: &mut Citations,
+    out: &mut Events,
+) -> Result<()> {
     if text.is_empty() && signature.is_none() {
         return Ok(());
     }

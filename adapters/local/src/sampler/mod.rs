@@ -33,7 +33,13 @@ impl Sampler {
     pub fn new(settings: Settings, seed: Option<i64>, prompt: &[u32]) -> Self {
         // `Rng::new` would seed from the clock, which starts anew in every instance.
         let seed = seed.map_or_else(|| RandomState::new().hash_one(()), i64::cast_unsigned);
-        Self { settings, random: fastrand::Rng::with_seed(seed), history: prompt.into(), counts: BTreeMap::new(), biases: Vec::new() }
+        Self {
+            settings,
+            random: fastrand::Rng::with_seed(seed),
+            history: prompt.into(),
+            counts: BTreeMap::new(),
+            biases: Vec::new(),
+        }
     }
 
     pub fn biased(mut self, bias: &LogitBias, vocabulary: usize) -> Result<Self> {

@@ -117,7 +117,9 @@ fn tokens_marks_an_estimate_as_one() {
 #[test]
 fn chat_takes_samplers_and_prints_logprobs() {
     let logprobs = json!({"content": [{"token": "Hi", "logprob": -0.5}]});
-    let desk = Desk::new(move |_| Reply::json(200, json!({"choices": [{"message": {"content": "Hi"}, "logprobs": logprobs}]})));
+    let desk = Desk::new(move |_| {
+        Reply::json(200, json!({"choices": [{"message": {"content": "Hi"}, "logprobs": logprobs}]}))
+    });
     let settings = ["--presence-penalty", "-0.5", "--logit-bias", "13=-100,7=0.5", "--top-k", "5", "--logprobs", "0"];
     let ran = desk.run(&[&["chat", "Hi", "--json", "--extra", "opnai={}"], &settings[..]].concat()).ok();
     let sent = desk.last_request();

@@ -39,7 +39,13 @@ pub fn identity(turn: &Turn) -> Record<impl Entries> {
     record! { "modelVersion": turn.model(), "responseId": turn.stamp.id("") }
 }
 
-fn response(turn: &Turn, parts: Vec<Box<RawValue>>, text_place: usize, reason: &'static str, logprobs: Option<impl Serialize>) -> impl Serialize {
+fn response(
+    turn: &Turn,
+    parts: Vec<Box<RawValue>>,
+    text_place: usize,
+    reason: &'static str,
+    logprobs: Option<impl Serialize>,
+) -> impl Serialize {
     let candidate = record! {
         "content": record! { "role": "model", "parts": parts },
         "finishReason": reason,

@@ -1,6 +1,9 @@
 //! `POST /v1/completions`.
 
-use tolmach_core::{Body, Event, Job, Logprob, Message, Part, Request, Result, capability::{RAW_PROMPT, SUFFIX}};
+use tolmach_core::{
+    Body, Event, Job, Logprob, Message, Part, Request, Result,
+    capability::{RAW_PROMPT, SUFFIX},
+};
 
 use super::{
     chunks::{Chunks, Envelope, finish_reason},
@@ -10,9 +13,9 @@ use crate::{
     Call, Context,
     call::Target,
     logprobs,
-    sampling,
     read::{self, Fields, TextOr, object, required, unsupported},
     reply::{Form, Turn, Wire},
+    sampling,
     write::record,
 };
 

@@ -62,7 +62,11 @@ fn answered(settings: serde_json::Value, tokens: &[&str]) -> Vec<Event> {
     let tokens = Vec::from_iter(tokens.iter().map(|&token| Logprob { token: token.into(), ..Logprob::default() }));
     let mut events = Vec::from_iter((!tokens.is_empty()).then_some(Event::Logprobs { tokens }));
     events.push(Event::BlockStart { index: 0, kind: BlockKind::Text });
-    events.extend([Event::Text { index: 0, text: "a, b".into() }, Event::block_end(0), Event::done(FinishReason::Stop)]);
+    events.extend([
+        Event::Text { index: 0, text: "a, b".into() },
+        Event::block_end(0),
+        Event::done(FinishReason::Stop),
+    ]);
     checker.check(events.into_iter().map(Ok), &Issuer::new(&terms, None, None)).unwrap();
     checker.take_events()
 }

@@ -107,8 +107,8 @@ async fn an_escalated_request_is_redacted_and_its_documents_come_back_as_they_we
     let sent = abroad.received().pop().unwrap().json();
     assert_eq!(sent["query"], "[EMAIL_1]");
     assert_eq!(sent["documents"], json!(["Write to [EMAIL_2]", "", "Write to [EMAIL_1]"]));
-    let results = [2, 1, 0].map(|index: usize| {
-        json!({"index": index, "relevance_score": index as f64, "document": {"text": documents[index]}})
-    });
+    let results = [2, 1, 0].map(
+        |index: usize| json!({"index": index, "relevance_score": index as f64, "document": {"text": documents[index]}}),
+    );
     assert_eq!((&answer["results"], &answer["warnings"][0]["code"]), (&json!(results), &json!("escalated")));
 }

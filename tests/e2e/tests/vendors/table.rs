@@ -75,7 +75,8 @@ async fn row(adapter: &str, provider_type: &str) -> String {
 async fn the_table_of_adapters_is_up_to_date() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
     let mut table =
-        "| Type | Jobs | Reads | Tools | JSON | Sampling | Also | Checked |\n|---|---|---|---|---|---|---|---|\n".to_owned();
+        "| Type | Jobs | Reads | Tools | JSON | Sampling | Also | Checked |\n|---|---|---|---|---|---|---|---|\n"
+            .to_owned();
     for adapter in ADAPTERS {
         // The types are the manifest's top-level keys.
         let keys = adapter.manifest.lines().filter(|line| line.starts_with(char::is_alphanumeric));
