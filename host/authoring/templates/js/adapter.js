@@ -73,6 +73,7 @@ class Answer {
         else await this.send(out);
       }
     } catch (error) {
+      console.error(String(error), error instanceof Error ? error.stack : "");
       out.push(failure(error instanceof SyntaxError ? "bad-response" : "unavailable", String(error)));
     }
     return out;

@@ -1,5 +1,6 @@
 """The resource of the interface `text`. componentize-py looks for it in the module of that name."""
 
+import traceback
 from collections.abc import Iterator
 
 from wit_world.exports import text
@@ -16,6 +17,7 @@ class Answer(text.Answer):
         except ConnectionError as error:
             return [failure(common.ErrorCode_Unavailable(), str(error))]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
+            traceback.print_exc()
             return [failure(common.ErrorCode_BadResponse(), f"the vendor's answer can't be read: {error}")]
 
 
