@@ -66,7 +66,7 @@ pub const SETTINGS: &[Setting] = &[
     setting(Speech, "instructions", r#"["Whisper."]"#),
     setting(Transcription, "language", r#"["nb", "de"]"#),
     setting(Transcription, "prompt", r#"["Oslo"]"#),
-    Setting { asks_for: Some("segments"), ..setting(Transcription, "timestamps", "[true]") },
+    Setting { beside: r#"{"word_timestamps": false}"#, asks_for: Some("segments"), ..setting(Transcription, "timestamps", "[true]") },
     Setting { asks_for: Some("words"), ..setting(Transcription, "word_timestamps", "[true]") },
     Setting {
         beside: r#"{"inputs": [{"media_type": "image/png", "source": {"bytes": "iVBORw0KGgo="}}]}"#,
