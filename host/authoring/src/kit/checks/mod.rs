@@ -6,7 +6,7 @@ mod offline;
 mod settings;
 mod variants;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
@@ -53,17 +53,15 @@ pub async fn check(adapter: &Adapter, cases: &[Case], depth: Depth) -> Report {
         run_case(adapter, case, Plan { depth, long, tries_settings })
     });
     let mut results = stream::iter(results).buffered(MAX_CONCURRENT_CASES);
-    let mut each_setting = Check::new("each setting is used or warned of");
-    let mut dropped = BTreeMap::new();
+    let mut findings = settings::Findings::default();
     while let Some(CaseResult { check, declared, shown, settings }) = results.next().await {
         report.checks.push(check);
         report.declared.extend(declared);
-        report.shown.extend(shown.into_iter().chain(settings.shown));
-        each_setting.runs += settings.runs;
-        dropped.extend(settings.failures);
+        report.shown.extend(shown);
+        findings.extend(settings);
     }
-    each_setting.failures.extend(dropped.into_values());
-    report.checks.extend(Some(each_setting).filter(|check| check.runs > 0));
+    report.checks.extend(findings.to_check());
+    report.shown.extend(findings.shown);
 
     let mut claims = Check::new("what the adapter declares");
     let kind = |claim: &str| if JobKind::ALL.iter().any(|job| job.as_str() == claim) { "job" } else { "capability" };
@@ -126,10 +124,10 @@ impl CaseResult {
         let baseline = Baseline::new(&outcome, &as_written(harness).await?);
         if outcome.error.is_none() {
             self.shown.extend(evidence::claims(harness, &outcome, &requests).await);
-            self.shown.extend(settings::shown_by_case(harness, &outcome));
+            self.settings.read_case(harness, &outcome);
         }
         if plan.tries_settings {
-            self.settings = settings::check(harness).await;
+            self.settings.try_each(harness).await;
         }
 
         let mut failed = Vec::new();

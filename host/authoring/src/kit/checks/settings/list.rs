@@ -1,5 +1,7 @@
 //! Every setting of every job, with values to try.
 
+use std::fmt;
+
 use tolmach_core::{
     JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription},
     Sampling, capability,
@@ -30,6 +32,12 @@ impl Setting {
             "mask" => capability::IMAGE_MASK.into(),
             name => Sampling::capability(name),
         }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "`{}` of the job `{}`", self.name, self.job)
     }
 }
 
@@ -66,7 +74,11 @@ pub const SETTINGS: &[Setting] = &[
     setting(Speech, "instructions", r#"["Whisper."]"#),
     setting(Transcription, "language", r#"["nb", "de"]"#),
     setting(Transcription, "prompt", r#"["Oslo"]"#),
-    Setting { beside: r#"{"word_timestamps": false}"#, asks_for: Some("segments"), ..setting(Transcription, "timestamps", "[true]") },
+    Setting {
+        beside: r#"{"word_timestamps": false}"#,
+        asks_for: Some("segments"),
+        ..setting(Transcription, "timestamps", "[true]")
+    },
     Setting { asks_for: Some("words"), ..setting(Transcription, "word_timestamps", "[true]") },
     Setting {
         beside: r#"{"inputs": [{"media_type": "image/png", "source": {"bytes": "iVBORw0KGgo="}}]}"#,

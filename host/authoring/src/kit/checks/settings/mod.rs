@@ -13,21 +13,25 @@ use self::{
     sent::Sent,
 };
 use crate::kit::{
-    Case,
+    Case, Check,
     answer::Outcome,
     case::Work,
     harness::{CALL_TIMEOUT, Harness, perform, within},
     vendor::Behaviors,
 };
 
-/// What came of the settings.
+/// What came of the settings, each under its label.
 #[derive(Default)]
 pub struct Findings {
     pub runs: usize,
-    /// What is wrong, by the job and the setting.
-    pub failures: BTreeMap<String, String>,
     /// The capabilities of those that were used.
     pub shown: BTreeSet<String>,
+    /// Why a call with it failed.
+    failures: BTreeMap<String, String>,
+    /// A case in which it changed nothing.
+    dropped: BTreeMap<String, String>,
+    /// Those whose result is in some case's answer. The reply of another case may just lack it.
+    answered: BTreeSet<String>,
 }
 
 /// What decides which of an adapter's code a case runs. One case of each such kind is enough.
@@ -40,38 +44,59 @@ pub fn kind_of(case: &Case) -> Option<String> {
     (!case.exchanges.is_empty() && !case.expect.wants_error()).then(|| kind.to_string())
 }
 
-pub async fn check(harness: &mut Harness<'_>) -> Findings {
-    let mut findings = Findings::default();
-    let Work::Job(job) = &harness.case.work else { return findings };
-    let runs_before = harness.runs;
-    let capabilities = harness.provider.description().capabilities.clone();
-    let declares = |capability: &str| capabilities.iter().any(|word| word == capability);
-    for setting in SETTINGS.iter().filter(|it| it.job == job.kind() && it.needs.is_none_or(declares)) {
-        match try_setting(harness, job, setting).await {
-            Ok(Fate::Used) if setting.asks_for.is_none() => findings.shown.extend(declared(harness, setting)),
-            Ok(_) => {}
-            Err(why) => {
-                let name = format!("`{}` of the job `{}`", setting.name, setting.job);
-                let failure = format!("{name}, in the case \"{}\": {why}", harness.case.name);
-                findings.failures.insert(name, failure);
+impl Findings {
+    /// Notes the settings that a case itself shows: by its answer, or by its request if there is no vendor.
+    pub fn read_case(&mut self, harness: &Harness<'_>, outcome: &Outcome) {
+        let Work::Job(job) = &harness.case.work else { return };
+        let request = json!(job)[job.kind().as_str()].take();
+        let answer = outcome.view();
+        for setting in SETTINGS.iter().filter(|setting| setting.job == job.kind()) {
+            let is_answered = setting.asks_for.is_some_and(|key| !answer[key].is_null());
+            let is_set = setting.asks_for.is_none() && !request[setting.name].is_null();
+            if is_answered {
+                self.answered.insert(setting.to_string());
+            }
+            if is_answered || is_set && harness.case.exchanges.is_empty() {
+                self.shown.extend(declared(harness, setting));
             }
         }
     }
-    findings.runs = harness.runs - runs_before;
-    findings
-}
 
-/// The capabilities of the settings that a case itself shows: by its answer, or by its word if there is no vendor.
-pub fn shown_by_case(harness: &Harness<'_>, outcome: &Outcome) -> Vec<String> {
-    let Work::Job(job) = &harness.case.work else { return Vec::new() };
-    let request = json!(job)[job.kind().as_str()].take();
-    let answer = outcome.view();
-    let is_shown = |setting: &&Setting| match setting.asks_for {
-        Some(key) => !answer[key].is_null(),
-        None => harness.case.exchanges.is_empty() && !request[setting.name].is_null(),
-    };
-    let own = SETTINGS.iter().filter(|setting| setting.job == job.kind());
-    own.filter(is_shown).filter_map(|setting| declared(harness, setting)).collect()
+    /// Sends each setting of a case's job on top of that case.
+    pub async fn try_each(&mut self, harness: &mut Harness<'_>) {
+        let Case { name, work: Work::Job(job), .. } = harness.case else { return };
+        let runs_before = harness.runs;
+        let capabilities = harness.provider.description().capabilities.clone();
+        let declares = |capability: &str| capabilities.iter().any(|word| word == capability);
+        for setting in SETTINGS.iter().filter(|it| it.job == job.kind() && it.needs.is_none_or(declares)) {
+            match try_setting(harness, job, setting).await {
+                Ok(Fate::Used) if setting.asks_for.is_none() => self.shown.extend(declared(harness, setting)),
+                Ok(Fate::Used | Fate::Declined) => {}
+                Ok(Fate::Dropped) => _ = self.dropped.insert(setting.to_string(), name.clone()),
+                Err(why) => _ = self.failures.insert(setting.to_string(), format!("in \"{name}\" {why}")),
+            }
+        }
+        self.runs += harness.runs - runs_before;
+    }
+
+    /// Adds those of another case.
+    pub fn extend(&mut self, other: Self) {
+        self.runs += other.runs;
+        self.shown.extend(other.shown);
+        self.failures.extend(other.failures);
+        self.dropped.extend(other.dropped);
+        self.answered.extend(other.answered);
+    }
+
+    /// The verdict, unless there was nothing to try.
+    pub fn to_check(&self) -> Option<Check> {
+        let dropped = self.dropped.iter().filter(|(setting, _)| !self.answered.contains(*setting));
+        let dropped = dropped.map(|(setting, case)| {
+            format!("{setting} is dropped in silence in \"{case}\"; send it, or give an `ignored-setting` warning")
+        });
+        let failures = self.failures.iter().map(|(setting, why)| format!("{setting}: {why}")).chain(dropped).collect();
+        (self.runs > 0).then(|| Check { runs: self.runs, failures, ..Check::new("each setting is used or warned of") })
+    }
 }
 
 fn declared(harness: &Harness<'_>, setting: &Setting) -> Option<String> {
@@ -82,11 +107,12 @@ enum Fate {
     Used,
     /// With a warning or an error.
     Declined,
+    Dropped,
 }
 
 async fn try_setting(harness: &mut Harness<'_>, job: &Job, setting: &Setting) -> Result<Fate, String> {
     let plain = Run::of(harness, changed(job, setting, None)?).await;
-    let mut fate = None;
+    let mut fate = Fate::Dropped;
     for value in serde_json::from_str::<Vec<Value>>(setting.values).map_err(|error| error.to_string())? {
         let job = changed(job, setting, Some(&value))?;
         let tried = Run::of(harness, job.clone()).await;
@@ -95,7 +121,7 @@ async fn try_setting(harness: &mut Harness<'_>, job: &Job, setting: &Setting) ->
                 let failure = tried.outcome.failure().unwrap_or_default();
                 return Err(tried.outcome.with_output(format!("with {value}, {failure}")));
             }
-            Some(ErrorCode::Unsupported | ErrorCode::InvalidRequest) => fate = Some(Fate::Declined),
+            Some(ErrorCode::Unsupported | ErrorCode::InvalidRequest) => fate = Fate::Declined,
             _ => {
                 // Such as a form's boundary, or an id for each request.
                 let noise = tried.sent.differences(&Run::of(harness, job).await.sent);
@@ -103,12 +129,12 @@ async fn try_setting(harness: &mut Harness<'_>, job: &Job, setting: &Setting) ->
                     return Ok(Fate::Used);
                 }
                 if tried.warns_more_than(&plain) {
-                    fate = Some(Fate::Declined);
+                    fate = Fate::Declined;
                 }
             }
         }
     }
-    fate.ok_or_else(|| "it is dropped in silence; send it to the vendor, or give an `ignored-setting` warning".into())
+    Ok(fate)
 }
 
 /// The job with this value of a setting, or with none.
