@@ -15,7 +15,7 @@ expect:
       name: Opus
       context_tokens: 200000
       max_output_tokens: 64000
-      capabilities: [streaming, tools, parallel-tools, tool-choice, document-input, json-schema, reasoning, cache-hints]
+      capabilities: [streaming, tools, parallel-tools, tool-choice, document-input, json-schema, reasoning, cache-hints, top-k]
     - { id: old, capabilities: null }
 ---
 name: a count

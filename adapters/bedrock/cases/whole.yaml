@@ -19,3 +19,12 @@ exchanges:
     reply:
       json: { output: { message: { content: [{ text: '"Os' }] } }, stopReason: max_tokens, usage: { inputTokens: 9, outputTokens: 3 } }
 expect: { text: '"Os', finish: length, usage: { input_tokens: 9, output_tokens: 3 } }
+---
+name: Claude's own field for top-k
+request: { model: anthropic.claude-haiku-4-5, prompt: Hi, top_k: 5, stream: false }
+exchanges:
+  - request: POST /model/anthropic.claude-haiku-4-5/converse
+    body: { additionalModelRequestFields: { top_k: 5 } }
+    reply:
+      json: { output: { message: { content: [{ text: Hello }] } }, stopReason: end_turn }
+expect: { text: Hello, finish: stop }

@@ -61,3 +61,14 @@ exchanges:
     reply: { json: { created: 1, data: [{ b64_json: iVBORw0K }] } }
 expect:
   relayed: { data: [{ b64_json: iVBORw0K }] }
+---
+name: an edit
+job: image
+relay: { endpoint: openai/image-edits, model: m, files: { image: { type: image/png, text: dots, name: a.png } } }
+request: { model: m, prompt: A red fox }
+exchanges:
+  - request: POST /images/edits
+    contains: [dots, A red fox]
+    reply: { json: { created: 1, data: [{ b64_json: iVBORw0K }] } }
+expect:
+  relayed: { data: [{ b64_json: iVBORw0K }] }
