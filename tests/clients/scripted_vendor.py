@@ -103,7 +103,10 @@ def gemini_answer(script: Script, parts: list[Json], last: bool) -> Json:
     [candidate] = chunk["candidates"]
     if script.logprobs:
         chosen = [{"token": part["text"], "logProbability": -0.5} for part in parts]
-        candidate["logprobsResult"] = {"chosenCandidates": chosen, "topCandidates": [{"candidates": [it]} for it in chosen]}
+        candidate["logprobsResult"] = {
+            "chosenCandidates": chosen,
+            "topCandidates": [{"candidates": [it]} for it in chosen],
+        }
     if script.is_grounded and last:
         support = {"segment": {"startIndex": 7, "endIndex": 12, "text": "there"}, "groundingChunkIndices": [0]}
         candidate["groundingMetadata"] = {

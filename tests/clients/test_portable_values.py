@@ -137,7 +137,9 @@ def test_an_embeddings_purpose(client, vendor):
 
 @pytest.mark.parametrize("own", [{}, {"extra": {"openai": {"background": "opaque"}}}], ids=["relayed", "translated"])
 def test_an_edit_with_a_mask(client, vendor, own):
-    answer = client.images.edit(model="drawer/m", image=[PICTURE, PICTURE], mask=MASK, prompt="A hat", n=1, extra_body=own)
+    answer = client.images.edit(
+        model="drawer/m", image=[PICTURE, PICTURE], mask=MASK, prompt="A hat", n=1, extra_body=own
+    )
     assert base64.b64decode(answer.data[0].b64_json) == PICTURE
     form = vendor.last.body
     assert (form.count(b'name="image[]"'), form.count(b"image/png"), b"opaque" in form) == (2, 3, bool(own))

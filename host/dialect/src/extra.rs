@@ -12,7 +12,7 @@ pub const FIELD: &str = "extra";
 const MAX_KEYS: usize = 64;
 
 /// The host chooses the model and checks the client's right to it, and it must know the answer's form.
-const RESERVED: [&str; 3] = ["model", "models", "stream"];
+const RESERVED: [&str; 5] = ["model", "model_id", "modelId", "models", "stream"];
 
 /// Reads the field's JSON text. In any other form than an object for each type, it is some vendor's field of this name.
 pub fn read(json: &str) -> Result<Option<Extra>> {

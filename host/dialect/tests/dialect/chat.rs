@@ -38,7 +38,7 @@ fn settings_are_read_and_schemas_keep_their_order() {
         panic!("{got:?}")
     };
     assert_eq!([function.parameters.as_str(), format.schema.as_str()], [r#"{"z":1,"a":2}"#; 2]);
-    assert_eq!((read.session.as_deref(), warnings(&read)), (Some("talk-1"), vec![]));
+    assert_eq!((read.session.as_deref(), named(&read)), (Some("talk-1"), vec!["prompt_cache_key"]));
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn skimmed(own: Value) -> Result<tolmach_core::Relay> {
 
 #[test]
 fn they_can_set_nothing_that_the_host_decides_on() {
-    for name in ["model", "MODEL", "models", "stream", "ſtream"] {
+    for name in ["model", "MODEL", "model_id", "models", "stream", "ſtream"] {
         assert!(skimmed(json!({"acme": {name: "x"}})).unwrap_err().message.contains("can't set"), "{name}");
     }
     assert!(skimmed(json!({"tolmach/model": {}})).unwrap_err().message.contains("not for clients"));

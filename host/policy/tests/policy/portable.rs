@@ -83,3 +83,21 @@ fn a_vendor_that_ignores_logprobs_does_not_do_so_in_silence() {
     let is_warned = |tokens| answered(json!({"logprobs": 0}), tokens).iter().any(|it| matches!(it, Event::Warning(_)));
     assert_eq!([is_warned(&[]), is_warned(&["a"])], [true, false]);
 }
+
+#[cfg(feature = "bindings")]
+#[test]
+fn each_vector_keeps_its_own_extra() {
+    use tolmach_core::{Answer, EmbeddingRequest};
+    use tolmach_policy::{Lifter, wit::events};
+
+    let vector = |extra| events::Event::Embedding(events::Vector { values: vec![0.5], extra });
+    let started = events::Event::Started(events::Started { model: None, id: None, extra: Vec::new() });
+    let batch = [started, vector(Vec::new()), vector(vec![("acme/truncated".into(), "true".into())])];
+    let mut lifter = Lifter::new(1 << 20);
+    let mut checker = EventChecker::new(&Job::Embedding(EmbeddingRequest::new(["a", "b"])));
+    let terms = terms("acme", &json!({}));
+    checker.check(batch.into_iter().map(|event| lifter.event(event)), &Issuer::new(&terms, None, None)).unwrap();
+    let mut answer = Answer::default();
+    checker.take_events().into_iter().for_each(|event| answer.push(event).unwrap());
+    assert_eq!(json!(answer.extra), json!({"embeddings": {"1": {"acme/truncated": true}}}));
+}
