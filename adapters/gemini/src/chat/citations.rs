@@ -122,10 +122,12 @@ impl Citations {
     }
 
     /// Takes those that belong to the running block. The rest may be about text that is still to come.
-    pub fn take_placed(&mut self) -> Vec<Citation> {
+    ///
+    /// With `may_search`, words that are not at their offsets are looked for elsewhere.
+    pub fn take_placed(&mut self, may_search: bool) -> Vec<Citation> {
         let mut placed = Vec::new();
         for (source, segment) in mem::take(&mut self.waiting) {
-            match segment.as_ref().map(|segment| self.text.find(segment)) {
+            match segment.as_ref().map(|segment| self.text.find(segment, may_search)) {
                 Some(None) => self.waiting.push((source, segment)),
                 span => placed.push(source.cited().with_span(span.flatten())),
             }
@@ -153,14 +155,14 @@ impl Source {
 }
 
 impl RunningText {
-    fn find(&self, segment: &Segment) -> Option<Span> {
+    fn find(&self, segment: &Segment, may_search: bool) -> Option<Span> {
         let after = |start: usize| start.saturating_add(segment.start_index)..start.saturating_add(segment.end_index);
         let Some(words) = segment.text.as_deref() else {
             return Span::of_bytes(&self.said, after(0)).filter(|_| !self.is_later);
         };
         let mut stated = [after(0), after(self.part_start)].into_iter();
         let bytes = stated.find(|bytes| self.said.get(bytes.clone()) == Some(words)).or_else(|| {
-            let start = self.said.find(words).filter(|start| self.said.rfind(words) == Some(*start))?;
+            let start = self.said.find(words).filter(|start| may_search && self.said.rfind(words) == Some(*start))?;
             Some(start..start + words.len())
         })?;
         Span::of_bytes(&self.said, bytes)

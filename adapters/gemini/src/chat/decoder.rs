@@ -85,14 +85,16 @@ impl Answer {
         for metadata in [candidate.grounding_metadata, candidate.citation_metadata].into_iter().flatten() {
             self.citations.add(metadata);
         }
-        self.cite(out);
+        // The words may be in this event's own parts, and only look like earlier ones.
+        self.cite(false, out);
         if let Some(result) = candidate.logprobs_result {
             out.logprobs(&logprobs::read(result));
         }
         for part in candidate.parts() {
             write_part(part, &mut self.citations, out)?;
-            self.cite(out);
+            self.cite(true, out);
         }
+        self.cite(true, out);
         if let Some(grounding) = candidate.grounding_metadata.filter(|metadata| metadata.get() != "{}") {
             out.custom(Custom { kind: GROUNDING.into(), data: grounding.get().into() });
         }
@@ -105,11 +107,11 @@ impl Answer {
         Ok(())
     }
 
-    fn cite(&mut self, out: &mut Events) {
+    fn cite(&mut self, may_search: bool, out: &mut Events) {
         if !self.citations.is_empty()
             && let Ok(end) = out.ending(Key::Text)
         {
-            end.citations.extend(self.citations.take_placed());
+            end.citations.extend(self.citations.take_placed(may_search));
         }
     }
 }
