@@ -1,6 +1,11 @@
 //! Every setting of every job, with values to try.
 
-use tolmach_core::{JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription}, Sampling, capability};
+use std::fmt;
+
+use tolmach_core::{
+    JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription},
+    Sampling, capability,
+};
 
 /// A field of a request that an adapter must use, refuse or warn of.
 pub struct Setting {
@@ -27,6 +32,12 @@ impl Setting {
             "mask" => capability::IMAGE_MASK.into(),
             name => Sampling::capability(name),
         }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "`{}` of the job `{}`", self.name, self.job)
     }
 }
 
@@ -63,7 +74,11 @@ pub const SETTINGS: &[Setting] = &[
     setting(Speech, "instructions", r#"["Whisper."]"#),
     setting(Transcription, "language", r#"["nb", "de"]"#),
     setting(Transcription, "prompt", r#"["Oslo"]"#),
-    Setting { asks_for: Some("segments"), ..setting(Transcription, "timestamps", "[true]") },
+    Setting {
+        beside: r#"{"word_timestamps": false}"#,
+        asks_for: Some("segments"),
+        ..setting(Transcription, "timestamps", "[true]")
+    },
     Setting { asks_for: Some("words"), ..setting(Transcription, "word_timestamps", "[true]") },
     Setting {
         beside: r#"{"inputs": [{"media_type": "image/png", "source": {"bytes": "iVBORw0KGgo="}}]}"#,
@@ -88,8 +103,7 @@ mod tests {
     use super::*;
 
     /// What a request is about, what a capability stands for, and `stream`, which changes no answer.
-    const NOT_SETTINGS: &str =
-        "model messages raw_prompt text audio inputs query documents extra prefill tools tool_choice response_format stream";
+    const NOT_SETTINGS: &str = "model messages raw_prompt text audio inputs query documents extra prefill tools tool_choice response_format stream";
 
     #[test]
     fn every_field_of_every_request_is_listed() {
