@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Usage;
 
+/// The most in one of Cohere's search units: 100 documents of 500 tokens.
+const SEARCH_UNIT_TOKENS: u64 = 50_000;
+
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +59,9 @@ impl Prices {
             return Some(usage.audio_seconds? / 60.0 * price);
         }
         if let Some(price) = self.search_unit {
-            return Some(usage.search_units? as f64 * price);
+            // An estimate, such as a budget holds back for a call, has only tokens.
+            let by_tokens = usage.input_tokens.map(|tokens| tokens.div_ceil(SEARCH_UNIT_TOKENS).max(1));
+            return Some(usage.search_units.or(by_tokens)? as f64 * price);
         }
         let input = usage.input_tokens?;
         let prices = self.for_input(input);
@@ -124,7 +129,8 @@ mod tests {
         assert_eq!(by_time.cost(&usage(1, 0, 1, 0)), None);
         let by_search = Prices { search_unit: Some(0.25), ..Prices::default() };
         assert_eq!(by_search.cost(&Usage { search_units: Some(3), ..Usage::default() }), Some(0.75));
-        assert_eq!(by_search.cost(&usage(1, 0, 1, 0)), None);
+        assert_eq!(by_search.cost(&Usage { input_tokens: Some(50_001), ..Usage::default() }), Some(0.5));
+        assert_eq!(by_search.cost(&Usage::default()), None);
         let by_tokens = Prices { input: 1.0, output: 1.0, ..Prices::default() };
         assert_eq!(by_tokens.cost(&Usage { output_tokens: None, ..usage(1, 0, 1, 0) }), None);
     }
