@@ -32,7 +32,10 @@ async fn failures(cases: &str) -> String {
 async fn a_stream_can_be_cut_at_every_byte() {
     let report = report("openai", HELLO, Depth::Exhaustive).await;
     assert!(report.checks[1].failures.is_empty() && report.checks[1].runs > 2 * 130, "{report}");
-    assert_eq!(Vec::from_iter(&report.shown), ["frequency-penalty", "logit-bias", "presence-penalty", "streaming", "text"]);
+    assert_eq!(
+        Vec::from_iter(&report.shown),
+        ["frequency-penalty", "logit-bias", "presence-penalty", "streaming", "text"]
+    );
     assert!(!report.shown.contains(ERROR_IN_A_200) && !report.shown.contains(INTERLEAVED_BLOCKS));
 }
 
