@@ -1,6 +1,6 @@
 //! How a call is made, as opposed to what it asks.
 
-use std::future::pending;
+use std::{any::Any, future::pending, sync::Arc};
 
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
@@ -21,8 +21,12 @@ pub struct CallOptions {
     pub capture: Option<Capture>,
     /// Gets the call's attempts if its stream is dropped before the end.
     pub abandoned: Option<Abandoned>,
+    /// Has a router estimate the usage and cost of a text whose vendor reports none, as it does for one that is cut.
+    pub estimate_usage: bool,
     /// The share of the memory budget of the client that the call is for. Without one, only the adapter's counts.
     pub memory: Option<MemoryShare>,
+    /// Room under providers' limits that was acquired ahead of the call, as a router's `RatePermits`.
+    pub permits: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl CallOptions {

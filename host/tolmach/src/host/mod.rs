@@ -1,5 +1,7 @@
 //! The providers of one configuration, behind one router.
 
+#[cfg(feature = "server")]
+mod backend;
 mod builder;
 mod ceiling;
 #[cfg(feature = "tokenizer")]
@@ -19,8 +21,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request,
-    Result, TokenCount, async_trait,
+    Blocking, CallOptions, Destination, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile,
+    Provider, Relay, Request, Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 
@@ -111,6 +113,10 @@ impl Provider for Host {
         self.router.profile(model)
     }
 
+    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
+        self.router.destinations(model, job)
+    }
+
     fn call(&self, mut job: Job, options: CallOptions) -> EventStream {
         let warnings = self.unknown_types(job.extra_mut().keys());
         self.router.call(job, options).preceded_by(warnings)
@@ -127,22 +133,6 @@ impl Provider for Host {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         self.router.count_tokens(request, options).await
-    }
-}
-
-#[cfg(feature = "server")]
-impl From<Host> for tolmach_server::Backend {
-    fn from(host: Host) -> Self {
-        use tolmach_server::Breaker;
-        let router = host.router().clone();
-        let memory = host.memory().clone();
-        let backend = Self::new(host).memory(memory);
-        #[cfg(feature = "tokenizer")]
-        let backend = backend.token_decoder(crate::tokenizer::decode);
-        backend.breakers(move || {
-            let providers = router.status().into_iter();
-            providers.map(|status| Breaker { provider: status.name, state: status.breaker.as_str() }).collect()
-        })
     }
 }
 

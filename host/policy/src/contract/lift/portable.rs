@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use tolmach_core::{Event, Extra, ExtraOf, Logprob, Result, Span, Word, keys};
 
-use super::{ITEM_BYTES, Lifter, amount};
+use super::{ITEM_BYTES, Lifter, amount, count};
 use crate::{contract::wit::common, events::violation};
 
 impl Lifter {
@@ -24,9 +24,9 @@ impl Lifter {
         Ok(Event::Ranking { results: self.typed(keys::RANKING, json)? })
     }
 
-    pub(super) fn search_units(&mut self, extra: &mut common::Extra) -> Result<Option<u64>> {
-        let given = extra.extract_if(.., |(key, _)| key == keys::SEARCH_UNITS).last();
-        given.map(|(_, json)| self.typed(keys::SEARCH_UNITS, &json)).transpose()
+    pub(super) fn take_count(&mut self, extra: &mut common::Extra, name: &str) -> Result<Option<u64>> {
+        let given = extra.extract_if(.., |(key, _)| key == name).last();
+        given.map(|(_, json)| self.typed(name, &json)).transpose().map(count)
     }
 
     pub(super) fn span(&mut self, extra: &mut Extra) -> Result<Option<Span>> {
