@@ -9,8 +9,6 @@ const TEXT_BYTES_PER_TOKEN: u64 = 4;
 const MEDIA_BYTES_PER_TOKEN: u64 = 100;
 /// 64 kbit/s, which is between a voice message and an MP3.
 const AUDIO_BYTES_PER_SECOND: f64 = 8000.0;
-/// A hundred documents of 500 tokens.
-const TOKENS_PER_SEARCH_UNIT: u64 = 50_000;
 /// For a model whose own limit is not known.
 const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
 
@@ -60,7 +58,6 @@ impl Size {
             input_tokens: Some(self.input_tokens),
             output_tokens: Some(if has_output { limit.saturating_mul(self.answers) } else { 0 }),
             audio_seconds: self.audio_seconds,
-            search_units: Some(self.input_tokens.div_ceil(TOKENS_PER_SEARCH_UNIT)),
             ..Usage::default()
         }
     }
