@@ -28,8 +28,8 @@ pub(crate) struct Ledger {
     rows: HashMap<RowId, Totals>,
     spent: HashMap<Account, Spent>,
     unwritten: BTreeSet<RowId>,
-    /// All that this process has spent.
-    pub own_nanos: i64,
+    /// All that this process has used.
+    pub own: Totals,
     first_day: Date,
 }
 
@@ -52,7 +52,7 @@ impl Ledger {
             rows: HashMap::new(),
             spent: HashMap::new(),
             unwritten: BTreeSet::new(),
-            own_nanos: 0,
+            own: Totals::default(),
             first_day: Date::MIN,
         }
     }
@@ -73,7 +73,7 @@ impl Ledger {
             self.rows.get(&id).copied().unwrap_or_default()
         });
         let charged = Totals::of(charge);
-        self.own_nanos = self.own_nanos.saturating_add(charged.nanos);
+        self.own = self.own.plus(charged);
         self.unwritten.insert(id.clone());
         self.replace(id, known, known.plus(charged), is_alone);
     }

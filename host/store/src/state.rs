@@ -20,6 +20,7 @@ use crate::{
     ledger::Ledger,
     loads::{EntryNumber, Loads},
     permit::Hold,
+    usage::Totals,
 };
 
 /// What a call is told to wait if it needs another to end.
@@ -48,7 +49,8 @@ pub(crate) struct State {
     pub routers: Vec<WeakRouter>,
     /// Whether a router has come that has heard no notes yet.
     pub has_new_router: bool,
-    pub written_nanos: i64,
+    /// How much of this process's own usage is known to be written.
+    pub written: Totals,
     pub round_trips: u64,
 }
 
@@ -74,7 +76,7 @@ impl Shared {
             notes: VecDeque::new(),
             routers: Vec::new(),
             has_new_router: false,
-            written_nanos: 0,
+            written: Totals::default(),
             round_trips: 0,
         };
         Arc::new(Self { state: Mutex::new(state), wake: Notify::new(), has_peers })
@@ -113,6 +115,10 @@ impl Shared {
 }
 
 impl State {
+    pub fn has_unwritten_usage(&self) -> bool {
+        self.written != self.ledger.own
+    }
+
     /// With no word from the other replicas, it supposes that each does as this one does. So each takes an equal share.
     fn admit(&mut self, claim: &Claim, now: Instant) -> Result<EntryNumber, Refusal> {
         if claim.is_limited() {

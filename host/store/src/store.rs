@@ -49,7 +49,7 @@ impl Store {
 
     /// Opens a store, and reads what has been spent. A thread of its own then keeps it up to date.
     ///
-    /// It fails only for what a person must mend: a newer format, or a password or certificate that is refused. If
+    /// It fails only for what a person must mend: a newer format, or a wrong password, database or certificate. If
     /// the database is merely out of reach, [`health`](Self::health) says so, and the store keeps trying.
     pub async fn open(location: &Location) -> Result<Self, StoreError> {
         let writer = getrandom::u64().map_err(|error| StoreError::new(location, error))?;
@@ -93,17 +93,24 @@ impl Store {
         let state = self.shared.lock();
         Health {
             problem: state.problem.clone(),
-            unwritten_usd: usd(state.ledger.own_nanos - state.written_nanos),
+            unwritten_usd: usd(state.ledger.own.nanos - state.written.nanos),
             round_trips: state.round_trips,
         }
     }
 
     /// Writes all that has been settled, and reads what others have written. Call it before the process exits.
+    ///
+    /// It fails only if some usage is left unwritten.
     pub async fn flush(&self) -> Result<(), StoreError> {
         if self.location.is_none() {
             return Ok(());
         }
-        sync::flush(&self.shared).await.unwrap_or_else(|_| Err(StoreError::stopped()))
+        let flush = async || sync::flush(&self.shared).await.unwrap_or_else(|_| Err(StoreError::stopped()));
+        if flush().await.is_ok() || !self.shared.lock().has_unwritten_usage() {
+            return Ok(());
+        }
+        // The connection may have been stale, and this may be the last chance.
+        flush().await
     }
 
     /// For `RouterBuilder::peers`, if the store is one that replicas share.

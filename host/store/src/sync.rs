@@ -127,7 +127,7 @@ impl Syncer {
         let request = Request {
             rows,
             is_complete,
-            own_nanos: state.ledger.own_nanos,
+            own: state.ledger.own,
             loads,
             claims,
             notes: state.notes.drain(..state.notes.len().min(MAX_BATCH)).collect(),
@@ -150,7 +150,7 @@ impl Syncer {
         state.round_trips += 1;
         reply.rows.into_iter().for_each(|row| state.ledger.merge(row));
         if request.is_complete {
-            state.written_nanos = request.own_nanos;
+            state.written = request.own;
             state.rejoin(reply.replicas);
         }
         let mut judged = Vec::<Answer>::new();

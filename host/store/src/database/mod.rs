@@ -14,7 +14,7 @@ use crate::{
     Location, StoreError,
     claim::{Claim, Measure},
     loads::Report,
-    usage::Row,
+    usage::{Row, Totals},
 };
 
 /// The version of what either database holds. A newer one is refused and left as it is.
@@ -29,8 +29,8 @@ pub(crate) struct Request {
     pub rows: Vec<Row>,
     /// Whether no row is left unwritten. If one is, there are no loads or claims.
     pub is_complete: bool,
-    /// All that this process had spent by then.
-    pub own_nanos: i64,
+    /// All that this process had used by then.
+    pub own: Totals,
     pub loads: Vec<Report>,
     /// Those of each call.
     pub claims: Vec<Vec<Claim>>,

@@ -34,6 +34,10 @@ use crate::{
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Valkey gives these no code of their own.
+const SETUP_MISTAKES: [&str; 4] =
+    ["without any password configured", "Authentication required", "DB index is out of range", "in cluster mode"];
+
 const STATE: &str = "{tolmach}:state";
 const USAGE: &str = "{tolmach}:usage";
 /// In the script's order.
@@ -181,7 +185,12 @@ async fn connect(url: &ValkeyUrl) -> RedisResult<MultiplexedConnection> {
     }
     let client = Client::open(url.info().clone().set_tcp_settings(TcpSettings::default().set_nodelay(true)))?;
     let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(Some(READ_TIMEOUT));
-    let connecting = client.get_multiplexed_async_connection_with_config(&config);
+    let connecting = async {
+        let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        // A server that wants a password says so only to a short command.
+        redis::cmd("PING").exec_async(&mut connection).await?;
+        Ok(connection)
+    };
     timeout(CONNECT_TIMEOUT, connecting).await.map_err(|_| timed_out())?
 }
 
@@ -196,6 +205,7 @@ fn store_error(url: &ValkeyUrl, error: &RedisError) -> StoreError {
         Some("NOAUTH") => StoreError::permanent(url, "it needs a password, as in redis://:PASSWORD@HOST"),
         Some("WRONGPASS") => StoreError::permanent(url, "it refuses the user or the password"),
         Some("NOPERM") => StoreError::permanent(url, cause),
+        _ if SETUP_MISTAKES.iter().any(|mistake| cause.contains(mistake)) => StoreError::permanent(url, cause),
         _ if error.kind() == ErrorKind::InvalidClientConfig || is_about_certificate(error) => {
             StoreError::permanent(url, cause)
         }

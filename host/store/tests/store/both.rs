@@ -201,7 +201,7 @@ async fn data_that_is_lost_is_written_again(site: &Site) {
         Site::Valkey(valkey, _) => assert_eq!(valkey.command("FLUSHALL"), "+OK"),
     }
     assert_eq!(refusal(&store, with_budget(5.0)).await, Limit::Budget);
-    eventually(async || store.flush().await.is_ok()).await;
+    catch_up(std::slice::from_ref(&store)).await;
     assert_eq!(recorded(&site.location()).await, 1205.0);
     assert_eq!(refusal(&site.open().await, with_budget(5.0)).await, Limit::Budget);
 }

@@ -47,13 +47,14 @@ async fn a_dead_replicas_reservation_expires_and_a_long_calls_does_not() {
 
 #[tokio::test]
 #[ignore = "needs Valkey"]
-async fn a_wrong_or_missing_password_and_an_unknown_certificate_are_refused_at_the_start() {
+async fn a_wrong_password_database_or_certificate_is_refused_at_the_start() {
     let (plain, secure) = (Valkey::start(), Valkey::start_tls());
     let (plain_link, secure_link) = (plain.link(), secure.link());
     let url = plain_link.url();
     let cases = [
         (url.replace("xQ@", "xR@"), "refuses the user or the password"),
         (format!("redis://{}", url.rsplit('@').next().unwrap()), "needs a password"),
+        (format!("{url}/99"), "DB index is out of range"),
         (secure_link.url(), "certificate"),
     ];
     for (url, cause) in cases {
