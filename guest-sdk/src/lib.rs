@@ -55,6 +55,6 @@ pub use framing::{Frame, Framing, MAX_FRAME_BYTES};
 pub use history::{CallIds, LaterSystem, ToolNames};
 pub use job::{BatchLimit, Decoder, Job, Task, Vectors};
 pub use options::Options;
-pub use tolmach_sdk_derive::Options;
 pub use portable::{LogitBias, Logprob, Ranked, Sampling, Span, TopLogprob, Word};
 pub use streamed::{Embedding, Image, Relay, Rerank, Speech, Text, Transcription};
+pub use tolmach_sdk_derive::Options;

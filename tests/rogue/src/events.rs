@@ -59,7 +59,8 @@ pub fn named(name: &str) -> Event {
         "vector" => Event::Embedding(Vector { values: vec![1.0], extra }),
         "accepted" => {
             let on_cancel =
-                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() }).filter(|_| !argument.is_empty());
+                Some(DeferredRequest { method: "DELETE".into(), url: argument.into(), headers: Vec::new() })
+                    .filter(|_| !argument.is_empty());
             Event::Accepted(Accepted { job_id: "7".into(), on_cancel, extra })
         }
         "usage" => Event::Usage(Usage {

@@ -7,7 +7,10 @@ use std::{
 };
 
 use serde_json::json;
-use tolmach::{CallOptions, ErrorCode, ImageRequest, Job, Media, Network, Provider, Request, RerankRequest, Sampling, TranscriptionRequest, sandbox::ProviderSettings};
+use tolmach::{
+    CallOptions, ErrorCode, ImageRequest, Job, Media, Network, Provider, Request, RerankRequest, Sampling,
+    TranscriptionRequest, sandbox::ProviderSettings,
+};
 use tolmach_authoring::kit::{Case, Depth};
 
 fn in_repository(path: &str) -> PathBuf {
@@ -35,7 +38,8 @@ async fn a_component_built_on_it_does_every_job() {
 #[tokio::test]
 async fn it_is_never_left_to_ignore_a_newer_value_in_silence() {
     let component = tolmach_tests::build_component("tolmach-released");
-    let config = json!({"adapters": {"old": {"path": component}}, "providers": {"p": {"type": "old", "max_retries": 0}}});
+    let config =
+        json!({"adapters": {"old": {"path": component}}, "providers": {"p": {"type": "old", "max_retries": 0}}});
     let host = tolmach_tests::host(config, "").await;
     let answer = async |job| host.call(job, CallOptions::default()).answer().await;
     let picture = Media::bytes("image/png", "dots");

@@ -1,6 +1,9 @@
 //! Every setting of every job, with values to try.
 
-use tolmach_core::{JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription}, Sampling, capability};
+use tolmach_core::{
+    JobKind::{self, Embedding, Image, Rerank, Speech, Text, Transcription},
+    Sampling, capability,
+};
 
 /// A field of a request that an adapter must use, refuse or warn of.
 pub struct Setting {
@@ -88,8 +91,7 @@ mod tests {
     use super::*;
 
     /// What a request is about, what a capability stands for, and `stream`, which changes no answer.
-    const NOT_SETTINGS: &str =
-        "model messages raw_prompt text audio inputs query documents extra prefill tools tool_choice response_format stream";
+    const NOT_SETTINGS: &str = "model messages raw_prompt text audio inputs query documents extra prefill tools tool_choice response_format stream";
 
     #[test]
     fn every_field_of_every_request_is_listed() {
