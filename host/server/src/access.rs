@@ -11,16 +11,19 @@ use http::{
 use tolmach_dialect::{Dialect, Failure};
 use tolmach_store::today;
 
-use crate::{ClientKey, endpoint::Endpoint, key::KeyDigest, request, server::Generation};
+use crate::{ClientKey, cors, endpoint::Endpoint, key::KeyDigest, request, server::Generation};
 
 /// Admits a request, and gives its key if the server has keys.
 pub fn admit<'a>(head: &Parts, current: &'a Generation) -> Result<Option<&'a ClientKey>, Failure> {
     if !current.config.keys.is_empty() {
         return presented_key(head, current).map(Some);
     }
-    if !current.config.checked_upstream && (is_from_page(head) || !names_this_machine(head)) {
+    let config = &current.config;
+    let is_from_unlisted_page =
+        is_from_page(head) && cors::listed_origin(&head.headers, &config.cors_origins).is_none();
+    if !config.checked_upstream && (is_from_unlisted_page || !names_this_machine(head)) {
         let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
-                       localhost or a loopback address, and the request must not come from a web page";
+                       localhost or a loopback address, and a web page must be listed in `server.cors_origins`";
         return Err(Failure::new(403, "forbidden", message));
     }
     Ok(None)

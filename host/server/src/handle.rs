@@ -15,7 +15,9 @@ use crate::{
     admission::{self, Caller},
     call,
     connections::Connection,
+    cors::Cors,
     endpoint::{Endpoint, model_in},
+    memory,
     record::Record,
     request, response,
     server::{Generation, Shared},
@@ -45,8 +47,9 @@ where
     let (head, body) = request.into_parts();
     let endpoint = Endpoint::at(head.uri.path());
     let current = shared.current.load_full();
-    if let Some(response) = probe(&shared, &current, endpoint, &head) {
-        return Ok(response);
+    let cors = Cors::of(&head, &current.config.cors_origins);
+    if let Some(response) = cors.preflight(&head).or_else(|| probe(&shared, &current, endpoint, &head)) {
+        return Ok(cors.mark(response));
     }
     let mut record = Record::open(shared.clone(), endpoint, &head, connection);
     let work = match admit(&current, &head, &mut record) {
@@ -56,13 +59,17 @@ where
         }
         Err(failure) => Err(failure),
     };
-    Ok(match work {
+    Ok(cors.mark(match work {
         Ok(Work::Started(events, reply, memory)) => {
             ResponseWriter::new(events, reply, memory, record, current.config.ping_interval).respond().await
         }
-        Ok(Work::Done(body)) => response::recorded(&mut record, 200, response::JSON, body),
+        Ok(Work::Done(body)) => {
+            let memory = Reservation::for_client(current.shares.of(record.key.as_deref()).clone());
+            let body = memory::until_sent(body, &memory, record.version);
+            response::recorded(&mut record, 200, response::JSON, body)
+        }
         Err(failure) => response::failed(&mut record, &failure),
-    })
+    }))
 }
 
 /// Answers what operators' tools ask all day. It is not logged, and overload doesn't keep it out.
@@ -76,7 +83,8 @@ fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts
         }
         Endpoint::Health | Endpoint::Ready => Some(response::whole(200, TEXT, "ok\n")),
         Endpoint::Metrics if access::admit(head, current).and_then(|key| access::authorize(key, endpoint)).is_ok() => {
-            Some(response::whole(200, OPEN_METRICS, shared.metrics.render(&(current.backend.breakers)())))
+            let metrics = shared.metrics.render(&(current.backend.breakers)(), &shared.store.health());
+            Some(response::whole(200, OPEN_METRICS, metrics))
         }
         _ => None,
     }
