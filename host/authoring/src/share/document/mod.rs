@@ -46,6 +46,45 @@ impl Document {
         })
     }
 
+    /// Takes away a setting, with the comments inside it.
+    pub fn remove(&mut self, path: &[&str]) -> Result<(), ShareError> {
+        self.cut(path, |value, key| value.as_object_mut()?.remove(key), |parent, key| parent.remove(key).map(drop))
+    }
+
+    pub fn remove_item(&mut self, path: &[&str], position: usize) -> Result<(), ShareError> {
+        self.cut(
+            path,
+            |value, key| {
+                let items = value.get_mut(key)?.as_array_mut().filter(|items| position < items.len())?;
+                Some(items.remove(position))
+            },
+            |parent, key| parent.get_sequence(key)?.remove(position).map(drop),
+        )
+    }
+
+    /// Takes the same thing from the meaning and from the text of the mapping that holds `path`, if they then agree.
+    fn cut(
+        &mut self,
+        path: &[&str],
+        from_meaning: impl FnOnce(&mut Value, &str) -> Option<Value>,
+        from_text: impl FnOnce(&Mapping, &str) -> Option<()>,
+    ) -> Result<(), ShareError> {
+        let edited = || {
+            let (key, parents) = path.split_last()?;
+            let mut expected = self.meaning.clone();
+            from_meaning(parents.iter().try_fold(&mut expected, |value, parent| value.get_mut(parent))?, key)?;
+            let file: YamlFile = self.text.parse().ok()?;
+            let root = file.ensure_document().as_mapping()?;
+            from_text(&parents.iter().try_fold(root, |mapping, parent| mapping.get_mapping(parent))?, key)?;
+            let text = file.to_string();
+            Self::parse(&space_bracket(&self.text, &text).unwrap_or(text))
+                .ok()
+                .filter(|edited| edited.meaning == expected)
+        };
+        *self = edited().ok_or_else(|| ShareError::Delete { setting: path.join(".") })?;
+        Ok(())
+    }
+
     /// Makes a change to the mapping that holds `path`, and keeps it if it sets `path` to `value` and does nothing else.
     fn edit(
         &mut self,
@@ -101,7 +140,7 @@ fn entry<'a>(mapping: &'a mut Value, key: &str) -> Option<&'a mut Value> {
 /// `yaml-edit` writes a new item on one line, often that of the item before. In indented JSON, this lays it out.
 fn indent_addition(old: &str, new: &str) -> Option<String> {
     serde_json::from_str::<Value>(old.trim_start_matches(BYTE_ORDER_MARK)).ok()?;
-    let common = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let common = common_length(old, new);
     let (before, after) = old.split_at_checked(common)?;
     let added = new.get(common..)?.strip_suffix(after)?.strip_prefix(',')?.trim_start();
     let line_end = ["\r\n", "\n"].into_iter().find(|line_end| after.starts_with(line_end))?;
@@ -111,6 +150,18 @@ fn indent_addition(old: &str, new: &str) -> Option<String> {
         Err(_) => format!(",\n{added}"),
     };
     Some([before, &lines.replace('\n', &format!("{line_end}{indent}")), after].concat())
+}
+
+/// With a last item, `yaml-edit` takes the white space before the closing bracket. This puts it back.
+fn space_bracket(old: &str, new: &str) -> Option<String> {
+    let (before, after) = new.split_at_checked(common_length(old, new))?;
+    let removed = old.get(before.len()..)?.strip_suffix(after)?;
+    let space = &removed[removed.trim_end().len()..];
+    (removed.starts_with(',') && after.starts_with(['}', ']'])).then(|| [before, space, after].concat())
+}
+
+fn common_length(old: &str, new: &str) -> usize {
+    old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count()
 }
 
 /// Between brackets a key has quotes, so that JSON stays JSON.
