@@ -43,7 +43,7 @@ pub use component::bindings::{
         },
     },
 };
-pub use contract::JobRequest;
+pub use contract::{JobRequest, TokenExchange};
 pub use error::{Error, Result, VendorError};
 pub use events::{Events, Key};
 pub use facts::{ModelFacts, ReasoningMode};

@@ -2,8 +2,10 @@
 
 mod description;
 mod request;
+mod token;
 
 pub use request::JobRequest;
+pub use token::TokenExchange;
 
 use crate::{
     BlockKind, Body, Custom, Extra, Media, MediaStart, Message, Part, Role, ToolCall, ToolCallStart, ToolOutput,

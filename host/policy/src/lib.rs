@@ -7,6 +7,7 @@
 //! | `fit` | The form in which the vendor takes that request, and what the answer is then checked for |
 //! | `grant` | Whether a [`Grant`] allows a request of the adapter's, and to which addresses |
 //! | `gate` | The steps of each such request, which a [`Gate`] takes: check, count, add the key, scrub the answer |
+//! | `identity` | How a [`TokenExchange`] gets a [`Token`], and which origins are a [`Cloud`]'s own |
 //! | `secrets` | How a [`Secret`] is found and overwritten |
 //! | `events` | Which of the adapter's events an [`EventChecker`] passes to the caller |
 //! | `contract` | How the data model maps to the types of the WIT contract, with the feature `bindings` |
@@ -20,6 +21,7 @@ mod events;
 mod fit;
 mod gate;
 mod grant;
+mod identity;
 mod secrets;
 mod settings;
 
@@ -30,8 +32,9 @@ pub use events::{BatchOutcome, EventChecker, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
-    Allow, AllowRule, Auth, BaseUrl, Denial, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,
+    Allow, AllowRule, Auth, BaseUrl, Denial, FixedHeaders, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,
 };
+pub use identity::{Cloud, Token, TokenExchange};
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
 pub use settings::{
     Allowance, Asks, AuthAsk, Budget, Defaults, Description, Limits, PortableSettings, Proxies, SettingProblem, Terms,

@@ -34,13 +34,13 @@ impl Setup {
         self.other_wire.get().map(|other| other.source.kind())
     }
 
-    /// What calls on the other wire start from. They take this provider's slots.
+    /// What calls on the other wire start from. They take this provider's slots and tokens.
     pub async fn other(self: &Arc<Self>, options: &CallOptions) -> Result<Arc<Self>> {
         let Some(other) = self.other_wire.get() else { return Ok(self.clone()) };
         let make = async || -> Result<_> {
             let (adapter, settings) = other.source.load().await?;
             let setup = adapter.setup(settings, &self.network).await?;
-            Ok(Arc::new(Self { slots: self.slots.clone(), ..setup }))
+            Ok(Arc::new(Self { slots: self.slots.clone(), tokens: self.tokens.clone(), ..setup }))
         };
         options.unless_interrupted(other.setup.get_or_try_init(make)).await?.cloned()
     }

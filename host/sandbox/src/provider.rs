@@ -14,7 +14,7 @@ use tolmach_core::{
 use tolmach_policy::{Auth, Grant, Issuer, Lessons, Terms, Waits, wit::common::Config};
 
 use crate::{
-    Adapter, Description, ProviderSettings, SettingProblem, WireSource, call, egress::Network, other_wire::OtherWire,
+    Adapter, Description, ProviderSettings, SettingProblem, WireSource, call, egress::{Network, Tokens}, other_wire::OtherWire,
 };
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.
@@ -27,6 +27,7 @@ pub(crate) struct Setup {
     pub network: Network,
     pub settings: ProviderSettings,
     pub grant: Arc<Grant>,
+    pub tokens: Option<Arc<Tokens>>,
     pub config: Config,
     /// The operator's defaults, as a relaying adapter gets them.
     pub defaults: String,
@@ -74,10 +75,14 @@ impl Adapter {
         };
         let profile = settings.catalog.attach(profile, settings.base_model().as_deref());
         problems.extend(check_settings(&settings, &profile, cfg!(feature = "sigv4")));
+        let tokens = Tokens::of(&settings, network).unwrap_or_else(|wrong| {
+            problems.push(problem("auth", wrong));
+            None
+        });
         let grant = Grant::new(settings.grant.clone());
         problems.extend(grant.as_ref().err().map(|invalid| problem("headers", invalid)));
         let grant = match grant {
-            Ok(grant) if problems.is_empty() => grant,
+            Ok(grant) if problems.is_empty() => grant.with_fixed_headers(settings.fixed_headers.clone()),
             _ => return Err(SetupError::Invalid(problems)),
         };
 
@@ -93,6 +98,7 @@ impl Adapter {
             adapter: self.clone(),
             network: network.clone(),
             grant: Arc::new(grant),
+            tokens,
             config: settings.adapter_config(),
             defaults: settings.defaults.to_json(),
             waits: settings.timeouts.waits(),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tolmach_catalog::Catalog;
 use tolmach_core::{JobKind, Json, ModelFacts, Result};
-use tolmach_policy::{Defaults, GrantSettings, Limits, Secret, Timeouts, wit::common::Config};
+use tolmach_policy::{BaseUrl, Defaults, FixedHeaders, GrantSettings, Limits, Secret, Timeouts, wit::common::Config};
 
 use crate::egress::KeySource;
 
@@ -21,6 +21,12 @@ pub struct ProviderSettings {
     pub files: crate::Files,
     /// The key, which the adapter never sees.
     pub key: Option<Arc<dyn KeySource>>,
+    /// Whether the machine's identity may take the place of a missing key. Never set it for a user's settings.
+    pub may_use_identity: bool,
+    /// Where that identity may go, besides its cloud's own origins.
+    pub identity_origins: Vec<BaseUrl>,
+    /// Headers that go wherever the key goes.
+    pub fixed_headers: FixedHeaders,
     /// Names the vendor's account, so that signed reasoning outlives a change of key. The key names it otherwise.
     pub account: Option<String>,
     /// An object with the adapter's own options.

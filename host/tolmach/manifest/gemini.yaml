@@ -14,3 +14,14 @@ gemini:
     tokens: ["POST /models/{model}:countTokens"]
     image: ["POST /models/{model}:generateContent"]
     embedding: ["POST /models/{model}:batchEmbedContents", "POST /models/{model}:embedContent"]
+
+vertex:
+  vertex_publisher: google
+  default_model: gemini-3.8-flash
+  default_models: { image: gemini-nano-banana-2.1 }
+  auth: google
+  allow:
+    text: ["POST /models/{model}:generateContent", "POST /models/{model}:streamGenerateContent"]
+    tokens: ["POST /models/{model}:countTokens"]
+    image: ["POST /models/{model}:generateContent"]
+  options: { vertex: true, project: "${GOOGLE_CLOUD_PROJECT}", location: "${GOOGLE_CLOUD_LOCATION:-global}" }

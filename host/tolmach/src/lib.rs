@@ -14,6 +14,7 @@
 //! | `openai`, `echo`, … | One bundled adapter, with its presets | through `adapters` |
 //! | `tokenizer` | Local token counts, for providers that give none | yes |
 //! | `sigv4` | `auth: sigv4`, which signs requests for AWS | through `bedrock` |
+//! | `identity` | The machine's identity in place of a key: `aws-identity`, `entra-identity` and `google-identity` | no |
 //! | `local` | The adapter that runs a small model itself, and the module `models` | no |
 //! | `agent` | The agent loop, as the module `agent` | no |
 //! | `server` | The HTTP server, as the module `server` | no |
@@ -49,7 +50,7 @@ pub use tolmach_core::{
 };
 #[cfg(feature = "local")]
 pub use tolmach_local as models;
-pub use tolmach_policy::{Allow, AllowRule, Auth, BaseUrl, Proxies, Secret, SigV4};
+pub use tolmach_policy::{Allow, AllowRule, Auth, BaseUrl, FixedHeaders, Proxies, Secret, SigV4, TokenExchange};
 pub use tolmach_router::{self as router, RouteConfig, Router};
 pub use tolmach_sandbox::{
     self as sandbox, CompileHelper, Defaults, Digest, Limits, Timeouts,

@@ -33,6 +33,12 @@ fn portable(settings: ProviderSettings, jobs: Vec<JobKind>) -> Result<PortableSe
     if let Auth::SigV4(_) = grant.auth {
         return unsupported("requests can't be signed with SigV4 at the edge; use an API key, with `auth: bearer`");
     }
+    if matches!(grant.auth, Auth::Token(_) | Auth::Google | Auth::Entra) {
+        return unsupported("tokens can't be fetched at the edge; set `auth: bearer`, and give a token as the key");
+    }
+    if !settings.fixed_headers.is_empty() {
+        return unsupported("`fixed_headers` may hold secrets, so they are not built into a component");
+    }
     if grant.public_only {
         return unsupported("`public_only` can't be kept at the edge, where the runtime looks names up");
     }

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use tolmach_policy::{Grant, GrantSettings};
+use tolmach_policy::{Auth, Grant, GrantSettings};
 use tolmach_sandbox::{Asks, AuthAsk, Files, ProviderSettings};
 
 /// The keys of an entry of `adapters` that would grant all that is asked, but for files, whose paths only the
@@ -15,7 +15,7 @@ pub fn asked_grant(asks: &Asks) -> Map<String, Value> {
     if !asks.headers.is_empty() {
         grant.insert("headers".into(), json!(asks.headers));
     }
-    grant.extend(asks.auth.as_ref().map(|auth| ("auth".into(), auth_setting(auth))));
+    grant.extend(asks.auth.as_ref().map(|auth| ("auth".into(), auth_setting(auth, asks))));
     for (name, value) in &asks.limits {
         let (group, name) = name
             .strip_prefix("timeouts.")
@@ -25,18 +25,22 @@ pub fn asked_grant(asks: &Asks) -> Map<String, Value> {
     grant
 }
 
-fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk) -> Value {
+fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk, asks: &Asks) -> Value {
     match (scheme.as_str(), prefix) {
         ("header", Some(prefix)) => json!({"header": name, "prefix": prefix}),
         ("header", None) => json!({"header": name}),
         ("query", _) => json!({"query": name}),
         ("sigv4", _) => json!({"sigv4": {"service": name}}),
+        ("token", _) => json!({"token": asks.token}),
         _ => json!(scheme),
     }
 }
 
 /// Settings that grant all that is asked but files, or why no operator could grant it.
 pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, String> {
+    if asks.auth.as_ref().is_some_and(|auth| auth.scheme == "token") && asks.token.is_none() {
+        return Err(wrong("auth", "`token` needs `tolmach/token` in the asks' `extra`, as at most 4 KiB of JSON in ASCII"));
+    }
     let mut asked = asked_grant(asks);
     let base_url = asks.base_url.as_deref().map(str::parse).transpose();
     let grant = GrantSettings {
@@ -46,6 +50,9 @@ pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, String> {
         auth: take(&mut asked, "auth")?,
         public_only: false,
     };
+    if matches!(grant.auth, Auth::Google | Auth::Entra) {
+        return Err(wrong("auth", "only the operator can give a provider the machine's identity"));
+    }
     Grant::new(grant.clone()).map_err(|error| wrong("headers", error))?;
     if !asks.files.iter().all(|name| Files::is_name(name)) {
         return Err(wrong("files", Files::NAME_RULE));

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde_json::Value;
 use tokio::time::Instant;
 use tolmach_core::{CallOptions, EventStream, Job, Provider};
-use tolmach_policy::{Proxies, Secret};
+use tolmach_policy::{Auth, Proxies, Secret};
 use tolmach_sandbox::{
     Adapter, ProviderSettings, SandboxedProvider,
     egress::{Network, NetworkOptions},
@@ -70,6 +70,10 @@ impl<'a> Harness<'a> {
         let network = Network::new(NetworkOptions { stand_in, proxies: Proxies::None, ..NetworkOptions::default() });
         let base_url = settings.grant.base_url.as_ref().map(ToString::to_string).unwrap_or_default();
         settings.key = Secret::new(KEY).ok().map(|key| Arc::new(key) as _);
+        // The adapter can't tell a token from a key, and a renewal would hide a case's 401 from it.
+        if matches!(settings.grant.auth, Auth::Token(_)) {
+            settings.grant.auth = Auth::Bearer;
+        }
         let provider = adapter.provider(settings, &network.map_err(|error| error.to_string())?).await;
         let provider = provider.map_err(|error| format!("the adapter refuses the case's settings: {error}"))?;
         Ok(Self { case, provider, vendor, base_url, runs: 0 })

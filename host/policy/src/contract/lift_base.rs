@@ -7,6 +7,7 @@ use crate::{Asks, AuthAsk, Description, SettingProblem, printable};
 
 /// The most items kept of any list.
 const MAX_ITEMS: usize = 256;
+const MAX_EXCHANGE_BYTES: usize = 4096;
 
 /// Lifts a description, without the jobs that the adapter claims but does not export.
 pub fn lift_description(description: base::Description, exported: &[JobKind]) -> Description {
@@ -27,6 +28,7 @@ pub fn lift_description(description: base::Description, exported: &[JobKind]) ->
                 name: auth.name.as_deref().map(printable),
                 prefix: auth.prefix.as_deref().map(printable),
             }),
+            token: asks.extra.iter().find(|(key, _)| key == "tolmach/token").and_then(|(_, json)| exchange(json)),
             headers: list(&asks.headers),
             files: list(&asks.files),
             limits: asks.limits.iter().take(MAX_ITEMS).map(|(name, value)| (printable(name), *value)).collect(),
@@ -41,6 +43,12 @@ pub fn lift_problems(problems: &[base::Problem]) -> Vec<SettingProblem> {
         message: printable(&problem.message),
     };
     problems.iter().take(MAX_ITEMS).map(lift).collect()
+}
+
+/// An exchange that is short and printable. No other is kept, since one that was cut or escaped would be another.
+fn exchange(json: &str) -> Option<serde_json::Value> {
+    let exchange: serde_json::Value = serde_json::from_str(Some(json).filter(|json| json.len() <= MAX_EXCHANGE_BYTES)?).ok()?;
+    exchange.to_string().bytes().all(|byte| matches!(byte, b' '..=b'~')).then_some(exchange)
 }
 
 fn list(texts: &[String]) -> Vec<String> {

@@ -9,4 +9,5 @@ mod submission;
 
 pub use body::BodyFilter;
 pub use fault::Fault;
+pub(crate) use hints::retry_after;
 pub use steps::{Cleared, Gate, Outgoing};

@@ -27,6 +27,11 @@ use crate::{
 pub struct Gate {
     grant: Arc<Grant>,
     key: Option<Secret>,
+    /// Whether the vendor gets a token in place of the key.
+    expects_token: bool,
+    token: Option<Secret>,
+    /// All that is scrubbed: the key, tokens and fixed headers.
+    hidden: Option<Secret>,
     /// Absent while the gate is closed.
     job: Option<JobKind>,
     allowance: Allowance,
@@ -44,12 +49,14 @@ pub struct Gate {
 }
 
 /// The head of a request that the grant allows. Only a [`Gate`]'s checks make one, and it doesn't hold the key yet.
+#[derive(Clone)]
 pub struct Cleared {
     head: Outgoing,
     deferred: bool,
 }
 
 /// The head of a request as it is to be sent. It has no `Debug` form, since its query may hold the key.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Outgoing {
     /// Where it goes.
@@ -62,6 +69,13 @@ pub struct Outgoing {
     pub signing: Option<(SigV4, Secret)>,
 }
 
+impl Outgoing {
+    /// A request that needs no signature.
+    pub fn new(permit: Permit, method: Method, headers: HeaderMap) -> Self {
+        Self { permit, method, headers, signing: None }
+    }
+}
+
 impl Cleared {
     /// The request so far.
     pub fn head(&self) -> &Outgoing {
@@ -72,12 +86,36 @@ impl Cleared {
 impl Gate {
     /// A gate that is closed.
     pub fn new(grant: Arc<Grant>) -> Self {
-        Self { grant, ..Self::default() }
+        Self { hidden: grant.fixed_headers().hidden().cloned(), grant, ..Self::default() }
     }
 
     /// Gives it the call's key, before the adapter runs.
     pub fn set_key(&mut self, key: Option<Secret>) {
+        key.iter().for_each(|key| self.hide(key));
         self.key = key;
+    }
+
+    /// The call's key.
+    pub fn key(&self) -> Option<&Secret> {
+        self.key.as_ref()
+    }
+
+    /// Tells it that the driver will [bring a token](Self::set_token) for each request that gets the key.
+    pub fn expect_token(&mut self) {
+        self.expects_token = true;
+    }
+
+    /// Gives it what the next request carries in place of the key.
+    pub fn set_token(&mut self, token: Secret) {
+        self.hide(&token);
+        self.token = Some(token);
+        // They may be of the response that refused the last token.
+        self.hints = None;
+    }
+
+    /// Scrubs one more secret from what the adapter sees.
+    pub fn hide(&mut self, secret: &Secret) {
+        self.hidden = Some(self.hidden.as_ref().map_or_else(|| secret.clone(), |hidden| secret.also_hiding(hidden)));
     }
 
     /// Opens the routes of a job.
@@ -141,7 +179,13 @@ impl Gate {
         let mut head = request.head;
         self.submission.send(&head.method);
         head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        match (self.key.as_ref().filter(|_| head.permit.keyed), self.grant.auth()) {
+        if !head.permit.keyed {
+            return Ok(head);
+        }
+        self.grant.fixed_headers().apply(&mut head.headers);
+        // A key that is to be exchanged is for the token server alone.
+        let key = self.key.as_ref().filter(|_| !matches!(self.grant.auth(), Auth::Token(_)));
+        match (self.token.as_ref().or(key), self.grant.auth()) {
             (Some(key), Auth::SigV4(scope)) => head.signing = Some((scope.clone(), key.clone())),
             (Some(key), auth) => auth.apply(key, &mut head.permit.target, &mut head.headers),
             (None, _) => {}
@@ -160,12 +204,12 @@ impl Gate {
         if is_encoded(headers) {
             return Err(self.fail(Fault::Encoded));
         }
-        scrub_headers(headers, status, self.key.as_ref());
+        scrub_headers(headers, status, self.hidden.as_ref());
         self.hints = Some(Hints::read(status, headers, now));
         if let Some(head) = &mut self.relayed_head {
             *head = relayed::head(headers);
         }
-        Ok(BodyFilter::new(status, self.key.clone()))
+        Ok(BodyFilter::new(status, self.hidden.clone()))
     }
 
     /// Takes a body's next chunk, its end (`None`) or its failure. Gives what the adapter may see, which may be nothing.
@@ -194,7 +238,7 @@ impl Gate {
         // Some runtimes quote the URL, which may hold the key.
         if let Fault::Connect { cause, .. } | Fault::Broken(cause) | Fault::Stale(cause) = &mut fault {
             let mut text = mem::take(cause).into_bytes();
-            if let Some(key) = &self.key {
+            if let Some(key) = &self.hidden {
                 scrub_masked(&mut text, StatusCode::BAD_GATEWAY, key);
             }
             *cause = printable(&String::from_utf8_lossy(&text));
@@ -255,8 +299,8 @@ impl Gate {
 
     fn check_grant(&mut self, mut head: Parts) -> Result<Outgoing, Fault> {
         let job = self.job.filter(|_| self.is_open()).ok_or(Fault::Abandoned)?;
-        match self.grant.check(job, &mut head, self.key.is_some()) {
-            Ok(permit) => Ok(Outgoing { permit, method: head.method, headers: head.headers, signing: None }),
+        match self.grant.check(job, &mut head, self.key.is_some() || self.expects_token) {
+            Ok(permit) => Ok(Outgoing::new(permit, head.method, head.headers)),
             Err(denial) => Err(self.fail(denial.into())),
         }
     }

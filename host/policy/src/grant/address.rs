@@ -7,9 +7,9 @@ use std::{
 
 use ipnet::IpNet;
 
-use super::denial::Denial;
+use super::{denial::Denial, origin::Origin};
 
-/// Which addresses a request may go to. Link-local ones, where clouds keep credentials, are never among them.
+/// Which addresses a request may go to. An adapter's never go to link-local ones, where clouds keep credentials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
     /// Public or private: the operator spelled out the origin.
@@ -18,6 +18,8 @@ pub enum Reach {
     Public,
     /// The key would travel in the clear.
     Private,
+    /// Private or link-local: the host itself asks for the machine's identity. No grant gives this.
+    Metadata,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,13 +65,24 @@ static NETWORKS: LazyLock<Vec<(IpNet, Class)>> =
     LazyLock::new(|| RANGES.iter().filter_map(|&(range, class)| Some((range.parse().ok()?, class))).collect());
 
 impl Reach {
+    /// That of a granted request. `public` says that it must stay off private addresses, and `keyed` that it holds a secret.
+    pub(crate) fn of(origin: &Origin, public: bool, keyed: bool) -> Result<Self, Denial> {
+        match (public, keyed && !origin.is_secure()) {
+            (true, true) => Err(Denial::KeyInTheClear),
+            (true, false) => Ok(Self::Public),
+            (false, true) => Ok(Self::Private),
+            (false, false) => Ok(Self::Any),
+        }
+    }
+
     /// Checks an address at which `host` was found.
     pub fn check(self, host: &str, address: IpAddr) -> Result<(), Denial> {
         let rule = match (self, classify(address.to_canonical())) {
+            (Self::Metadata, Class::Forbidden | Class::Private) => return Ok(()),
             (_, Class::Forbidden) => "link-local, metadata and multicast addresses are never dialled",
             (Self::Any, _) | (Self::Public, Class::Public) | (Self::Private, Class::Private) => return Ok(()),
             (Self::Public, _) => "only public addresses are allowed for it",
-            (Self::Private, _) => "a key goes over plain HTTP only to a private address; use https",
+            (Self::Private | Self::Metadata, _) => "a key goes over plain HTTP only to a private address; use https",
         };
         Err(Denial::Address { host: host.into(), address, rule })
     }

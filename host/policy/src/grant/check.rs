@@ -11,6 +11,7 @@ use super::{
     allow_rule::AllowRule,
     auth::Auth,
     denial::{Denial, InvalidGrant, quoted},
+    fixed_headers::FixedHeaders,
     headers,
     origin::{BaseUrl, Origin, OriginPattern},
     path,
@@ -39,11 +40,23 @@ pub struct GrantSettings {
     pub public_only: bool,
 }
 
+impl GrantSettings {
+    /// Each origin to which a route takes the key.
+    pub fn keyed_origins(&self) -> impl Iterator<Item = &Origin> {
+        self.allow.values().flatten().filter(|route| route.keyed).filter_map(|route| match &route.origin {
+            None => self.base_url.as_ref().map(BaseUrl::origin),
+            Some(OriginPattern::Exact(origin)) => Some(origin),
+            Some(OriginPattern::Wildcard { .. }) => None,
+        })
+    }
+}
+
 /// Checked [`GrantSettings`].
 #[derive(Clone, Debug, Default)]
 pub struct Grant {
     settings: GrantSettings,
     headers: Vec<HeaderName>,
+    fixed_headers: FixedHeaders,
 }
 
 impl Grant {
@@ -56,7 +69,18 @@ impl Grant {
             Ok(name) => Ok(name),
             Err(_) => Err(InvalidGrant("`headers` takes the names of headers, with no values".into())),
         };
-        Ok(Self { headers: settings.headers.iter().map(header).collect::<Result<_, _>>()?, settings })
+        let headers = settings.headers.iter().map(header).collect::<Result<_, _>>()?;
+        Ok(Self { settings, headers, fixed_headers: FixedHeaders::default() })
+    }
+
+    /// The same grant, with headers that go wherever the key goes.
+    #[must_use]
+    pub fn with_fixed_headers(self, fixed_headers: FixedHeaders) -> Self {
+        Self { fixed_headers, ..self }
+    }
+
+    pub(crate) fn fixed_headers(&self) -> &FixedHeaders {
+        &self.fixed_headers
     }
 
     /// The base URL.
@@ -118,14 +142,9 @@ impl Grant {
         }
         headers::check(&mut request.headers, &self.headers, self.auth().header())?;
 
-        let keyed = route.keyed && has_key && *self.auth() != Auth::None;
+        let keyed = route.keyed && (has_key && *self.auth() != Auth::None || !self.fixed_headers.is_empty());
         let public = self.settings.public_only || matches!(route.origin, Some(OriginPattern::Wildcard { .. }));
-        let reach = match (public, keyed && !origin.is_secure()) {
-            (true, true) => return Err(Denial::KeyInTheClear),
-            (true, false) => Reach::Public,
-            (false, true) => Reach::Private,
-            (false, false) => Reach::Any,
-        };
+        let reach = Reach::of(&origin, public, keyed)?;
         Ok(Permit { origin, target, keyed, reach })
     }
 }

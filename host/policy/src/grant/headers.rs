@@ -37,6 +37,11 @@ pub(crate) fn is_reserved(name: &HeaderName, key_header: Option<&HeaderName>) ->
         || key_header == Some(name)
 }
 
+/// Whether the operator may give it a value. That may be a credential, but nothing that frames or routes a request.
+pub(crate) fn is_operators_header(name: &HeaderName) -> bool {
+    name == header::AUTHORIZATION || name != header::CONTENT_LENGTH && !is_reserved(name, None)
+}
+
 /// Checks an adapter's headers, and takes out those that the host sets to the same effect.
 pub(crate) fn check(headers: &mut HeaderMap, granted: &[HeaderName], key: Option<&HeaderName>) -> Result<(), Denial> {
     headers.remove(header::CONTENT_LENGTH);

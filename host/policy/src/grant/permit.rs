@@ -21,7 +21,7 @@ impl Permit {
     pub fn takes_proxy(&self, trusted: bool) -> Result<bool, Denial> {
         match self.reach {
             _ if self.origin.is_loopback() => Ok(false),
-            Reach::Private => Ok(false),
+            Reach::Private | Reach::Metadata => Ok(false),
             Reach::Public if !trusted => Err(Denial::Proxy(self.origin.host().into())),
             Reach::Public | Reach::Any => match self.origin.host().parse() {
                 Ok(address) => self.reach.check(self.origin.host(), address).map(|()| true),
@@ -39,7 +39,7 @@ impl Permit {
             (Err(_), Reach::Any) => Ok(()),
             (Err(_), Reach::Private) if self.origin.is_loopback() => Ok(()),
             (Err(_), Reach::Private) => Err(Denial::KeyInTheClear),
-            (Err(_), Reach::Public) => Err(Denial::Unchecked(host.into())),
+            (Err(_), Reach::Public | Reach::Metadata) => Err(Denial::Unchecked(host.into())),
         }
     }
 }

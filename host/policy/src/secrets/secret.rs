@@ -65,6 +65,14 @@ impl Secret {
         &self.0.text
     }
 
+    /// The same key, which is scrubbed together with another secret.
+    #[must_use]
+    pub fn also_hiding(&self, other: &Self) -> Self {
+        let is_new = |finder: &&Finder| self.spellings().all(|known| known != finder.needle());
+        let searched = self.0.searched.iter().chain(other.0.searched.iter().filter(is_new)).cloned().collect();
+        Self(Arc::new(Spellings { text: self.0.text.clone(), searched }))
+    }
+
     pub(crate) fn spellings(&self) -> impl Iterator<Item = &[u8]> {
         self.0.searched.iter().map(Finder::needle)
     }

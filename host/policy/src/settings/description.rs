@@ -39,6 +39,9 @@ pub struct Asks {
     pub routes: BTreeMap<JobKind, Vec<String>>,
     /// How its vendor wants the key.
     pub auth: Option<AuthAsk>,
+    /// With the scheme `token`, the [`TokenExchange`](crate::TokenExchange) as the adapter wrote it, unchecked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<serde_json::Value>,
     /// Request headers.
     pub headers: Vec<String>,
     /// The names of files to read.
@@ -50,7 +53,7 @@ pub struct Asks {
 /// How a vendor wants its key, in the adapter's words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct AuthAsk {
-    /// `none`, `bearer`, `header`, `query` or `sigv4`.
+    /// `none`, `bearer`, `header`, `query`, `sigv4` or `token`.
     pub scheme: String,
     /// The header, the query parameter or the signing name.
     pub name: Option<String>,

@@ -48,7 +48,8 @@ impl<'a> Session<'a> {
     ) -> (Self, Worker) {
         let mut gate = Gate::new(setup.grant.clone());
         gate.open(job, budget.allowance);
-        let client = GatedClient::new(setup.network.clone(), gate, setup.waits, options.capture.clone());
+        let capture = options.capture.clone();
+        let client = GatedClient::with_tokens(setup.network.clone(), gate, setup.waits, capture, setup.tokens.clone());
         let clock = Clock::start(setup.waits, CallPhase::first(job));
         let input = setup.adapter.reservation(options.memory.clone());
         let guest = Guest::new(&setup.adapter, budget, &input, Some(client.clone()), setup.settings.files.clone());

@@ -14,19 +14,21 @@ use http_body::Body;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout};
 use tolmach_core::{Capture, Error, Exchange, Reservation};
-use tolmach_policy::{Cleared, Fault, Gate, Outgoing, Waits};
+use tolmach_policy::{Cleared, Fault, Gate, Outgoing, Secret, Waits};
 
 use super::{
     body::VendorBody,
-    network::{Download, Network, Unanswered, Upload},
+    network::{Download, Network, Unanswered, Upload, UploadBuilder},
+    tokens::{Tokens, is_refused},
 };
 
-const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
+pub(super) const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("tolmach/", env!("CARGO_PKG_VERSION")));
 
 /// Does the I/O for one call's [`Gate`]. A request can be sent only as a [`Cleared`], which only the gate makes.
 pub struct GatedClient {
     network: Network,
     waits: Waits,
+    tokens: Option<Arc<Tokens>>,
     pub(super) capture: Option<Capture>,
     state: Mutex<State>,
 }
@@ -57,7 +59,21 @@ impl State {
 impl GatedClient {
     /// A client for a gate that is open.
     pub fn new(network: Network, gate: Gate, waits: Waits, capture: Option<Capture>) -> Arc<Self> {
-        Arc::new(Self { network, waits, capture, state: Mutex::new(State { gate, ..State::default() }) })
+        Self::with_tokens(network, gate, waits, capture, None)
+    }
+
+    /// The same for a provider that may send tokens in place of its key.
+    pub(crate) fn with_tokens(
+        network: Network,
+        mut gate: Gate,
+        waits: Waits,
+        capture: Option<Capture>,
+        tokens: Option<Arc<Tokens>>,
+    ) -> Arc<Self> {
+        if tokens.is_some() {
+            gate.expect_token();
+        }
+        Arc::new(Self { network, waits, tokens, capture, state: Mutex::new(State { gate, ..State::default() }) })
     }
 
     /// Decides on a request, before anything is looked up or dialled.
@@ -150,7 +166,7 @@ impl GatedClient {
 
     async fn collect(&self, body: impl Body, memory: Option<Reservation>) -> Result<Upload, Fault> {
         let mut body = pin!(body);
-        let mut whole = Upload::new(memory);
+        let mut whole = UploadBuilder::new(memory);
         while let Some(frame) = body.frame().await {
             let Ok(mut data) = frame.map_err(|_| self.fail(Fault::Abandoned))?.into_data() else { continue };
             self.with_gate(|gate| gate.count_sent(data.remaining()))?;
@@ -159,10 +175,49 @@ impl GatedClient {
                 return Err(Fault::Abandoned);
             }
         }
-        Ok(whole)
+        Ok(whole.finish())
     }
 
     async fn exchange(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
+        match &self.tokens {
+            // Boxed, so that it takes no room in the future of a request that has a plain key.
+            Some(tokens) => Box::pin(self.exchange_with_token(tokens, request, body)).await,
+            None => self.attempt(request, body).await,
+        }
+    }
+
+    /// A request whose token is refused is sent once more, with a new one. The adapter sees only the last response.
+    async fn exchange_with_token(
+        self: &Arc<Self>,
+        tokens: &Arc<Tokens>,
+        request: Cleared,
+        body: Upload,
+    ) -> Result<Response<VendorBody>, Fault> {
+        if !request.head().permit.keyed {
+            tokens.held().inspect(|token| self.with_gate(|gate| gate.hide(token)));
+            return self.attempt(request, body).await;
+        }
+        let token = self.take_token(tokens).await?;
+        let response = self.attempt(request.clone(), body.clone()).await?;
+        if !is_refused(&response) || !tokens.discard(&token) {
+            return Ok(response);
+        }
+        self.take_token(tokens).await?;
+        self.attempt(request, body).await
+    }
+
+    /// A failure is the call's verdict, so the caller learns why and the adapter doesn't.
+    async fn take_token(&self, tokens: &Arc<Tokens>) -> Result<Secret, Fault> {
+        let key = self.with_gate(|gate| gate.key().cloned());
+        let token = tokens.get(key).await.map_err(|error| {
+            self.with_gate(|gate| gate.abort(error));
+            Fault::Abandoned
+        })?;
+        self.with_gate(|gate| gate.set_token(token.clone()));
+        Ok(token)
+    }
+
+    async fn attempt(self: &Arc<Self>, request: Cleared, body: Upload) -> Result<Response<VendorBody>, Fault> {
         // Recorded before the key is added.
         let record = self.capture.as_ref().map(|_| record(request.head(), &body));
         let mut outgoing = self.with_gate(|gate| gate.release(request))?;

@@ -9,8 +9,10 @@ mod key;
 mod network;
 #[cfg(feature = "sigv4")]
 mod sign;
+mod tokens;
 
 pub use body::VendorBody;
 pub use gated_client::GatedClient;
 pub use key::{KeyFile, KeySource};
 pub use network::{InvalidNetwork, Network, NetworkOptions, Resolver, StandIn};
+pub(crate) use tokens::Tokens;

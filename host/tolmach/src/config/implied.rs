@@ -91,7 +91,8 @@ fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Enviro
 
     let is_vendors_own = provider.base_url.as_ref().is_some_and(|base_url| preset.is_vendors_own(base_url));
     let has_key = provider.api_key.is_some() || provider.api_key_file.is_some();
-    if has_key || provider.auth == Some(Auth::None) {
+    // The vendor's usual key is neither a token nor meant for a token server.
+    if has_key || matches!(provider.auth, Some(Auth::None | Auth::Token(_) | Auth::Google | Auth::Entra)) {
         return Ok(());
     }
     // This one is no secret, so it may go anywhere.
@@ -109,6 +110,7 @@ fn complete(provider: &mut ProviderConfig, preset: &Preset, environment: &Enviro
             Ok(())
         }
         None if preset.key_optional || preset.key_variables.is_empty() => Ok(()),
+        None if cfg!(feature = "aws-identity") && matches!(provider.auth, Some(Auth::SigV4(_))) => Ok(()),
         None => {
             let variables = preset.key_variables.join(" or ");
             Err(problem(ProblemKind::MissingKey, format!("it needs a key: set {variables}, or give it an `api_key`")))

@@ -12,6 +12,7 @@ mod problem;
 mod provider;
 mod sibling;
 mod source;
+pub(crate) mod vertex;
 mod written;
 
 use std::{fs, num::NonZeroU32, path::PathBuf, str::FromStr};

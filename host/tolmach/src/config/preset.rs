@@ -26,6 +26,7 @@ pub(crate) struct Preset {
     fallback_base_url: Option<BaseUrl>,
     pub sibling: Option<Sibling>,
     pub other_wire: Option<OtherWire>,
+    pub vertex_publisher: Option<String>,
     pub host_variable: Option<String>,
     pub key_variables: Vec<String>,
     pub key_parts: Vec<String>,
@@ -49,8 +50,8 @@ pub(crate) struct OtherWire {
 }
 
 deserialize_flat!(Preset {
-    base_url, fallback_base_url, sibling, other_wire, host_variable, key_variables, key_parts, key_origin, key_optional,
-    anonymous_key, default_model, default_models, options;
+    base_url, fallback_base_url, sibling, other_wire, vertex_publisher, host_variable, key_variables, key_parts,
+    key_origin, key_optional, anonymous_key, default_model, default_models, options;
     grant: allow, auth, headers, limits, timeouts
 });
 

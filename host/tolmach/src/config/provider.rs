@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, Serializer, ser::Error};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tolmach_core::{JobKind, ModelFacts};
-use tolmach_policy::{Allow, Auth, BaseUrl, Secret};
+use tolmach_policy::{Allow, Auth, BaseUrl, FixedHeaders, Secret};
 use tolmach_router::ProviderRouting;
 use tolmach_sandbox::{
     Defaults, Limits, Timeouts,
@@ -59,6 +59,12 @@ pub struct ProviderConfig {
     pub limits: Limits,
     /// How the key is sent.
     pub auth: Option<Auth>,
+    /// Where the machine's identity may go, besides its cloud's own origins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub identity_origins: Vec<BaseUrl>,
+    /// Headers that go wherever the key goes. The adapter never sees them. They are serialised in the clear.
+    #[serde(skip_serializing_if = "FixedHeaders::is_empty")]
+    pub fixed_headers: FixedHeaders,
     /// Routes that replace its type's, job by job.
     pub allow: Allow,
     /// Request headers that the adapter may set, besides its type's.
@@ -72,7 +78,8 @@ pub struct ProviderConfig {
 
 deserialize_flat!(ProviderConfig {
     provider_type as "type", base_url, api_key, api_key_file, public_only, default_model, default_models, defaults,
-    models, options, tokenizer, timeout with Seconds, timeouts, limits, auth, allow, headers, files;
+    models, options, tokenizer, timeout with Seconds, timeouts, limits, auth, identity_origins, fixed_headers, allow,
+    headers, files;
     routing: enabled, priority, weight, max_retries, backoff, max_wait, account, local, rank, breaker, rate
 });
 
@@ -132,7 +139,9 @@ impl ProviderConfig {
     pub(crate) fn identity(&self) -> String {
         let key = self.api_key.as_ref().map(|key| hex::encode(Sha256::digest(key.expose())));
         let base_url = self.base_url.as_ref().map(ToString::to_string);
-        format!("{:?}", (&self.provider_type, base_url, key, &self.api_key_file))
+        let auth = serde_json::to_vec(&(&self.auth, &self.fixed_headers)).unwrap_or_default();
+        let auth = hex::encode(Sha256::digest(auth));
+        format!("{:?}", (&self.provider_type, base_url, key, &self.api_key_file, auth))
     }
 
     pub(crate) fn tokenizer_file(&self) -> Option<&Path> {

@@ -3,10 +3,11 @@
 use tolmach_core::JobKind;
 use tolmach_policy::{Auth, Limits, Timeouts};
 
-use crate::{AdapterGrant, ConfigError, Problem};
+use crate::{AdapterGrant, ConfigError, Problem, ProviderConfig};
 
 /// Lists each of a user's settings that asks for more than the operator granted.
-pub(super) fn check(provider: &str, asked: &AdapterGrant, granted: &AdapterGrant) -> Result<(), ConfigError> {
+pub(super) fn check(provider: &str, settings: &ProviderConfig, granted: &AdapterGrant) -> Result<(), ConfigError> {
+    let asked = settings.grant();
     let mut problems = Vec::new();
     let mut refuse = |setting: &str, excess: String| {
         let message = format!("{excess}, and a user's settings can't widen what the operator grants");
@@ -17,8 +18,12 @@ pub(super) fn check(provider: &str, asked: &AdapterGrant, granted: &AdapterGrant
             refuse(&format!("allow.{}", job.as_str()), format!("`{route}` is not granted"));
         }
     }
-    if !asked.headers.iter().all(|header| granted.headers.iter().any(|known| known.eq_ignore_ascii_case(header))) {
+    let is_granted = |header: &str| granted.headers.iter().any(|known| known.eq_ignore_ascii_case(header));
+    if !asked.headers.iter().all(|header| is_granted(header)) {
         refuse("headers", "one of them is not granted".into());
+    }
+    if !settings.fixed_headers.names().all(|header| is_granted(header.as_str())) {
+        refuse("fixed_headers", "one of them is not granted".into());
     }
     if asked.auth.as_ref().is_some_and(|auth| *auth != Auth::None && *auth != granted.auth.clone().unwrap_or_default())
     {

@@ -20,6 +20,11 @@ pub trait Factory: Send + Sync {
     /// in `providers.NAME.options.region`, and it gets its line.
     async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError>;
 
+    /// The same for the operator's own settings, which may use the machine's identity. By default it is `make`.
+    async fn make_trusted(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        self.make(name, settings).await
+    }
+
     /// What the operator allows this type, which a user's settings can't widen. Native code has no grant.
     async fn grant(&self) -> Option<AdapterGrant> {
         None
@@ -87,25 +92,21 @@ impl Maker {
         Err(ConfigError::new(None, problems))
     }
 
+    /// Makes a provider from the operator's own settings.
     pub async fn make(&self, name: &str, settings: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
-        self.make_with(&*self.factory(name, settings)?, name, settings).await
+        Ok(self.counting(self.factory(name, settings)?.make_trusted(name, settings).await?, settings))
     }
 
-    pub async fn make_with(
-        &self,
-        factory: &dyn Factory,
-        name: &str,
-        settings: &ProviderConfig,
-    ) -> Result<Arc<dyn Provider>, ConfigError> {
-        let provider = factory.make(name, settings).await?;
-        #[cfg(feature = "tokenizer")]
-        let provider = super::counting::Counting::around(
-            provider,
-            &self.tokenizers,
-            settings.tokenizer.as_deref(),
-            &self.runtime.sandbox.options.memory,
-        );
-        Ok(provider)
+    /// Adds token counts to a provider whose vendor gives none.
+    #[cfg(feature = "tokenizer")]
+    pub fn counting(&self, provider: Arc<dyn Provider>, settings: &ProviderConfig) -> Arc<dyn Provider> {
+        let memory = &self.runtime.sandbox.options.memory;
+        super::counting::Counting::around(provider, &self.tokenizers, settings.tokenizer.as_deref(), memory)
+    }
+
+    #[cfg(not(feature = "tokenizer"))]
+    pub fn counting(&self, provider: Arc<dyn Provider>, _: &ProviderConfig) -> Arc<dyn Provider> {
+        provider
     }
 
     #[cfg(feature = "tokenizer")]

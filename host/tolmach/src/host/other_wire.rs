@@ -41,7 +41,7 @@ impl OtherType {
     pub fn for_provider(&self, own: &ProviderSettings, config: &ProviderConfig) -> Option<BundledWire> {
         let mut config = config.clone();
         config.options.retain(|name, _| self.options.contains(name));
-        let ProviderSettings { grant, options, .. } = settings(&own.name, config, &self.preset);
+        let ProviderSettings { grant, options, .. } = settings(&own.name, config, &self.preset).ok()?;
 
         let main_route = self.preset.grant.allow.get(&JobKind::Text)?.first()?.to_string();
         let (_, path) = main_route.split_once(' ')?;

@@ -13,7 +13,8 @@ use crate::{AdapterConfig, ConfigError, Problem, ProviderConfig, document::redac
 
 impl Host {
     /// Makes a provider from one user's settings, taken literally: no variable and no file is read for it. They may
-    /// narrow its type's grant, limits and timeouts, and any that would widen them is `invalid-config`.
+    /// narrow its type's grant, limits and timeouts, and any that would widen them is `invalid-config`. The provider
+    /// never gets the machine's identity.
     ///
     /// Its type's adapter is loaded once for the host, so this is cheap enough to do for each request. Set
     /// [`public_only`](ProviderConfig::public_only) if the user supplies the base URL. The provider is not added to
@@ -22,9 +23,9 @@ impl Host {
         refuse_files(name, settings)?;
         let factory = self.maker.factory(name, settings)?;
         if let Some(grant) = factory.grant().await {
-            ceiling::check(name, &settings.grant(), &grant)?;
+            ceiling::check(name, settings, &grant)?;
         }
-        Ok(self.maker.make_with(&*factory, name, settings).await?)
+        Ok(self.maker.counting(factory.make(name, settings).await?, settings))
     }
 
     /// As [`make_provider`](Self::make_provider), for settings of your own: they override their type's, as in a file.

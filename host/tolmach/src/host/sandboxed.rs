@@ -18,7 +18,7 @@ use tolmach_sandbox::{
 };
 
 use super::{Factory, memory, other_wire::OtherType};
-use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::Preset};
+use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::{Preset, vertex}};
 
 /// An instance is counted with its whole stack, its data and room for the host's side of it, since an adapter can fill
 /// those. The bundled ones touch a few pages of them, and thousands of streams would not fit otherwise.
@@ -88,6 +88,7 @@ pub(super) struct Component {
     runtime: Runtime,
     loaded: OnceCell<Adapter>,
     shared_limits: SharedLimits,
+    is_upload: bool,
 }
 
 impl Component {
@@ -95,10 +96,11 @@ impl Component {
         Self::until(None, name, config, runtime)
     }
 
-    /// One whose providers stop when the token is cancelled.
+    /// With a token, an upload, whose providers stop when the token is cancelled.
     pub fn until(token: Option<CancellationToken>, name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
+        let is_upload = token.is_some();
         let shared_limits = SharedLimits::new(config.grant.limits.concurrency, token);
-        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new(), shared_limits })
+        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new(), shared_limits, is_upload })
     }
 
     pub async fn load(&self) -> Result<&Adapter, ConfigError> {
@@ -135,17 +137,15 @@ impl Sandboxed {
         let bundled = self.bundled_type.and_then(|name| Preset::find(name, &Environment::empty()));
         bundled.unwrap_or_else(|| Ok(Preset::granting(self.component.config.grant.clone())))
     }
-}
 
-#[async_trait]
-impl Factory for Sandboxed {
-    async fn make(&self, name: &str, config: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+    async fn provider(&self, name: &str, config: &ProviderConfig, may_use_identity: bool) -> Result<Arc<dyn Provider>, ConfigError> {
         let problem = |setting: Option<&str>, message: &str| {
             Problem::new(["providers", name].into_iter().chain(setting).collect::<Vec<_>>().join("."), message)
         };
         let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
         let preset = preset.map_err(|message| problem(Some("type"), &message))?;
-        let mut settings = settings(name, config.clone(), preset);
+        let mut settings = settings(name, config.clone(), preset)?;
+        settings.may_use_identity = may_use_identity;
         settings.catalog = self.component.runtime.catalog.clone();
         settings.shared_limits = self.component.shared_limits.clone();
         for (file, path) in &config.grant().or(&preset.grant).files {
@@ -181,6 +181,19 @@ impl Factory for Sandboxed {
             Err(error) => Err(problem(None, &error.to_string()).into()),
         }
     }
+}
+
+#[async_trait]
+impl Factory for Sandboxed {
+    async fn make(&self, name: &str, config: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        self.provider(name, config, false).await
+    }
+
+    async fn make_trusted(&self, name: &str, config: &ProviderConfig) -> Result<Arc<dyn Provider>, ConfigError> {
+        // The `auth` in an adapter's entry may be what the adapter asked for.
+        let is_operators_choice = self.bundled_type.is_some() || config.auth.is_some();
+        self.provider(name, config, is_operators_choice && !self.component.is_upload).await
+    }
 
     async fn grant(&self) -> Option<AdapterGrant> {
         let preset = self.preset.get_or_try_init(async || self.read_preset()).await;
@@ -189,14 +202,17 @@ impl Factory for Sandboxed {
 }
 
 /// A provider's own settings over those of its type, with no file opened yet.
-pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> ProviderSettings {
+pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) -> Result<ProviderSettings, Problem> {
     config.take_defaults_from(preset);
+    if let Some(publisher) = &preset.vertex_publisher {
+        vertex::locate(name, &mut config, publisher)?;
+    }
     config.base_url = config.base_url.or_else(|| preset.base_url.clone());
     let sibling = preset.sibling.as_ref().zip(config.base_url.as_ref()).and_then(|(sibling, url)| sibling.routes(url));
     let sibling = AdapterGrant { allow: sibling.unwrap_or_default(), ..AdapterGrant::default() };
     let grant = config.grant().or(&sibling).or(&preset.grant);
     let key = config.key();
-    ProviderSettings {
+    Ok(ProviderSettings {
         name: name.into(),
         provider_type: config.type_or(name).into(),
         grant: GrantSettings {
@@ -208,6 +224,9 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
         },
         files: Files::default(),
         key,
+        may_use_identity: false,
+        identity_origins: config.identity_origins,
+        fixed_headers: config.fixed_headers,
         account: config.routing.account,
         options: Some(Json::from(serde_json::Value::Object(config.options))),
         default_model: config.default_model,
@@ -219,5 +238,5 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
         uncounted_memory: 0,
         shared_limits: SharedLimits::default(),
         timeouts: grant.timeouts,
-    }
+    })
 }

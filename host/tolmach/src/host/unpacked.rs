@@ -63,7 +63,7 @@ impl HostBuilder {
             None => provider,
         };
         let files = provider.grant().or(&preset.grant).files;
-        let settings = settings(name, provider, &preset);
+        let settings = settings(name, provider, &preset).map_err(|it| config.source.error([it]))?;
         let (description, mut found) = adapter.examine(&settings).await.map_err(|error| fail(error.to_string()))?;
         found.retain(|problem| settings.grant.base_url.is_some() || problem.setting.as_deref() != Some("base_url"));
         if !found.is_empty() {

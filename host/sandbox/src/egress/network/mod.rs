@@ -21,4 +21,4 @@ pub use client::Network;
 pub(crate) use download::Download;
 pub use options::{InvalidNetwork, NetworkOptions, Resolver, StandIn};
 pub(crate) use silence::Unanswered;
-pub(crate) use upload::Upload;
+pub(crate) use upload::{Upload, UploadBuilder};

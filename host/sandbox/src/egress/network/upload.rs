@@ -1,6 +1,6 @@
 //! A request's body, while it is gathered and sent.
 
-use std::io::IoSlice;
+use std::{io::IoSlice, sync::Arc};
 
 use bytes::{Buf, Bytes, BytesMut};
 use bytes_utils::SegmentedBuf;
@@ -14,19 +14,25 @@ const MIN_PIECE_BYTES: usize = 64 * 1024;
 pub type UploadBody = Full<Unsent>;
 
 /// A body in pieces. One buffer would be copied, and its pages touched afresh, each time that it grew.
-#[derive(Default)]
-pub struct Upload {
+pub struct UploadBuilder {
     pieces: Vec<BytesMut>,
     reservation: Option<Reservation>,
 }
 
-/// What the vendor has yet to read. It stays reserved even if the vendor answers first.
-pub struct Unsent {
-    pieces: SegmentedBuf<BytesMut>,
-    _reservation: Option<Reservation>,
+/// A whole body. Clones share its bytes, so it can be sent again.
+#[derive(Clone, Default)]
+pub struct Upload {
+    pieces: Vec<Bytes>,
+    reservation: Option<Arc<Reservation>>,
 }
 
-impl Upload {
+/// What the vendor has yet to read. It stays reserved even if the vendor answers first.
+pub struct Unsent {
+    pieces: SegmentedBuf<Bytes>,
+    _reservation: Option<Arc<Reservation>>,
+}
+
+impl UploadBuilder {
     pub fn new(reservation: Option<Reservation>) -> Self {
         Self { pieces: Vec::new(), reservation }
     }
@@ -42,7 +48,20 @@ impl Upload {
         Ok(())
     }
 
-    pub fn pieces(&self) -> &[BytesMut] {
+    pub fn finish(self) -> Upload {
+        let pieces = self.pieces.into_iter().map(BytesMut::freeze).collect();
+        Upload { pieces, reservation: self.reservation.map(Arc::new) }
+    }
+}
+
+impl From<Bytes> for Upload {
+    fn from(bytes: Bytes) -> Self {
+        Self { pieces: vec![bytes], reservation: None }
+    }
+}
+
+impl Upload {
+    pub fn pieces(&self) -> &[Bytes] {
         &self.pieces
     }
 
