@@ -2,7 +2,7 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-agents test-models test-live test-local test-edge test-authoring soak fuzz rogue bench bench-examples bench-genai
+.PHONY: test-clients test-agents test-identity test-models test-live test-local test-edge test-authoring soak fuzz rogue bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -21,6 +21,11 @@ test-agents: $(if $(BUILT),,wasm-target)
 	python3 tests/agents/isolated.py env -i PATH=$(dir $(EDGE_NODE)):/usr/local/bin:/usr/bin:/bin AGENT_TOOLS=$(AGENT_TOOLS) \
 		TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) \
 		$(AGENT_TOOLS)/python/bin/$(PYTEST) tests/agents -k '$(AGENTS)'
+
+# Each cloud's default credentials, against token servers on loopback and with no other network. It needs Linux.
+test-identity: wasm-target
+	cargo test --locked --workspace --test guarantees --no-run
+	python3 tests/agents/isolated.py cargo test --offline --workspace --test guarantees machine_identity:: -- --ignored
 
 # Everyday settings for every current model, against a vendor that refuses what pydantic-ai says the real one does.
 # `ARGS='-k bedrock'` picks one type of provider.

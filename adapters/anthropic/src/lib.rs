@@ -6,6 +6,7 @@ mod reply;
 mod request;
 #[cfg(test)]
 mod tests;
+mod vertex;
 
 use serde::Deserialize;
 use tolmach_sdk::{http::Io, *};
@@ -38,6 +39,8 @@ pub struct Anthropic {
     beta: Vec<String>,
     /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     inline_system: Option<bool>,
+    /// Whether the base URL is Anthropic's on Vertex AI.
+    vertex: bool,
 }
 
 export!(Anthropic: text, models, tokens, relay);
@@ -47,7 +50,7 @@ impl Adapter for Anthropic {
 
     fn describe(&self, config: &Config) -> Description {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
-        Description::new(env!("CARGO_PKG_VERSION"))
+        let description = Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(CAPABILITIES)
             .capabilities(["schemas/anthropic"])
             .relays(relay::ENDPOINTS)
@@ -57,7 +60,8 @@ impl Adapter for Anthropic {
             .route("models", &route("GET", "/models"))
             .auth(Auth::header("x-api-key", None))
             .header("anthropic-version")
-            .header("anthropic-beta")
+            .header("anthropic-beta");
+        if self.vertex { vertex::describe(description) } else { description }
     }
 
     fn validate(&self, _: &Config) -> Vec<Problem> {

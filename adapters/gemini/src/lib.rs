@@ -5,6 +5,7 @@ mod embedding;
 mod image;
 mod models;
 mod relay;
+mod vertex;
 mod wire;
 
 use serde::Deserialize;
@@ -15,15 +16,19 @@ export!(Gemini: text, models, tokens, image, embedding, relay);
 /// A function call arrives whole, after a silence as long as its writing.
 const IDLE_SECONDS: u64 = 300;
 
-/// The adapter. It has no options.
+/// The adapter, and its options.
 #[derive(Default, Deserialize)]
-pub struct Gemini {}
+#[serde(default)]
+pub struct Gemini {
+    /// Whether the base URL is Google's on Vertex AI.
+    vertex: bool,
+}
 
 impl Adapter for Gemini {
     const KIND: &str = "gemini";
 
     fn describe(&self, _: &Config) -> Description {
-        Description::new(env!("CARGO_PKG_VERSION"))
+        let description = Description::new(env!("CARGO_PKG_VERSION"))
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
             .capabilities(["schemas/gemini"])
@@ -37,6 +42,7 @@ impl Adapter for Gemini {
             .route("image", "POST /models/{model}:generateContent")
             .route("embedding", "POST /models/{model}:batchEmbedContents")
             .route("embedding", "POST /models/{model}:embedContent")
-            .limit("timeouts.idle", IDLE_SECONDS)
+            .limit("timeouts.idle", IDLE_SECONDS);
+        if self.vertex { vertex::describe(description) } else { description }
     }
 }

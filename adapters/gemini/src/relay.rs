@@ -10,6 +10,7 @@ use crate::{
     Gemini,
     chat::{Answer, write_thinking},
     models::ModelName,
+    vertex,
     wire::{Chunk, Counts},
 };
 
@@ -33,6 +34,9 @@ impl Relay for Gemini {
             apply_defaults(&mut request, out);
         } else if method != "countTokens" && request.defaults().dimensions.is_some() {
             return Err(tolmach_sdk::relay::decline("each input needs the default `dimensions`"));
+        }
+        if self.vertex && method == "countTokens" {
+            vertex::flatten_count(&mut request);
         }
         let http = config.post(&model.path(method), request.take_json()).query("alt", request.stream.then_some("sse"));
         Ok(match method {

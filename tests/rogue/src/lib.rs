@@ -44,10 +44,21 @@ fn fetch_if_asked(config: &Config, job: &str) {
     }
 }
 
+/// Asks for the exchange in the option `token`, if there is one, and for no file.
+fn ask_for_exchange(config: &Config, asks: &mut base::Asks) {
+    let options: serde_json::Value = serde_json::from_str(&config.options).unwrap_or_default();
+    if let Some(exchange) = options.get("token") {
+        asks.auth = Some(base::Auth { scheme: "token".into(), name: None, prefix: None });
+        asks.extra.push(("tolmach/token".into(), exchange.to_string()));
+        asks.files.clear();
+        asks.limits.clear();
+    }
+}
+
 impl base::Guest for Rogue {
     fn describe(config: Config) -> base::Description {
         fetch_if_asked(&config, "describe");
-        base::Description {
+        let mut description = base::Description {
             kind: "rogue".into(),
             version: "1\x1b[2J".into(),
             jobs: vec!["text".into(), "models".into(), "speech".into()],
@@ -62,7 +73,9 @@ impl base::Guest for Rogue {
                 extra: Vec::new(),
             },
             extra: Vec::new(),
-        }
+        };
+        ask_for_exchange(&config, &mut description.asks);
+        description
     }
 
     fn validate_config(_: Config) -> Vec<base::Problem> {

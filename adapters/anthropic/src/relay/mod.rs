@@ -13,7 +13,7 @@ use tolmach_sdk::{
 use self::watcher::Message;
 use crate::{
     Anthropic,
-    request::{self, fallback_limit, respell_off},
+    request::{Purpose, fallback_limit, respell_off},
 };
 
 const MESSAGES: &str = "anthropic/messages";
@@ -36,8 +36,13 @@ impl Relay for Anthropic {
             leave_out_sampling(&mut request, "this version of the API has none", out);
         }
 
-        let path = if is_count { "/messages/count_tokens" } else { "/messages" };
-        let http = headers.add_to(config.post(&[request::prefix(&config), path].concat(), request.take_json()));
+        let purpose = if is_count { Purpose::Count } else { Purpose::Answer };
+        let path = self.path(&config, purpose, request.model.as_deref(), request.stream)?;
+        if !self.names_model_in_body(purpose) {
+            request.remove("model");
+        }
+        request.fill("anthropic_version", headers.version_in_body());
+        let http = headers.add_to(config.post(&path, request.take_json()));
         Ok(if is_count {
             Job::relay(http, false, Document("\"input_tokens\""))
         } else {

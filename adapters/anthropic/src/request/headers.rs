@@ -5,6 +5,8 @@ use tolmach_sdk::{http::Request, *};
 use crate::Anthropic;
 
 const DEFAULT_VERSION: &str = "2023-06-01";
+/// The same version on Vertex AI, where later ones have their usual names.
+const DEFAULT_VERTEX_VERSION: &str = "vertex-2023-10-16";
 /// The version in which `temperature` and `top_p` became errors. Versions are dates, so they sort as text.
 const WITHOUT_SAMPLING: &str = "2026-10-21";
 
@@ -13,6 +15,7 @@ pub const HEADER_RULE: &str = "must be printable ASCII, and not empty";
 pub struct Headers {
     version: String,
     beta: String,
+    is_vertex: bool,
 }
 
 pub fn is_header_word(word: &str) -> bool {
@@ -46,17 +49,22 @@ impl Anthropic {
         let further = asked.split(',').map(str::trim).filter(|name| !self.beta.iter().any(|known| known == name));
         let names: Vec<_> =
             self.beta.iter().map(String::as_str).chain(further).filter(|name| !name.is_empty()).collect();
-        Headers { version, beta: names.join(",") }
+        Headers { version, beta: names.join(","), is_vertex: self.vertex }
     }
 }
 
 impl Headers {
     pub fn allow_sampling(&self) -> bool {
-        &*self.version < WITHOUT_SAMPLING
+        self.version == DEFAULT_VERTEX_VERSION || &*self.version < WITHOUT_SAMPLING
+    }
+
+    /// The body's `anthropic_version`, which Vertex AI takes in place of the header.
+    pub fn version_in_body(&self) -> Option<&str> {
+        self.is_vertex.then(|| if self.version == DEFAULT_VERSION { DEFAULT_VERTEX_VERSION } else { &self.version })
     }
 
     pub fn add_to(self, request: Request) -> Request {
-        let request = request.header("anthropic-version", self.version);
+        let request = if self.is_vertex { request } else { request.header("anthropic-version", self.version) };
         if self.beta.is_empty() { request } else { request.header("anthropic-beta", self.beta) }
     }
 }

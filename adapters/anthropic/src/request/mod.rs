@@ -13,7 +13,7 @@ use tolmach_sdk::{
 };
 
 use self::content::TextForm;
-use crate::Anthropic;
+use crate::{Anthropic, vertex};
 
 const CALL_IDS: CallIds = CallIds { punctuation: Some("_-"), unique: true, ..CallIds::ANY };
 const TOOL_NAMES: ToolNames = ToolNames { max_length: 128, ..ToolNames::USUAL };
@@ -79,7 +79,8 @@ impl Anthropic {
         let system = request.take_leading_system();
 
         let body = config.json(&request, |body| {
-            body.field("model", &request.model);
+            body.field("model", request.model.as_ref().filter(|_| self.names_model_in_body(purpose)));
+            body.field("anthropic_version", headers.version_in_body());
             if purpose == Purpose::Answer {
                 body.field(
                     "max_tokens",
@@ -92,8 +93,20 @@ impl Anthropic {
             tools::write(body, &request, config);
             content::conversation(body, &system, &request.messages, form, config)
         })?;
-        let path = if purpose == Purpose::Answer { "/messages" } else { "/messages/count_tokens" };
-        Ok(headers.add_to(config.post(&[prefix(config), path].concat(), body)))
+        let path = self.path(config, purpose, request.model.as_deref(), request.stream)?;
+        Ok(headers.add_to(config.post(&path, body)))
+    }
+
+    pub(crate) fn path(&self, config: &Config, purpose: Purpose, model: Option<&str>, stream: bool) -> Result<String> {
+        if self.vertex {
+            return vertex::path(purpose, model, stream);
+        }
+        let endpoint = if purpose == Purpose::Answer { "/messages" } else { "/messages/count_tokens" };
+        Ok([prefix(config), endpoint].concat())
+    }
+
+    pub(crate) fn names_model_in_body(&self, purpose: Purpose) -> bool {
+        !self.vertex || purpose == Purpose::Count
     }
 
     /// Puts the turns in the vendor's order, with the ids, names and cache hints that it takes.

@@ -17,7 +17,7 @@ use tolmach_sdk::{
 
 use self::{continuation::Continuation, request::Prompt};
 pub use self::{decoder::Answer, thinking::write as write_thinking};
-use crate::{Gemini, models::ModelName};
+use crate::{Gemini, models::ModelName, vertex};
 
 /// The kind of a custom part whose data is a part as the wire has it, such as code that the vendor ran.
 const PART: &str = "gemini/part";
@@ -37,10 +37,14 @@ impl Tokens for Gemini {
         let out = &mut Events::default();
         let prompt = Prompt::new(request, out);
         let model = ModelName::of(&prompt.request)?;
-        // Only this nested form counts the system instruction and the tools.
         let body =
             config.json(&prompt.request, |body| prompt.write(body.field("model", model.resource()), &config, out))?;
-        let body = [br#"{"generateContentRequest":"#, &*body.to_vec(), b"}"].concat();
+        let body = if self.vertex {
+            json::retain(&String::from_utf8_lossy(&body.to_vec()), vertex::is_counted).into()
+        } else {
+            // Only this nested form counts the system instruction and the tools.
+            [br#"{"generateContentRequest":"#, &*body.to_vec(), b"}"].concat()
+        };
         let answer = io.fetch(config.post(&model.path("countTokens"), Payload::bytes("application/json", body)))?;
         json::field(&answer, "totalTokens")
     }

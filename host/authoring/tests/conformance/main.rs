@@ -4,6 +4,7 @@ mod bundled;
 mod judgement;
 mod recording;
 mod released;
+mod tokens;
 
 use tolmach_sandbox::Adapter;
 

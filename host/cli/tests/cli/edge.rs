@@ -63,6 +63,9 @@ fn what_cannot_run_at_the_edge_is_refused_by_name() {
         "option": {"type": "openai", "options": {"nonsense": 1}},
         "public": {"type": "openai", "public_only": true},
         "signed": {"type": "openai", "auth": {"sigv4": {"service": "s"}}},
+        "token": {"type": "openai", "auth": {"token": {"url": "https://id.example", "form": {"apikey": "{key}"}}}},
+        "entra": {"type": "azure", "auth": "entra"},
+        "fixed": {"type": "openai", "fixed_headers": {"x-team": "search"}},
     });
     desk.write("config.yaml", json!({"providers": providers}).to_string());
     for (adapter, cause) in [
@@ -70,6 +73,9 @@ fn what_cannot_run_at_the_edge_is_refused_by_name() {
         ("option", "nonsense"),
         ("public", "`public_only`"),
         ("signed", "SigV4"),
+        ("token", "tokens can't be fetched at the edge"),
+        ("entra", "tokens can't be fetched at the edge"),
+        ("fixed", "`fixed_headers`"),
         ("deepgram", "does not do text"),
         ("opnai", "no provider, adapter or bundled type `opnai`"),
         ("junk.wasm", "can't be loaded"),

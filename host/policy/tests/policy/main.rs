@@ -5,6 +5,7 @@ mod admission;
 mod answers;
 mod events;
 mod gate;
+mod identity;
 mod json;
 mod lessons;
 mod media;

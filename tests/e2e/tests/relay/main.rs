@@ -7,6 +7,8 @@ mod history;
 mod media;
 mod models;
 mod stored;
+mod tokens;
+mod vertex;
 
 use std::{future::pending, net::SocketAddr};
 

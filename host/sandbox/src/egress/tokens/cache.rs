@@ -144,8 +144,8 @@ impl State {
         match outcome {
             Ok(current) => Ok(self.current.insert(current).secret.clone()),
             Err(error) => {
-                tracing::warn!(code = error.code.as_str(), "{}", error.message);
-                if let Some(current) = &mut self.current {
+                if let Some(current) = self.current.as_mut().filter(|current| Instant::now() < current.usable_until) {
+                    tracing::warn!(reason = error.message, "a token was not refreshed, and is used until it ends");
                     let wait = error.retry_after.unwrap_or_default().clamp(MIN_RETRY_GAP, MAX_REFRESH_LEAD);
                     current.refresh_at = Instant::now() + wait;
                 }
