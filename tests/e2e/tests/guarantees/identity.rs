@@ -1,7 +1,7 @@
 //! Who may use the machine's identity, and where it may go. No provider that has it is called here.
 
 use serde_json::{Value, json};
-use tolmach::{AdapterConfig, Config, ErrorCode, Host, Provider, ProviderConfig, Request, bundled::ADAPTERS};
+use tolmach::{AdapterConfig, Config, ErrorCode, Host, ProviderConfig, Request, bundled::ADAPTERS};
 use tolmach_mock::{MockVendor, Turn};
 use tolmach_tests::{builder, config};
 

@@ -21,7 +21,7 @@ use base64::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
-use tolmach::{Config, Provider, ProviderConfig, Request};
+use tolmach::{Config, ProviderConfig, Request};
 use tolmach_mock::{MockVendor, Received, Reply, Turn};
 use tolmach_tests::{builder, program};
 use url::form_urlencoded;
