@@ -199,7 +199,7 @@ async fn g107_a_service_accounts_key_signs_and_its_failure_never_falls_back_to_t
 
 #[tokio::test]
 #[ignore = "make test-identity"]
-async fn entra_tries_a_client_secret_then_a_managed_identity_then_the_cli() {
+async fn entra_tries_a_secret_then_a_certificate_then_a_managed_identity_then_the_cli() {
     let asked = AtomicUsize::new(0);
     let only_once = move |_: &Received| match asked.fetch_add(1, Ordering::Relaxed) {
         0 => access_token(),
@@ -214,13 +214,19 @@ async fn entra_tries_a_client_secret_then_a_managed_identity_then_the_cli() {
     assert_eq!(machine.vendor.received()[0].header("api-key"), None);
     assert_eq!(machine.authorization(azure()).await, "Bearer from-the-cli");
 
-    let issuer = MockVendor::replying([access_token()]);
+    let issuer = MockVendor::start(|_| access_token());
     machine.set("AZURE_AUTHORITY_HOST", issuer.url());
     machine.set("AZURE_TENANT_ID", "tenant");
     machine.set("AZURE_CLIENT_ID", "client");
+    let certificate = "-----BEGIN CERTIFICATE-----\nMAA=\n-----END CERTIFICATE-----\n";
+    machine.set("AZURE_CLIENT_CERTIFICATE_PATH", machine.write("client.pem", private_key().1 + certificate));
+    assert_eq!(machine.authorization(azure()).await, format!("Bearer {TOKEN}"));
+    assert_eq!(field(&issuer.received()[0], "client_assertion").split('.').count(), 3);
+
     machine.set("AZURE_CLIENT_SECRET", SECRET);
     assert_eq!(machine.authorization(azure()).await, format!("Bearer {TOKEN}"));
-    assert_eq!(field(&issuer.received()[0], "scope"), "https://cognitiveservices.azure.com/.default");
+    assert_eq!(field(&issuer.received()[1], "client_secret"), SECRET);
+    assert_eq!(field(&issuer.received()[1], "scope"), "https://cognitiveservices.azure.com/.default");
 }
 
 #[tokio::test]
@@ -236,9 +242,38 @@ async fn aws_tries_a_profile_then_the_containers_role_then_the_instances() {
     machine.fails(bedrock(), "unavailable", "the container's role").await;
 
     machine.set("AWS_PROFILE", "work");
+    machine.fails(bedrock(), "auth", "there is no profile `work`").await;
     machine.write(".aws/credentials", format!("[work]\r\naws_access_key_id=AKIAWORK\r\naws_secret_access_key={SECRET}\r\n"));
     assert!(machine.authorization(bedrock()).await.contains("Credential=AKIAWORK/"));
     assert_eq!(machine.vendor.received()[0].header("x-amz-security-token"), None);
+}
+
+#[tokio::test]
+#[ignore = "make test-identity"]
+async fn aws_trades_a_web_identity_for_a_role() {
+    let mut machine = Machine::new("bedrock", instance_role);
+    let credentials = format!(
+        "<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>\
+         <AccessKeyId>ASIAPOD</AccessKeyId><SecretAccessKey>{SECRET}</SecretAccessKey><SessionToken>{TOKEN}</SessionToken>\
+         <Expiration>{FAR_OFF}</Expiration></Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>"
+    );
+    let sts = MockVendor::replying([Reply::status(403), Reply::status(200).chunk(credentials)]);
+    machine.set("AWS_ENDPOINT_URL_STS", sts.url());
+    machine.set("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/pod");
+    machine.set("AWS_WEB_IDENTITY_TOKEN_FILE", machine.write("token", SECRET));
+    machine.fails(bedrock(), "auth", "web identity").await;
+    assert!(machine.authorization(bedrock()).await.contains("Credential=ASIAPOD/"));
+    assert_eq!(machine.metadata.connections(), 0);
+}
+
+#[tokio::test]
+#[ignore = "make test-identity"]
+async fn a_profiles_role_can_start_from_the_instances() {
+    let machine = Machine::new("bedrock", |_| Reply::status(503));
+    let role = "role_arn = arn:aws:iam::123456789012:role/other\ncredential_source = Ec2InstanceMetadata";
+    machine.write(".aws/config", format!("[default]\nregion = eu-west-1\n{role}\n"));
+    machine.fails(bedrock(), "unavailable", "the profile: ").await;
+    assert_eq!(machine.metadata.received().len(), 1);
 }
 
 #[tokio::test]

@@ -2,9 +2,9 @@
 
 use reqsign_aws_core::{
     AssumeRoleWithWebIdentityCredentialProvider, Credential, DefaultCredentialProvider, ECSCredentialProvider,
-    IMDSv2CredentialProvider, ProcessCredentialProvider,
+    IMDSv2CredentialProvider, ProcessCredentialProvider, SharedConfig,
 };
-use reqsign_core::{Context, ErrorKind, ProvideCredential, Result, time::Timestamp};
+use reqsign_core::{Context, Error, ErrorKind, ProvideCredential, Result, time::Timestamp};
 use tolmach_policy::Cloud;
 
 use super::{Chain, Source};
@@ -21,6 +21,7 @@ impl Chain for Aws {
             Source::configured("the profile", Profile),
             Source::configured("web identity", AssumeRoleWithWebIdentityCredentialProvider::default()),
             Source::configured("`credential_process`", ProcessCredentialProvider::default()),
+            Source::configured("AWS_PROFILE", UnusedProfile),
             Source::configured("the container's role", ECSCredentialProvider::default()),
             Source::probe("the instance's role", IMDSv2CredentialProvider::default()),
         ]
@@ -49,5 +50,22 @@ impl ProvideCredential for Profile {
             }
             outcome => outcome,
         }
+    }
+}
+
+/// Stops the search at a profile that is misspelt or can't be read, which would otherwise lead to the machine's role.
+#[derive(Debug)]
+struct UnusedProfile;
+
+impl ProvideCredential for UnusedProfile {
+    type Credential = Credential;
+
+    async fn provide_credential(&self, context: &Context) -> Result<Option<Credential>> {
+        let profile = SharedConfig::new().load(context).await?;
+        // One that only names a region is meant to use that role.
+        if ["", "default"].contains(&profile.name()) || profile.get("region").is_some() {
+            return Ok(None);
+        }
+        Err(Error::config_invalid(format!("there is no profile `{}` with credentials", profile.name())))
     }
 }
