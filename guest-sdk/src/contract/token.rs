@@ -76,7 +76,8 @@ mod tests {
         let exchange = TokenExchange::new("https://id.example").field("scope", "a \"b\"").header("rquid", "{uuid}");
         let asks = Description::new("1").token_exchange(exchange).asks;
         let (key, text) = &asks.extra[0];
-        let expected = json!({"url": "https://id.example", "form": {"scope": "a \"b\""}, "headers": {"rquid": "{uuid}"}});
+        let expected =
+            json!({"url": "https://id.example", "form": {"scope": "a \"b\""}, "headers": {"rquid": "{uuid}"}});
         assert_eq!((key.as_str(), text.parse::<Value>().unwrap()), ("tolmach/token", expected));
         assert_eq!(asks.auth.unwrap().scheme, "token");
     }

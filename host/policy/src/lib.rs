@@ -32,7 +32,8 @@ pub use events::{BatchOutcome, EventChecker, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
-    Allow, AllowRule, Auth, BaseUrl, Denial, FixedHeaders, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach, SigV4,
+    Allow, AllowRule, Auth, BaseUrl, Denial, FixedHeaders, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach,
+    SigV4,
 };
 pub use identity::{Cloud, Token, TokenExchange};
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};

@@ -14,7 +14,9 @@ use tolmach_core::{
 use tolmach_policy::{Auth, Grant, Issuer, Lessons, Terms, Waits, wit::common::Config};
 
 use crate::{
-    Adapter, Description, ProviderSettings, SettingProblem, WireSource, call, egress::{Network, Tokens}, other_wire::OtherWire,
+    Adapter, Description, ProviderSettings, SettingProblem, WireSource, call,
+    egress::{Network, Tokens},
+    other_wire::OtherWire,
 };
 
 /// A provider whose every call runs in a fresh instance of an adapter. Clones share its slots.

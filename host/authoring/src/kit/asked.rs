@@ -39,7 +39,10 @@ fn auth_setting(AuthAsk { scheme, name, prefix }: &AuthAsk, asks: &Asks) -> Valu
 /// Settings that grant all that is asked but files, or why no operator could grant it.
 pub fn asked_settings(asks: &Asks) -> Result<ProviderSettings, String> {
     if asks.auth.as_ref().is_some_and(|auth| auth.scheme == "token") && asks.token.is_none() {
-        return Err(wrong("auth", "`token` needs `tolmach/token` in the asks' `extra`, as at most 4 KiB of JSON in ASCII"));
+        return Err(wrong(
+            "auth",
+            "`token` needs `tolmach/token` in the asks' `extra`, as at most 4 KiB of JSON in ASCII",
+        ));
     }
     let mut asked = asked_grant(asks);
     let base_url = asks.base_url.as_deref().map(str::parse).transpose();

@@ -38,7 +38,8 @@ fn an_exchange_can_be_asked_for_and_the_machines_identity_cannot() {
     let asks = Asks { token: Some(exchange.clone()), ..asking("token") };
     assert_eq!(asked_grant(&asks)["auth"], json!({"token": exchange}));
     assert_eq!(json!(asked_settings(&asks).unwrap().grant.auth), json!({"token": exchange}));
-    for (scheme, why) in [("token", "`tolmach/token`"), ("google", "only the operator"), ("entra", "only the operator")] {
+    for (scheme, why) in [("token", "`tolmach/token`"), ("google", "only the operator"), ("entra", "only the operator")]
+    {
         assert!(asked_settings(&asking(scheme)).unwrap_err().contains(why), "{scheme}");
     }
 }

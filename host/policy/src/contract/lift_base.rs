@@ -47,7 +47,8 @@ pub fn lift_problems(problems: &[base::Problem]) -> Vec<SettingProblem> {
 
 /// An exchange that is short and printable. No other is kept, since one that was cut or escaped would be another.
 fn exchange(json: &str) -> Option<serde_json::Value> {
-    let exchange: serde_json::Value = serde_json::from_str(Some(json).filter(|json| json.len() <= MAX_EXCHANGE_BYTES)?).ok()?;
+    let exchange: serde_json::Value =
+        serde_json::from_str(Some(json).filter(|json| json.len() <= MAX_EXCHANGE_BYTES)?).ok()?;
     exchange.to_string().bytes().all(|byte| matches!(byte, b' '..=b'~')).then_some(exchange)
 }
 

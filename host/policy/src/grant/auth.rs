@@ -153,9 +153,15 @@ impl<'de> Visitor<'de> for EitherForm {
                 let name = name.parse().map_err(|_| de::Error::custom("`header` must be the name of a header"))?;
                 Ok(Auth::Header { name, prefix })
             }
-            LongForm { header: None, prefix: None, query: Some(name), sigv4: None, token: None } => Ok(Auth::Query(name)),
-            LongForm { header: None, prefix: None, query: None, sigv4: Some(scope), token: None } => Ok(Auth::SigV4(scope)),
-            LongForm { header: None, prefix: None, query: None, sigv4: None, token: Some(exchange) } => Ok(Auth::Token(exchange)),
+            LongForm { header: None, prefix: None, query: Some(name), sigv4: None, token: None } => {
+                Ok(Auth::Query(name))
+            }
+            LongForm { header: None, prefix: None, query: None, sigv4: Some(scope), token: None } => {
+                Ok(Auth::SigV4(scope))
+            }
+            LongForm { header: None, prefix: None, query: None, sigv4: None, token: Some(exchange) } => {
+                Ok(Auth::Token(exchange))
+            }
             _ => Err(de::Error::invalid_value(de::Unexpected::Map, &self)),
         }
     }

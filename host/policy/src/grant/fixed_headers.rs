@@ -63,7 +63,8 @@ impl TryFrom<BTreeMap<String, String>> for FixedHeaders {
     fn try_from(written: BTreeMap<String, String>) -> Result<Self, InvalidGrant> {
         let mut fixed = Self::default();
         for (name, text) in written {
-            let name: HeaderName = name.parse().map_err(|_| InvalidGrant("a key must be the name of a header".into()))?;
+            let name: HeaderName =
+                name.parse().map_err(|_| InvalidGrant("a key must be the name of a header".into()))?;
             let invalid = |why: &str| InvalidGrant(format!("the header `{name}` {why}"));
             if !is_operators_header(&name) {
                 return Err(invalid("is the host's to set"));
@@ -87,7 +88,8 @@ impl TryFrom<BTreeMap<String, String>> for FixedHeaders {
 
 impl Serialize for FixedHeaders {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?))))
+        serializer
+            .collect_map(self.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?))))
     }
 }
 

@@ -95,7 +95,8 @@ impl TryFrom<Written> for TokenExchange {
                 sends_key |= Placeholder::named(name)?.is_secret();
                 Some(String::new())
             };
-            fill(template, note).ok_or_else(|| invalid("the placeholders are {key}, {id}, {secret}, {basic} and {uuid}"))?;
+            fill(template, note)
+                .ok_or_else(|| invalid("the placeholders are {key}, {id}, {secret}, {basic} and {uuid}"))?;
         }
         // Otherwise its own text would be the credential, and every user's provider would get tokens with it.
         if !sends_key {

@@ -125,7 +125,12 @@ fn a_refusal_has_its_kind_and_its_reason_and_no_key() {
     let basic = STANDARD.encode("client:s3cr%2Ft");
     for (status, body, code, words) in [
         (400, json!({"errorMessage": "API key could not be found"}), ErrorCode::Auth, "could not be found"),
-        (401, json!({"error": "x", "error_description": format!("no s3cr/t, {basic}")}), ErrorCode::Auth, "no ***, ***"),
+        (
+            401,
+            json!({"error": "x", "error_description": format!("no s3cr/t, {basic}")}),
+            ErrorCode::Auth,
+            "no ***, ***",
+        ),
         (401, json!({"error": "invalid_client\u{1b}[2J", "access_token": "t"}), ErrorCode::Auth, "invalid_client"),
         (429, json!({}), ErrorCode::RateLimit, "429"),
         (503, json!("<html>"), ErrorCode::Unavailable, "503"),

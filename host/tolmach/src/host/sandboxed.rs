@@ -18,7 +18,10 @@ use tolmach_sandbox::{
 };
 
 use super::{Factory, memory, other_wire::OtherType};
-use crate::{AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig, config::{Preset, vertex}};
+use crate::{
+    AdapterConfig, AdapterGrant, ConfigError, Environment, Problem, ProviderConfig,
+    config::{Preset, vertex},
+};
 
 /// An instance is counted with its whole stack, its data and room for the host's side of it, since an adapter can fill
 /// those. The bundled ones touch a few pages of them, and thousands of streams would not fit otherwise.
@@ -100,7 +103,14 @@ impl Component {
     pub fn until(token: Option<CancellationToken>, name: &str, config: AdapterConfig, runtime: &Runtime) -> Arc<Self> {
         let is_upload = token.is_some();
         let shared_limits = SharedLimits::new(config.grant.limits.concurrency, token);
-        Arc::new(Self { name: name.into(), config, runtime: runtime.clone(), loaded: OnceCell::new(), shared_limits, is_upload })
+        Arc::new(Self {
+            name: name.into(),
+            config,
+            runtime: runtime.clone(),
+            loaded: OnceCell::new(),
+            shared_limits,
+            is_upload,
+        })
     }
 
     pub async fn load(&self) -> Result<&Adapter, ConfigError> {
@@ -138,7 +148,12 @@ impl Sandboxed {
         bundled.unwrap_or_else(|| Ok(Preset::granting(self.component.config.grant.clone())))
     }
 
-    async fn provider(&self, name: &str, config: &ProviderConfig, may_use_identity: bool) -> Result<Arc<dyn Provider>, ConfigError> {
+    async fn provider(
+        &self,
+        name: &str,
+        config: &ProviderConfig,
+        may_use_identity: bool,
+    ) -> Result<Arc<dyn Provider>, ConfigError> {
         let problem = |setting: Option<&str>, message: &str| {
             Problem::new(["providers", name].into_iter().chain(setting).collect::<Vec<_>>().join("."), message)
         };

@@ -171,17 +171,13 @@ fn private_key() -> (RsaKeyPair, String) {
 #[ignore = "make test-identity"]
 async fn g107_a_service_accounts_key_signs_and_its_failure_never_falls_back_to_the_virtual_machine() {
     let mut machine = Machine::new("gemini", |_| access_token());
-    let issuer = MockVendor::replying([
-        Reply::json(400, json!({"error": "invalid_grant"})),
-        Reply::status(503),
-        access_token(),
-    ]);
+    let issuer =
+        MockVendor::replying([Reply::json(400, json!({"error": "invalid_grant"})), Reply::status(503), access_token()]);
     machine.set("GOOGLE_APPLICATION_CREDENTIALS", machine.home.path().join("key.json").display());
     machine.fails(vertex(), "auth", "GOOGLE_APPLICATION_CREDENTIALS: failed to read file: No such file").await;
 
     let (key, pem) = private_key();
-    let account =
-        json!({"type": "service_account", "client_email": "a@p.example", "private_key": pem, "token_uri": issuer.url()});
+    let account = json!({"type": "service_account", "client_email": "a@p.example", "private_key": pem, "token_uri": issuer.url()});
     machine.write("key.json", format!("\u{feff}{account}\r\n"));
     machine.fails(vertex(), "auth", "rejected").await;
     machine.fails(vertex(), "unavailable", "503").await;
@@ -243,7 +239,10 @@ async fn aws_tries_a_profile_then_the_containers_role_then_the_instances() {
 
     machine.set("AWS_PROFILE", "work");
     machine.fails(bedrock(), "auth", "there is no profile `work`").await;
-    machine.write(".aws/credentials", format!("[work]\r\naws_access_key_id=AKIAWORK\r\naws_secret_access_key={SECRET}\r\n"));
+    machine.write(
+        ".aws/credentials",
+        format!("[work]\r\naws_access_key_id=AKIAWORK\r\naws_secret_access_key={SECRET}\r\n"),
+    );
     assert!(machine.authorization(bedrock()).await.contains("Credential=AKIAWORK/"));
     assert_eq!(machine.vendor.received()[0].header("x-amz-security-token"), None);
 }

@@ -16,9 +16,11 @@ async fn a_refused_token_is_renewed_whether_the_call_is_relayed_or_translated() 
     for (wire, _) in WIRES {
         for (_, path) in WIRES {
             let issuer = issuer();
-            let vendor = MockVendor::replying([Reply::json(401, "{}"), Turn::text(format!("Not {}", TOKENS[0])).on(wire)]);
+            let vendor =
+                MockVendor::replying([Reply::json(401, "{}"), Turn::text(format!("Not {}", TOKENS[0])).on(wire)]);
             let auth = json!({"token": {"url": issuer.url(), "form": {"apikey": "{key}"}}});
-            let response = Gateway::over(&[(wire, &vendor)], json!({"auth": auth})).await.post(path, question(path)).await;
+            let response =
+                Gateway::over(&[(wire, &vendor)], json!({"auth": auth})).await.post(path, question(path)).await;
             assert!(response.status() == 200 && response.body().contains("****"), "{wire} {path}: {response:?}");
             assert!(!response.body().contains(TOKENS[0]));
             let [first, second] = &vendor.received()[..] else { panic!("{wire} {path}") };

@@ -61,7 +61,8 @@ async fn geminis_tokens_are_counted_in_the_flat_form() {
 
     let gateway = Gateway::over(&[("vertex", &vendor)], located()).await;
     let flat = json!({"contents": contents, "systemInstruction": {"parts": [{"text": "Be brief."}]}});
-    let nested = json!({"generateContentRequest": merged(flat.clone(), json!({"model": "models/r", "toolConfig": {}}))});
+    let nested =
+        json!({"generateContentRequest": merged(flat.clone(), json!({"model": "models/r", "toolConfig": {}}))});
     assert_eq!(parsed(&gateway.post("/v1beta/models/r:countTokens", nested).await)["totalTokens"], 7);
     assert_eq!(last_body(&vendor), flat);
 }
