@@ -24,6 +24,7 @@ test-agents: $(if $(BUILT),,wasm-target)
 
 # Each cloud's default credentials, against token servers on loopback and with no other network. It needs Linux.
 test-identity: wasm-target
+	cargo build --locked --workspace --bin tolmach
 	cargo test --locked --workspace --test guarantees --no-run
 	python3 tests/agents/isolated.py cargo test --offline --workspace --test guarantees machine_identity:: -- --ignored
 

@@ -179,7 +179,7 @@ async fn g107_a_service_accounts_key_signs_and_its_failure_never_falls_back_to_t
     let (key, pem) = private_key();
     let account = json!({"type": "service_account", "client_email": "a@p.example", "private_key": pem, "token_uri": issuer.url()});
     machine.write("key.json", format!("\u{feff}{account}\r\n"));
-    machine.fails(vertex(), "auth", "rejected").await;
+    machine.fails(vertex(), "auth", "400 Bad Request: invalid_grant").await;
     machine.fails(vertex(), "unavailable", "503").await;
     assert_eq!(machine.authorization(vertex()).await, format!("Bearer {TOKEN}"));
     assert_eq!(machine.metadata.connections(), 0);
@@ -233,7 +233,7 @@ async fn aws_tries_a_profile_then_the_containers_role_then_the_instances() {
     assert_eq!(machine.vendor.received()[0].header("x-amz-security-token"), Some(TOKEN));
 
     machine.vendor = MockVendor::start(|_| Turn::text("Hi").on("bedrock"));
-    let container = MockVendor::replying([Reply::status(500)]);
+    let container = MockVendor::replying([Reply::status(500).chunk(SECRET)]);
     machine.set("AWS_CONTAINER_CREDENTIALS_FULL_URI", container.url());
     machine.fails(bedrock(), "unavailable", "the container's role").await;
 
@@ -256,11 +256,14 @@ async fn aws_trades_a_web_identity_for_a_role() {
          <AccessKeyId>ASIAPOD</AccessKeyId><SecretAccessKey>{SECRET}</SecretAccessKey><SessionToken>{TOKEN}</SessionToken>\
          <Expiration>{FAR_OFF}</Expiration></Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>"
     );
-    let sts = MockVendor::replying([Reply::status(403), Reply::status(200).chunk(credentials)]);
+    let sts = MockVendor::replying([
+        Reply::status(403).chunk("<Error><Code>AccessDenied</Code></Error>"),
+        Reply::status(200).chunk(credentials),
+    ]);
     machine.set("AWS_ENDPOINT_URL_STS", sts.url());
     machine.set("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/pod");
     machine.set("AWS_WEB_IDENTITY_TOKEN_FILE", machine.write("token", SECRET));
-    machine.fails(bedrock(), "auth", "web identity").await;
+    machine.fails(bedrock(), "auth", "web identity: it answered 403 Forbidden: AccessDenied").await;
     assert!(machine.authorization(bedrock()).await.contains("Credential=ASIAPOD/"));
     assert_eq!(machine.metadata.connections(), 0);
 }

@@ -14,6 +14,7 @@ use super::{MAX_SEARCH_TIME, crypto::Crypto};
 use crate::{egress::tokens::client::TokenClient, lock};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
+const MAX_WORD_BYTES: usize = 40;
 
 pub fn context(transport: Transport) -> Context {
     Context::new()
@@ -64,13 +65,29 @@ impl HttpSend for Transport {
     async fn http_send(&self, request: Request<Bytes>) -> reqsign_core::Result<Response<Bytes>> {
         let (head, body) = request.into_parts();
         let outcome = self.send(head, body).await;
-        *lock(&self.last_failure) = match outcome.as_ref().map(Response::status) {
-            Ok(status) if status.is_success() => None,
-            Ok(status) => Some(Error::new(Token::failure_code(status), format!("it answered {status}"))),
+        *lock(&self.last_failure) = match &outcome {
+            Ok(response) if response.status().is_success() => None,
+            Ok(response) => Some(refusal(response)),
             Err(error) => Some(error.clone()),
         };
         outcome.map_err(|_| reqsign_core::Error::unexpected("the request failed"))
     }
+}
+
+fn refusal(response: &Response<Bytes>) -> Error {
+    let status = response.status();
+    let word = error_word(&String::from_utf8_lossy(response.body())).map(|word| format!(": {word}"));
+    Error::new(Token::failure_code(status), format!("it answered {status}{}", word.unwrap_or_default()))
+}
+
+/// OAuth's `error`, or STS's `Code`. The rest of a body may quote credentials that only the library knows.
+fn error_word(body: &str) -> Option<String> {
+    let word = match serde_json::from_str::<serde_json::Value>(body) {
+        Ok(answer) => answer.get("error")?.as_str()?.to_owned(),
+        Err(_) => body.split_once("<Code>")?.1.split_once('<')?.0.to_owned(),
+    };
+    let is_word = word.len() <= MAX_WORD_BYTES && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    is_word.then_some(word)
 }
 
 /// Plain HTTP is for a metadata service, which is never on the internet or behind a proxy.

@@ -104,7 +104,8 @@ impl<C: Chain> MachineIdentity<C> {
     }
 }
 
-/// The libraries' errors don't tell a server that is down from one that refuses, but the transport does.
+/// A failed request is told in the transport's words. The libraries' may quote a raw body, and don't tell a server that
+/// is down from one that refuses.
 async fn ask<C: Send + Sync + Unpin + 'static>(
     source: &Source<C>,
     context: &Context,
@@ -113,13 +114,9 @@ async fn ask<C: Send + Sync + Unpin + 'static>(
     let outcome = source.provider.provide_credential_dyn(context).await;
     match (outcome, transport.last_failure()) {
         (Ok(Some(credential)), _) => Ok(Some(credential)),
+        (_, Some(failure)) => Err(failure),
         (Ok(None), None) => Ok(None),
-        (Ok(None), Some(failure)) => Err(failure),
         (Err(error), None) => Err(Error::new(ErrorCode::Auth, describe(&error))),
-        (Err(error), Some(mut failure)) => {
-            failure.message = format!("{}: {}", describe(&error), failure.message);
-            Err(failure)
-        }
     }
 }
 
