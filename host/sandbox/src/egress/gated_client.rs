@@ -194,7 +194,9 @@ impl GatedClient {
         body: Upload,
     ) -> Result<Response<VendorBody>, Fault> {
         if !request.head().permit.keyed {
-            tokens.held().inspect(|token| self.with_gate(|gate| gate.hide(token)));
+            if let Some(token) = tokens.held() {
+                self.with_gate(|gate| gate.hide(&token));
+            }
             return self.attempt(request, body).await;
         }
         let token = self.take_token(tokens).await?;
