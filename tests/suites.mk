@@ -12,6 +12,14 @@ test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
 		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/ tests/models/,$(dir $(wildcard tests/*/conftest.py)))
 
+# The server's traces at an OTLP receiver, TLS and HTTP/2 with curl and OpenAI's SDK, and CORS in Chromium.
+.PHONY: test-serving
+test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
+	$(NEED_CHROMIUM)
+	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
+	TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) NODE_PATH=$(NODE_TESTS)/node_modules \
+		CHROMIUM="$${CHROMIUM:-chromium}" $(PYTHON_TESTS)/bin/$(PYTEST) -q $(addprefix tests/clients/test_,traces.py tls.py browser.py)
+
 # Coding agents and frameworks, as docs/clients.md sets them up, through each chat wire of a strict mock vendor. It needs
 # Linux. AGENTS chooses tests as pytest's -k does: make test-agents AGENTS='codex and not fallback'
 test-agents: $(if $(BUILT),,wasm-target)
@@ -49,7 +57,7 @@ test-local: $(if $(BUILT),,build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/l
 # Packed adapters on real runtimes.
 RUNTIMES ?= node deno workerd chromium wasmtime
 test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
-	$(if $(filter chromium,$(RUNTIMES)),test -n "$$CHROMIUM" || command -v chromium || { apt-get update && apt-get install --yes chromium; })
+	$(if $(filter chromium,$(RUNTIMES)),$(NEED_CHROMIUM))
 	cargo build --locked --workspace --bin tolmach
 	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
@@ -58,6 +66,11 @@ test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wa
 AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
 	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: $(AUTHORING)
+
+# The stores on a real Valkey. Then 10,000 calls to three servers, while one is killed and Valkey is restarted.
+.PHONY: test-replicas
+test-replicas: wasm-target $(VALKEY)
+	VALKEY=$(VALKEY) cargo test --locked --workspace --test store --test replicas -- --include-ignored
 
 # 100,000 calls that mix honest adapters, misbehaving ones and cancellations. Then the server, under a memory budget,
 # with an honest key beside all kinds of abuse for SOAK_SECONDS.

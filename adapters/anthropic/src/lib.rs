@@ -13,7 +13,7 @@ use tolmach_sdk::{http::Io, *};
 
 use crate::{reply::Reply, request::Purpose};
 
-const CAPABILITIES: [&str; 10] = [
+const CAPABILITIES: [&str; 11] = [
     "streaming",
     "tools",
     "parallel-tools",
@@ -24,16 +24,18 @@ const CAPABILITIES: [&str; 10] = [
     "reasoning",
     "prefill",
     "cache-hints",
+    "top-k",
 ];
 
 /// The kind of a part that holds one of the vendor's blocks, such as a tool that it ran.
 const BLOCK: &str = "anthropic/block";
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Anthropic {
     /// The `anthropic-version`. The default is `2023-06-01`, which still has `temperature` and which every copy knows.
+    #[option(default = "2023-06-01")]
     version: Option<String>,
     /// Names for `anthropic-beta`.
     beta: Vec<String>,
@@ -51,6 +53,7 @@ impl Adapter for Anthropic {
     fn describe(&self, config: &Config) -> Description {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
         let description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(CAPABILITIES)
             .capabilities(["schemas/anthropic"])
             .relays(relay::ENDPOINTS)

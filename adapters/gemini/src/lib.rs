@@ -9,7 +9,7 @@ mod vertex;
 mod wire;
 
 use serde::Deserialize;
-use tolmach_sdk::{Adapter, Auth, Config, Description, export};
+use tolmach_sdk::{Adapter, Auth, Config, Description, Options, export};
 
 export!(Gemini: text, models, tokens, image, embedding, relay);
 
@@ -17,7 +17,7 @@ export!(Gemini: text, models, tokens, image, embedding, relay);
 const IDLE_SECONDS: u64 = 300;
 
 /// The adapter, and its options.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Options)]
 #[serde(default)]
 pub struct Gemini {
     /// Whether the base URL is Google's on Vertex AI.
@@ -29,8 +29,10 @@ impl Adapter for Gemini {
 
     fn describe(&self, _: &Config) -> Description {
         let description = Description::new(env!("CARGO_PKG_VERSION"))
+            .options::<Self>()
             .capabilities(["streaming", "tools", "parallel-tools", "tool-choice", "reasoning"])
             .capabilities(["image-input", "audio-input", "video-input", "document-input", "json-object", "json-schema"])
+            .capabilities(["top-k", "presence-penalty", "frequency-penalty", "logprobs"])
             .capabilities(["schemas/gemini"])
             .relays(relay::ENDPOINTS.map(|(endpoint, _)| endpoint))
             .base_url("https://generativelanguage.googleapis.com/v1beta")

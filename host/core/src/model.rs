@@ -23,6 +23,9 @@ pub struct Profile {
     pub default_model: Option<String>,
     /// What the operator says about its models.
     pub models: BTreeMap<String, ModelFacts>,
+    /// What else its adapter says about itself.
+    #[serde(default, skip_serializing_if = "Extra::is_empty")]
+    pub extra: Extra,
     /// What the catalogue says about any model. It may lag behind the vendor, so no request is turned away on its word.
     #[serde(skip)]
     pub catalog: FactsSource,
@@ -60,10 +63,15 @@ impl Profile {
         models
     }
 
+    /// Whether the provider is not known to lack a capability, whatever its models have.
+    pub fn declares(&self, capability: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|known| known.iter().any(|has| has == capability))
+    }
+
     /// Whether neither the provider nor the model is known to lack a capability.
     pub fn may(&self, capability: &str, model: Option<&str>) -> bool {
         let of_model = self.configured_facts(model).and_then(|facts| facts.capabilities.as_ref());
-        self.capabilities.iter().chain(of_model).all(|known| known.iter().any(|has| has == capability))
+        self.declares(capability) && of_model.is_none_or(|known| known.iter().any(|has| has == capability))
     }
 
     /// Fails as `unsupported` if the provider doesn't do a job, or is known to lack one of its needs.

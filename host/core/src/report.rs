@@ -1,6 +1,6 @@
 //! What happened on the way to an answer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -18,6 +18,9 @@ pub struct Attempt {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// When it began; absent if the provider was skipped. It is not serialised.
+    #[serde(skip)]
+    pub began: Option<Instant>,
     /// How long it took.
     #[serde(rename = "elapsed_ms", serialize_with = "to_ms", deserialize_with = "from_ms")]
     pub elapsed: Duration,
@@ -44,7 +47,8 @@ pub struct SandboxReport {
     pub requests: u32,
     /// What the host refused it.
     pub denials: Vec<String>,
-    /// The end of what it printed, escaped. It may hold prompts, so it is never logged or serialised.
+    /// The end of what it printed, such as a panic's message, escaped and without the key. It may hold prompts, so it is
+    /// never serialised, and is logged only on request.
     #[serde(skip)]
     pub output: String,
 }

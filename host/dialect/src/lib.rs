@@ -32,14 +32,18 @@ mod api;
 mod billing;
 mod cache;
 mod call;
+mod extra;
 mod failure;
 pub mod gemini;
+mod logprobs;
 mod models;
 pub mod openai;
 mod read;
 mod received;
 mod relay;
 mod reply;
+mod rerank;
+mod sampling;
 mod seal;
 mod vectors;
 mod write;
@@ -49,7 +53,7 @@ pub use call::{Call, Context, Stamp};
 pub use failure::Failure;
 pub use read::{MAX_DEPTH, MAX_VALUES};
 pub use received::Received;
-pub use relay::RelayCall;
+pub use relay::{Demands, OtherModel, RelayCall};
 pub use reply::{Pieces, Reply, warning_headers};
 
 /// A family of endpoints that share a shape for errors and for lists of models.

@@ -28,7 +28,7 @@ mod settings;
 pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 #[cfg(feature = "bindings")]
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
-pub use events::{BatchOutcome, EventChecker, printable, violation};
+pub use events::{BatchOutcome, EventChecker, Lifted, is_unprintable, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
@@ -38,6 +38,6 @@ pub use grant::{
 pub use identity::{Cloud, Token, TokenExchange};
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
 pub use settings::{
-    Allowance, Asks, AuthAsk, Budget, Defaults, Description, Limits, PortableSettings, Proxies, SettingProblem, Terms,
-    Timeouts, Waits, seconds,
+    Allowance, Asks, AuthAsk, Budget, DeclaredOption, Defaults, Description, Limits, PortableSettings, Proxies,
+    SettingProblem, Terms, Timeouts, Waits, seconds,
 };

@@ -17,7 +17,7 @@ class Call:
     job: str
     # As OpenAI's API takes it, with no model and no attachment.
     body: Json
-    # The text, the calls' arguments, the media, or the vectors as 32-bit floats.
+    # The text, the calls' arguments, the media, or the vectors or a ranking's indexes as 32-bit floats.
     answer: bytes
     attachment: bytes | None = None
 
@@ -81,6 +81,11 @@ def image(size: int) -> Call:
 def embeddings(count: int) -> Call:
     vector = floats([(index * 37 % 1999 - 999) / 31337 for index in range(1536)])
     return Call("embed", {"input": [f"passage: {index} {text(24)}" for index in range(count)]}, vector * count)
+
+
+def rerank(count: int) -> Call:
+    body = {"query": text(8), "documents": [f"passage: {index} {text(24)}" for index in range(count)]}
+    return Call("rerank", body, floats(list(reversed(range(count)))))
 
 
 # What gateways and libraries are compared on.

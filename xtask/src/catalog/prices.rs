@@ -16,7 +16,10 @@ pub fn of(entry: &Entry, mode: &str) -> Option<Value> {
             let second = entry.get("input_cost_per_second")?.as_f64().filter(|&price| price > 0.0)?;
             Some(json!({"input": 0, "output": 0, "audio_minute": rounded(second * 60.0)}))
         }
-        "embedding" => Some(json!({"input": price(entry, "input_cost_per_token")?, "output": 0})),
+        "rerank" if price(entry, "input_cost_per_query").is_some() => {
+            Some(json!({"input": 0, "output": 0, "search_unit": entry["input_cost_per_query"]}))
+        }
+        "embedding" | "rerank" => Some(json!({"input": price(entry, "input_cost_per_token")?, "output": 0})),
         "chat" | "responses" if OTHER_OUTPUTS.iter().all(|field| price(entry, field).is_none()) => {
             match entry.get("tiered_pricing") {
                 Some(tiers) => by_ranges(tiers.as_array()?),
@@ -59,11 +62,14 @@ fn tier(entry: &Entry, suffix: &str, above_tokens: u64) -> Option<Value> {
 
 fn tokens(entry: &Entry, suffix: &str) -> Option<Value> {
     let reasoning = price(entry, &format!("output_cost_per_reasoning_token{suffix}"));
+    let audio = price(entry, &format!("input_cost_per_audio_token{suffix}"));
+    let audio = audio.or_else(|| price(entry, "input_cost_per_audio_token"));
     let price = |field| price(entry, &format!("{field}{suffix}")).or_else(|| price(entry, field));
     Some(json!({
         "input": price("input_cost_per_token")?,
         "output": price("output_cost_per_token")?,
         "reasoning": reasoning.filter(|_| reasoning != price("output_cost_per_token")),
+        "audio_input": audio.filter(|_| audio > price("input_cost_per_token")),
         "cache_read": price("cache_read_input_token_cost"),
         "cache_write": price("cache_creation_input_token_cost"),
     }))

@@ -8,7 +8,7 @@ use tolmach_sandbox::{Asks, AuthAsk};
 use tolmach_tests::{builder, rogue_component};
 
 const REFUSED: &str = r#"
-options: { token: { url: "https://id.example/token", form: { apikey: "{key}" } } }
+options: { modest: true, token: { url: "https://id.example/token", form: { apikey: "{key}" } } }
 request: { model: m, prompt: Hi }
 exchanges:
   - request: POST /chat

@@ -13,13 +13,18 @@ mod edge;
 mod embed;
 mod health;
 mod image;
+#[cfg(feature = "server")]
+mod keys;
 mod models;
+mod rerank;
 #[cfg(feature = "server")]
 mod serve;
 mod speak;
 #[cfg(feature = "tokenizer")]
 mod tokens;
 mod transcribe;
+#[cfg(feature = "server")]
+mod usage;
 
 use crate::{failure::as_json_if, once, setup::ConfigArguments};
 
@@ -43,12 +48,21 @@ pub enum Command {
     Image(image::Image),
     /// Print a vector for each text
     Embed(embed::Embed),
+    /// Order documents by how well each answers a query
+    Rerank(rerank::Rerank),
     /// Count the tokens in a prompt
     #[cfg(feature = "tokenizer")]
     Tokens(Box<tokens::Tokens>),
     /// Serve the providers to OpenAI's, Anthropic's and Google's clients over HTTP
     #[cfg(feature = "server")]
     Serve(serve::Serve),
+    /// Make keys for the server's clients
+    #[command(subcommand)]
+    #[cfg(feature = "server")]
+    Keys(keys::KeysCommand),
+    /// Show the server's tokens and cost by day, key and model
+    #[cfg(feature = "server")]
+    Usage(usage::Usage),
     /// Work on a task with tools, step by step
     #[cfg(feature = "agent")]
     Agent(Box<agent::Agent>),
@@ -75,11 +89,16 @@ impl Command {
             Self::Speak(command) => once(command.run()),
             Self::Transcribe(command) => once(as_json_if(command.json, command.run())),
             Self::Image(command) => once(command.run()),
-            Self::Embed(command) => once(command.run()),
+            Self::Embed(command) => once(as_json_if(command.json, command.run())),
+            Self::Rerank(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "tokenizer")]
             Self::Tokens(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "server")]
             Self::Serve(command) => command.run(),
+            #[cfg(feature = "server")]
+            Self::Keys(command) => once(command.run()),
+            #[cfg(feature = "server")]
+            Self::Usage(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "agent")]
             Self::Agent(command) => once(as_json_if(command.json, command.run())),
             #[cfg(feature = "authoring")]

@@ -75,9 +75,10 @@ fn row(Listed { provider, model }: &Listed<'_>) -> [String; 6] {
 }
 
 fn prices(prices: Prices) -> String {
-    match prices.audio_minute {
-        Some(price) => format!("${price}/min"),
-        None => format!("${}/M in, ${}/M out", prices.input, prices.output),
+    match prices {
+        Prices { audio_minute: Some(price), .. } => format!("${price}/min"),
+        Prices { search_unit: Some(price), .. } => format!("${price}/search"),
+        _ => format!("${}/M in, ${}/M out", prices.input, prices.output),
     }
 }
 

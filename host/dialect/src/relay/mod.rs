@@ -1,10 +1,12 @@
 //! A request that is passed as it is to a provider of the client's own wire, and translated for any other.
 //!
 //! - `skim` reads the few fields that the host decides on.
+//! - `demands` finds what else it asks for, where a client has limits.
 //! - `history` takes out what other providers' turns left in the conversation.
 //! - `stored` finds what only one account holds.
 //! - `reply` passes the vendor's answer on.
 
+mod demands;
 mod history;
 pub(crate) mod json;
 pub(crate) mod reply;
@@ -18,8 +20,10 @@ use std::sync::{
 
 use tolmach_core::{
     ClientRequest, Endpoint, Error, ErrorCode, Job, Profile, Recipient, Refusal, Relay, Result, Warning, WireRequest,
+    namespace,
 };
 
+pub use self::demands::{Demands, OtherModel};
 use self::skim::Skimmed;
 use crate::{Api, Context, Received, Reply, reply::unusable};
 
@@ -32,6 +36,14 @@ pub struct RelayCall {
     pub session: Option<String>,
     /// Turns the provider's events into the response, whether they are relayed or not.
     pub reply: Reply,
+    source: Arc<Source>,
+}
+
+impl RelayCall {
+    /// What the request asks for beside its own model. It takes another pass over the body.
+    pub fn demands(&self) -> Result<Demands> {
+        demands::of(&self.source.request)
+    }
 }
 
 /// What the providers that are tried and the reply share.
@@ -53,13 +65,27 @@ impl Received {
         let source =
             Arc::new(Source { request, translated_reply: Mutex::new(None), was_relayed: AtomicBool::new(false) });
         let reply = Reply::undecided(form, stamp, model.clone().unwrap_or_default(), source.clone());
-        Ok(RelayCall { relay: Relay { model, request: source }, session, reply })
+        Ok(RelayCall { relay: Relay { model, request: source.clone() }, session, reply, source })
     }
 }
 
 impl Source {
     pub fn api(&self) -> Api {
         self.request.received.api
+    }
+
+    fn needs_translation(&self, provider_type: &str) -> bool {
+        let Skimmed { extra_keys, received, .. } = &self.request;
+        let has_own_fields = extra_keys.iter().any(|key| namespace(key) == provider_type);
+        has_own_fields
+            || match self.api() {
+                // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
+                Api::Transcriptions => self.request.field("response_format") == Some(r#""vtt""#),
+                Api::Embeddings => self.request.field("purpose").is_some(),
+                // An adapter knows a form by its files.
+                Api::ImageEdits => !received.form.is_empty() && !received.form.iter().any(skim::is_file),
+                _ => false,
+            }
     }
 
     /// The reply for ordinary events. A relaying adapter may give those too, and then nothing has been translated yet.
@@ -92,6 +118,10 @@ impl ClientRequest for Source {
         self.request.fields().collect()
     }
 
+    fn extra_keys(&self) -> &[String] {
+        &self.request.extra_keys
+    }
+
     fn stored_id(&self) -> Option<String> {
         stored::id(&self.request)
     }
@@ -111,8 +141,7 @@ impl ClientRequest for Source {
     }
 
     fn to_wire(&self, recipient: &Recipient) -> Result<Option<(WireRequest, Vec<Warning>)>> {
-        // Vendors leave `<` in their cues, or lack WebVTT, so it is written here from their segments.
-        if self.api() == Api::Transcriptions && self.request.field("response_format") == Some(r#""vtt""#) {
+        if self.needs_translation(recipient.provider_type) {
             return Ok(None);
         }
         self.was_relayed.store(true, Ordering::Relaxed);
@@ -136,7 +165,8 @@ impl ClientRequest for Source {
             return None;
         }
         // It is worth another request only if that would differ.
-        let recipient = Recipient { model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
+        let recipient =
+            Recipient { provider_type: "", model: None, facts: None, is_issuer: &|_| false, refused_signatures: true };
         let (_, warnings) = self.to_wire(&recipient).ok()??;
         warnings.iter().any(|warning| warning.code == history::DROPPED).then_some(Refusal::Signature)
     }

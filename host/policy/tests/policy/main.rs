@@ -9,6 +9,7 @@ mod identity;
 mod json;
 mod lessons;
 mod media;
+mod portable;
 mod routes;
 mod schemas;
 mod scrubbing;

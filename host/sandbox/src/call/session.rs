@@ -97,8 +97,9 @@ impl<'a> Session<'a> {
         let report = SandboxReport {
             requests: self.client.with_gate(|gate| gate.requests()),
             denials: denial.into_iter().map(|error| error.message.clone()).collect(),
-            ..worker.guest.into_report()
+            ..worker.guest.into_report(|output| self.client.with_gate(|gate| gate.scrub(output)))
         };
+        self.setup.adapter.log_output(&self.setup.terms.profile.name, &report);
         let outcome = verdict.map_or(outcome, Err);
         let code = outcome.as_ref().err().map(|error| error.code);
         let SandboxReport { fuel, peak_memory, requests, .. } = report;
@@ -115,6 +116,7 @@ impl<'a> Session<'a> {
             model: self.model.clone(),
             code,
             message: outcome.as_ref().err().map(|error| error.message.clone()),
+            began: Some(self.clock.started.into_std()),
             elapsed: self.clock.started.elapsed(),
             usage,
             cost_usd: usage.cost_usd.or_else(|| prices?.cost(&usage)),

@@ -15,22 +15,20 @@ use tolmach_core::{
     CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
 };
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifter, lower, unsupported,
-    violation,
-    wit::{common::Config, events, relay::RelayRequest},
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter, lower, violation,
+    wit::{events, relay::RelayRequest},
 };
 use tracing::Instrument;
-use wasmtime::component::{Instance, Lower, ResourceAny, TypedFunc};
+use wasmtime::component::ResourceAny;
 
 use super::{
     failure::Repeat,
     output::OutputMemory,
     session::{Session, Worker, span, supervise},
-    single::exported,
 };
 use crate::{
-    exports::StreamedJob,
-    instance::{self, Guest, Noted},
+    instance,
+    jobs::{Next, open},
     provider::Setup,
 };
 
@@ -41,8 +39,6 @@ const MAX_CANCEL_HEADERS: usize = 64;
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
 /// The kind of the custom event with which an adapter begins an answer on the client's own wire.
 const RELAYED: &str = "tolmach/relayed";
-
-type Next = TypedFunc<(ResourceAny,), Noted<(Vec<events::Event>,)>>;
 
 /// What an adapter is given.
 #[expect(clippy::large_enum_variant, reason = "it is boxed whole")]
@@ -155,8 +151,8 @@ struct Forwarder<'a> {
 impl<'a> Forwarder<'a> {
     /// Runs until the adapter's terminal event, which it returns and does not send.
     async fn run(&mut self, worker: &mut Worker, work: Box<Work>, reader: &Sender<Vec<Event>>) -> Result<Box<Done>> {
-        // A router keeps a copy of a job until content comes. It shares the bytes of a recording or a relayed body.
-        let may_be_kept = matches!(*work, Work::Job(Job::Text(_) | Job::Embedding(_)));
+        // A router keeps a copy of a job until content comes. It shares the bytes of media or a relayed body.
+        let may_be_kept = !matches!(*work, Work::Relay { .. } | Work::Job(Job::Transcription(_) | Job::Image(_)));
         let kept_bytes = if may_be_kept { self.session.budget.input_bytes } else { 0 };
         worker.input.grow(kept_bytes)?;
         // Boxed, so that an open stream doesn't carry the memory that starting it took.
@@ -188,7 +184,7 @@ impl<'a> Forwarder<'a> {
         let guest = &mut worker.guest;
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
-        let job = match *work {
+        let mut job = match *work {
             Work::Job(job) => job,
             Work::Relay { relay, refused_signatures } => {
                 let request = self.relay_request(relay, refused_signatures, &issuer)?;
@@ -196,23 +192,13 @@ impl<'a> Forwarder<'a> {
                 return Ok((next, answer, issuer));
             }
         };
-        let (next, answer) = match job {
-            Job::Text(mut request) => {
-                self.asks_for_stream = request.stream;
-                self.checker.fit_history(&mut request, &issuer);
-                self.checker.fit(&mut request, &setup.terms, &self.lessons)?;
-                open(guest, instance, &exports.text, (config, lower::text(request)?)).await
-            }
-            Job::Speech(request) => open(guest, instance, &exports.speech, (config, lower::speech(request)?)).await,
-            Job::Transcription(request) => {
-                open(guest, instance, &exports.transcription, (config, lower::transcription(request)?)).await
-            }
-            Job::Image(request) => open(guest, instance, &exports.image, (config, lower::image(request)?)).await,
-            Job::Embedding(request) => {
-                open(guest, instance, &exports.embedding, (config, lower::embedding(request)?)).await
-            }
-            _ => Err(unsupported("job")),
-        }?;
+        self.checker.warn(setup.terms.fit_other(&mut job));
+        if let Job::Text(request) = &mut job {
+            self.asks_for_stream = request.stream;
+            self.checker.fit_history(request, &issuer);
+            self.checker.fit(request, &setup.terms, &self.lessons)?;
+        }
+        let (next, answer) = exports.streamed.open(guest, instance, config, job).await?;
         Ok((next, answer, issuer))
     }
 
@@ -221,7 +207,9 @@ impl<'a> Forwarder<'a> {
         let is_issuer = |other: &str| other == issuer.as_str();
         let model = relay.model.as_deref();
         let known = setup.terms.profile.facts(model);
-        let recipient = Recipient { model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
+        let provider_type = &setup.terms.profile.provider_type;
+        let recipient =
+            Recipient { provider_type, model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
         let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
         let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
         let fitted =
@@ -256,7 +244,7 @@ impl<'a> Forwarder<'a> {
         let Session { client, clock, .. } = self.session;
         let lifted = events.into_iter().map(|event| {
             let spent = self.lifter.spent();
-            let mut event = self.lifter.event(event)?;
+            let Lifted { mut event, extra } = self.lifter.event(event)?;
             if let Some(request) = self.lifter.take_on_cancel() {
                 let head = request_head(*request)?;
                 self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
@@ -267,8 +255,10 @@ impl<'a> Forwarder<'a> {
             {
                 event = Event::Relayed(head);
             }
-            self.output.count(&event, self.lifter.spent() - spent);
-            Ok(event)
+            let lifted_bytes = self.lifter.spent() - spent;
+            self.output.count(&event, lifted_bytes);
+            extra.iter().for_each(|extra| self.output.count(extra, lifted_bytes));
+            Ok(Lifted { event, extra })
         });
         let outcome = self.checker.check(lifted, issuer);
         if let Err(overloaded) = self.output.end_batch() {
@@ -299,18 +289,6 @@ fn request_head(deferred: events::DeferredRequest) -> Result<Parts> {
     }
     let request = request.body(()).map_err(|_| violation("its request to cancel the job is not valid HTTP"))?;
     Ok(request.into_parts().0)
-}
-
-async fn open<Request: Lower>(
-    guest: &mut Guest,
-    instance: Instance,
-    job: &Option<StreamedJob<Request>>,
-    arguments: (Config, Request),
-) -> Result<(Next, ResourceAny)> {
-    let job = exported(job)?;
-    let start = job.start.bind(guest, &instance)?;
-    let next = job.next.bind(guest, &instance)?;
-    Ok((next, guest.call(start, arguments).await?))
 }
 
 fn hung_up() -> Error {

@@ -1,9 +1,12 @@
 //! The providers of one configuration, behind one router.
 
+#[cfg(feature = "server")]
+mod backend;
 mod builder;
 mod ceiling;
 #[cfg(feature = "tokenizer")]
 mod counting;
+mod extra;
 #[cfg(feature = "local")]
 mod local;
 mod maker;
@@ -18,8 +21,8 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 use tolmach_core::{
-    Blocking, CallOptions, Error, ErrorCode, EventStream, Job, MemoryBudget, Model, Profile, Provider, Relay, Request,
-    Result, TokenCount, async_trait,
+    Blocking, CallOptions, Destination, Error, ErrorCode, EventStream, Job, JobKind, MemoryBudget, Model, Profile,
+    Provider, Relay, Request, Result, TokenCount, async_trait,
 };
 use tolmach_router::Router;
 
@@ -110,12 +113,18 @@ impl Provider for Host {
         self.router.profile(model)
     }
 
-    fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        self.router.call(job, options)
+    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
+        self.router.destinations(model, job)
+    }
+
+    fn call(&self, mut job: Job, options: CallOptions) -> EventStream {
+        let warnings = self.unknown_types(job.extra_mut().keys());
+        self.router.call(job, options).preceded_by(warnings)
     }
 
     fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
-        self.router.relay(relay, options)
+        let warnings = self.unknown_types(relay.request.extra_keys());
+        self.router.relay(relay, options).preceded_by(warnings)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
@@ -124,22 +133,6 @@ impl Provider for Host {
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
         self.router.count_tokens(request, options).await
-    }
-}
-
-#[cfg(feature = "server")]
-impl From<Host> for tolmach_server::Backend {
-    fn from(host: Host) -> Self {
-        use tolmach_server::Breaker;
-        let router = host.router().clone();
-        let memory = host.memory().clone();
-        let backend = Self::new(host).memory(memory);
-        #[cfg(feature = "tokenizer")]
-        let backend = backend.token_decoder(crate::tokenizer::decode);
-        backend.breakers(move || {
-            let providers = router.status().into_iter();
-            providers.map(|status| Breaker { provider: status.name, state: status.breaker.as_str() }).collect()
-        })
     }
 }
 
