@@ -6,6 +6,7 @@ mod reply;
 mod request;
 #[cfg(test)]
 mod tests;
+mod vertex;
 
 use serde::Deserialize;
 use tolmach_sdk::{http::Io, *};
@@ -40,6 +41,8 @@ pub struct Anthropic {
     beta: Vec<String>,
     /// Whether the model takes a later system message, or needs it as the user's text. By default its facts tell.
     inline_system: Option<bool>,
+    /// Whether the base URL is Anthropic's on Vertex AI.
+    vertex: bool,
 }
 
 export!(Anthropic: text, models, tokens, relay);
@@ -49,7 +52,7 @@ impl Adapter for Anthropic {
 
     fn describe(&self, config: &Config) -> Description {
         let route = |method, path| format!("{method} {}{path}", request::prefix(config));
-        Description::new(env!("CARGO_PKG_VERSION"))
+        let description = Description::new(env!("CARGO_PKG_VERSION"))
             .options::<Self>()
             .capabilities(CAPABILITIES)
             .capabilities(["schemas/anthropic"])
@@ -60,7 +63,8 @@ impl Adapter for Anthropic {
             .route("models", &route("GET", "/models"))
             .auth(Auth::header("x-api-key", None))
             .header("anthropic-version")
-            .header("anthropic-beta")
+            .header("anthropic-beta");
+        if self.vertex { vertex::describe(description) } else { description }
     }
 
     fn validate(&self, _: &Config) -> Vec<Problem> {

@@ -3,8 +3,10 @@
 mod description;
 mod portable;
 mod request;
+mod token;
 
 pub use request::JobRequest;
+pub use token::TokenExchange;
 
 use crate::{
     BlockKind, Body, Custom, Extra, Media, MediaStart, Message, Part, Role, ToolCall, ToolCallStart, ToolOutput,

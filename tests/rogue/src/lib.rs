@@ -78,6 +78,10 @@ impl base::Guest for Rogue {
             description.asks.files.clear();
             description.asks.limits.clear();
         }
+        if let Some(exchange) = options.get("token") {
+            description.asks.auth = Some(base::Auth { scheme: "token".into(), name: None, prefix: None });
+            description.asks.extra.push(("tolmach/token".into(), exchange.to_string()));
+        }
         description
     }
 

@@ -10,6 +10,8 @@ mod media;
 mod models;
 mod rerank;
 mod stored;
+mod tokens;
+mod vertex;
 
 use std::{future::pending, net::SocketAddr};
 
