@@ -8,7 +8,7 @@ pub use request::JobRequest;
 
 use crate::{
     BlockKind, Body, Custom, Extra, Media, MediaStart, Message, Part, Role, ToolCall, ToolCallStart, ToolOutput,
-    ToolResult, Usage,
+    ToolResult, Usage, portable::keys,
 };
 
 impl Custom {
@@ -92,6 +92,23 @@ impl Usage {
         let cached = cache_read_tokens.unwrap_or(0).saturating_add(cache_write_tokens.unwrap_or(0));
         let input_tokens = uncached.map(|tokens| tokens.saturating_add(cached));
         Self { input_tokens, cache_read_tokens, cache_write_tokens, ..Self::default() }
+    }
+
+    /// The same usage, with the part of the cache writes that is kept for an hour, which costs more.
+    #[must_use]
+    pub fn with_cache_write_1h_tokens(self, tokens: Option<u64>) -> Self {
+        self.with_part(keys::CACHE_WRITE_1H_TOKENS, tokens)
+    }
+
+    /// The same usage, with the part of the uncached input that was audio, which may cost more.
+    #[must_use]
+    pub fn with_audio_input_tokens(self, tokens: Option<u64>) -> Self {
+        self.with_part(keys::AUDIO_INPUT_TOKENS, tokens)
+    }
+
+    fn with_part(mut self, key: &str, tokens: Option<u64>) -> Self {
+        self.extra.extend(tokens.filter(|&tokens| tokens > 0).map(|tokens| (key.into(), tokens.to_string())));
+        self
     }
 }
 

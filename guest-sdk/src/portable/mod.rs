@@ -24,6 +24,10 @@ pub mod keys {
     pub const RANKING: &str = "tolmach/ranking";
     /// On usage: a whole number.
     pub const SEARCH_UNITS: &str = "tolmach/search-units";
+    /// On usage: the tokens of its cache writes that are kept for an hour.
+    pub const CACHE_WRITE_1H_TOKENS: &str = "tolmach/cache-write-1h-tokens";
+    /// On usage: the tokens of its uncached input that were audio.
+    pub const AUDIO_INPUT_TOKENS: &str = "tolmach/audio-input-tokens";
     /// On a citation: a [`Span`](crate::Span).
     pub const SPAN: &str = "tolmach/span";
     /// On a transcript: a list of [`Word`](crate::Word).

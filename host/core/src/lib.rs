@@ -18,6 +18,7 @@ mod media;
 mod message;
 mod model;
 mod order;
+mod pattern;
 #[path = "../../../guest-sdk/src/portable/mod.rs"]
 mod portable;
 mod prices;
@@ -48,6 +49,7 @@ pub use media::{Media, MediaSource};
 pub use message::{Body, CacheHint, Citation, Message, Part, Replay, Role, citations_in};
 pub use model::{Model, Profile, TokenCount};
 pub use order::{EventOrder, OrderError};
+pub use pattern::matches_pattern;
 pub use portable::{LogitBias, Logprob, Ranked, RankingShape, Sampling, Span, TopLogprob, Word, keys};
 pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
@@ -56,7 +58,7 @@ pub use provider::{
     MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait, text_events,
 };
 #[cfg(feature = "provider")]
-pub use provider::{LARGE_INPUT_BYTES, off_thread_if_large};
+pub use provider::{Destination, LARGE_INPUT_BYTES, off_thread_if_large};
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};

@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tolmach_core::Result;
+use tolmach_core::{Destination, JobKind, Result};
 
-use crate::{Candidate, Choice, Redactor, Strategy, sessions::Moves, target::Target};
+use crate::{Candidate, Choice, Redactor, Strategy, sessions::Sessions, target::Target};
 
 pub(crate) struct Route {
     pub strategy: Arc<dyn Strategy>,
@@ -12,9 +12,9 @@ pub(crate) struct Route {
     pub last_resort: Option<Arc<Target>>,
     pub escalation: Option<Escalation>,
     pub race_after: Option<Duration>,
-    pub moves: Arc<Moves>,
+    pub moves: Arc<Sessions>,
     /// Which target gave an answer that its vendor stores, by the answer's ids.
-    pub holders: Arc<Moves>,
+    pub holders: Arc<Sessions>,
     pub job_use: JobUse,
 }
 
@@ -46,6 +46,25 @@ impl Route {
             holders: Arc::default(),
             job_use: JobUse::None,
         }
+    }
+
+    /// Every target that may get a job, whatever the strategy and the providers' health.
+    pub fn destinations(&self, job: JobKind, name: Option<&str>) -> Result<Vec<Destination>> {
+        let escalations = self.escalation.iter().flat_map(|escalation| &escalation.targets);
+        let targets = self.primary.iter().chain(&self.last_resort).chain(escalations);
+        let mut candidates = targets.map(|target| Candidate::new(target, job, name)).collect::<Result<Vec<_>>>()?;
+        // Any provider may be asked for a count, which the host can make for it.
+        let does_job = |candidate: &Candidate| job == JobKind::Tokens || candidate.profile.jobs.contains(&job);
+        if candidates.iter().any(does_job) {
+            candidates.retain(does_job);
+        }
+        // A count is for the model that would get the text.
+        let destination = |mut candidate: Candidate| {
+            candidate.job = if job == JobKind::Tokens { JobKind::Text } else { job };
+            let model = candidate.model().map(Into::into);
+            Destination { provider: candidate.provider().into(), model, facts: candidate.facts() }
+        };
+        Ok(candidates.into_iter().map(destination).collect())
     }
 
     /// The primary targets in the strategy's order.

@@ -12,6 +12,7 @@ use crate::request;
 pub enum Endpoint {
     Api(Api),
     Models,
+    Usage,
     Metrics,
     Health,
     Ready,
@@ -35,6 +36,7 @@ const PATHS: &[(&str, Endpoint)] = &[
     ("/v1/images/edits", Endpoint::Api(Api::ImageEdits)),
     ("/v1/messages/count_tokens", Endpoint::Api(Api::MessagesCountTokens)),
     ("/v1/models", Endpoint::Models),
+    ("/v1/usage", Endpoint::Usage),
     ("/metrics", Endpoint::Metrics),
     ("/healthz", Endpoint::Health),
     ("/readyz", Endpoint::Ready),
@@ -65,7 +67,7 @@ impl Endpoint {
 
     pub fn method(self) -> Method {
         match self {
-            Self::Models | Self::Metrics | Self::Health | Self::Ready => Method::GET,
+            Self::Models | Self::Usage | Self::Metrics | Self::Health | Self::Ready => Method::GET,
             _ => Method::POST,
         }
     }

@@ -17,13 +17,16 @@
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
 
 mod access;
+mod admission;
 mod backend;
 mod call;
 mod config;
 mod connections;
+mod cors;
 mod endpoint;
 mod handle;
 mod key;
+mod limits;
 mod listen;
 mod memory;
 mod metrics;
@@ -32,11 +35,17 @@ mod record;
 mod request;
 mod response;
 mod server;
+mod summary;
+mod trace;
+mod usage;
 mod writer;
 
-pub use backend::{Backend, Breaker};
+pub use backend::{Backend, Breaker, ConfiguredProvider};
 pub use config::ServerConfig;
+pub use cors::{InvalidOrigin, Origin};
 pub use key::ClientKey;
-pub use listen::Listener;
+pub use limits::{KeyBudget, KeyRate};
+pub use listen::{Listener, TlsError, TlsFiles};
 pub use response::ResponseBody;
 pub use server::{ServeError, Server};
+pub use tolmach_store as store;

@@ -36,6 +36,7 @@ pub use tokenizer::{Tokenizer, TokenizerFile, Tokenizers};
 #[cfg(feature = "agent")]
 pub use tolmach_agent as agent;
 pub use tolmach_catalog as catalog;
+pub use tolmach_core::Destination;
 #[doc(hidden)]
 pub use tolmach_core::with_sampling;
 pub use tolmach_core::{

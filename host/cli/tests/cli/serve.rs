@@ -1,5 +1,7 @@
 //! `tolmach serve` as a process: its configuration, its signals and its log.
 
+mod team;
+
 use std::{
     io::{BufRead, BufReader, Lines, Read},
     net::TcpStream,
@@ -152,4 +154,24 @@ async fn it_does_not_start_open_to_others_or_with_a_wrong_section() {
     desk.write("config.yaml", "providers: {echo: {}}\nserver:\n  keys: [{name: ci, key: '${UNSET}'}]");
     desk.run(&["serve", "--listen", "127.0.0.1:0"]).failed("UNSET");
     desk.run(&["check"]).failed("UNSET");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_wrong_certificate_or_origin_is_reported_with_its_line() {
+    let desk = Desk::offline();
+    desk.write("chain.pem", "not PEM");
+    desk.write("config.yaml", "providers: {echo: {}}\nserver:\n  tls:\n    certificate: chain.pem\n    key: key.pem");
+    desk.run(&["check"]).failed("config.yaml:4: server.tls.certificate: ");
+    desk.run(&["serve", "--listen", "127.0.0.1:0"]).failed("chain.pem: there is no certificate in PEM");
+    desk.write("config.yaml", "providers: {echo: {}}\nserver:\n  cors_origins: ['*']");
+    desk.run(&["check"]).failed("config.yaml:3: server.cors_origins[0]: expected an origin");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_example_for_users_of_litellm_is_valid() {
+    let (_, example) = include_str!("../../../../docs/litellm.md").split_once("# tolmach\n").unwrap();
+    let desk = Desk::offline();
+    desk.write("config.yaml", example.split("```").next().unwrap());
+    let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MASTER_KEY"].map(|name| (name, CANARY_KEY));
+    run(desk.command(&["check"]).envs(keys)).ok();
 }

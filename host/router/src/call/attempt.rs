@@ -32,6 +32,7 @@ pub(super) struct OpenAttempt<R> {
     /// Where the call's session goes if this attempt fails in mid-answer.
     pub move_on_failure: Option<Move>,
     deadline: Option<Instant>,
+    estimates_uncounted: bool,
     /// Which attempt at its upstream it is, from 1.
     number: u32,
     admission: Admission,
@@ -53,6 +54,7 @@ impl<R: Response> OpenAttempt<R> {
             response: operation.send(&upstream.candidate, CallOptions { abandoned: None, ..options.clone() }),
             move_on_failure: None,
             deadline: options.deadline,
+            estimates_uncounted: options.estimate_usage,
             number: upstream.attempts,
             admission,
         }
@@ -84,7 +86,10 @@ impl<R: Response> OpenAttempt<R> {
     }
 
     fn account(&mut self, error: Option<&Error>, mut own_reports: Vec<Attempt>, reports: &mut Vec<Attempt>) {
-        let estimated = error.is_some_and(|error| self.response.estimate_usage(error.delivery));
+        let estimated = match error {
+            Some(error) => self.response.estimate_usage(error.delivery),
+            None => self.estimates_uncounted && self.response.estimate_uncounted(),
+        };
         match own_reports.last_mut() {
             None => reports.push(Attempt { estimated, ..self.report(error) }),
             Some(own) if estimated && !own.estimated => {
@@ -97,7 +102,7 @@ impl<R: Response> OpenAttempt<R> {
         }
         reports.extend(own_reports);
         let usage = reports.last().map(|report| report.usage).unwrap_or_default();
-        if let (Some(permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
+        if let (Some(mut permit), Some(input)) = (self.admission.rate_permit.take(), usage.input_tokens) {
             permit.settle(input.saturating_add(usage.output_tokens.unwrap_or(0)));
         }
         self.admission.breaker_permits = None;
@@ -106,7 +111,8 @@ impl<R: Response> OpenAttempt<R> {
     pub fn report(&self, error: Option<&Error>) -> Attempt {
         let usage = self.response.usage();
         let cost_usd = usage.cost_usd.or_else(|| self.candidate.facts()?.prices?.cost(&usage));
-        Attempt { elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
+        let began = Some(self.began.into_std());
+        Attempt { began, elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
     }
 
     fn record_failure(&mut self, error: &Error) {
@@ -125,7 +131,7 @@ impl<R: Response> OpenAttempt<R> {
             Fault::Adapter | Fault::Unsuitable | Fault::Caller => None,
         };
         if let Some(wait) = wait {
-            member.waits.begin(paused, now + wait.min(MAX_WAIT));
+            member.begin_wait(paused, wait.min(MAX_WAIT));
         }
         let Some(permits) = &mut self.admission.breaker_permits else { return };
         let is_callers_deadline = error.code == ErrorCode::Timeout && self.deadline.is_some_and(|due| now >= due);

@@ -84,8 +84,7 @@ impl Lifter {
             }
             Guest::Embedding(_) => return Err(violation("a vector holds something that is not a number")),
             Guest::Usage(mut counts) => {
-                let search_units = self.search_units(&mut counts.extra)?;
-                let usage = usage(&counts, search_units);
+                let usage = self.usage(&mut counts)?;
                 extra = self.extra_event(ExtraOf::Usage, counts.extra)?;
                 Event::Usage(Box::new(usage))
             }
@@ -170,6 +169,22 @@ impl Lifter {
             Err(broken) => return broken,
         }
         error
+    }
+
+    /// Takes the counts that have a field out of `extra`.
+    fn usage(&mut self, usage: &mut events::Usage) -> Result<Usage> {
+        Ok(Usage {
+            input_tokens: count(usage.input_tokens),
+            output_tokens: count(usage.output_tokens),
+            cache_read_tokens: count(usage.cache_read_tokens),
+            cache_write_tokens: count(usage.cache_write_tokens),
+            cache_write_1h_tokens: self.take_count(&mut usage.extra, keys::CACHE_WRITE_1H_TOKENS)?,
+            audio_input_tokens: self.take_count(&mut usage.extra, keys::AUDIO_INPUT_TOKENS)?,
+            reasoning_tokens: count(usage.reasoning_tokens),
+            audio_seconds: amount(usage.audio_seconds),
+            search_units: self.take_count(&mut usage.extra, keys::SEARCH_UNITS)?,
+            cost_usd: amount(usage.cost_usd),
+        })
     }
 
     fn block_kind(&mut self, kind: events::BlockKind) -> Result<BlockKind> {
@@ -268,19 +283,6 @@ fn one_line(text: String) -> Result<Json> {
         json = valid.as_str().replace(['\n', '\r'], "").try_into();
     }
     json.map_err(|_| violation("a `json` value is not JSON"))
-}
-
-fn usage(usage: &events::Usage, search_units: Option<u64>) -> Usage {
-    Usage {
-        input_tokens: count(usage.input_tokens),
-        output_tokens: count(usage.output_tokens),
-        cache_read_tokens: count(usage.cache_read_tokens),
-        cache_write_tokens: count(usage.cache_write_tokens),
-        reasoning_tokens: count(usage.reasoning_tokens),
-        audio_seconds: amount(usage.audio_seconds),
-        search_units: count(search_units),
-        cost_usd: amount(usage.cost_usd),
-    }
 }
 
 fn count(tokens: Option<u64>) -> Option<u64> {
