@@ -13,6 +13,7 @@ LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
 EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
 WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
 VALKEY ?= $(abspath $(TARGET_DIR))/valkey/bin/valkey-server
+COSIGN ?= $(abspath $(TARGET_DIR))/cosign/bin/cosign
 DOCKER_REGISTRY ?= $(or $(shell command -v docker-registry),$(abspath $(TARGET_DIR))/registry/usr/bin/docker-registry)
 
 venv = python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
@@ -67,6 +68,9 @@ $(EDGE_TOOLS)/node/bin/node:
 
 %/valkey/bin/valkey-server:
 	micromamba create --quiet --yes --prefix $*/valkey --channel conda-forge valkey-server=9
+
+%/cosign/bin/cosign:
+	micromamba create --quiet --yes --prefix $*/cosign --channel conda-forge cosign=3
 
 # With few features, and only Cranelift optimised, it builds in a fraction of the usual time.
 $(EDGE_TOOLS)/wasmtime/bin/wasmtime:
