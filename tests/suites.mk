@@ -2,7 +2,8 @@
 
 include tests/tools.mk
 
-.PHONY: test-clients test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing soak fuzz rogue bench bench-examples bench-genai
+.PHONY: test-clients test-serving test-replicas test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing
+.PHONY: soak fuzz rogue bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -13,7 +14,6 @@ test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/ tests/models/,$(dir $(wildcard tests/*/conftest.py)))
 
 # The server's traces at an OTLP receiver, TLS and HTTP/2 with curl and OpenAI's SDK, and CORS in Chromium.
-.PHONY: test-serving
 test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	$(NEED_CHROMIUM)
 	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
@@ -74,7 +74,6 @@ test-signing: wasm-target $(DOCKER_REGISTRY) $(COSIGN)
 		cargo test --frozen --workspace --test cli -- --ignored adapter::cosign::
 
 # The stores on a real Valkey. Then 10,000 calls to three servers, while one is killed and Valkey is restarted.
-.PHONY: test-replicas
 test-replicas: wasm-target $(VALKEY)
 	VALKEY=$(VALKEY) cargo test --locked --workspace --test store --test replicas -- --include-ignored
 

@@ -1,1 +1,0 @@
-//! Keeps features steady while dependencies are being added.
