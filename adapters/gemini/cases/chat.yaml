@@ -134,7 +134,7 @@ exchanges:
 expect:
   parts:
     - text: Да. Да.
-      citations: [{ url: "https://b.example", span: { start: 4, end: 7 } }, { url: "https://a.example", span: null }]
+      citations: [{ url: "https://a.example", span: null }, { url: "https://b.example", span: { start: 4, end: 7 } }]
   logprobs: [{ token: Да, top_logprobs: [{ token: Нет, logprob: -9.5 }] }]
   custom: [{ kind: gemini/grounding }]
 ---
