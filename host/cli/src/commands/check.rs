@@ -13,7 +13,7 @@ pub async fn host(file: &ConfigFile, draft: Config) -> Result<Result<Host, Confi
     let host = setup::builder()?.models_on_demand().build(draft).await;
     let sections: [Option<ConfigError>; _] = [
         #[cfg(feature = "server")]
-        super::serve::configuration(&file).err(),
+        super::serve::configuration(file).err(),
         #[cfg(feature = "agent")]
         super::agent::configuration(file).err(),
     ];

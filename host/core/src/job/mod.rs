@@ -88,6 +88,7 @@ macro_rules! jobs {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
+        #[allow(clippy::large_enum_variant, reason = "text is both the largest and the usual job")]
         pub enum Job {
             $($(#[$doc])* $kind($request),)*
         }
