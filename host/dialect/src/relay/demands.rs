@@ -271,7 +271,7 @@ mod tests {
             json!({"preset": "big"}),
             json!({"providerOptions": {"gateway": {"models": ["big"]}}}),
             json!({"extra": {"anthropic": {"fallbacks": [{"model": "big"}]}}}),
-            json!({"extra": {"elevenlabs": {"model_id": "big"}}}),
+            json!({"model_id": "big"}),
             json!({"tools": [{"type": "image_generation", "model": "big"}]}),
             json!({"tools": [{"type": "openrouter:advisor", "parameters": {"model": "big"}}]}),
             json!({"input": [{"type": "additional_tools", "tools": [{"model": "big"}]}]}),
@@ -290,7 +290,7 @@ mod tests {
             received.form.push(FormField { name: name.into(), file_name, media_type: None, bytes: value.into() });
             received.skim()?.demands()
         };
-        for (name, value) in [("models[0]", "big"), ("extra", r#"{"elevenlabs": {"model_id": "big"}}"#)] {
+        for (name, value) in [("models[0]", "big"), ("extra", r#"{"openai": {"preset": "big"}}"#)] {
             assert_eq!(demands(name, value, None).unwrap().other_models[0].name, "big");
             assert!(demands(name, value, Some("a.txt")).is_err());
         }

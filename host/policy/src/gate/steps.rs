@@ -277,10 +277,10 @@ impl Gate {
         }
     }
 
-    /// Overwrites the call's key in text that is to be shown.
+    /// Overwrites the call's key and tokens in text that is to be shown.
     pub fn scrub(&self, text: &mut [u8]) {
-        if let Some(key) = &self.key {
-            key.erase(text);
+        if let Some(hidden) = &self.hidden {
+            hidden.erase(text);
         }
     }
 

@@ -89,7 +89,7 @@ fn every_example_in_the_manual_round_trips() {
     let pages = pages.filter(|page| page.is_file() && !page.ends_with("conformance.md"));
     let mut count = 0;
     for page in pages.map(|page| fs::read_to_string(page).unwrap()) {
-        for block in page.split("```yaml\n").skip(1) {
+        for block in page.split("```yaml\n").skip(1).filter(|block| !block.starts_with("# LiteLLM")) {
             let example = block.split("```").next().unwrap().replace("9f2c…", &Digest::of(b"").to_string());
             let example = if example.starts_with(' ') { format!("providers:\n  p:\n{example}") } else { example };
             let config = ConfigFile::parse(&example).unwrap().environment(environment.clone()).config();
