@@ -78,16 +78,14 @@ impl Provider {
             models: settings.models,
             ..description.profile()
         };
+        let profile = profile.with_default_models(&Default::default(), &description.default_models);
         let terms = Terms {
             profile: Arc::new(Catalog::bundled().attach(profile, base_model.as_deref())),
-            default_models: Default::default(),
-            default_is_suggested: false,
             defaults: settings.defaults,
             limits: settings.limits,
             account: settings.account,
             origin,
         };
-        let terms = terms.with_suggested_models(&description.default_models);
         let key = api_key.and_then(|key| Secret::new(&key).ok());
         Ok(Self { terms, config, key, total: timeouts.waits().total })
     }

@@ -21,6 +21,9 @@ pub struct Profile {
     pub capabilities: Option<Vec<String>>,
     /// The model for requests that name none.
     pub default_model: Option<String>,
+    /// The same for each job, if it is known. With an empty name, a request for that job must name its model.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub default_models: BTreeMap<JobKind, String>,
     /// What the operator says about its models.
     pub models: BTreeMap<String, ModelFacts>,
     /// What else its adapter says about itself.
@@ -36,6 +39,32 @@ impl Profile {
     pub fn named(name: impl Into<String>) -> Self {
         let name = name.into();
         Self { provider_type: name.clone(), kind: name.clone(), name, jobs: JobKind::ALL.into(), ..Self::default() }
+    }
+
+    /// Settles each job's default model. The operator's own for the job wins, then the `default_model`, which may be
+    /// meant for any job, and then the adapter's suggestion.
+    #[must_use]
+    pub fn with_default_models(
+        mut self,
+        configured: &BTreeMap<JobKind, String>,
+        suggested: &BTreeMap<JobKind, String>,
+    ) -> Self {
+        let jobs = self.jobs.iter().filter(|job| !matches!(job, JobKind::Models | JobKind::Tokens));
+        let model = |job| configured.get(job).or(self.default_model.as_ref()).or(suggested.get(job));
+        self.default_models = jobs.filter_map(|job| Some((*job, model(job)?.clone()))).collect();
+        if let Some(model) = self.default_models.get(&JobKind::Text).filter(|model| !model.is_empty()) {
+            self.default_model = Some(model.clone());
+        }
+        self
+    }
+
+    /// The model for a job's requests that name none, if it is known.
+    pub fn default_model_for(&self, job: JobKind) -> Option<&str> {
+        if !self.default_models.is_empty() {
+            return self.default_models.get(&job).map(String::as_str).filter(|model| !model.is_empty());
+        }
+        // A provider that chats has other defaults for its other jobs.
+        self.default_model.as_deref().filter(|_| job == JobKind::Text || !self.jobs.contains(&JobKind::Text))
     }
 
     /// What is known of a model, or of the default one: the operator's facts, and the catalogue's for the rest.

@@ -75,6 +75,7 @@ impl Adapter {
             models: settings.models.clone(),
             ..description.profile()
         };
+        let profile = profile.with_default_models(&settings.default_models, &description.default_models);
         let profile = settings.catalog.attach(profile, settings.base_model().as_deref());
         problems.extend(check_settings(&settings, &profile, cfg!(feature = "sigv4")));
         let tokens = Tokens::of(&settings, network).unwrap_or_else(|wrong| {
@@ -90,8 +91,6 @@ impl Adapter {
 
         let terms = Terms {
             profile: Arc::new(profile),
-            default_models: settings.default_models.clone(),
-            default_is_suggested: false,
             defaults: settings.defaults.clone(),
             limits: settings.limits,
             account: settings.account.clone(),
@@ -105,7 +104,7 @@ impl Adapter {
             config: settings.adapter_config(),
             defaults: settings.defaults.to_json(),
             waits: settings.timeouts.waits(),
-            terms: terms.with_suggested_models(&description.default_models),
+            terms,
             slots: Arc::new(Semaphore::new(settings.limits.slots())),
             settings,
             lessons: Lessons::default(),

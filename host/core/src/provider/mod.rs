@@ -42,13 +42,14 @@ pub trait Provider: Send + Sync {
 
     /// Every provider and model that a call for this model may reach. A server holds its keys' lists and budgets to
     /// these, so a provider that chooses among others must give them all.
-    fn destinations(&self, model: Option<&str>, _job: JobKind) -> Result<Vec<Destination>> {
+    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
         let profile = self.profile(model)?;
-        let model = model.or(profile.default_model.as_deref());
+        let job = if job == JobKind::Tokens { JobKind::Text } else { job };
+        let model = model.or(profile.default_model_for(job));
         Ok(vec![Destination {
             provider: profile.name.clone(),
             model: model.map(Into::into),
-            facts: profile.facts(model),
+            facts: model.and_then(|model| profile.facts(Some(model))),
         }])
     }
 

@@ -57,16 +57,14 @@ impl Terms {
     }
 
     fn default_model(&self, kind: JobKind) -> Result<Option<String>> {
-        let model = self.default_models.get(&kind);
-        if model.is_some_and(String::is_empty) {
+        if self.profile.default_models.get(&kind).is_some_and(String::is_empty) {
             let name = &self.profile.name;
             let message = format!(
                 "{name} has no default model for `{kind}`: ask for {name}/MODEL, or set `default_models.{kind}`"
             );
             return Err(Error::new(ErrorCode::InvalidRequest, message));
         }
-        let for_any_job = self.profile.default_model.as_ref().filter(|_| !self.default_is_suggested);
-        Ok(model.or(for_any_job).cloned())
+        Ok(self.profile.default_model_for(kind).map(Into::into))
     }
 }
 

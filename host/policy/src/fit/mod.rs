@@ -14,9 +14,7 @@ mod tools;
 mod tuning;
 mod undeclared;
 
-use std::sync::Arc;
-
-use tolmach_core::{Error, ErrorCode, JobKind, ModelFacts, Request, Result, Warning, capability};
+use tolmach_core::{Error, ErrorCode, ModelFacts, Request, Result, Warning, capability};
 
 pub use self::lessons::{Lesson, Lessons};
 pub(crate) use self::{media::label_media, owed::Owed};
@@ -50,7 +48,7 @@ impl Terms {
     /// Fits a request that has been [admitted](Self::admit), by its model's facts and the `lessons` about that model.
     /// Each step changes only what the vendor would not take.
     pub fn fit(&self, request: &mut Request, lessons: &[Lesson]) -> Result<Fitted> {
-        let facts = self.text_facts(request.model.as_deref()).unwrap_or_default();
+        let facts = self.profile.facts(request.model.as_deref()).unwrap_or_default();
         refuse_unsupported(request, &facts)?;
         let mut fitted = Fitted::default();
         undeclared::leave_out(request, &self.profile, &mut fitted);
@@ -70,11 +68,6 @@ impl Terms {
         response::fit(request, subset, &self.profile, &facts, &mut fitted)?;
         fitted.owed.awaits_logprobs = request.logprobs.is_some();
         Ok(fitted)
-    }
-
-    /// What is known of the model that a request for text gets.
-    fn text_facts(&self, model: Option<&str>) -> Option<Arc<ModelFacts>> {
-        self.profile.facts(model.or(self.default_models.get(&JobKind::Text).map(String::as_str)))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::Terms;
 impl Terms {
     /// Whether the model takes a request only through an adapter of this kind.
     pub fn needs_wire(&self, kind: &str, request: &Request) -> bool {
-        let Some(facts) = self.text_facts(request.model.as_deref()).filter(|facts| names(facts, kind)) else {
+        let Some(facts) = self.profile.facts(request.model.as_deref()).filter(|facts| names(facts, kind)) else {
             return false;
         };
         needs(Tuning::of_request(request, &self.profile), self, &facts)
@@ -20,7 +20,7 @@ impl Terms {
     /// As [`needs_wire`](Self::needs_wire), for a request in any dialect that has not been translated.
     pub fn relay_needs_wire(&self, kind: &str, relay: &Relay) -> bool {
         let Some(wire) = Wire::of_endpoint(relay.request.endpoint()) else { return false };
-        let Some(facts) = self.text_facts(relay.model.as_deref()).filter(|facts| names(facts, kind)) else {
+        let Some(facts) = self.profile.facts(relay.model.as_deref()).filter(|facts| names(facts, kind)) else {
             return false;
         };
         // An earlier turn went that way, and only the vendor holds it.

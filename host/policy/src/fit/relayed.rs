@@ -60,7 +60,7 @@ impl Terms {
         lessons: &[Lesson],
         fitted: &mut Fitted,
     ) -> Result<()> {
-        let facts = self.text_facts(model);
+        let facts = self.profile.facts(model);
         if facts.is_none() && lessons.is_empty() {
             return Ok(());
         }

@@ -7,8 +7,6 @@ fn terms() -> Terms {
         Profile { provider_type: "acme".into(), kind: "wire".into(), jobs: JobKind::ALL.into(), ..Profile::default() };
     Terms {
         profile: profile.into(),
-        default_models: Default::default(),
-        default_is_suggested: false,
         defaults: Default::default(),
         limits: Limits { input_mib: Some(1), ..Limits::default() },
         account: None,

@@ -5,8 +5,6 @@ use tolmach_policy::{BatchOutcome, CallPhase, EventChecker, Issuer, Terms, viola
 
 static TERMS: LazyLock<Terms> = LazyLock::new(|| Terms {
     profile: Profile::default().into(),
-    default_models: Default::default(),
-    default_is_suggested: false,
     defaults: Default::default(),
     limits: Default::default(),
     account: None,

@@ -15,8 +15,6 @@ pub fn terms(subset: &str) -> Terms {
     let capabilities = Some(vec![format!("schemas/{subset}"), "json-object".into()]);
     Terms {
         profile: Profile { capabilities, ..Profile::named("acme") }.into(),
-        default_models: Default::default(),
-        default_is_suggested: false,
         defaults: Default::default(),
         limits: Default::default(),
         account: None,

@@ -91,9 +91,7 @@ impl Candidate {
 
     /// The model, if it is known.
     pub fn model(&self) -> Option<&str> {
-        // A provider that chats has other defaults for its other jobs.
-        let has_default = self.job == JobKind::Text || !self.profile.jobs.contains(&JobKind::Text);
-        self.asked.as_deref().or(self.profile.default_model.as_deref().filter(|_| has_default))
+        self.asked.as_deref().or(self.profile.default_model_for(self.job))
     }
 
     /// The provider's settings.

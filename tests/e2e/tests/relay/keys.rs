@@ -133,6 +133,21 @@ async fn the_list_holds_for_every_way_to_name_a_model() {
 }
 
 #[tokio::test]
+async fn a_request_that_names_no_model_is_judged_by_its_own_jobs_default() {
+    let (vendor, _) = billing();
+    let defaults = json!({"default_model": "cheap", "default_models": {"text": "dear", "embedding": "small"}});
+    let config = json!({"providers": {"p": merged(tolmach_tests::provider("openai"), defaults)}});
+    let server = json!({"keys": [{"name": "team", "key": "team", "models": ["p/cheap", "p/small"]}]});
+    let host = tolmach_tests::host(config, &vendor.url()).await;
+    let gateway = Gateway::configured(host, serde_json::from_value(server).unwrap());
+
+    assert_refused(&chat(&gateway, json!({"model": "p"})).await, 403, "model_not_allowed");
+    assert!(vendor.received().is_empty());
+    post(&gateway, "team", "/v1/embeddings", json!({"model": "p", "input": "Hi"})).await;
+    assert_eq!(vendor.received()[0].json()["model"], "small");
+}
+
+#[tokio::test]
 async fn a_spent_budget_is_refused_so_that_no_sdk_tries_again() {
     let (vendor, _) = billing();
     let gateway = team("openai", &vendor, json!({"budget": {"usd": 2, "per": "month"}})).await;

@@ -145,7 +145,7 @@ impl Terms {
 
     fn read_refusal(&self, asked: Tuning, known: &[Lesson], error: &Error, callers_json: &[&str]) -> Vec<Lesson> {
         let model = error.attempts.last().and_then(|attempt| attempt.model.as_deref());
-        let facts = self.text_facts(model).unwrap_or_default();
+        let facts = self.profile.facts(model).unwrap_or_default();
         let Ok(sent) = asked.fitted(&facts, known, &mut Fitted::default()) else { return Vec::new() };
         // Reasoning is mended before a forced tool is given up.
         let sent = Tuning { is_forced: asked.is_forced, ..sent };
