@@ -46,7 +46,7 @@ impl Unusual {
                 (Some(issuer.as_str()) != home)
                     .then(|| format!("your key is sent to {issuer}, in exchange for a token"))
             }
-            (_, Some(_)) => Some("it acts in your AWS account, as this machine if its provider has no key".into()),
+            (_, Some(_)) => Some("it acts in your AWS account, with its provider's credentials".into()),
             _ => None,
         };
         Some(Self { name: "auth".into(), meaning: meaning? })
