@@ -172,6 +172,6 @@ async fn the_example_for_users_of_litellm_is_valid() {
     let (_, example) = include_str!("../../../../docs/litellm.md").split_once("# tolmach\n").unwrap();
     let desk = Desk::offline();
     desk.write("config.yaml", example.split("```").next().unwrap());
-    let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MASTER_KEY"].map(|name| (name, CANARY_KEY));
+    let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "TOLMACH_KEY"].map(|name| (name, CANARY_KEY));
     run(desk.command(&["check"]).envs(keys)).ok();
 }
