@@ -48,6 +48,8 @@ pub fn engine(layout: Layout) -> wasmtime::Result<Engine> {
         .generate_address_map(false)
         // Only Windows needs it, and it is a tenth of what an adapter keeps in memory.
         .native_unwind_info(cfg!(windows))
+        // A Mach port does not survive a fork, and a signal handler does.
+        .macos_use_mach_ports(false)
         .concurrency_support(false);
     match layout {
         Layout::OnDemand => &mut config,

@@ -25,6 +25,7 @@ mod document;
 mod host;
 #[cfg(feature = "tokenizer")]
 mod tokenizer;
+pub mod uploads;
 
 pub use config::{
     AdapterConfig, AdapterGrant, Config, ConfigError, ConfigFile, Environment, Problem, ProblemKind, ProviderConfig,

@@ -4,11 +4,13 @@
 //! [`CANARY_KEY`]. No other variable is set, and no proxy is used.
 
 mod build;
+mod described;
 mod handmade;
 
 use std::{env, path::PathBuf, process::Command, sync::LazyLock};
 
 pub use build::{build_component, build_example, rogue_component};
+pub use described::Described;
 pub use handmade::Handmade;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};

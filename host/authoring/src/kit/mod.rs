@@ -13,7 +13,7 @@ mod record;
 mod report;
 mod vendor;
 
-pub use asked::{asked_grant, asked_settings};
+pub use asked::asked_settings;
 pub use case::{Case, CaseError};
 pub use checks::{Depth, check};
 pub use record::record;

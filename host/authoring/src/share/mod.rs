@@ -7,24 +7,20 @@ mod artifact;
 mod document;
 mod draft;
 mod install;
-mod options;
 mod registry;
 mod remove;
 mod signing;
 mod source;
-mod unusual;
 
 use std::error::Error;
 
 pub use draft::Change;
 pub use install::{Installation, Plan};
-pub use options::option_value;
 pub use registry::OciRegistry;
 pub use remove::Removal;
 pub use signing::{KeyError, PublicKey, SignatureError, SigningKey};
 pub use source::{AdapterSource, Fetched};
 use tolmach::sandbox::MAX_COMPONENT_BYTES;
-pub use unusual::Unusual;
 
 /// Why an adapter can't be published, fetched or installed.
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use serde_json::json;
-use tolmach_authoring::kit::{Case, Depth, asked_grant, asked_settings, check};
+use tolmach_authoring::kit::{Case, Depth, asked_settings, check};
 use tolmach_sandbox::{Asks, AuthAsk};
 use tolmach_tests::{builder, rogue_component};
 
@@ -36,7 +36,6 @@ fn an_exchange_can_be_asked_for_and_the_machines_identity_cannot() {
     };
     let exchange = json!({"url": "https://id.example", "form": {"apikey": "{key}"}});
     let asks = Asks { token: Some(exchange.clone()), ..asking("token") };
-    assert_eq!(asked_grant(&asks)["auth"], json!({"token": exchange}));
     assert_eq!(json!(asked_settings(&asks).unwrap().grant.auth), json!({"token": exchange}));
     for (scheme, why) in [("token", "`tolmach/token`"), ("google", "only the operator"), ("entra", "only the operator")]
     {

@@ -81,7 +81,7 @@ impl Reach {
             (Self::Metadata, Class::Forbidden | Class::Private) => return Ok(()),
             (_, Class::Forbidden) => "link-local, metadata and multicast addresses are never dialled",
             (Self::Any, _) | (Self::Public, Class::Public) | (Self::Private, Class::Private) => return Ok(()),
-            (Self::Public, _) => "only public addresses are allowed for it",
+            (Self::Public, _) => return Err(Denial::NotPublic(host.into())),
             (Self::Private | Self::Metadata, _) => "a key goes over plain HTTP only to a private address; use https",
         };
         Err(Denial::Address { host: host.into(), address, rule })

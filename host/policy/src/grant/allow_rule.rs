@@ -16,7 +16,7 @@ use serde::{
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
-use super::{denial::InvalidGrant, origin::OriginPattern, path::PathTemplate};
+use super::{denial::InvalidGrant, origin::{Origin, OriginPattern}, path::PathTemplate};
 
 const METHODS: [Method; 6] = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 
@@ -48,6 +48,11 @@ impl AllowRule {
     /// Whether it is under the base URL.
     pub fn is_relative(&self) -> bool {
         self.origin.is_none()
+    }
+
+    /// Its origin, if it spells out one.
+    pub fn exact_origin(&self) -> Option<&Origin> {
+        if let Some(OriginPattern::Exact(origin)) = &self.origin { Some(origin) } else { None }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
-use super::query;
+use super::{is_operators_header, query};
 use crate::{
     Cloud, TokenExchange,
     secrets::{Secret, percent_encoded},
@@ -151,6 +151,10 @@ impl<'de> Visitor<'de> for EitherForm {
                 let prefix = prefix.unwrap_or_default();
                 HeaderValue::try_from(&prefix).map_err(|_| de::Error::custom("the prefix can't stand in a header"))?;
                 let name = name.parse().map_err(|_| de::Error::custom("`header` must be the name of a header"))?;
+                // Whoever chooses the key could then cut a request short, on a connection that others share.
+                if !is_operators_header(&name) && name != header::COOKIE {
+                    return Err(de::Error::custom(format!("the header `{name}` can't hold a key")));
+                }
                 Ok(Auth::Header { name, prefix })
             }
             LongForm { header: None, prefix: None, query: Some(name), sigv4: None, token: None } => {

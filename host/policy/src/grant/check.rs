@@ -1,6 +1,6 @@
 //! What one provider's adapter may send.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, net::Ipv4Addr};
 
 use http::{HeaderName, request::Parts};
 use serde::{Deserialize, Serialize};
@@ -38,9 +38,29 @@ pub struct GrantSettings {
     pub auth: Auth,
     /// Refuses private addresses even for origins that are spelled out, as when users supply the base URL.
     pub public_only: bool,
+    /// The origins that `public_only` spares.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub private_origins: Vec<BaseUrl>,
 }
 
 impl GrantSettings {
+    /// Whether an origin that is spelled out must be at a public address.
+    pub fn must_be_public(&self, origin: &Origin) -> bool {
+        self.public_only && !self.private_origins.iter().any(|url| url.origin == *origin)
+    }
+
+    /// Refuses an origin whose spelling already shows that no request to it can pass. No name is looked up.
+    pub fn check_origin(&self, origin: &Origin, keyed: bool) -> Result<(), Denial> {
+        let host = origin.host();
+        let address = host.parse().ok().or(origin.is_loopback().then_some(Ipv4Addr::LOCALHOST.into()));
+        // The address goes first, since https would not mend it.
+        for keyed in [false, keyed] {
+            let reach = Reach::of(origin, self.must_be_public(origin), keyed)?;
+            address.map_or(Ok(()), |address| reach.check(host, address))?;
+        }
+        Ok(())
+    }
+
     /// Each origin to which a route takes the key.
     pub fn keyed_origins(&self) -> impl Iterator<Item = &Origin> {
         self.allow.values().flatten().filter(|route| route.keyed).filter_map(|route| match &route.origin {
@@ -143,7 +163,8 @@ impl Grant {
         headers::check(&mut request.headers, &self.headers, self.auth().header())?;
 
         let keyed = route.keyed && (has_key && *self.auth() != Auth::None || !self.fixed_headers.is_empty());
-        let public = self.settings.public_only || matches!(route.origin, Some(OriginPattern::Wildcard { .. }));
+        let is_wildcard = matches!(route.origin, Some(OriginPattern::Wildcard { .. }));
+        let public = is_wildcard || self.settings.must_be_public(&origin);
         let reach = Reach::of(&origin, public, keyed)?;
         Ok(Permit { origin, target, keyed, reach })
     }

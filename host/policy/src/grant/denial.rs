@@ -24,6 +24,9 @@ pub enum Denial {
     Header(String),
     #[error("{host} is at {address}, and {rule}")]
     Address { host: String, address: IpAddr, rule: &'static str },
+    /// The address is left out, since whoever chose the name could map the operator's network with it.
+    #[error("only public addresses are allowed, and {0} is not at one")]
+    NotPublic(String),
     #[error("a key goes to a public address only over https")]
     KeyInTheClear,
     #[error(

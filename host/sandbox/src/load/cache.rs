@@ -1,10 +1,12 @@
 //! Compiled adapters on disk. An entry is the native code, then a checksum of the entry's name and that code.
 
 use std::{
-    fs::{DirBuilder, File, Metadata},
+    cmp::Reverse,
+    fs::{self, DirBuilder, File, Metadata},
     hash::{DefaultHasher, Hash, Hasher},
     io::{self, Read, Write},
     path::PathBuf,
+    time::{Duration, SystemTime},
 };
 
 use sha2::{Digest as _, Sha256};
@@ -14,6 +16,11 @@ use wasmtime::Engine;
 use super::{Artifact, Digest};
 
 const CHECKSUM_BYTES: usize = 32;
+const EXTENSION: &str = "compiled";
+/// Room for dozens of adapters that carry JavaScript or Python. With no bound, uploads could fill the disk.
+const MAX_CACHE_BYTES: u64 = 2 << 30;
+/// An entry's time is that of its last use, to within this. So most loads write nothing.
+const USE_PRECISION: Duration = Duration::from_secs(3600);
 
 pub struct Cache {
     folder: PathBuf,
@@ -34,7 +41,12 @@ impl Cache {
         ensure_private(&self.folder.metadata().ok()?).ok()?;
         let mut file = File::open(self.folder.join(&name)).ok()?;
         // Asked of the open file, so that nothing can be swapped in after the check.
-        ensure_private(&file.metadata().ok()?).ok()?;
+        let metadata = file.metadata().ok()?;
+        ensure_private(&metadata).ok()?;
+        if metadata.modified().is_ok_and(|used| used.elapsed().is_ok_and(|age| age > USE_PRECISION)) {
+            // A cache that is read-only still serves.
+            file.set_modified(SystemTime::now()).ok();
+        }
         let mut code = Vec::new();
         file.read_to_end(&mut code).ok()?;
         let stored = code.split_off(code.len().checked_sub(CHECKSUM_BYTES)?);
@@ -53,11 +65,33 @@ impl Cache {
         file.write_all(code)?;
         file.write_all(&checksum(&name, code))?;
         file.persist(self.folder.join(name))?;
+        self.trim(MAX_CACHE_BYTES)
+    }
+
+    /// Removes the entries that have gone unused for longest, until the rest fit.
+    fn trim(&self, max_bytes: u64) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for path in fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path()) {
+            // Another process may be trimming too.
+            if let Ok(metadata) = path.symlink_metadata()
+                && path.extension().is_some_and(|extension| extension == EXTENSION)
+            {
+                entries.push((Reverse(metadata.modified()?), metadata.len(), path));
+            }
+        }
+        entries.sort();
+        let mut total = 0;
+        for (_, bytes, path) in entries {
+            total += bytes;
+            if total > max_bytes {
+                fs::remove_file(path).ok();
+            }
+        }
         Ok(())
     }
 
     fn name(&self, digest: &Digest) -> String {
-        format!("{digest}-{:016x}.compiled", self.engine)
+        format!("{digest}-{:016x}.{EXTENSION}", self.engine)
     }
 }
 
@@ -77,4 +111,28 @@ fn ensure_private(metadata: &Metadata) -> io::Result<()> {
 #[cfg(not(unix))]
 fn ensure_private(_: &Metadata) -> io::Result<()> {
     Err(io::Error::other("who can write to the cache can't be checked on this system"))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_what_was_used_last_and_what_is_no_entry() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let cache = Cache { folder: folder.path().into(), engine: 1 };
+        let digests = [b"a", b"b", b"c"].map(|name| Digest::of(name));
+        for (days, digest) in [3, 2, 1].into_iter().zip(&digests) {
+            cache.put(digest, &Artifact(vec![0; 68]))?;
+            let used = SystemTime::now() - Duration::from_secs(days * 24 * 3600);
+            File::open(folder.path().join(cache.name(digest)))?.set_modified(used)?;
+        }
+        fs::write(folder.path().join("model.gguf"), [0; 1000])?;
+
+        assert!(cache.get(&Digest::of(b"a")).is_some());
+        cache.trim(200)?;
+        assert_eq!(digests.map(|digest| cache.get(&digest).is_some()), [true, false, true]);
+        assert!(folder.path().join("model.gguf").exists());
+        Ok(())
+    }
 }

@@ -5,7 +5,7 @@ use std::{
     ffi::OsString,
     io::{self, Read, Write},
     path::PathBuf,
-    process::{ExitCode, Stdio},
+    process::{self, ExitCode, Stdio},
     time::Duration,
 };
 
@@ -19,6 +19,7 @@ const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
 const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
 /// Set if the code is for [`Layout::Compact`].
 const COMPACT_VARIABLE: &str = "TOLMACH_COMPILE_COMPACT";
+const OWN_ARGUMENT: &str = "--tolmach-compile-adapter";
 /// The child's exit code for a component that is not valid. It prints why.
 const REFUSED: u8 = 65;
 const PANICKED: i32 = 101;
@@ -41,6 +42,14 @@ impl CompileHelper {
     pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
         Self { program: program.into(), arguments, time: Duration::from_secs(120), memory_mib: 4096 }
+    }
+
+    /// Makes this program its own helper. Call it first in `main`: in the child, it compiles and exits.
+    pub fn this_program() -> io::Result<Self> {
+        if env::args_os().nth(1).is_some_and(|argument| argument == OWN_ARGUMENT) {
+            process::exit(compile_for_parent().into());
+        }
+        Ok(Self::new(env::current_exe()?, [OWN_ARGUMENT]))
     }
 
     pub(super) async fn compile(&self, component: &[u8], layout: Layout) -> Result<Artifact, LoadError> {
@@ -80,6 +89,10 @@ impl CompileHelper {
 ///
 /// Call it at the start of `main`, when the program has the arguments of its [`CompileHelper`], and exit with the result.
 pub fn run_compile_helper() -> ExitCode {
+    compile_for_parent().into()
+}
+
+fn compile_for_parent() -> u8 {
     let compile = || -> anyhow::Result<()> {
         #[cfg(unix)]
         limit_self()?;
@@ -91,10 +104,10 @@ pub fn run_compile_helper() -> ExitCode {
         output.write_all(&code)?;
         Ok(output.flush()?)
     };
-    let Err(error) = compile() else { return ExitCode::SUCCESS };
+    let Err(error) = compile() else { return 0 };
     let (code, message) = match error.downcast_ref() {
-        Some(LoadError::Invalid(why)) => (REFUSED.into(), why.clone()),
-        _ => (ExitCode::FAILURE, format!("{error:#}")),
+        Some(LoadError::Invalid(why)) => (REFUSED, why.clone()),
+        _ => (1, format!("{error:#}")),
     };
     eprintln!("{message}");
     code

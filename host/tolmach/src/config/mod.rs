@@ -5,6 +5,7 @@ mod environment;
 mod file;
 mod flat;
 mod implied;
+mod least;
 #[cfg(feature = "local")]
 pub(crate) mod local;
 mod preset;
@@ -29,7 +30,8 @@ pub use self::{
     problem::{ConfigError, Problem, ProblemKind},
     provider::ProviderConfig,
 };
-pub(crate) use self::{preset::Preset, source::Source};
+pub(crate) use self::{least::least_value, preset::Preset, source::Source};
+use crate::uploads::UploadPolicy;
 
 /// Providers, adapters and routes, with every variable filled in. Its `Debug` form shows no key.
 ///
@@ -62,6 +64,8 @@ pub struct Config {
     /// The memory that all calls may take together, a local model's weights aside. By default it is the lesser of
     /// 4,096 and half of what the machine or its cgroup has.
     pub memory_mib: Option<NonZeroU32>,
+    /// What users' [uploads](crate::uploads) may have.
+    pub uploads: UploadPolicy,
     pub(crate) source: Source,
 }
 

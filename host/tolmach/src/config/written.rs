@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer, de::IgnoredAny, ser::Error};
 use tolmach_router::RouteConfig;
 
 use super::{AdapterConfig, Config, ProviderConfig, Source};
+use crate::uploads::UploadPolicy;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +21,8 @@ pub(super) struct WrittenConfig {
     trust_proxy: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     memory_mib: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "UploadPolicy::is_default")]
+    uploads: UploadPolicy,
     #[serde(skip_serializing_if = "Option::is_none")]
     order: Option<Order>,
     // These are read by whoever needs them, through `ConfigFile::section`.
@@ -47,6 +50,7 @@ impl From<WrittenConfig> for Config {
             ca_file,
             trust_proxy,
             memory_mib,
+            uploads,
             order,
             server: _,
             agent: _,
@@ -54,7 +58,7 @@ impl From<WrittenConfig> for Config {
         let order = order.unwrap_or_default();
         providers.sort_by_key(|name, _| order.providers.get_index_of(name).unwrap_or(usize::MAX));
         routes.sort_by_key(|name, _| order.routes.get_index_of(name).unwrap_or(usize::MAX));
-        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, source: Source::default() }
+        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, uploads, source: Source::default() }
     }
 }
 
@@ -68,7 +72,7 @@ impl Serialize for Config {
         let config = self.clone();
         #[cfg(feature = "local")]
         let config = self.with_local_paths();
-        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, source: _ } = config;
+        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, uploads, source: _ } = config;
         let is_sorted = providers.keys().is_sorted() && routes.keys().is_sorted();
         let order = (!is_sorted).then(|| Order {
             providers: providers.keys().cloned().collect(),
@@ -82,6 +86,7 @@ impl Serialize for Config {
             ca_file,
             trust_proxy,
             memory_mib,
+            uploads,
             order,
             ..WrittenConfig::default()
         };

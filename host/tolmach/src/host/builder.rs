@@ -8,7 +8,7 @@ use tolmach_catalog::Catalog;
 use tolmach_core::{Provider, Registry};
 use tolmach_router::{ProviderRouting, RouterBuilder, Routing};
 use tolmach_sandbox::{
-    Adapter, LoadError, SandboxOptions,
+    Adapter, CompileHelper, LoadError, SandboxOptions,
     egress::{KeyFile, KeySource, Network, NetworkOptions},
 };
 
@@ -62,6 +62,11 @@ impl HostBuilder {
         Self { sandbox: Arc::new(LazySandbox::new(options)), ..self }
     }
 
+    /// Compiles components in a child process, where their cost is bounded. Uploads need that.
+    pub fn compile_helper(self, helper: CompileHelper) -> Self {
+        self.sandbox(|options| options.compile_helper = Some(helper))
+    }
+
     /// Sets how vendors are reached. The configuration's `ca_file` and `trust_proxy` add to it.
     pub fn network(self, network: NetworkOptions) -> Self {
         Self { network, ..self }
@@ -99,7 +104,7 @@ impl HostBuilder {
         Self { is_lazy: true, ..self }
     }
 
-    /// Lets components be loaded at run time with no [`CompileHelper`](crate::CompileHelper). Compiling one can then
+    /// Lets components be loaded at run time with no [`CompileHelper`]. Compiling one can then
     /// take minutes and gigabytes of this process, so this is for components that you trust.
     pub fn allow_unbounded_compile(self) -> Self {
         Self { allows_unbounded_compile: true, ..self }
@@ -208,6 +213,7 @@ impl HostBuilder {
             source: config.source.clone(),
             key_problems,
             may_load_uploads: self.may_load_uploads(),
+            uploads: config.uploads.clone(),
             #[cfg(feature = "local")]
             local,
             #[cfg(feature = "tokenizer")]

@@ -1,9 +1,9 @@
 //! The operator's grant as a ceiling on a user's settings.
 
-use tolmach_core::JobKind;
-use tolmach_policy::{Auth, Limits, Timeouts};
+use serde_json::json;
+use tolmach_policy::{Auth, Timeouts};
 
-use crate::{AdapterGrant, ConfigError, Problem, ProviderConfig};
+use crate::{AdapterGrant, ConfigError, Problem, ProviderConfig, config::least_value};
 
 /// Lists each of a user's settings that asks for more than the operator granted.
 pub(super) fn check(provider: &str, settings: &ProviderConfig, granted: &AdapterGrant) -> Result<(), ConfigError> {
@@ -29,8 +29,9 @@ pub(super) fn check(provider: &str, settings: &ProviderConfig, granted: &Adapter
     {
         refuse("auth", "the key is sent another way".into());
     }
-    for (name, asked, most) in limits(asked.limits, granted.limits) {
-        if asked.is_some_and(|asked| asked > most) {
+    for (name, asked) in json!(asked.limits).as_object().into_iter().flatten() {
+        let most = least_value(granted.limits, granted.timeouts, "limits", name).unwrap_or(0);
+        if asked.as_u64().is_some_and(|asked| asked > most) {
             refuse(&format!("limits.{name}"), format!("the most is {most}"));
         }
     }
@@ -47,20 +48,4 @@ pub(super) fn check(provider: &str, settings: &ProviderConfig, granted: &Adapter
         refuse(&format!("timeouts.{name}"), format!("the most is {most:?}"));
     }
     if problems.is_empty() { Ok(()) } else { Err(ConfigError::new(None, problems)) }
-}
-
-/// Each limit's name, what is asked, and the most. A default grows with the input, so its least value is the most.
-fn limits(asked: Limits, granted: Limits) -> [(&'static str, Option<u64>, u64); 8] {
-    let Limits { input_mib, fuel, memory_mib, requests, request_mib, response_mib, output_mib, concurrency } = asked;
-    let least = granted.budget(JobKind::Text, 0, 0);
-    [
-        ("input_mib", input_mib, granted.max_input_mib(JobKind::Text)),
-        ("fuel", fuel, least.fuel),
-        ("memory_mib", memory_mib, least.memory >> 20),
-        ("requests", requests.map(Into::into), least.allowance.requests.into()),
-        ("request_mib", request_mib, least.allowance.request_bytes >> 20),
-        ("response_mib", response_mib, least.allowance.response_bytes >> 20),
-        ("output_mib", output_mib, least.output_bytes >> 20),
-        ("concurrency", concurrency.map(Into::into), granted.slots() as u64),
-    ]
 }

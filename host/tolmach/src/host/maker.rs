@@ -9,6 +9,7 @@ use crate::{
     AdapterGrant, ConfigError, Problem, ProblemKind, ProviderConfig,
     config::Source,
     document::{nearest, redacted},
+    uploads::UploadPolicy,
 };
 
 /// Makes the providers of one `type`. Every adapter has one, and so can native code.
@@ -44,15 +45,16 @@ where
     }
 }
 
-pub(super) struct Maker {
+pub(crate) struct Maker {
     pub kinds: Registry<dyn Factory>,
     pub runtime: Runtime,
     pub source: Source,
     /// What is wrong with providers' keys in a lazy host. Each fails only the calls that reach its provider.
     pub key_problems: Vec<Problem>,
     pub may_load_uploads: bool,
+    pub uploads: UploadPolicy,
     #[cfg(feature = "local")]
-    pub local: Arc<super::local::LocalModels>,
+    pub(super) local: Arc<super::local::LocalModels>,
     #[cfg(feature = "tokenizer")]
     pub tokenizers: crate::Tokenizers,
 }

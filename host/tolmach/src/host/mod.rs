@@ -29,7 +29,8 @@ use tolmach_router::Router;
 #[cfg(feature = "local")]
 pub use self::local::LocalModel;
 pub use self::{builder::HostBuilder, maker::Factory, unpacked::Unpacked};
-use self::{maker::Maker, slot::Slot};
+pub(crate) use self::maker::Maker;
+use self::slot::Slot;
 use crate::{Config, ConfigError, document::redacted};
 
 /// Every provider and route of a configuration, as one [`Provider`]. Clones share everything.
@@ -98,6 +99,10 @@ impl Host {
     /// Every `type` that a provider can have, in alphabetical order.
     pub fn kinds(&self) -> Vec<String> {
         self.maker.kinds.kinds()
+    }
+
+    pub(crate) fn maker(&self) -> &Arc<Maker> {
+        &self.maker
     }
 
     /// The local tokenizers, to which you can add.

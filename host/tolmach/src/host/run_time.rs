@@ -53,7 +53,7 @@ impl Host {
         if self.maker.kinds.get(kind).is_ok() {
             return Err(taken());
         }
-        let (factory, token) = self.load_upload(kind, adapter).await?;
+        let (factory, token) = self.load_kind(kind, adapter).await?;
         let registration = self.maker.kinds.register_new(kind, factory).ok_or_else(taken)?;
         Ok(registration.on_unregister(move || token.cancel()))
     }
@@ -61,12 +61,12 @@ impl Host {
     /// As [`register_adapter`](Self::register_adapter), but it hides any type of that name, a bundled one too. It then
     /// gets the prompts of every provider that is made with that type.
     pub async fn replace_adapter(&self, kind: &str, adapter: AdapterConfig) -> Result<Registration> {
-        let (factory, token) = self.load_upload(kind, adapter).await?;
+        let (factory, token) = self.load_kind(kind, adapter).await?;
         Ok(self.maker.kinds.register(kind, factory).on_unregister(move || token.cancel()))
     }
 
     /// The adapter's factory, and the token that stops its providers.
-    async fn load_upload(
+    async fn load_kind(
         &self,
         kind: &str,
         mut adapter: AdapterConfig,

@@ -28,7 +28,7 @@ use crate::{
 const BUNDLED_UNTOUCHED_BYTES: u64 = 2304 << 10;
 
 /// A sandbox that starts when the first adapter is loaded.
-pub(super) struct LazySandbox {
+pub(crate) struct LazySandbox {
     pub options: SandboxOptions,
     started: OnceCell<Sandbox>,
 }
@@ -78,7 +78,7 @@ impl LazySandbox {
 
 /// Where a host's adapters run, how they reach their vendors, and what is known of those vendors' models.
 #[derive(Clone)]
-pub(super) struct Runtime {
+pub(crate) struct Runtime {
     pub sandbox: Arc<LazySandbox>,
     pub network: Network,
     pub catalog: Catalog,
@@ -236,6 +236,7 @@ pub(super) fn settings(name: &str, mut config: ProviderConfig, preset: &Preset) 
             headers: grant.headers,
             auth: grant.auth.unwrap_or_default(),
             public_only: config.public_only,
+            private_origins: Vec::new(),
         },
         files: Files::default(),
         key,

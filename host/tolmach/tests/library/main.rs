@@ -2,6 +2,7 @@
 
 mod catalog;
 mod files;
+mod forms;
 mod hosts;
 mod implied;
 mod json;

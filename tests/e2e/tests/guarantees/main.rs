@@ -3,6 +3,7 @@
 //! They talk only to mocks on loopback that they start. Names are looked up by a resolver that knows only loopback.
 #![cfg(unix)]
 
+mod approvals;
 mod connections;
 mod data;
 mod declared;

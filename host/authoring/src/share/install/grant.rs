@@ -3,44 +3,32 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
+use tolmach::uploads::{Ask, Unusual, origin};
 
 use super::{Installation, refuse};
 use crate::{
-    kit::{asked_grant, asked_settings},
+    kit::asked_settings,
     share::{
-        ShareError, Unusual,
+        ShareError,
         draft::{Draft, literal},
-        unusual::origin,
     },
 };
 
-/// One thing that an adapter asks for.
-struct Ask {
-    /// Its place in the adapter's entry.
-    keys: Vec<String>,
-    value: Value,
-    unusual: Option<Unusual>,
+/// Its place in the configuration.
+fn path<'a>(ask: &'a Ask, adapter: &'a str) -> Vec<&'a str> {
+    [vec!["adapters", adapter], ask.keys()].concat()
 }
 
-impl Ask {
-    fn path<'a>(&'a self, adapter: &'a str) -> Vec<&'a str> {
-        ["adapters", adapter].into_iter().chain(self.keys.iter().map(String::as_str)).collect()
-    }
-
-    /// Its text, if it is an item of a list.
-    fn item(&self) -> Option<&str> {
-        self.value.as_str().filter(|_| self.keys[0] != "auth")
-    }
-
-    fn is_granted(&self, draft: &Draft, adapter: &str) -> bool {
-        let path = self.path(adapter);
-        let granted = draft.get(&path);
-        match (self.item(), self.value.as_f64()) {
-            (Some(item), _) => draft.lists(&path, item),
-            (_, Some(limit)) => granted.as_f64() >= Some(limit),
-            // A bearer token is the default.
-            _ => *granted == self.value || granted.is_null() && self.value == "bearer",
-        }
+fn is_granted(ask: &Ask, draft: &Draft, adapter: &str) -> bool {
+    let path = path(ask, adapter);
+    let granted = draft.get(&path);
+    match ask {
+        Ask::Route(_, item) | Ask::Header(item) => draft.lists(&path, item),
+        Ask::Limit { value, .. } => granted.as_f64() >= Some(*value as f64),
+        // A bearer token is the default.
+        Ask::Auth(auth) => granted == auth || granted.is_null() && auth == "bearer",
+        // The operator gives these, with the provider and with `--file`.
+        Ask::BaseUrl(_) | Ask::File(_) => true,
     }
 }
 
@@ -54,8 +42,7 @@ impl Installation<'_> {
     /// Writes down what the operator declines, so that no upgrade offers it again.
     pub(super) fn decline(&self, draft: &mut Draft, name: &str) -> Result<(), ShareError> {
         let path = ["adapters", name, "declined"];
-        let asks = self.asks(draft, name)?;
-        let offered = asks.into_iter().filter(|ask| !ask.is_granted(draft, name)).filter_map(|ask| ask.unusual);
+        let offered = self.new_asks(draft, name)?.into_iter().filter_map(|(_, unusual)| unusual);
         let offered = Vec::from_iter(distinct(offered).map(|unusual| unusual.name));
         for declined in self.declined {
             if !offered.contains(declined) && !draft.lists(&path, declined) {
@@ -71,30 +58,30 @@ impl Installation<'_> {
     pub(super) fn grant(&self, draft: &mut Draft, name: &str, is_new: bool) -> Result<Outcome, ShareError> {
         let mut granted = Vec::new();
         let mut withheld = Vec::new();
-        for ask in self.asks(draft, name)? {
-            if ask.is_granted(draft, name) {
-                continue;
-            }
-            let path = ask.path(name);
+        for (ask, unusual) in self.new_asks(draft, name)? {
+            let path = path(&ask, name);
             let mut declined = draft.items(&["adapters", name, "declined"]).iter().filter_map(Value::as_str);
-            if ask.unusual.as_ref().is_some_and(|unusual| declined.any(|name| unusual.overlaps(name))) {
+            if unusual.as_ref().is_some_and(|unusual| declined.any(|name| unusual.overlaps(name))) {
                 // By default the key itself would go to the vendor, in place of a token or a signature.
-                if is_new && ask.keys == ["auth"] {
+                if is_new && matches!(ask, Ask::Auth(_)) {
                     draft.set(&path, json!("none"))?;
                 }
-                withheld.extend(ask.unusual);
-            } else {
-                match ask.item() {
-                    Some(item) => draft.include(&path, item)?,
-                    None => draft.set(&path, ask.value.clone())?,
-                }
-                granted.extend(ask.unusual);
+                withheld.extend(unusual);
+                continue;
             }
+            match &ask {
+                Ask::Route(_, item) | Ask::Header(item) => draft.include(&path, item)?,
+                Ask::Auth(auth) => draft.set(&path, auth.clone())?,
+                Ask::Limit { value, .. } => draft.set(&path, json!(value))?,
+                Ask::BaseUrl(_) | Ask::File(_) => {}
+            }
+            granted.extend(unusual);
         }
         Ok(Outcome { granted: distinct(granted).collect(), withheld: distinct(withheld).map(|it| it.name).collect() })
     }
 
-    fn asks(&self, draft: &Draft, name: &str) -> Result<Vec<Ask>, ShareError> {
+    /// What the configuration doesn't grant yet, each with what is unusual about it.
+    fn new_asks(&self, draft: &Draft, name: &str) -> Result<Vec<(Ask, Option<Unusual>)>, ShareError> {
         let asks = &self.description.asks;
         asked_settings(asks).map_err(ShareError::Refused)?;
         // In a configuration it would read a variable, and so could send any secret anywhere.
@@ -102,29 +89,8 @@ impl Installation<'_> {
             return refuse("the adapter asks for something with a `$` in it");
         }
         let home = self.home(draft, name);
-        let home = home.as_deref();
-        let mut all = Vec::new();
-        let mut add = |keys: &[&str], value: Value, unusual| {
-            all.push(Ask { keys: keys.iter().map(|key| (*key).into()).collect(), value, unusual });
-        };
-        for (key, asked) in &asked_grant(asks) {
-            match (key.as_str(), asked) {
-                ("allow", _) => {
-                    for (job, routes) in &asks.routes {
-                        routes.iter().for_each(|it| add(&[key, job.as_str()], json!(it), Unusual::route(it, home)));
-                    }
-                }
-                ("headers", _) => asks.headers.iter().for_each(|header| add(&[key], json!(header), None)),
-                ("limits" | "timeouts", Value::Object(limits)) => {
-                    for (limit, value) in limits {
-                        let unusual = value.as_u64().and_then(|value| Unusual::limit(key, limit, value));
-                        add(&[key, limit], value.clone(), unusual);
-                    }
-                }
-                _ => add(&[key], asked.clone(), Unusual::auth(asked, home)),
-            }
-        }
-        Ok(all)
+        let new = Ask::all(asks).into_iter().filter(|ask| !is_granted(ask, draft, name));
+        Ok(new.map(|ask| (ask.clone(), ask.unusual(home.as_deref()))).collect())
     }
 
     /// The origin of its providers' base URLs, if they have just one. What an upgrade claims as its own doesn't count.

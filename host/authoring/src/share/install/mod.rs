@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 use tolmach::{
     AdapterConfig, Digest,
     sandbox::{DeclaredOption, Description},
+    uploads::Unusual,
 };
 
-use crate::share::{Change, OciRegistry, PublicKey, ShareError, Unusual, draft::Draft};
+use crate::share::{Change, OciRegistry, PublicKey, ShareError, draft::Draft};
 
 /// An adapter to add to a configuration, or to put in the place of its earlier version.
 #[derive(Clone, Debug)]

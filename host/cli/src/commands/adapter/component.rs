@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use tolmach::{
     AdapterConfig, Config, Digest, ProviderConfig,
     sandbox::{Adapter, DeclaredOption, Description, ProviderSettings},
+    uploads::Ask,
 };
 use tolmach_authoring::share::{AdapterSource, Fetched};
 
@@ -73,16 +74,8 @@ impl Component {
             ("sha256", self.adapter.digest().to_string()),
             ("jobs", jobs.iter().map(|job| job.as_str()).collect::<Vec<_>>().join(", ")),
             ("capabilities", capabilities.join(", ")),
-            ("base URL", asks.base_url.clone().unwrap_or_default()),
         ];
-        let grant = tolmach_authoring::kit::asked_grant(asks);
-        rows.extend(grant.get("auth").map(|auth| ("auth", auth.as_str().map_or_else(|| auth.to_string(), Into::into))));
-        for (job, routes) in &asks.routes {
-            rows.extend(routes.iter().map(|route| ("route", format!("{route}  ({job})"))));
-        }
-        rows.push(("headers", asks.headers.join(", ")));
-        rows.extend(asks.files.iter().map(|name| ("file", format!("{name}  (to read)"))));
-        rows.extend(asks.limits.iter().map(|(name, value)| ("limit", format!("{name}: {value}"))));
+        rows.extend(Ask::all(asks).iter().map(|ask| ("asks to", ask.summary())));
         rows.extend(default_models.iter().map(|(job, model)| ("default model", format!("{model}  ({job})"))));
         rows.extend(description.options().into_iter().map(|option| ("option", option_line(option))));
         rows.retain(|(_, value)| !value.is_empty());

@@ -5,7 +5,9 @@ use std::{
     process::{Command, Stdio},
 };
 
-use super::{described::Described, desk, mock_registry::MockRegistry, registry::Registry};
+use tolmach_tests::Described;
+
+use super::{desk, mock_registry::MockRegistry, registry::Registry};
 use crate::{Desk, Ran, run, terminal::Terminal};
 
 const PASSWORD: &str = "pass wörd";

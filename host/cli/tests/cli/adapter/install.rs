@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{config, described::Described, desk};
+use tolmach_tests::Described;
+
+use super::{config, desk};
 use crate::{Desk, terminal::Terminal};
 
 fn with_options() -> Described {

@@ -3,7 +3,9 @@
 use serde_json::json;
 use tolmach::Digest;
 
-use super::{config, described::Described, desk};
+use tolmach_tests::Described;
+
+use super::{config, desk};
 use crate::Desk;
 
 const ROUTED: &str = "adapters:

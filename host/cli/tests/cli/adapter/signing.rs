@@ -1,6 +1,8 @@
 //! Signed pushes, and the key that an installation pins.
 
-use super::{config, described::Described, desk, mock_registry::MockRegistry};
+use tolmach_tests::Described;
+
+use super::{config, desk, mock_registry::MockRegistry};
 use crate::{Desk, Ran, run};
 
 /// A desk with the key pairs `ours` and `theirs`, and a registry.

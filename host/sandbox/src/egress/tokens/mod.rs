@@ -28,7 +28,8 @@ impl Tokens {
         let client = TokenClient { network: network.clone(), waits: settings.timeouts.waits() };
         let source: Box<dyn TokenSource> = match (&settings.grant.auth, settings.grant.auth.cloud()) {
             (Auth::Token(exchange), _) => {
-                Box::new(Exchange { exchange: exchange.clone(), public_only: settings.grant.public_only, client })
+                let public_only = settings.grant.must_be_public(exchange.origin());
+                Box::new(Exchange { exchange: exchange.clone(), public_only, client })
             }
             (_, Some(cloud)) if settings.key.is_none() => match machine_identity(cloud, settings, client) {
                 Ok(source) => source,

@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 use tolmach::{
     AdapterConfig, Config, Digest,
     sandbox::{DeclaredOption, Description},
+    uploads::{Unusual, option_value},
 };
-use tolmach_authoring::share::{Installation, Plan, PublicKey, Unusual, option_value};
+use tolmach_authoring::share::{Installation, Plan, PublicKey};
 
 use self::signer::SignerArguments;
 use super::{

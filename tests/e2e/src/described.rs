@@ -1,20 +1,25 @@
 //! Components that do nothing but describe themselves.
 
 use serde_json::Value;
-use tolmach_tests::Handmade;
+
+use crate::Handmade;
 
 /// An adapter of the kind `acme`, at `https://api.acme.example`.
 #[derive(Clone, Default)]
+#[expect(missing_docs, reason = "they are the description's")]
 pub struct Described {
     pub kind: Option<&'static str>,
     pub version: &'static str,
     pub routes: Vec<&'static str>,
+    /// The scheme and the name.
+    pub auth: Option<(&'static str, &'static str)>,
     pub limits: Vec<(&'static str, u64)>,
     pub schema: Option<Value>,
 }
 
 /// Past the description, the list of problems, and what the host allocates.
 const HEAP_START: usize = 1 << 16;
+const SOME: [u8; 4] = [1, 0, 0, 0];
 
 /// Memory laid out by the canonical ABI, in which a string or a list is an address and a length.
 #[derive(Default)]
@@ -39,10 +44,12 @@ impl Heap {
 }
 
 impl Described {
+    /// One that asks for `POST /chat`.
     pub fn version(version: &'static str) -> Self {
         Self { version, routes: vec!["POST /chat"], ..Self::default() }
     }
 
+    /// The component.
     pub fn build(&self) -> Vec<u8> {
         let mut heap = Heap::default();
         let routes = heap.list(&self.routes, |heap, route| heap.text(route));
@@ -51,10 +58,13 @@ impl Described {
             heap.text(self.version),
             // No jobs and no capabilities.
             vec![0; 16],
-            [vec![1, 0, 0, 0], heap.text("https://api.acme.example")].concat(),
+            [SOME.into(), heap.text("https://api.acme.example")].concat(),
             heap.list(&["text"], |heap, job| [heap.text(job), routes.clone()].concat()),
-            // No auth, no headers and no files.
-            vec![0; 36 + 16],
+            self.auth.map_or(vec![0; 36], |(scheme, name)| {
+                [SOME.into(), heap.text(scheme), SOME.into(), heap.text(name), vec![0; 12]].concat()
+            }),
+            // No headers and no files.
+            vec![0; 16],
             heap.list(&self.limits, |heap, (name, value)| [heap.text(name), value.to_le_bytes().into()].concat()),
             vec![0; 8],
             heap.list(self.schema.as_slice(), |heap, schema| {

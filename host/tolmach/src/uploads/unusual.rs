@@ -1,11 +1,14 @@
-//! What few adapters need, and an operator should look at twice.
+//! What few adapters need, and a person should look at twice.
 
 use serde_json::Value;
-use tolmach::{JobKind, Limits, Timeouts};
+use tolmach_policy::{Limits, Timeouts};
 use url::Url;
 
+use super::Ask;
+use crate::config::least_value;
+
 /// A limit above this many times its default is unusual.
-const MAX_USUAL_FACTOR: u64 = 4;
+pub(super) const MAX_USUAL_FACTOR: u64 = 4;
 
 /// Something unusual that an adapter asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,9 +19,20 @@ pub struct Unusual {
     pub meaning: String,
 }
 
+impl Ask {
+    /// What is unusual about it, if anything. `home` is the [`origin`] of the base URL.
+    pub fn unusual(&self, home: Option<&str>) -> Option<Unusual> {
+        match self {
+            Self::Route(_, route) => Unusual::route(route, home),
+            Self::Auth(auth) => Unusual::auth(auth, home),
+            Self::Limit { group, name, value } => Unusual::limit(group, name, *value),
+            Self::BaseUrl(_) | Self::Header(_) | Self::File(_) => None,
+        }
+    }
+}
+
 impl Unusual {
-    /// `home` is the origin of the base URL.
-    pub(crate) fn route(route: &str, home: Option<&str>) -> Option<Self> {
+    fn route(route: &str, home: Option<&str>) -> Option<Self> {
         let (method, target) = route.trim().split_once(char::is_whitespace)?;
         let target = target.trim_start();
         if target.starts_with('/') {
@@ -32,14 +46,14 @@ impl Unusual {
         (Some(name.as_str()) != home).then(|| Self { name, meaning: format!("it can send your prompts to {place}") })
     }
 
-    pub(crate) fn limit(group: &str, limit: &str, value: u64) -> Option<Self> {
+    fn limit(group: &str, limit: &str, value: u64) -> Option<Self> {
         let name = format!("{group}.{limit}");
-        let default = default_limit(&name)?;
+        let default = least_value(Limits::default(), Timeouts::default(), group, limit)?;
         let meaning = format!("it asks for {value}, where the default is {default}");
         (value > default * MAX_USUAL_FACTOR).then_some(Self { name, meaning })
     }
 
-    pub(crate) fn auth(auth: &Value, home: Option<&str>) -> Option<Self> {
+    fn auth(auth: &Value, home: Option<&str>) -> Option<Self> {
         let meaning = match (auth["token"]["url"].as_str(), auth.get("sigv4")) {
             (Some(url), _) => {
                 let issuer = origin(url).unwrap_or_else(|| url.into());
@@ -53,7 +67,7 @@ impl Unusual {
     }
 
     /// Whether granting it would bring back any of what was declined under this name.
-    pub(crate) fn overlaps(&self, declined: &str) -> bool {
+    pub fn overlaps(&self, declined: &str) -> bool {
         let covers = |pattern: &str, name: &str| match (pattern.split_once(" /"), pattern.split_once('*')) {
             (Some((method, _)), _) => name.split_once(" /").is_some_and(|(other, _)| other == method),
             (_, Some((start, end))) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
@@ -68,29 +82,6 @@ pub fn origin(url: &str) -> Option<String> {
     let url = Url::parse(url).ok()?;
     let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
     Some(format!("{}://{}{port}", url.scheme(), url.host_str()?.trim_end_matches('.')))
-}
-
-/// What a small request for text gets.
-fn default_limit(name: &str) -> Option<u64> {
-    let limits = Limits::default();
-    let budget = limits.budget(JobKind::Text, 0, 0);
-    let waits = Timeouts::default().waits();
-    Some(match name {
-        "limits.input_mib" => limits.max_input_mib(JobKind::Text),
-        "limits.fuel" => budget.fuel,
-        "limits.memory_mib" => budget.memory >> 20,
-        "limits.requests" => budget.allowance.requests.into(),
-        "limits.request_mib" => budget.allowance.request_bytes >> 20,
-        "limits.response_mib" => budget.allowance.response_bytes >> 20,
-        "limits.output_mib" => budget.output_bytes >> 20,
-        "limits.concurrency" => limits.slots() as u64,
-        "timeouts.connect" => waits.connect.as_secs(),
-        "timeouts.first_token" => waits.first_token.as_secs(),
-        "timeouts.idle" => waits.idle.as_secs(),
-        "timeouts.read" => waits.read.as_secs(),
-        "timeouts.total" => waits.total.as_secs(),
-        _ => return None,
-    })
 }
 
 #[cfg(test)]
