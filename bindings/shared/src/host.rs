@@ -1,9 +1,12 @@
 //! A host, which builds itself again in a forked child.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use tokio::sync::OnceCell;
-use tolmach::{CompileHelper, Config, ConfigError, ConfigFile};
+use tolmach::{CompileHelper, Config, ConfigError, ConfigFile, Environment};
 
 use crate::{
     Provider, Result, Task,
@@ -29,6 +32,8 @@ pub struct Settings {
     pub compile_helper: Option<CompileHelper>,
     /// Loads each adapter only when a call first reaches it.
     pub is_lazy: bool,
+    /// The variables that name and fill in the configuration; the process's by default.
+    pub environment: Environment,
 }
 
 /// Every provider and route of a configuration. Clones share everything.
@@ -65,10 +70,11 @@ impl Host {
 
     fn read(source: Source, settings: Settings) -> Result<Self, ConfigError> {
         let file = match &source {
-            Source::Usual => ConfigFile::find(None)?,
+            Source::Usual => ConfigFile::find(settings.environment.get("TOLMACH_CONFIG").as_deref().map(Path::new))?,
             Source::Path(path) => ConfigFile::read(path)?,
             Source::Json(json) => ConfigFile::parse(json).map_err(without_lines)?,
         };
+        let file = file.environment(settings.environment.clone());
         let config = file.draft();
         let enabled = config.providers.iter().filter(|(_, provider)| provider.routing.enabled);
         let provider_names = enabled.map(|(name, _)| name.clone()).collect();
