@@ -1,77 +1,10 @@
 //! The `tolmach` program.
 
-#![cfg_attr(
-    not(all(feature = "agent", feature = "authoring", feature = "server", feature = "tokenizer")),
-    allow(dead_code, reason = "the commands that are left out share code with the rest")
-)]
-
-mod commands;
-mod failure;
-mod input;
-mod local;
-mod output;
-mod session;
-mod setup;
-
-use std::{
-    io::IsTerminal,
-    process::ExitCode,
-    sync::atomic::{AtomicBool, Ordering},
-};
-
-use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use std::{env, process::ExitCode};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// One API to every model vendor, with each adapter in a WebAssembly sandbox.
-#[derive(Parser)]
-#[command(name = "tolmach", version, after_help = "Try it with no key: tolmach chat -m local Hello")]
-struct Arguments {
-    #[command(subcommand)]
-    command: commands::Command,
-    /// Log each call, and what its adapter prints, which may hold prompts
-    #[arg(short, long, global = true)]
-    verbose: bool,
-}
-
-static VERBOSE: AtomicBool = AtomicBool::new(false);
-
-fn is_verbose() -> bool {
-    VERBOSE.load(Ordering::Relaxed)
-}
-
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|command| command == setup::COMPILE_COMMAND) {
-        return tolmach::run_compile_helper();
-    }
-    let Arguments { command, verbose } = Arguments::parse();
-    VERBOSE.store(verbose, Ordering::Relaxed);
-    command.run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
-}
-
-/// What to log: `TOLMACH_LOG`, such as `debug` or `tolmach_router=trace`, or else `default`. `--verbose` adds to it.
-fn log_filter(default: &str) -> EnvFilter {
-    let chosen = std::env::var("TOLMACH_LOG").unwrap_or_else(|_| default.into());
-    EnvFilter::new(if is_verbose() { chosen + ",tolmach=debug" } else { chosen })
-}
-
-/// Runs a command that does one thing and exits. One thread starts sooner than a pool, and is enough.
-fn once(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    let logs = tracing_subscriber::fmt().with_env_filter(log_filter("error")).with_writer(std::io::stderr);
-    logs.with_ansi(std::io::stderr().is_terminal()).init();
-    block_on(command)
-}
-
-fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    let runtime = one_thread_runtime()?;
-    let result = runtime.block_on(command);
-    // A thread may still be waiting for input or for a name server, and nothing needs its answer.
-    runtime.shutdown_background();
-    result
-}
-
-fn one_thread_runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()
+    tolmach_cli::run(env::args_os().collect(), None)
 }

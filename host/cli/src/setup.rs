@@ -62,7 +62,10 @@ impl ConfigArguments {
 
 /// A host as this program wants it: components compile in a child process, where their cost can be capped.
 pub fn builder() -> Result<HostBuilder> {
-    let helper = CompileHelper::new(std::env::current_exe()?, [COMPILE_COMMAND]);
+    let helper = match crate::COMPILE_HELPER.get() {
+        Some(helper) => helper.clone(),
+        None => CompileHelper::new(std::env::current_exe()?, [COMPILE_COMMAND]),
+    };
     Ok(Host::builder().sandbox(|options| {
         options.compile_helper = Some(helper);
         options.compile_observer = Some(Arc::new(CompileProgress));

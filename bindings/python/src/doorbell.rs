@@ -1,0 +1,70 @@
+//! Wakes an event loop from a thread that doesn't have the GIL, through a pipe that the loop watches.
+
+use std::{
+    io::{self, PipeReader, PipeWriter, Read, Write},
+    mem,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Wake, Waker},
+};
+
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "tolmach._native")]
+pub struct Doorbell(Arc<Bell>);
+
+/// The pipe holds one byte while any number waits, and else none. So neither end ever blocks.
+struct Bell {
+    numbers: Mutex<Vec<usize>>,
+    reader: PipeReader,
+    writer: PipeWriter,
+}
+
+struct Ring {
+    bell: Arc<Bell>,
+    number: usize,
+}
+
+impl Doorbell {
+    pub fn waker(&self, number: usize) -> Waker {
+        Arc::new(Ring { bell: self.0.clone(), number }).into()
+    }
+}
+
+#[pymethods]
+impl Doorbell {
+    #[new]
+    fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        Ok(Self(Arc::new(Bell { numbers: Mutex::default(), reader, writer })))
+    }
+
+    #[cfg(unix)]
+    fn fileno(&self) -> i32 {
+        std::os::fd::AsRawFd::as_raw_fd(&self.0.reader)
+    }
+
+    /// The numbers that have rung. Call it only when the pipe is readable.
+    fn take(&self) -> io::Result<Vec<usize>> {
+        (&self.0.reader).read_exact(&mut [0])?;
+        Ok(mem::take(&mut self.0.numbers()))
+    }
+}
+
+impl Bell {
+    fn numbers(&self) -> MutexGuard<'_, Vec<usize>> {
+        self.numbers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Wake for Ring {
+    fn wake(self: Arc<Self>) {
+        let mut numbers = self.bell.numbers();
+        let is_first = numbers.is_empty();
+        numbers.push(self.number);
+        drop(numbers);
+        if is_first {
+            // It has room, and its other end is open for as long as this one.
+            (&self.bell.writer).write_all(&[0]).ok();
+        }
+    }
+}
