@@ -1,6 +1,7 @@
 # The tests beyond `cargo test`, and the benchmark. The Makefile includes this.
 
 include tests/tools.mk
+include bindings/types/types.mk
 
 .PHONY: test-clients test-serving test-replicas test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing
 .PHONY: soak fuzz rogue bench bench-examples bench-genai

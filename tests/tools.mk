@@ -3,6 +3,7 @@
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
 MODEL_TESTS := $(TARGET_DIR)/model-tests
 NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
+TYPE_TOOLS := $(abspath $(TARGET_DIR))/type-tools
 AGENT_TOOLS := $(abspath $(TARGET_DIR))/agents
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
@@ -38,6 +39,15 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	cp $^ $(@D)
 	$(NPM_CI) --prefix $(@D)
 	touch $@
+
+$(TYPE_TOOLS)/npm/installed: bindings/types/package.json bindings/types/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	$(NPM_CI) --prefix $(@D)
+	touch $@
+
+$(TYPE_TOOLS)/python/installed:
+	$(call venv,datamodel-code-generator==0.118.0)
 
 $(AGENT_TOOLS)/python/installed: tests/agents/requirements.txt
 	$(call venv,--requirement $<)

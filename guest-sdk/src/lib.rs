@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+#![allow(unexpected_cfgs, reason = "`portable` is shared with `tolmach-core`, which has the feature `schema`")]
+
 mod adapter;
 mod call;
 pub mod claude;

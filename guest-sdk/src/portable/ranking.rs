@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A document's place in a ranking. It also reads Cohere's form, whose score is `relevance_score`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ranked {
     /// The document's place in the request, from 0.
     pub index: usize,

@@ -9,6 +9,7 @@ const IMPOSSIBLE: f64 = -9999.0;
 
 /// A token of the answer. It reads and writes as an item of Chat's `logprobs.content`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Logprob {
     /// Its text.
     pub token: String,
@@ -24,6 +25,7 @@ pub struct Logprob {
 
 /// A token that might have been chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopLogprob {
     /// Its text.
     pub token: String,
@@ -44,6 +46,7 @@ fn or_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<TopLogprob
 
 /// A stretch of one block's text, counted in Unicode characters from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Span {
     /// Its first character.
     pub start: u32,
@@ -78,6 +81,7 @@ impl Span {
 
 /// A word of a recording.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Word {
     /// When it begins.
     pub start_seconds: f64,

@@ -138,6 +138,7 @@ impl Sampling {
 
 /// What is added to the logits of single tokens. A key is a token's id in decimal, which only one tokenizer knows.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct LogitBias(pub BTreeMap<String, f64>);
 

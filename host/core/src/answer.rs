@@ -13,6 +13,7 @@ use crate::{
 
 /// Everything that a call gave, or has given so far.
 #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// The provider that answered.

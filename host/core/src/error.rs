@@ -31,6 +31,7 @@ macro_rules! error_codes {
     ($($(#[$doc:meta])* $case:ident = $name:literal,)*) => {
         /// The stable name of a failure.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         pub enum ErrorCode {
             $($(#[$doc])* #[serde(rename = $name)] $case,)*
@@ -108,11 +109,14 @@ impl fmt::Display for ErrorCode {
 
 /// A failed call. It never holds a key or a raw body. Its fields are those of [`ErrorDetails`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(inline))]
 #[error("{}: {}", .0.code, .0.message)]
 pub struct Error(Box<ErrorDetails>);
 
 /// The fields of an [`Error`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ErrorDetails {
     /// What kind of failure it is.
@@ -131,6 +135,7 @@ pub struct ErrorDetails {
     /// How long to wait before trying again.
     #[serde(rename = "retry_after_ms", serialize_with = "to_optional_ms", deserialize_with = "from_optional_ms")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<u64>"))]
     pub retry_after: Option<Duration>,
     /// The vendor said, with `x-should-retry: false`, that the same request would fail again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -14,6 +14,7 @@ use crate::{
 /// start, several may be open at once, and all have ended before [`Done`](Self::Done). Exactly one `Done` or
 /// [`Error`](Self::Error) comes, and it comes last.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
@@ -60,6 +61,7 @@ pub enum Event {
         index: u32,
         /// What to append.
         #[serde(serialize_with = "base64_text::serialize")]
+        #[cfg_attr(feature = "schema", schemars(with = "crate::schema::Base64"))]
         bytes: Bytes,
     },
     /// A part of the answer is complete.
@@ -134,6 +136,7 @@ impl Event {
 
 /// Who is answering.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Started {
     /// The provider's name.
     pub provider: String,
@@ -148,6 +151,7 @@ pub struct Started {
 
 /// How far a long job has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Progress {
     /// From 0 to 1.
     pub fraction: Option<f64>,
@@ -157,6 +161,7 @@ pub struct Progress {
 
 /// What a block holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BlockKind {
@@ -184,6 +189,7 @@ pub enum BlockKind {
 
 /// What is known of a block only when it ends.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BlockEnd {
     /// The block.
     pub index: u32,
@@ -200,6 +206,7 @@ pub struct BlockEnd {
 
 /// What a transcription gives besides its text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Transcript {
     /// The language, as the vendor names it.
     pub language: Option<String>,
@@ -212,6 +219,7 @@ pub struct Transcript {
 
 /// A stretch of a recording.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Segment {
     /// When it begins.
     pub start_seconds: f64,
@@ -226,6 +234,7 @@ pub struct Segment {
 
 /// Something was not done as asked, though the answer means the same.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Warning {
     /// `ignored-setting`, `changed-setting`, `dropped-history`, or an adapter's own word.
     pub code: String,
@@ -242,6 +251,7 @@ impl Warning {
 
 /// The end of a complete answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Done {
     /// Why it ended.
     pub finish: Finish,
@@ -251,6 +261,7 @@ pub struct Done {
 
 /// Why an answer ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Finish {
     /// The reason, in the same words for every vendor.
     pub reason: FinishReason,
@@ -272,6 +283,7 @@ impl From<FinishReason> for Finish {
 
 /// Why an answer ended, in the same words for every vendor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FinishReason {

@@ -8,6 +8,7 @@ use crate::{Answer, Custom, Extra};
 
 /// The kind of event that an [`Event::Extra`](crate::Event::Extra) belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is the event of the same name")]
@@ -21,6 +22,7 @@ pub enum ExtraOf {
 
 /// What else the vendor said with each kind of event. A later value replaces an earlier one of the same key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Extras {

@@ -16,6 +16,7 @@ macro_rules! facts {
     ) => {
         /// A model's limits, prices and rules. What is unknown is tried, not refused.
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
         pub struct ModelFacts {
             $($(#[$doc])* pub $fact: Option<$type>,)*
@@ -136,6 +137,7 @@ impl ModelFacts {
 
 /// How a model is told to reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReasoningMode {
@@ -151,6 +153,7 @@ pub enum ReasoningMode {
 
 /// A setting that some models refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Setting {
@@ -184,6 +187,7 @@ pub enum Setting {
 
 /// When a model refuses a [`Setting`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Refused {
@@ -203,6 +207,7 @@ pub enum Refused {
 
 /// Where a model follows a system message that is not at the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LaterSystem {
@@ -216,6 +221,7 @@ pub enum LaterSystem {
 
 /// A wire without which a model refuses some requests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WireNeed {
     /// The kind of adapter that speaks it, such as `openai-responses`.
@@ -226,6 +232,7 @@ pub struct WireNeed {
 
 /// What makes a request need another wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WireCondition {

@@ -9,7 +9,9 @@ const VERSION: u32 = 1;
 
 /// A conversation to store as JSON. It carries the format's version, so that every later tolmach can read it.
 #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct History {
+    /// The format's version.
     #[serde(deserialize_with = "known_version")]
     #[default(VERSION)]
     version: u32,

@@ -91,6 +91,7 @@ pub fn namespace(key: &str) -> &str {
 
 /// Something that only one kind of adapter understands, such as a tool that the vendor runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Custom {
     /// `NAMESPACE/NAME`, where the namespace is the adapter's kind.
     pub kind: String,

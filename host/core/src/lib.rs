@@ -27,6 +27,8 @@ mod provider;
 mod relay;
 mod report;
 mod request;
+#[cfg(feature = "schema")]
+mod schema;
 mod source;
 mod tool;
 mod usage;

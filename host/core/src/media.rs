@@ -9,6 +9,7 @@ use crate::{Custom, Extra};
 
 /// An image, a sound or a document.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Media {
     /// Such as `image/png`, or `image/*` where only the family is known.
     pub media_type: String,
@@ -24,11 +25,17 @@ pub struct Media {
 
 /// Where the content of a [`Media`] is.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MediaSource {
     /// Here. It serialises as base64.
-    Bytes(#[serde(with = "base64_text")] Bytes),
+    #[cfg_attr(feature = "schema", schemars(description = "Here."))]
+    Bytes(
+        #[serde(with = "base64_text")]
+        #[cfg_attr(feature = "schema", schemars(with = "crate::schema::Base64"))]
+        Bytes,
+    ),
     /// At a URL, which tolmach never fetches itself.
     Url(String),
     /// Somewhere that only one vendor knows, such as its file store.

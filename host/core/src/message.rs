@@ -6,6 +6,7 @@ use crate::{Custom, Extra, Media, Span, ToolCall, ToolOutput, ToolResult};
 
 /// Who speaks. Tool results come from the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// Instructions from the application.
@@ -18,6 +19,7 @@ pub enum Role {
 
 /// One turn of a conversation. Store turns in a [`History`](crate::History), which records the format's version.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Message {
     /// Who speaks.
     pub role: Role,
@@ -85,6 +87,7 @@ impl Message {
 
 /// A piece of a message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Part {
     /// What it holds.
     pub body: Body,
@@ -104,6 +107,7 @@ pub struct Part {
 
 /// What a [`Part`] holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Body {
@@ -169,6 +173,7 @@ impl From<ToolOutput> for Body {
 
 /// A signature, encrypted reasoning or the like. It is sent back only to its issuer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Replay {
     /// A digest of the adapter, origin, account and model, in hexadecimal.
     pub issuer: String,
@@ -178,6 +183,7 @@ pub struct Replay {
 
 /// Asks the vendor to cache the prompt up to and including what carries the hint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CacheHint {
     /// How long to keep it; the vendor's default if absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -186,6 +192,7 @@ pub struct CacheHint {
 
 /// A source behind a piece of text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Citation {
     /// Its address.

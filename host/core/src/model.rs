@@ -118,6 +118,7 @@ impl Profile {
 
 /// A model that a provider offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Model {
     /// As a request would name it.
     pub id: String,
@@ -133,6 +134,7 @@ pub struct Model {
 
 /// The size of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TokenCount {
     /// The input tokens.
     pub tokens: u64,

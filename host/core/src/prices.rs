@@ -11,6 +11,7 @@ const HOUR_CACHE_FACTOR: f64 = 2.0;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
     /// Of input.
@@ -40,6 +41,7 @@ pub struct Prices {
 
 /// The prices for all tokens of a request whose input is long.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PriceTier {
     /// They hold for more input tokens than this, cached ones included.

@@ -101,6 +101,7 @@ pub enum Refusal {
 
 /// The head of a vendor's response on the client's own wire.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RelayedHead {
     /// Its rate limits, its id and other headers of the protocol, by their lower-case names.
     pub headers: Vec<(String, String)>,

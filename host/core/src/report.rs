@@ -8,6 +8,7 @@ use crate::{ErrorCode, Usage};
 
 /// One attempt at one provider.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Attempt {
     /// The provider's name.
     pub provider: String,
@@ -23,6 +24,7 @@ pub struct Attempt {
     pub began: Option<Instant>,
     /// How long it took.
     #[serde(rename = "elapsed_ms", serialize_with = "to_ms", deserialize_with = "from_ms")]
+    #[cfg_attr(feature = "schema", schemars(with = "u64"))]
     pub elapsed: Duration,
     /// What it consumed, also if it failed.
     pub usage: Usage,
@@ -38,6 +40,7 @@ pub struct Attempt {
 
 /// What an adapter did in one call, as the host saw it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SandboxReport {
     /// The fuel that it burned: about one unit an instruction.
     pub fuel: u64,

@@ -17,12 +17,14 @@ crate::with_sampling! {
     /// It serialises as an object, and is read from one with any of these fields. There a message may have `content` in
     /// place of one part of text.
     #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
+    #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
     #[serde(default, deny_unknown_fields)]
     pub struct Request {
         /// The model; the provider's default if absent.
         pub model: Option<String>,
         /// The conversation so far.
         #[serde(deserialize_with = "crate::written::messages")]
+        #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::schema::RequestMessage>"))]
         pub messages: Vec<Message>,
         /// Text to continue with no chat template, in place of messages.
         pub raw_prompt: Option<String>,
@@ -110,6 +112,7 @@ impl Request {
 
 /// The form of an answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ResponseFormat {
@@ -123,6 +126,7 @@ pub enum ResponseFormat {
 
 /// A named JSON Schema.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Schema {
     /// A name for the model to read.

@@ -58,7 +58,9 @@ impl From<ToolKind> for Tool {
 
 /// Whether the model must call a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", schemars(transform = crate::schema::alias("named", "name")))]
 #[non_exhaustive]
 pub enum ToolChoice {
     /// It decides.
@@ -76,6 +78,7 @@ pub enum ToolChoice {
 
 /// A tool that the model wants run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ToolCall {
     /// Pairs the call with its result.
     pub id: String,
@@ -100,6 +103,7 @@ impl ToolCall {
 
 /// What a tool gave.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ToolResult {
     /// The id of the call.
     pub call_id: String,
@@ -113,6 +117,7 @@ pub struct ToolResult {
 
 /// A piece of a [`ToolResult`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ToolOutput {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a call consumed. An absent count is unknown, not 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     /// Includes cache reads and writes.

@@ -7,6 +7,7 @@ use crate::Extra;
 
 /// A request for vectors. The answer has one for each input, in order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct EmbeddingRequest {
     /// The model; the provider's default if absent.

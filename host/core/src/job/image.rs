@@ -7,6 +7,7 @@ use crate::{Extra, Media};
 
 /// A request for pictures. Each is a media block of the answer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ImageRequest {
     /// The model; the provider's default if absent.

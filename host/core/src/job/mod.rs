@@ -60,6 +60,7 @@ macro_rules! jobs {
     ($($(#[$doc:meta])* $kind:ident($request:ty) = $name:literal,)*) => {
         /// A kind of work. Grants are given for each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum JobKind {

@@ -7,6 +7,7 @@ use crate::Extra;
 
 /// A request to order documents by how well each answers a query. The answer is one [ranking](crate::Event::Ranking).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct RerankRequest {
     /// The model; the provider's default if absent.

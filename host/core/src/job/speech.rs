@@ -7,6 +7,7 @@ use crate::Extra;
 
 /// A request for speech. The answer is one media block.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SpeechRequest {
     /// The model; the provider's default if absent.

@@ -7,6 +7,7 @@ use crate::{Extra, Media};
 
 /// A request for the words in a recording. The answer is one text block and a [`Transcript`](crate::Transcript).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TranscriptionRequest {
     /// The model; the provider's default if absent.

@@ -1,0 +1,3 @@
+//! The generated types, against the Rust model.
+
+mod fresh;
