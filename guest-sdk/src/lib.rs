@@ -1,5 +1,4 @@
 #![doc = include_str!("../README.md")]
-
 #![allow(unexpected_cfgs, reason = "`portable` is shared with `tolmach-core`, which has the feature `schema`")]
 
 mod adapter;

@@ -13,6 +13,7 @@ mod process;
 mod provider;
 mod service;
 mod task;
+mod uploads;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,7 @@ pub use provider::Provider;
 pub use service::{BASE_URL, Body, Response, flush};
 pub use task::Task;
 pub use tolmach::{self, Answer, CompileHelper, Event, run_compile_helper};
+pub use uploads::{Upload, approve, read_key};
 
 /// [`run_compile_helper`], for a process that Rust's `main` doesn't end.
 pub fn compile_for_parent() -> u8 {

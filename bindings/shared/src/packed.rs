@@ -162,7 +162,7 @@ pub(crate) fn to_json(value: &impl Serialize) -> String {
 }
 
 /// An error names the field, less the first `depth` steps of its path. The program never saw the text's columns.
-fn read<T: DeserializeOwned>(json: &str, depth: usize) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned>(json: &str, depth: usize) -> Result<T> {
     lenient::from_str(json).map_err(|error| {
         let cause = error.to_string();
         let cause =

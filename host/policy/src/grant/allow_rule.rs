@@ -16,7 +16,11 @@ use serde::{
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
-use super::{denial::InvalidGrant, origin::{Origin, OriginPattern}, path::PathTemplate};
+use super::{
+    denial::InvalidGrant,
+    origin::{Origin, OriginPattern},
+    path::PathTemplate,
+};
 
 const METHODS: [Method; 6] = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 

@@ -58,7 +58,17 @@ impl From<WrittenConfig> for Config {
         let order = order.unwrap_or_default();
         providers.sort_by_key(|name, _| order.providers.get_index_of(name).unwrap_or(usize::MAX));
         routes.sort_by_key(|name, _| order.routes.get_index_of(name).unwrap_or(usize::MAX));
-        Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, uploads, source: Source::default() }
+        Self {
+            providers,
+            adapters,
+            routes,
+            catalog,
+            ca_file,
+            trust_proxy,
+            memory_mib,
+            uploads,
+            source: Source::default(),
+        }
     }
 }
 
@@ -72,7 +82,8 @@ impl Serialize for Config {
         let config = self.clone();
         #[cfg(feature = "local")]
         let config = self.with_local_paths();
-        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, uploads, source: _ } = config;
+        let Self { providers, adapters, routes, catalog, ca_file, trust_proxy, memory_mib, uploads, source: _ } =
+            config;
         let is_sorted = providers.keys().is_sorted() && routes.keys().is_sorted();
         let order = (!is_sorted).then(|| Order {
             providers: providers.keys().cloned().collect(),

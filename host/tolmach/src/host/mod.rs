@@ -28,9 +28,9 @@ use tolmach_router::Router;
 
 #[cfg(feature = "local")]
 pub use self::local::LocalModel;
-pub use self::{builder::HostBuilder, maker::Factory, unpacked::Unpacked};
 pub(crate) use self::maker::Maker;
 use self::slot::Slot;
+pub use self::{builder::HostBuilder, maker::Factory, unpacked::Unpacked};
 use crate::{Config, ConfigError, document::redacted};
 
 /// Every provider and route of a configuration, as one [`Provider`]. Clones share everything.

@@ -66,11 +66,7 @@ impl Host {
     }
 
     /// The adapter's factory, and the token that stops its providers.
-    async fn load_kind(
-        &self,
-        kind: &str,
-        mut adapter: AdapterConfig,
-    ) -> Result<(Arc<dyn Factory>, CancellationToken)> {
+    async fn load_kind(&self, kind: &str, mut adapter: AdapterConfig) -> Result<(Arc<dyn Factory>, CancellationToken)> {
         if !self.maker.may_load_uploads {
             return Err(LoadError::UnboundedCompile.into());
         }

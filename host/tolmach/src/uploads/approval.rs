@@ -18,12 +18,14 @@ const VERSION: u32 = 1;
 ///
 /// Each load checks it again, so an edited one grants nothing that the user could not have approved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
     /// The version of this format.
     #[serde(deserialize_with = "known_version")]
     version: u32,
     /// The only component that it is good for.
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub sha256: Digest,
     /// The ids of the permissions.
     pub granted: BTreeSet<String>,

@@ -131,7 +131,8 @@ fn read_auth(auth: &Value) -> Result<Auth, String> {
 
 /// The routes are left out, since there may be thousands to copy.
 fn check_headers(grant: &GrantSettings) -> Result<(), String> {
-    let headers = GrantSettings { headers: grant.headers.clone(), auth: grant.auth.clone(), ..GrantSettings::default() };
+    let headers =
+        GrantSettings { headers: grant.headers.clone(), auth: grant.auth.clone(), ..GrantSettings::default() };
     Grant::new(headers).map(drop).map_err(reason)
 }
 

@@ -14,11 +14,13 @@ use super::{
 
 /// What to ask a user for. The adapter chose most of its texts: show them as text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Form {
     /// Whether a provider's requests carry a key. Ask for it apart, and keep it as you keep secrets.
     pub needs_key: bool,
     /// The JSON Schema of the settings, for a library that builds forms.
+    #[cfg_attr(feature = "schema", schemars(with = "serde_json::Map<String, Value>"))]
     pub schema: Value,
     /// The same as a flat list, for a form of your own.
     pub fields: Vec<Field>,
@@ -26,6 +28,7 @@ pub struct Form {
 
 /// One input of a form. Its value is text, and empty text leaves it unset.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Field {
     /// `base_url`, `default_model` or `options.NAME`.
@@ -46,6 +49,7 @@ pub struct Field {
 
 /// What a field's text is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FieldKind {

@@ -25,12 +25,6 @@ mod words;
 
 use tolmach_core::{Error, ErrorCode};
 
-#[doc(hidden)]
-pub use self::{
-    ask::Ask,
-    options::option_value,
-    unusual::{Unusual, origin},
-};
 pub use self::{
     approval::Approval,
     form::{Field, FieldKind, Form},
@@ -38,6 +32,12 @@ pub use self::{
     review::{Permission, Review},
     settings::{Checked, FieldProblem, Settings},
     upload::Upload,
+};
+#[doc(hidden)]
+pub use self::{
+    ask::Ask,
+    options::option_value,
+    unusual::{Unusual, origin},
 };
 
 fn invalid(message: impl Into<String>) -> Error {

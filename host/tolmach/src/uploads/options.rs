@@ -82,7 +82,8 @@ impl<'a> OptionRules<'a> {
 
     /// Every value that the option takes, if they are all listed. Any option can be left out, so `null` is not one.
     pub fn choices(&self) -> Option<Vec<&'a Value>> {
-        let is_open = |rule: &&Value| values(rule).next().is_none() && list(rule.get("type")).iter().any(|it| it != "null");
+        let is_open =
+            |rule: &&Value| values(rule).next().is_none() && list(rule.get("type")).iter().any(|it| it != "null");
         let choices = Vec::from_iter(self.0.iter().flat_map(|rule| values(rule)).filter(|value| !value.is_null()));
         // The first rule's type only narrows those that it combines.
         (!choices.is_empty() && !self.0.iter().skip(1).any(is_open)).then_some(choices)

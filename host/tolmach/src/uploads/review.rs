@@ -10,9 +10,11 @@ use super::{Approval, Ask, UploadPolicy, invalid, origin};
 /// What an upload is and asks for. Its texts are short, printable lines, but the adapter chose much of them: show them
 /// as text, never as markup.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Review {
     /// The component's digest.
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub sha256: Digest,
     /// The component's size in bytes.
     pub size: usize,
@@ -30,6 +32,7 @@ pub struct Review {
 
 /// One thing for a user to approve or decline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Permission {
     /// The name by which it is approved, such as `allow.text POST /chat`.

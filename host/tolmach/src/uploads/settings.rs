@@ -15,6 +15,7 @@ const MAX_MODEL_BYTES: usize = 256;
 /// One user's settings for an upload, to store as JSON. None of them can widen the approval, and the key is not among
 /// them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Where the vendor is, in place of the approved address. The user's key goes there.
@@ -30,6 +31,7 @@ pub struct Settings {
 
 /// Something that is wrong with a user's settings. The message may be the adapter's: show it as text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FieldProblem {
     /// The name of one of the form's fields, or none if it is about no single one.
@@ -40,6 +42,7 @@ pub struct FieldProblem {
 
 /// What a posted form comes to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Checked {
     /// The fields that could be read.

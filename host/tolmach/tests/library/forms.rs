@@ -29,7 +29,8 @@ async fn acme() -> Upload {
         "default": {"type": "array", "items": {"$ref": "#/$defs/region"}, "default": [{"$ref": "#/kept"}]},
     });
     let region = json!({"title": "Region", "description": "Where it runs.", "enum": ["eu", "us"]});
-    let schema = json!({"$id": "urn:acme", "properties": properties, "required": ["region"], "$defs": {"region": region}});
+    let schema =
+        json!({"$id": "urn:acme", "properties": properties, "required": ["region"], "$defs": {"region": region}});
     with_schema(schema).await.unwrap()
 }
 
@@ -59,7 +60,10 @@ async fn each_option_is_a_field_of_its_kind() {
         ]
     );
     let region = &form.fields[2];
-    assert_eq!((&*region.title, region.description.as_deref(), region.required), ("Region", Some("Where it runs."), true));
+    assert_eq!(
+        (&*region.title, region.description.as_deref(), region.required),
+        ("Region", Some("Where it runs."), true)
+    );
     assert_eq!(form.fields[0].default.as_deref(), Some("https://api.acme.example"));
     assert_eq!(form.fields[7].default.as_deref(), Some("2"));
 }
@@ -129,7 +133,9 @@ async fn what_is_past_a_limit_is_refused() {
     assert!(upload.check(&settings).await[0].message.contains("larger than 64 KiB"));
 
     let properties = Map::from_iter((0..257).map(|number| (format!("o{number}"), json!(true))));
-    assert!(with_schema(json!({"properties": properties})).await.unwrap_err().message.contains("more than 256 options"));
+    assert!(
+        with_schema(json!({"properties": properties})).await.unwrap_err().message.contains("more than 256 options")
+    );
 }
 
 #[tokio::test]

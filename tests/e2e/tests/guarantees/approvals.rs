@@ -151,8 +151,7 @@ async fn g111_version_1_of_an_approval_opens() {
         r#"{"version":1,"sha256":"DIGEST","granted":["allow.text POST /chat","auth {\"header\":\"x-key\"}","#,
         r#""base_url https://api.acme.example","limits.requests 20"]}"#,
     );
-    let asks =
-        Described { auth: Some(("header", "x-key")), limits: vec![("requests", 20)], ..Described::version("1") };
+    let asks = Described { auth: Some(("header", "x-key")), limits: vec![("requests", 20)], ..Described::version("1") };
     let text = VERSION_1.replace("DIGEST", &Digest::of(&asks.build()).to_string());
     let host = host(json!({})).await;
     assert!(host.load_upload(asks.build(), &serde_json::from_str(&text).unwrap()).await.unwrap().form().needs_key);

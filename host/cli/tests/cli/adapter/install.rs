@@ -3,7 +3,6 @@
 use std::fs;
 
 use serde_json::json;
-
 use tolmach_tests::Described;
 
 use super::{config, desk};

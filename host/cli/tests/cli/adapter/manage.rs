@@ -2,7 +2,6 @@
 
 use serde_json::json;
 use tolmach::Digest;
-
 use tolmach_tests::Described;
 
 use super::{config, desk};

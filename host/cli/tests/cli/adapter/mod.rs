@@ -41,7 +41,12 @@ fn config(desk: &Desk) -> String {
 fn inspect_shows_what_a_component_asks_for() {
     let desk = desk();
     let shown = run(&mut desk.bare(&["adapter", "inspect", "some.wasm"])).ok().out;
-    for expected in ["0.1.0", "bearer", "Call POST /chat/completions at its vendor, to write text", &Digest::of(bundled("openai")).to_string()] {
+    for expected in [
+        "0.1.0",
+        "bearer",
+        "Call POST /chat/completions at its vendor, to write text",
+        &Digest::of(bundled("openai")).to_string(),
+    ] {
         assert!(shown.contains(expected), "{shown}");
     }
     let all = run(&mut desk.bare(&["adapter", "inspect", "openai", "--json"])).ok().json();
