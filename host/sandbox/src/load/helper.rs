@@ -24,6 +24,13 @@ const OWN_ARGUMENT: &str = "--tolmach-compile-adapter";
 const REFUSED: u8 = 65;
 const PANICKED: i32 = 101;
 
+/// Six times what Python's runtime needs on one core. Cargo doesn't let a library optimise its dependencies, so in an
+/// embedder's debug build the compiler is over twenty times slower.
+///
+/// Cheaper settings would not help: no optimisation saves a quarter, and the single-pass register allocator nothing.
+/// With the same settings, debug and release builds also share their cache.
+const DEFAULT_TIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 20 * 120 } else { 120 });
+
 /// A program that calls [`run_compile_helper`]. What it prints is run as native code, so it must be trusted.
 #[derive(Clone, Debug)]
 pub struct CompileHelper {
@@ -31,7 +38,7 @@ pub struct CompileHelper {
     pub program: PathBuf,
     /// The arguments that make it compile.
     pub arguments: Vec<OsString>,
-    /// The longest that one component may take. The default of 120 s is six times what Python's runtime needs on one core.
+    /// The longest that one component may take. The default is 120 s, and in a debug build 40 minutes.
     pub time: Duration,
     /// The most memory that it may map, on Unix. The default is 4,096.
     pub memory_mib: u64,
@@ -41,7 +48,7 @@ impl CompileHelper {
     /// A helper with the default limits.
     pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        Self { program: program.into(), arguments, time: Duration::from_secs(120), memory_mib: 4096 }
+        Self { program: program.into(), arguments, time: DEFAULT_TIME, memory_mib: 4096 }
     }
 
     /// Makes this program its own helper. Call it first in `main`: in the child, it compiles and exits.

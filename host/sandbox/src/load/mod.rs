@@ -18,6 +18,8 @@ use crate::{Adapter, Sandbox};
 
 /// The most bytes in a component: over three times an adapter that carries Python.
 pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
+/// An adapter of more than this carries a language's runtime.
+const LARGE_COMPONENT_BYTES: usize = 4 << 20;
 
 /// Native code that this host's own compiler made. Only such code is ever run.
 struct Artifact(Vec<u8>);
@@ -51,6 +53,12 @@ impl Sandbox {
     async fn compile(&self, bytes: Bytes, digest: Digest) -> Result<Component, LoadError> {
         let _permit = self.0.compiling.acquire().await;
         tracing::debug!(bytes = bytes.len(), "compiling an adapter");
+        if cfg!(debug_assertions) && bytes.len() > LARGE_COMPONENT_BYTES {
+            tracing::warn!(
+                "a debug build can take minutes to compile this adapter, once; `opt-level = 1` under \
+                 `[profile.dev.package.\"*\"]` in Cargo.toml shortens that"
+            );
+        }
         let _shown = self.0.options.compile_observer.as_ref().map(|observer| observer.compiling(bytes.len()));
         let shared = self.0.clone();
         let from_helper = match &shared.options.compile_helper {
