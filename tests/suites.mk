@@ -2,6 +2,7 @@
 
 include tests/tools.mk
 include bindings/types/types.mk
+include bindings/node/npm.mk
 
 .PHONY: test-clients test-serving test-replicas test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing
 .PHONY: soak fuzz rogue bench bench-examples bench-genai

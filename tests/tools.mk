@@ -3,6 +3,7 @@
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
 MODEL_TESTS := $(TARGET_DIR)/model-tests
 NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
+NODE_SDKS := $(abspath $(TARGET_DIR))/node-sdks
 TYPE_TOOLS := $(abspath $(TARGET_DIR))/type-tools
 AGENT_TOOLS := $(abspath $(TARGET_DIR))/agents
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
@@ -12,6 +13,7 @@ BENCH := $(abspath $(TARGET_DIR))/bench
 # Set these to use programs of your own: the folder of llama.cpp's, a Node.js of version 25 or later, and so on.
 LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
 EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
+OLDEST_NODE ?= $(abspath $(TARGET_DIR))/node-20/bin/node
 WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
 VALKEY ?= $(abspath $(TARGET_DIR))/valkey/bin/valkey-server
 COSIGN ?= $(abspath $(TARGET_DIR))/cosign/bin/cosign
@@ -39,6 +41,15 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	cp $^ $(@D)
 	$(NPM_CI) --prefix $(@D)
 	touch $@
+
+$(NODE_SDKS)/installed: bindings/node/tests/package.json bindings/node/tests/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	$(NPM_CI) --prefix $(@D)
+	touch $@
+
+%/node-20/bin/node:
+	micromamba create --quiet --yes --prefix $*/node-20 --channel conda-forge nodejs=20
 
 $(TYPE_TOOLS)/npm/installed: bindings/types/package.json bindings/types/package-lock.json
 	mkdir -p $(@D)

@@ -1,10 +1,17 @@
-// OpenAI's npm package, unmodified, against providers of other wires. test_node_sdk.py starts the server.
+// OpenAI's npm package, unmodified, against providers of other wires: through the server at $GATEWAY, or else through the
+// Node package's `fetch`.
 
 const assert = require("node:assert/strict");
-const { test } = require("node:test");
+const { before, test } = require("node:test");
 const OpenAI = require("openai");
 
-const client = new OpenAI({ baseURL: `${process.env.GATEWAY}/v1`, apiKey: "client-key", maxRetries: 0 });
+let client;
+before(async () => {
+  const { GATEWAY, CONFIG_FILE } = process.env;
+  const way = GATEWAY ? { baseURL: `${GATEWAY}/v1` } : (await require("tolmach").Host.load(CONFIG_FILE)).openai();
+  client = new OpenAI({ ...way, apiKey: "client-key", maxRetries: 0 });
+});
+
 const user = (content) => [{ role: "user", content }];
 const weather = { name: "weather", parameters: { type: "object", properties: { city: { type: "string" } } } };
 

@@ -52,7 +52,11 @@ impl Wake for PollWaker {
 
 /// Values that are still to come. Closing it cancels their work, as does collecting it or ending its thread.
 #[napi]
-pub struct Pending(LocalBoxStream<'static, Result<Item>>);
+pub struct Pending {
+    items: LocalBoxStream<'static, Result<Item>>,
+    /// That of the last poll, if it is still waiting.
+    waker: Option<Waker>,
+}
 
 impl Pending {
     pub fn one<T: ToNapiValue + 'static>(value: impl Future<Output = Result<T>> + 'static) -> Self {
@@ -61,7 +65,7 @@ impl Pending {
 
     pub fn many<T: ToNapiValue + 'static>(values: impl Stream<Item = Result<T>> + 'static) -> Self {
         let item = |value: T| -> Item { Box::new(|env| value.into_unknown(env)) };
-        Self(values.map_ok(item).boxed_local())
+        Self { items: values.map_ok(item).boxed_local(), waker: None }
     }
 
     /// The values that a function gives, until it gives none.
@@ -80,7 +84,9 @@ impl Pending {
     #[napi(catch_unwind)]
     pub fn poll<'env>(&mut self, env: &'env Env, event_loop: &EventLoop, id: u32) -> napi::Result<Unknown<'env>> {
         let waker = Waker::from(Arc::new(PollWaker { wake: event_loop.0.clone(), id }));
-        match self.0.poll_next_unpin(&mut Context::from_waker(&waker)) {
+        let polled = self.items.poll_next_unpin(&mut Context::from_waker(&waker));
+        self.waker = polled.is_pending().then_some(waker);
+        match polled {
             Poll::Pending => ().into_unknown(env),
             Poll::Ready(Some(item)) => item.map_err(|failure| throw(env, &failure))?(env),
             Poll::Ready(None) => {
@@ -93,6 +99,7 @@ impl Pending {
     /// Cancels the work. It then has no more values.
     #[napi]
     pub fn close(&mut self) {
-        self.0 = stream::empty().boxed_local();
+        self.items = stream::empty().boxed_local();
+        self.waker.take().into_iter().for_each(Waker::wake);
     }
 }

@@ -14,7 +14,7 @@ const FAILURE: &str = "TOLMACH_FAILURE";
 /// Throws a failure, for the package to make its own error of.
 pub fn throw(env: &Env, failure: &Failure) -> napi::Error {
     let thrown = env.throw_error(&failure.to_json(), Some(FAILURE));
-    thrown.err().unwrap_or_else(|| Status::PendingException.into())
+    thrown.err().unwrap_or_else(|| napi::Error::from_status(Status::PendingException))
 }
 
 /// JSON from JavaScript, with its media.

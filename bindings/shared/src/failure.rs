@@ -25,10 +25,15 @@ struct Written<'a> {
     problems: Vec<WrittenProblem<'a>>,
 }
 
+/// One thing that is wrong with a configuration.
 #[derive(Serialize)]
-struct WrittenProblem<'a> {
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ConfigProblem"))]
+pub struct WrittenProblem<'a> {
+    /// Where it is, such as `providers.gpt.api_key`.
     setting: &'a str,
+    /// What is wrong.
     message: &'a str,
+    /// Its line, if the configuration is a file.
     line: Option<u64>,
 }
 

@@ -17,7 +17,7 @@ mod task;
 use std::process::ExitCode;
 
 pub use call::{Call, Options};
-pub use failure::{Failure, Result};
+pub use failure::{Failure, Result, WrittenProblem};
 pub use history::{dump_history, load_history};
 pub use host::{Host, Settings, Source};
 pub use packed::{Gathered, PLACEHOLDER, Packed};

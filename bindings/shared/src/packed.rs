@@ -24,6 +24,8 @@ pub struct Packed {
 
 /// An answer, with what Rust's methods on it tell.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Answer", description = "Everything that a call gave."))]
 pub struct Gathered {
     /// The visible text.
     pub text: String,

@@ -5,8 +5,9 @@ mod variants;
 
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
+use tolmach_bindings::{Gathered, WrittenProblem};
 use tolmach_core::{
-    Answer, EmbeddingRequest, ErrorDetails, Event, History, ImageRequest, JobKind, Model, Request, RerankRequest,
+    EmbeddingRequest, ErrorDetails, Event, History, ImageRequest, JobKind, Model, Request, RerankRequest,
     SpeechRequest, TokenCount, TranscriptionRequest,
 };
 
@@ -30,7 +31,7 @@ pub fn schema() -> Value {
     );
     let mut definitions: Map<String, Value> = definitions!(
         settings.clone().for_serialize();
-        Event, Answer, ErrorDetails, Model, TokenCount, JobKind,
+        Event, Gathered, ErrorDetails, WrittenProblem, Model, TokenCount, JobKind,
     );
     // A type that goes both ways is described as it is read, which covers all that is written. So an answer's message
     // can go into the next request.

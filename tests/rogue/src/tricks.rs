@@ -48,6 +48,8 @@ pub enum Trick {
     /// Takes some memory, says so, and sleeps.
     Hoard(Hoard),
     Recurse,
+    /// Reads past the end of its memory, which the host learns of by a signal.
+    ReadOutOfBounds,
     Trap,
     Exit,
     /// Prints the first text, and panics with the second.
@@ -144,6 +146,7 @@ impl Trick {
                 core::arch::wasm32::memory_grow::<0>(256);
             },
             Self::Recurse => whole(recurse(0).to_string()),
+            Self::ReadOutOfBounds => whole(unsafe { (0xf000_0000 as *const u8).read_volatile() }.to_string()),
             Self::Trap => core::arch::wasm32::unreachable(),
             Self::Exit => std::process::exit(0),
             Self::LeakHeaders => loop {

@@ -1,3 +1,4 @@
 //! The generated types, against the Rust model.
 
 mod fresh;
+mod truthful;

@@ -1,0 +1,7 @@
+export type { Call, CallOptions, Event } from "./call.js";
+export { TolmachError } from "./error.js";
+export type { Fetch } from "./fetch.js";
+export { dumpHistory, loadHistory } from "./history.js";
+export { type Config, Host, type LoadOptions } from "./host.js";
+export type * from "./model.js";
+export type { ClientOptions, GoogleOptions, Provider } from "./provider.js";
