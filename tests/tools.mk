@@ -7,6 +7,7 @@ TYPE_TOOLS := $(abspath $(TARGET_DIR))/type-tools
 AGENT_TOOLS := $(abspath $(TARGET_DIR))/agents
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
+WHEEL_TESTS := $(abspath $(TARGET_DIR))/wheel-tests
 BENCH := $(abspath $(TARGET_DIR))/bench
 
 # Set these to use programs of your own: the folder of llama.cpp's, a Node.js of version 25 or later, and so on.
@@ -28,10 +29,19 @@ $(PYTHON_TESTS)/installed: tests/requirements.txt
 $(MODEL_TESTS)/installed: tests/models/requirements.txt
 	$(call venv,--requirement $< && $(@D)/bin/pip install --quiet --no-deps --no-compile litellm==1.116.0)
 
+$(WHEEL_TESTS)/installed: bindings/python/tests/requirements.txt
+	$(call venv,--requirement $<)
+
+$(TARGET_DIR)/maturin/installed:
+	$(call venv,maturin==1.17.3)
+
 $(LOCAL_TOOLS)/python/installed: tests/local/requirements.txt
 	$(call venv,--requirement $<)
 
 $(BENCH)/peers/installed: tests/bench/requirements.txt
+	$(call venv,--requirement $<)
+
+$(BENCH)/python/installed: tests/bench/python-requirements.txt
 	$(call venv,--requirement $<)
 
 $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.json

@@ -11,8 +11,8 @@ each_way = pytest.mark.parametrize("streamed", [False, True])
 
 
 @pytest.fixture(scope="module")
-def client(gateway):
-    with anthropic.Anthropic(base_url=gateway, api_key="client-key", max_retries=0, timeout=120) as client:
+def client(host):
+    with anthropic.Anthropic(**host.anthropic("client-key"), max_retries=0, timeout=120) as client:
         yield client
 
 

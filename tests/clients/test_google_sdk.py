@@ -15,13 +15,9 @@ each_wire = pytest.mark.parametrize("model", ["chat", "claude", "gemini"])
 each_way = pytest.mark.parametrize("streamed", [False, True])
 
 
-def connect(gateway, key):
-    return genai.Client(api_key=key, vertexai=False, http_options={"base_url": gateway, "timeout": 120_000})
-
-
 @pytest.fixture(scope="module")
-def client(gateway):
-    with connect(gateway, "client-key") as client:
+def client(host):
+    with genai.Client(**host.google("client-key")) as client:
         yield client
 
 
@@ -129,8 +125,9 @@ def test_errors(client, failure, raised, code, status, streamed):
     assert KEY not in str(caught.value) and "raw-body-marker" not in str(caught.value)
 
 
-def test_a_wrong_key(gateway):
-    with connect(gateway, "wrong") as client, pytest.raises(errors.ClientError, match="not one of this server's"):
+def test_a_wrong_key(host):
+    client = genai.Client(**host.google("wrong"))
+    with client, pytest.raises(errors.ClientError, match="not one of this server's"):
         ask(client, False, model="chat", contents="Hi")
 
 

@@ -19,8 +19,8 @@ class Capital(pydantic.BaseModel):
 
 
 @pytest.fixture(scope="module")
-def client(gateway):
-    with openai.OpenAI(base_url=f"{gateway}/v1", api_key="client-key", max_retries=0, timeout=120) as client:
+def client(host):
+    with openai.OpenAI(**host.openai("client-key"), max_retries=0, timeout=120) as client:
         yield client
 
 

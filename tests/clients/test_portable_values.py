@@ -18,8 +18,8 @@ each_way = pytest.mark.parametrize("streamed", [False, True])
 
 
 @pytest.fixture(scope="module")
-def client(gateway):
-    with openai.OpenAI(base_url=f"{gateway}/v1", api_key="client-key", max_retries=0, timeout=120) as client:
+def client(host):
+    with openai.OpenAI(**host.openai("client-key"), max_retries=0, timeout=120) as client:
         yield client
 
 
@@ -63,9 +63,9 @@ def test_logprobs_in_responses(client, streamed):
 
 
 @each_way
-def test_logprobs_for_googles_sdk(gateway, vendor, streamed):
+def test_logprobs_for_googles_sdk(host, vendor, streamed):
     request = {"model": "chat", "contents": "Hi", "config": {"response_logprobs": True, "logprobs": 2, "top_k": 5}}
-    with genai.Client(api_key="client-key", vertexai=False, http_options={"base_url": gateway}) as client:
+    with genai.Client(**host.google("client-key")) as client:
         models = client.models
         chunks = list(models.generate_content_stream(**request)) if streamed else [models.generate_content(**request)]
     results = filter(None, (chunk.candidates[0].logprobs_result for chunk in chunks))
@@ -90,10 +90,10 @@ def test_a_citation_marks_its_words(client, streamed):
     assert message.content[citation.start_index : citation.end_index] == "there"
 
 
-def test_grounding_comes_whole_and_without_the_key(client, gateway):
+def test_grounding_comes_whole_and_without_the_key(client, host):
     chunks = client.chat.completions.create(model="gemini", messages=GROUNDED, stream=True)
     answers = [list(chunks)[-1], client.responses.create(model="gemini", input="grounded")]
-    with anthropic.Anthropic(base_url=gateway, api_key="client-key") as other:
+    with anthropic.Anthropic(**host.anthropic("client-key")) as other:
         answers.append(other.messages.create(model="gemini", messages=GROUNDED, max_tokens=99))
         with other.messages.stream(model="gemini", messages=GROUNDED, max_tokens=99) as stream:
             answers.extend(it for it in stream if it.type == "message_delta")

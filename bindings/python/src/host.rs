@@ -7,6 +7,7 @@ use tolmach_bindings::{self as shared, Options, Response, Settings, Source};
 
 use crate::{
     task::Task,
+    uploads::Upload,
     values::{self, Given, copied, raise},
 };
 
@@ -37,6 +38,14 @@ impl Host {
 
     fn provider_names(&self) -> &[String] {
         self.0.provider_names()
+    }
+
+    fn examine_upload(&self, component: Bound<'_, PyBytes>) -> Task {
+        Task::new(self.0.examine_upload(copied(&component)), values::json)
+    }
+
+    fn load_upload(&self, component: Bound<'_, PyBytes>, approval: &str) -> Task {
+        Task::new(self.0.load_upload(copied(&component), approval), |py, upload| Upload(upload).into_bound_py_any(py))
     }
 }
 

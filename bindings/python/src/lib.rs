@@ -5,6 +5,7 @@
 mod doorbell;
 mod host;
 mod task;
+mod uploads;
 mod values;
 
 use std::{
@@ -38,6 +39,7 @@ mod native {
         host::{Body, Call, Host, Provider},
         load_history, run_program,
         task::Task,
+        uploads::{KeyReply, Upload, approve},
     };
 }
 

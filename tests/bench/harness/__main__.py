@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import capacity, coverage, fairness, gateways, library, local, startup
+from . import capacity, coverage, fairness, gateways, library, local, python, startup
 from .processes import Failure
 from .report import save
 from .rig import Options, open_rig
@@ -18,6 +18,7 @@ SECTIONS = {
     "fairness": fairness.run,
     "startup": startup.run,
     "library": library.run,
+    "python": python.run,
     "coverage": coverage.run,
     "local": local.run,
 }

@@ -155,7 +155,7 @@ class Rig:
 
     def drive(
         self,
-        client: Path,
+        client: Path | Command,
         target: str | Path,
         model: str,
         call: Call,
@@ -178,7 +178,8 @@ class Rig:
             "checksum": zlib.crc32(call.answer),
             "pace": asdict(pace),
         }
-        with self.start([client, self.write("task.json", task)], cores if server else FIRST, talks=True) as process:
+        command = [client] if isinstance(client, Path) else client
+        with self.start([*command, self.write("task.json", task)], cores if server else FIRST, talks=True) as process:
             measured = (server or process).pid
             hear(process)
             before = cpu_seconds(measured)
