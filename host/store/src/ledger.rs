@@ -7,6 +7,7 @@ use std::{
     sync::Arc,
 };
 
+use foldhash::fast::RandomState;
 use jiff::{ToSpan, civil::Date};
 
 use crate::{
@@ -25,8 +26,8 @@ const OTHER_MODELS: &str = "(other)";
 pub(crate) struct Ledger {
     /// This process.
     pub writer: Arc<str>,
-    rows: HashMap<RowId, Totals>,
-    spent: HashMap<Account, Spent>,
+    rows: HashMap<RowId, Totals, RandomState>,
+    spent: HashMap<Account, Spent, RandomState>,
     unwritten: BTreeSet<RowId>,
     /// All that this process has used.
     pub own: Totals,
@@ -49,8 +50,8 @@ impl Ledger {
     pub fn new(writer: Arc<str>) -> Self {
         Self {
             writer,
-            rows: HashMap::new(),
-            spent: HashMap::new(),
+            rows: HashMap::default(),
+            spent: HashMap::default(),
             unwritten: BTreeSet::new(),
             own: Totals::default(),
             first_day: Date::MIN,
@@ -74,7 +75,9 @@ impl Ledger {
         });
         let charged = Totals::of(charge);
         self.own = self.own.plus(charged);
-        self.unwritten.insert(id.clone());
+        if !self.unwritten.contains(&id) {
+            self.unwritten.insert(id.clone());
+        }
         self.replace(id, known, known.plus(charged), is_alone);
     }
 

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use foldhash::fast::RandomState;
 use tokio::time::Instant;
 
 use crate::claim::{Claim, Load, MAX_AMOUNT, Measure, Scope};
@@ -14,7 +15,7 @@ pub(crate) const MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Loads {
-    scopes: HashMap<Scope, Traffic>,
+    scopes: HashMap<Scope, Traffic, RandomState>,
     /// Those whose load the database may not know.
     changed: Vec<Scope>,
 }

@@ -3,7 +3,7 @@
 //! Vendors add fields all the time, and read their names loosely. So all settings are searched, at any depth and in any
 //! spelling, and only what is known to be the caller's own data is passed over.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use tolmach_core::Result;
@@ -100,9 +100,13 @@ impl Role {
 }
 
 /// A name's letters in one case, so that `max_tokens`, `maxTokens` and a form's `models[0]` are all known.
-fn folded(name: &str) -> String {
-    let letters = name.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-    letters.filter(char::is_ascii_alphabetic).collect()
+fn folded(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return name.into();
+    }
+    let mut letters = name.to_uppercase().to_lowercase();
+    letters.retain(|letter| letter.is_ascii_alphabetic());
+    letters.into()
 }
 
 fn ends_with_any(name: &str, ends: &[&str]) -> bool {

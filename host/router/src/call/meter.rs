@@ -1,11 +1,14 @@
 //! What an attempt has consumed: the vendor's counts, and an estimate for when the last of those never comes.
 
+use bytes::Bytes;
 use memchr::memchr2;
 use tolmach_core::{BlockKind, Delivery, Event, JobKind, Usage};
 
 const BYTES_PER_TOKEN: u64 = 4;
 /// Of a relayed stream, the first so many chunks are read, and then one in so many.
 const SAMPLE_EVERY: u64 = 8;
+/// The most of a short answer that is kept unread.
+const MAX_UNREAD_BYTES: usize = 64 << 10;
 /// The fields in which the wires' events carry what the model writes.
 const TEXT_FIELDS: [&str; 9] =
     ["content", "text", "delta", "thinking", "reasoning", "reasoning_content", "refusal", "arguments", "partial_json"];
@@ -18,7 +21,14 @@ pub(super) struct Meter {
     has_content: bool,
     text_bytes: u64,
     /// Present if the answer is a vendor's own event stream or JSON.
-    relayed: Option<Sample>,
+    relayed: Option<Relayed>,
+}
+
+/// Most answers end with the vendor's counts, so one that comes in a few chunks is read only if it doesn't.
+#[derive(Default)]
+struct Relayed {
+    unread: Vec<Bytes>,
+    sample: Sample,
 }
 
 /// How much text a relayed stream holds, judged by some of its chunks.
@@ -43,12 +53,12 @@ impl Meter {
             Event::Text { text, .. } | Event::Reasoning { text, .. } | Event::Arguments { text, .. } => {
                 self.text_bytes += text.len() as u64;
             }
-            Event::Bytes { bytes, .. } => self.relayed.iter_mut().for_each(|sample| sample.add(bytes)),
+            Event::Bytes { bytes, .. } => self.relayed.iter_mut().for_each(|relayed| relayed.add(bytes)),
             Event::BlockStart { kind: BlockKind::Media { media_type, .. }, .. }
                 if media_type == "text/event-stream"
                     || (media_type == "application/json" && self.job == JobKind::Text) =>
             {
-                self.relayed = Some(Sample::default());
+                self.relayed = Some(Relayed::default());
             }
             Event::Embedding { .. } => self.vectors += 1,
             Event::Usage(usage) => self.usage = usage.or(self.usage),
@@ -64,7 +74,7 @@ impl Meter {
             return false;
         }
         self.usage.input_tokens.get_or_insert(self.rough_input);
-        let text_bytes = self.text_bytes + self.relayed.as_ref().map_or(0, Sample::text_bytes);
+        let text_bytes = self.text_bytes + self.relayed.as_mut().map_or(0, Relayed::text_bytes);
         if self.job == JobKind::Text || text_bytes > 0 {
             self.usage.output_tokens = self.usage.output_tokens.max(Some(text_bytes.div_ceil(BYTES_PER_TOKEN)));
         }
@@ -80,6 +90,26 @@ impl Meter {
         }
         self.usage.input_tokens = input;
         self.estimate(Delivery::MaybeDone)
+    }
+}
+
+impl Relayed {
+    fn add(&mut self, chunk: &Bytes) {
+        let bytes = self.unread.iter().map(Bytes::len).sum::<usize>() + chunk.len();
+        if self.sample.chunks == 0 && self.unread.len() < SAMPLE_EVERY as usize && bytes <= MAX_UNREAD_BYTES {
+            return self.unread.push(chunk.clone());
+        }
+        self.catch_up();
+        self.sample.add(chunk);
+    }
+
+    fn text_bytes(&mut self) -> u64 {
+        self.catch_up();
+        self.sample.text_bytes()
+    }
+
+    fn catch_up(&mut self) {
+        self.unread.drain(..).for_each(|chunk| self.sample.add(&chunk));
     }
 }
 
@@ -170,9 +200,11 @@ mod tests {
 
     #[test]
     fn a_long_stream_is_judged_by_a_sample() {
-        let mut sample = Sample::default();
-        sample.add(format!("data: {}\n\n", json!({"instructions": "x".repeat(50_000)})).as_bytes());
-        (0..1000).for_each(|_| sample.add(b"data: {\"delta\": \"word\"}\n\n"));
-        assert_eq!(sample.text_bytes(), 4000);
+        for words in [0, 3, 1000] {
+            let mut relayed = Relayed::default();
+            relayed.add(&format!("data: {}\n\n", json!({"instructions": "x".repeat(50_000)})).into());
+            (0..words).for_each(|_| relayed.add(&"data: {\"delta\": \"word\"}\n\n".into()));
+            assert_eq!(relayed.text_bytes(), 4 * words);
+        }
     }
 }

@@ -3,10 +3,7 @@
 //! Clients choose models' names, so a name that the configuration lacks gets a label only once a provider has answered
 //! to it, and only while that key has labels left for that provider. What vendors call their models is never a label.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, PoisonError, atomic::AtomicU64},
-};
+use std::sync::{Mutex, PoisonError, atomic::AtomicU64};
 
 use prometheus_client::{
     metrics::{counter::Counter, family::Family},
@@ -27,6 +24,7 @@ const MAX_KEYS: usize = 10_000;
 /// and as many others.
 const MAX_CHOSEN_MODELS: usize = 32;
 
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 type Dollars = Counter<f64, AtomicU64>;
 
 #[derive(Default)]
