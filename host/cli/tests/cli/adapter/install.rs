@@ -3,8 +3,9 @@
 use std::fs;
 
 use serde_json::json;
+use tolmach_tests::Described;
 
-use super::{config, described::Described, desk};
+use super::{config, desk};
 use crate::{Desk, terminal::Terminal};
 
 fn with_options() -> Described {

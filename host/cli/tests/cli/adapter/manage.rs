@@ -2,8 +2,9 @@
 
 use serde_json::json;
 use tolmach::Digest;
+use tolmach_tests::Described;
 
-use super::{config, described::Described, desk};
+use super::{config, desk};
 use crate::Desk;
 
 const ROUTED: &str = "adapters:
