@@ -1,8 +1,10 @@
 import { fileURLToPath } from "node:url";
 
+import type { Approval, Review } from "./model.js";
 import { addon, addonPath, type Host as NativeHost, type HostSettings } from "./native.js";
 import { pack } from "./packed.js";
 import { Provider } from "./provider.js";
+import { Upload } from "./upload.js";
 import { result } from "./wait.js";
 
 /** What a configuration file holds. */
@@ -48,6 +50,16 @@ export class Host extends Provider {
   /** The names of the enabled providers, in the order in which they were written. */
   get providers(): string[] {
     return this.#host.providerNames();
+  }
+
+  /** What a stranger's component is, and what it asks for. */
+  async examineUpload(component: Uint8Array): Promise<Review> {
+    return JSON.parse(await result(this.#host.examineUpload(component)));
+  }
+
+  /** Loads a component, with no more than was approved for it. */
+  async loadUpload(component: Uint8Array, approval: Approval): Promise<Upload> {
+    return new Upload(await result(this.#host.loadUpload(component, pack(approval).json)));
   }
 }
 

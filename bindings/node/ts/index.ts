@@ -5,3 +5,4 @@ export { dumpHistory, loadHistory } from "./history.js";
 export { type Config, Host, type LoadOptions } from "./host.js";
 export type * from "./model.js";
 export type { ClientOptions, GoogleOptions, Provider } from "./provider.js";
+export { approve, type Key, type Upload } from "./upload.js";

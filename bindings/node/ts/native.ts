@@ -29,6 +29,21 @@ export interface HostSettings {
 export interface Host {
   provider(): Provider;
   providerNames(): string[];
+  examineUpload(component: Uint8Array): Pending<string>;
+  loadUpload(component: Uint8Array, approval: string): Pending<Upload>;
+}
+
+export interface Upload {
+  form(): string;
+  readForm(posted: string): Pending<string>;
+  check(settings: string): Pending<string>;
+  provider(name: string, settings: string, hasKey: boolean): { provider: Pending<Provider>; keyRequests?: Pending<KeyRequest> };
+  remove(): void;
+}
+
+export interface KeyRequest {
+  give(key: string): void;
+  refuse(why: string): void;
 }
 
 interface CallOptions {
@@ -61,6 +76,7 @@ interface Addon {
   PLACEHOLDER: string;
   EventLoop: new (wake: (id: number) => void) => EventLoop;
   Host: { open(settings: HostSettings): Pending<Host> };
+  approve(review: string, ids: string[] | undefined): string;
   dumpHistory(messages: Packed): string;
   loadHistory(stored: string): Packed;
   flush(): void;

@@ -5,11 +5,12 @@ mod variants;
 
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
-use tolmach_bindings::{Gathered, WrittenProblem};
-use tolmach_core::{
+use tolmach::{
     EmbeddingRequest, ErrorDetails, Event, History, ImageRequest, JobKind, Model, Request, RerankRequest,
     SpeechRequest, TokenCount, TranscriptionRequest,
+    uploads::{Approval, Checked, Form, Review, Settings},
 };
+use tolmach_bindings::{Gathered, WrittenProblem};
 
 const DEFINITIONS: &str = "#/definitions/";
 
@@ -28,10 +29,11 @@ pub fn schema() -> Value {
     let inputs = definitions!(
         settings.clone().for_deserialize();
         Request, SpeechRequest, TranscriptionRequest, ImageRequest, EmbeddingRequest, RerankRequest, History,
+        Approval, Settings,
     );
     let mut definitions: Map<String, Value> = definitions!(
         settings.clone().for_serialize();
-        Event, Gathered, ErrorDetails, WrittenProblem, Model, TokenCount, JobKind,
+        Event, Gathered, ErrorDetails, WrittenProblem, Model, TokenCount, JobKind, Review, Form, Checked,
     );
     // A type that goes both ways is described as it is read, which covers all that is written. So an answer's message
     // can go into the next request.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tolmach_bindings::{Packed, tolmach::Host};
-use tolmach_core::{Answer, CallOptions, Event, History, Job, Provider, Request};
+use tolmach::{Answer, CallOptions, Event, History, Host, Job, Provider, Request};
+use tolmach_bindings::Packed;
 
 /// A validator for one type. It also refuses fields that the schema doesn't name.
 fn validator(name: &str) -> jsonschema::Validator {
