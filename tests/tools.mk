@@ -3,15 +3,18 @@
 PYTHON_TESTS := $(TARGET_DIR)/python-tests
 MODEL_TESTS := $(TARGET_DIR)/model-tests
 NODE_TESTS := $(abspath $(TARGET_DIR))/node-tests
+NODE_SDKS := $(abspath $(TARGET_DIR))/node-sdks
 TYPE_TOOLS := $(abspath $(TARGET_DIR))/type-tools
 AGENT_TOOLS := $(abspath $(TARGET_DIR))/agents
 LOCAL_TOOLS := $(abspath $(TARGET_DIR))/local
 EDGE_TOOLS := $(abspath $(TARGET_DIR))/edge
+WHEEL_TESTS := $(abspath $(TARGET_DIR))/wheel-tests
 BENCH := $(abspath $(TARGET_DIR))/bench
 
 # Set these to use programs of your own: the folder of llama.cpp's, a Node.js of version 25 or later, and so on.
 LLAMA_CPP ?= $(LOCAL_TOOLS)/llama.cpp/bin
 EDGE_NODE ?= $(EDGE_TOOLS)/node/bin/node
+OLDEST_NODE ?= $(abspath $(TARGET_DIR))/node-20/bin/node
 WASMTIME ?= $(EDGE_TOOLS)/wasmtime/bin/wasmtime
 VALKEY ?= $(abspath $(TARGET_DIR))/valkey/bin/valkey-server
 COSIGN ?= $(abspath $(TARGET_DIR))/cosign/bin/cosign
@@ -28,10 +31,19 @@ $(PYTHON_TESTS)/installed: tests/requirements.txt
 $(MODEL_TESTS)/installed: tests/models/requirements.txt
 	$(call venv,--requirement $< && $(@D)/bin/pip install --quiet --no-deps --no-compile litellm==1.116.0)
 
+$(WHEEL_TESTS)/installed: bindings/python/tests/requirements.txt
+	$(call venv,--requirement $<)
+
+$(TARGET_DIR)/maturin/installed:
+	$(call venv,maturin==1.17.3)
+
 $(LOCAL_TOOLS)/python/installed: tests/local/requirements.txt
 	$(call venv,--requirement $<)
 
 $(BENCH)/peers/installed: tests/bench/requirements.txt
+	$(call venv,--requirement $<)
+
+$(BENCH)/python/installed: tests/bench/python-requirements.txt
 	$(call venv,--requirement $<)
 
 $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.json
@@ -39,6 +51,15 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	cp $^ $(@D)
 	$(NPM_CI) --prefix $(@D)
 	touch $@
+
+$(NODE_SDKS)/installed: bindings/node/tests/package.json bindings/node/tests/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	$(NPM_CI) --prefix $(@D)
+	touch $@
+
+%/node-20/bin/node:
+	micromamba create --quiet --yes --prefix $*/node-20 --channel conda-forge nodejs=20
 
 $(TYPE_TOOLS)/npm/installed: bindings/types/package.json bindings/types/package-lock.json
 	mkdir -p $(@D)

@@ -7,6 +7,7 @@ use tolmach_bindings::{self as shared, Options, Response, Settings, Source};
 
 use crate::{
     task::Task,
+    uploads::Upload,
     values::{self, Given, copied, raise},
 };
 
@@ -27,7 +28,8 @@ impl Host {
     #[staticmethod]
     fn open(json: Option<String>, path: Option<PathBuf>, is_lazy: bool, compile_command: Vec<OsString>) -> Task {
         let source = json.map(Source::Json).or(path.map(Source::Path)).unwrap_or(Source::Usual);
-        let settings = Settings { compile_helper: crate::compile_helper(compile_command), is_lazy, ..Settings::default() };
+        let settings =
+            Settings { compile_helper: crate::compile_helper(compile_command), is_lazy, ..Settings::default() };
         Task::new(shared::Host::open(source, settings), |py, host| Self(host).into_bound_py_any(py))
     }
 
@@ -37,6 +39,14 @@ impl Host {
 
     fn provider_names(&self) -> &[String] {
         self.0.provider_names()
+    }
+
+    fn examine_upload(&self, component: Bound<'_, PyBytes>) -> Task {
+        Task::new(self.0.examine_upload(copied(&component)), values::json)
+    }
+
+    fn load_upload(&self, component: Bound<'_, PyBytes>, approval: &str) -> Task {
+        Task::new(self.0.load_upload(copied(&component), approval), |py, upload| Upload(upload).into_bound_py_any(py))
     }
 }
 
