@@ -97,10 +97,10 @@ fuzz:
 
 # See tests/bench/README.md. BENCH_EXAMPLES=FOLDER names examples that are built already.
 BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
-ONLY := gateways capacity fairness startup library python coverage local
+ONLY := gateways capacity fairness startup library python node coverage local
 bench: $(if $(BUILT),,build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
 		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai) \
-		$(if $(filter python,$(ONLY)),bench-python) \
+		$(if $(filter python,$(ONLY)),bench-python) $(if $(filter node,$(ONLY)),bench-node) \
 		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server) $(if $(filter fairness,$(ONLY)),rogue)
 	PATH="$(LLAMA_CPP):$$PATH" PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
 		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH) --rogue $(ROGUE)

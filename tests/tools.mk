@@ -52,7 +52,7 @@ $(NODE_TESTS)/installed: tests/clients/package.json tests/clients/package-lock.j
 	$(NPM_CI) --prefix $(@D)
 	touch $@
 
-$(NODE_SDKS)/installed: bindings/node/tests/package.json bindings/node/tests/package-lock.json
+$(NODE_SDKS)/installed $(BENCH)/node/installed: bindings/node/tests/package.json bindings/node/tests/package-lock.json
 	mkdir -p $(@D)
 	cp $^ $(@D)
 	$(NPM_CI) --prefix $(@D)

@@ -1,6 +1,6 @@
 # The Node package. `make npm PROFILE=dev` takes the addon from the tests' build, and ADDON=PATH names one that is built.
 
-.PHONY: npm test-node lint-node
+.PHONY: npm test-node lint-node bench-node
 
 PROFILE ?= release
 NPM := $(abspath $(TARGET_DIR))/npm
@@ -27,6 +27,11 @@ test-node: npm rogue $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed $(NODE_SD
 	python3 tests/agents/isolated.py env -i PATH=/usr/local/bin:/usr/bin:/bin TARBALL=$(TARBALL) ROGUE=$(abspath $(ROGUE)) \
 		OLDEST_NODE=$(OLDEST_NODE) OLDEST_SDKS=$(NODE_TESTS) NEWEST_NODE=$(EDGE_NODE) NEWEST_SDKS=$(NODE_SDKS) \
 		TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach $(PYTHON_TESTS)/bin/$(PYTEST) -q tests/clients/test_node_package.py $(ARGS)
+
+bench-node: npm $(BENCH)/node/installed $(EDGE_NODE)
+	ln -sf $(EDGE_NODE) $(BENCH)/node/node
+	rm -rf $(BENCH)/node/node_modules/tolmach
+	cp -R $(NPM)/package $(BENCH)/node/node_modules/tolmach
 
 # Checks the source's types, and then a program that uses the declarations made from it.
 lint-node: $(TYPE_TOOLS)/npm/installed $(NODE_SDKS)/installed

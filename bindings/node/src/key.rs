@@ -7,7 +7,7 @@ use napi_derive::napi;
 use tokio::sync::{mpsc, oneshot};
 use tolmach_bindings::{
     tolmach::{Error, ErrorCode, KeySource, Result, Secret, async_trait},
-    uploads::read_key,
+    read_key,
 };
 
 use crate::pending::Pending;

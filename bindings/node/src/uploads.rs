@@ -4,7 +4,7 @@ use bytes::Bytes;
 use futures_util::TryFutureExt;
 use napi::Env;
 use napi_derive::napi;
-use tolmach_bindings::uploads;
+use tolmach_bindings as shared;
 
 use crate::{host::Host, key, pending::Pending, provider::Provider, values::throw};
 
@@ -23,11 +23,11 @@ impl Host {
 
 #[napi(catch_unwind)]
 pub fn approve(env: &Env, review: String, ids: Option<Vec<String>>) -> napi::Result<String> {
-    uploads::approve(&review, ids).map_err(|failure| throw(env, &failure))
+    shared::approve(&review, ids).map_err(|failure| throw(env, &failure))
 }
 
 #[napi]
-pub struct Upload(uploads::Upload);
+pub struct Upload(shared::Upload);
 
 #[napi]
 impl Upload {

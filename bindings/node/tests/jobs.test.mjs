@@ -47,6 +47,13 @@ test("a call gives its events, and then its whole answer", async () => {
   assert.deepEqual([text, provider, finish.reason, attempts.length], ["Héllo 跳过 🦊", "echo", "stop", 1]);
 });
 
+test("a loop beside `answer()` fails, and does not lose events in silence", async () => {
+  const call = host.generate(ask("Hi there"));
+  const answer = call.answer();
+  await assert.rejects(collect(call), { name: "TypeError", message: /loop over them first/ });
+  assert.equal((await answer).text, "Hi there");
+});
+
 test("half of a surrogate pair is no error", async () => {
   assert.equal((await host.generate(ask("a\ud83e")).answer()).text, "a\ufffd");
 });

@@ -23,6 +23,7 @@ export class Call implements AsyncIterable<Event> {
   #call: native.Call | undefined;
   #refusal: unknown;
   #events: AsyncGenerator<Event, void> | undefined;
+  #isGathered = false;
   readonly #signal: AbortSignal | undefined;
   readonly #forgetSignal: (() => void) | undefined;
 
@@ -43,8 +44,9 @@ export class Call implements AsyncIterable<Event> {
     return (this.#events ??= this.#read());
   }
 
-  /** Waits for the whole answer, which includes the events that were read already. */
+  /** Waits for the whole answer, which includes the events that were read already. It takes all the others. */
   async answer(): Promise<model.Answer> {
+    this.#isGathered = true;
     try {
       return unpack(await result(this.#started().answer(), this.#signal));
     } finally {
@@ -61,15 +63,18 @@ export class Call implements AsyncIterable<Event> {
   async *#read(): AsyncGenerator<Event, void> {
     const batches = this.#started().batches();
     try {
-      for (let batch; (batch = await next(batches, this.#signal)); ) {
+      for (;;) {
+        const batch = await next(batches, this.#signal);
+        if (!batch || this.#isGathered) throw new TypeError("`answer()` has taken this call's events; loop over them first");
         for (const event of unpack<Event[]>(batch)) {
           this.#signal?.throwIfAborted();
           yield event;
+          if (event.type === "done") return;
         }
       }
     } finally {
       batches.close();
-      this.cancel();
+      if (!this.#isGathered) this.cancel();
     }
   }
 

@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import capacity, coverage, fairness, gateways, library, local, python, startup
+from . import capacity, coverage, fairness, gateways, library, local, node, python, startup
 from .processes import Failure
 from .report import save
 from .rig import Options, open_rig
@@ -19,6 +19,7 @@ SECTIONS = {
     "startup": startup.run,
     "library": library.run,
     "python": python.run,
+    "node": node.run,
     "coverage": coverage.run,
     "local": local.run,
 }
