@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::{IntoPyObjectExt, prelude::*, types::PyString};
 use tokio::{sync::oneshot, task::spawn_blocking};
 use tolmach_bindings::{
+    self as shared, read_key,
     tolmach::{Error, ErrorCode, KeySource, Result, Secret, async_trait},
-    uploads::{self, read_key},
 };
 
 use crate::{
@@ -16,11 +16,11 @@ use crate::{
 };
 
 #[pyclass(frozen, module = "tolmach._native")]
-pub struct Upload(pub uploads::Upload);
+pub struct Upload(pub shared::Upload);
 
 #[pyfunction]
 pub fn approve<'py>(py: Python<'py>, review: &str, ids: Option<Vec<String>>) -> PyResult<Bound<'py, PyAny>> {
-    values::json(py, uploads::approve(review, ids).map_err(raise)?)
+    values::json(py, shared::approve(review, ids).map_err(raise)?)
 }
 
 #[pymethods]

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import select
+import socket
 import threading
 from contextlib import suppress
 from functools import cache
@@ -32,6 +33,8 @@ class Handler(BaseHTTPRequestHandler):
     """Speaks OpenAI's chat wire. The prompt is `hold`, `flood`, `mute`, or else what to say."""
 
     def do_POST(self):
+        if self.path.startswith("/chat?"):
+            return self.greet_rogue()
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         prompt = body["messages"][-1]["content"]
         self.server.keys.append(self.headers["authorization"])
@@ -52,6 +55,17 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"data: [DONE]\n\n")
             return
         self.server.hung_up.set()
+
+    def greet_rogue(self):
+        """It asks for its key to go in the query, and gives the response's body as its answer."""
+        self.server.keys.append(self.path.partition("=")[2])
+        self.send_response(200)
+        self.send_header("content-length", "5")
+        self.end_headers()
+        self.wfile.write(b"Hello")
+        # Closing with some of the request unread would reset the connection.
+        self.connection.shutdown(socket.SHUT_WR)
+        self.rfile.read()
 
     def wait_for_release(self):
         while not self.server.release.is_set():

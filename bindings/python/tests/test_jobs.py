@@ -83,7 +83,9 @@ def test_media_keep_their_bytes_and_places(seed):
         media = {"media": tolmach.media("image/png", chance.randbytes(chance.choice([0, 1, 18, 1000])))}
         result = {"call_id": "c", "name": "n", "output": [media], "is_error": False}
         lookalike = {"custom": {"kind": "a/b", "data": {"bytes": "tolmach/attached00009999"}}}
-        return {"body": chance.choice([media, {"tool_result": result}, lookalike, {"text": "tolmach/attached00000000"}])}
+        return {
+            "body": chance.choice([media, {"tool_result": result}, lookalike, {"text": "tolmach/attached00000000"}])
+        }
 
     messages = [{"role": "user", "parts": [part() for _ in range(chance.randrange(5))]} for _ in range(4)]
     assert tolmach.load_history(tolmach.dump_history(messages)) == messages

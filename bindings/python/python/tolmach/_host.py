@@ -26,7 +26,9 @@ class Host(Provider):
     wrong option is an error here.
     """
 
-    def __init__(self, config: Mapping[str, object] | str | os.PathLike[str] | None = None, *, lazy: bool = True) -> None:
+    def __init__(
+        self, config: Mapping[str, object] | str | os.PathLike[str] | None = None, *, lazy: bool = True
+    ) -> None:
         helper = _process.compile_command()
         if isinstance(config, Mapping):
             opening = _native.Host.open(dumps(config), None, lazy, helper)

@@ -6,7 +6,9 @@ import sys
 
 from . import _native
 
-_COMPILE = "import sys; sys.path.append(sys.argv[1]); from tolmach import _native; sys.exit(_native.compile_for_parent())"
+_COMPILE = (
+    "import sys; sys.path.append(sys.argv[1]); from tolmach import _native; sys.exit(_native.compile_for_parent())"
+)
 # The child gets no variables, since they hold keys. Some interpreters don't start without these.
 _INTERPRETER_VARIABLES = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME"]
 _MAX_FLUSH_SECONDS = 5

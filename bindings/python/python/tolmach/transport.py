@@ -116,7 +116,9 @@ def _translated(error: Error | TimeoutError, request: httpx2.Request) -> httpx2.
     library = _library(request)
     translated: httpx2.TransportError
     if isinstance(error, TimeoutError):
-        translated = library.ReadTimeout("the provider was silent for longer than the client's timeout", request=request)
+        translated = library.ReadTimeout(
+            "the provider was silent for longer than the client's timeout", request=request
+        )
     else:
         translated = library.ReadError(str(error), request=request)
     return translated
