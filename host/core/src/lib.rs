@@ -1,6 +1,6 @@
 //! The data model of tolmach: requests, messages, events and errors.
 //!
-//! It does no I/O. The feature `provider` adds the `Provider` trait, which needs Tokio; without that, it also compiles to
+//! It does no I/O. The feature `provider` adds the `Provider` trait, which needs a Tokio runtime, except in
 //! WebAssembly.
 
 mod answer;
@@ -9,6 +9,7 @@ mod error;
 mod event;
 mod extras;
 mod facts;
+mod feature;
 mod handoff;
 mod history;
 mod job;
@@ -39,6 +40,7 @@ pub use event::{
 };
 pub use extras::{ExtraOf, Extras, VendorsOwn};
 pub use facts::{LaterSystem, ModelFacts, ReasoningMode, Refused, Setting, WireCondition, WireNeed};
+pub use feature::Feature;
 pub use handoff::pair_tool_calls;
 pub use history::History;
 pub use job::{
@@ -54,11 +56,12 @@ pub use portable::{LogitBias, Logprob, Ranked, RankingShape, Sampling, Span, Top
 pub use prices::{PriceTier, Prices};
 #[cfg(feature = "provider")]
 pub use provider::{
-    Abandoned, Blocking, BlockingEvents, CallOptions, CancellationToken, Capture, EventStream, Exchange, FnProvider,
-    MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait, text_events,
+    Abandoned, CallOptions, CancellationToken, Capture, Destination, EventStream, Exchange, FnProvider,
+    LARGE_INPUT_BYTES, MemoryBudget, MemoryShare, Provider, Registration, Registry, Reservation, async_trait,
+    off_thread_if_large, text_events, time,
 };
-#[cfg(feature = "provider")]
-pub use provider::{Destination, LARGE_INPUT_BYTES, off_thread_if_large};
+#[cfg(all(feature = "provider", not(target_arch = "wasm32")))]
+pub use provider::{Blocking, BlockingEvents};
 pub use relay::{ClientRequest, Endpoint, Recipient, Refusal, Relay, RelayedHead, WireRequest};
 pub use report::{Attempt, SandboxReport};
 pub use request::{Request, ResponseFormat, Schema};

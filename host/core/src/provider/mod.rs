@@ -1,6 +1,7 @@
 //! The one API to every model. A sandboxed adapter, a router and a closure are all providers, so they nest.
 
 mod abandoned;
+#[cfg(not(target_arch = "wasm32"))]
 mod blocking;
 mod capture;
 mod closure;
@@ -10,11 +11,13 @@ mod memory;
 mod options;
 mod registry;
 mod stream;
+pub mod time;
 
 use std::sync::Arc;
 
 pub use abandoned::Abandoned;
 pub use async_trait::async_trait;
+#[cfg(not(target_arch = "wasm32"))]
 pub use blocking::{Blocking, BlockingEvents};
 pub use capture::{Capture, Exchange};
 pub use closure::{FnProvider, text_events};
@@ -33,7 +36,8 @@ use crate::{
 
 /// Something that talks to a model. It never runs a tool or keeps a conversation.
 ///
-/// Calls must be made inside a Tokio runtime; [`Blocking`](crate::Blocking) brings its own.
+/// Calls must be made inside a Tokio runtime; [`Blocking`](crate::Blocking) brings its own. In WebAssembly, any
+/// executor will do that keeps the [timers](crate::time).
 #[async_trait]
 pub trait Provider: Send + Sync {
     /// What the provider is and can do. One that chooses among others gives the profile of its first choice for

@@ -3,10 +3,12 @@
 use std::{any::Any, future::pending, sync::Arc};
 
 use futures_util::future::OptionFuture;
-use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Abandoned, Capture, Error, ErrorCode, MemoryShare};
+use crate::{
+    Abandoned, Capture, Error, ErrorCode, MemoryShare,
+    time::{Instant, sleep_until},
+};
 
 /// How a call is made, as opposed to what it asks.
 #[derive(Clone, Debug, Default)]
