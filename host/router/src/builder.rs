@@ -5,10 +5,9 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tolmach_core::{Job, Provider};
 
 use crate::{
-    Peers, ProviderRouting, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
+    Peers, ProviderRouting, Redaction, Redactor, RouteConfig, Router, Routing, RoutingProblems, Strategy, Tier,
     config::{LATENCY_SENSITIVE, split},
     health::{Member, Store},
-    redact,
     route::{Escalation, JobUse, Route},
     sessions::Sessions,
     strategy::{self, Classifier},
@@ -90,27 +89,40 @@ impl RouterBuilder {
 
     /// Makes the router, or lists all that is wrong.
     pub fn build(mut self) -> Result<Router, RoutingProblems> {
+        self.add_missing_settings();
+        let problems = self.routing.problems(&self.strategy_names());
+        if !problems.is_empty() {
+            return Err(RoutingProblems(problems));
+        }
+        Ok(self.build_checked(Some(&Redaction::BUILT_IN)))
+    }
+
+    /// Makes the router of a routing that is known to have no [problems](Routing::problems), and may panic on another.
+    ///
+    /// Without `redaction` no route escalates. A program that names neither that nor [`build`](Self::build) is linked
+    /// without regular expressions and Unicode's tables.
+    pub fn build_checked(mut self, redaction: Option<&Redaction>) -> Router {
+        self.add_missing_settings();
+        for (name, strategy, job_use) in strategy::built_in(self.classifier.take()) {
+            self.strategies.entry(name.into()).or_insert((strategy, job_use));
+        }
+        let members = self.members();
+        let route = |name: &str, config: &RouteConfig| self.route(name, config, &members, redaction);
+        let routes = self.routing.routes.iter().map(|(name, config)| (name.clone(), route(name, config))).collect();
+        let every_provider = route("", &RouteConfig::default());
+        let router = Router::new(members, routes, every_provider, self.store);
+        if let Some(peers) = self.peers {
+            peers.join(router.downgrade());
+        }
+        router
+    }
+
+    fn add_missing_settings(&mut self) {
         for (name, _) in &self.providers {
             if self.routing.settings(name).is_none() {
                 self.routing.providers.push((name.clone(), ProviderRouting::default()));
             }
         }
-        let problems = self.routing.problems(&self.strategy_names());
-        if !problems.is_empty() {
-            return Err(RoutingProblems(problems));
-        }
-        for (name, strategy, job_use) in strategy::built_in(self.classifier.take()) {
-            self.strategies.entry(name.into()).or_insert((strategy, job_use));
-        }
-        let members = self.members();
-        let routes = self.routing.routes.iter().map(|(name, route)| (name.clone(), self.route(name, route, &members)));
-        let routes = routes.collect();
-        let every_provider = self.route("", &RouteConfig::default(), &members);
-        let router = Router::new(members, routes, every_provider, self.store);
-        if let Some(peers) = self.peers {
-            peers.join(router.downgrade());
-        }
-        Ok(router)
     }
 
     fn members(&self) -> Vec<Arc<Member>> {
@@ -130,16 +142,22 @@ impl RouterBuilder {
         members.collect()
     }
 
-    fn route(&self, name: &str, config: &RouteConfig, members: &[Arc<Member>]) -> Arc<Route> {
+    fn route(
+        &self,
+        name: &str,
+        config: &RouteConfig,
+        members: &[Arc<Member>],
+        redaction: Option<&Redaction>,
+    ) -> Arc<Route> {
         let target = |label: &str| {
             let member = members.iter().find(|member| member.name == split(label).0)?;
             Some(Target::new(member.clone(), label))
         };
         let (strategy, job_use) = self.strategies[&config.strategy].clone();
         let race_after = config.race_after.or((config.strategy == LATENCY_SENSITIVE).then_some(DEFAULT_RACE_AFTER));
-        let escalation = (!config.escalate_to.is_empty()).then(|| Escalation {
+        let escalation = redaction.filter(|_| !config.escalate_to.is_empty()).map(|redaction| Escalation {
             targets: config.escalate_to.iter().filter_map(|label| target(label)).collect(),
-            redactor: Arc::new(redact::redactor(config.clone(), self.redactor.clone())),
+            redactor: (redaction.0)(config.clone(), self.redactor.clone()),
         });
         let sessions = |kind: &str| Sessions::new(format!("{kind} {name}"), &self.store, self.peers.clone());
         Arc::new(Route {

@@ -38,7 +38,7 @@ pub use builder::RouterBuilder;
 pub use config::{BreakerConfig, ProviderRouting, RateConfig, RouteConfig, Routing, RoutingProblem, RoutingProblems};
 pub use health::{BreakerState, ModelStatus, ProviderStatus};
 pub use peers::{Peers, RatePermits, SharedPermit, SharedRate};
-pub use redact::Redactor;
+pub use redact::{Redaction, Redactor};
 pub use router::{Router, WeakRouter};
 pub use strategy::{Candidate, Choice, Strategy, Tier};
 pub use tolmach_core::pair_tool_calls;

@@ -6,10 +6,9 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use tokio::time::Instant;
 use tolmach_core::{
     CallOptions, Destination, ErrorCode, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request, Result,
-    TokenCount, async_trait, pair_tool_calls,
+    TokenCount, async_trait, pair_tool_calls, time::Instant,
 };
 
 use crate::{

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-use tolmach_core::{Attempt, CallOptions, Delivery, Error, ErrorCode, ErrorScope, JobKind};
+use tolmach_core::{Attempt, CallOptions, Delivery, Error, ErrorCode, ErrorScope, JobKind, time::Instant};
 
 use super::{
     operation::{Operation, Response},
@@ -111,7 +110,8 @@ impl<R: Response> OpenAttempt<R> {
     pub fn report(&self, error: Option<&Error>) -> Attempt {
         let usage = self.response.usage();
         let cost_usd = usage.cost_usd.or_else(|| self.candidate.facts()?.prices?.cost(&usage));
-        let began = Some(self.began.into_std());
+        #[allow(clippy::useless_conversion, reason = "only in WebAssembly is it the standard type already")]
+        let began = Some(self.began.into());
         Attempt { began, elapsed: self.began.elapsed(), usage, cost_usd, ..self.candidate.report(error) }
     }
 

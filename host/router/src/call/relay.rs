@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::time::Instant;
-use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Profile, Relay, Result};
+use tolmach_core::{CallOptions, Error, ErrorCode, EventStream, Job, JobKind, Profile, Relay, Result, time::Instant};
 
 use super::{
     plan::{Plan, exclude_unsuitable},

@@ -12,8 +12,10 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, OptionFuture},
 };
-use tokio::time::{Instant, sleep};
-use tolmach_core::{Abandoned, Attempt, CallOptions, Error, ErrorCode, Result, off_thread_if_large};
+use tolmach_core::{
+    Abandoned, Attempt, CallOptions, Error, ErrorCode, Result, off_thread_if_large,
+    time::{Instant, sleep},
+};
 
 use super::{
     attempt::OpenAttempt,

@@ -6,8 +6,10 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, select_all},
 };
-use tokio::time::{Instant, sleep_until};
-use tolmach_core::{Delivery, Error, ErrorCode};
+use tolmach_core::{
+    Delivery, Error, ErrorCode,
+    time::{Instant, sleep_until},
+};
 
 use super::upstream::{Pool, Upstream};
 use crate::{

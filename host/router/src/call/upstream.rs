@@ -1,7 +1,6 @@
 //! One place that a call may go, and how it has fared there.
 
-use tokio::time::Instant;
-use tolmach_core::{Attempt, Delivery, Error, ErrorCode};
+use tolmach_core::{Attempt, Delivery, Error, ErrorCode, time::Instant};
 
 use crate::{health::Fault, strategy::Candidate};
 

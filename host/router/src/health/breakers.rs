@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::time::Instant;
+use tolmach_core::time::Instant;
 
 use super::{
     MAX_MODELS,

@@ -10,10 +10,8 @@ use std::{
 };
 
 use smart_default::SmartDefault;
-use tokio::{
-    sync::{Notify, Semaphore},
-    time::{Instant, sleep, timeout_at},
-};
+use tokio::sync::{Notify, Semaphore};
+use tolmach_core::time::{Instant, before, sleep};
 
 use crate::{Peers, RateConfig, SharedPermit, SharedRate, lock, peers::NamedPermit};
 
@@ -116,7 +114,7 @@ impl Limiter {
             loop {
                 match limiter.take(tokens) {
                     Ok(permit) => return permit,
-                    Err(next_expiry) => _ = timeout_at(next_expiry, limiter.traffic.freed.notified()).await,
+                    Err(next_expiry) => _ = before(next_expiry, limiter.traffic.freed.notified()).await,
                 }
             }
         })

@@ -16,8 +16,7 @@ pub(crate) use fault::{Fault, scope};
 pub(crate) use limiter::{Limiter, RatePermit};
 use pauses::Pauses;
 pub(crate) use store::Store;
-use tokio::time::Instant;
-use tolmach_core::{JobKind, Provider};
+use tolmach_core::{JobKind, Provider, time::Instant};
 
 use crate::{Peers, ProviderRouting, peers::Note, strategy::digest};
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Mutex};
 
-use tokio::time::Instant;
+use tolmach_core::time::Instant;
 
 use super::MAX_MODELS;
 use crate::lock;

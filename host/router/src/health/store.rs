@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use tokio::time::Instant;
+use tolmach_core::time::Instant;
 
 use super::{breakers::Circuits, limiter::Traffic, pauses::Pauses};
 use crate::{lock, peers::Note, sessions::Moves};

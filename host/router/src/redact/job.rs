@@ -11,14 +11,14 @@ use super::Placeholders;
 const MAX_TOKEN_ID_DIGITS: usize = 7;
 
 /// The redaction of one job.
-pub(super) struct Redaction<'a> {
+pub(super) struct JobRedaction<'a> {
     pub placeholders: Placeholders<'a>,
     pub saw_media: bool,
     /// Whether the data model has a kind that is not handled here. The job must then not leave.
     pub saw_unknown: bool,
 }
 
-impl Redaction<'_> {
+impl JobRedaction<'_> {
     pub fn job(&mut self, job: &mut Job) {
         job.extra_mut().clear();
         for content in job.contents_mut() {

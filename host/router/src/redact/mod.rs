@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use tolmach_core::{Error, ErrorCode, Job, Result};
 
-use self::{job::Redaction, patterns::Patterns, placeholders::Placeholders};
+use self::{job::JobRedaction, patterns::Patterns, placeholders::Placeholders};
 use crate::RouteConfig;
 
 /// Takes what must stay private out of a job. An error keeps the job from leaving at all.
@@ -28,8 +28,17 @@ impl<F: Fn(&mut Job) -> Result<()> + Send + Sync> Redactor for F {
     }
 }
 
-/// The built-in redactor. It drops what it can't read, such as vendors' own fields, and refuses media.
-pub(crate) fn redactor(route: RouteConfig, custom: Option<Arc<dyn Redactor>>) -> impl Redactor {
+/// The built-in redaction as a value, so that a program can be [built](crate::RouterBuilder::build_checked) without it.
+pub struct Redaction(pub(crate) MakeRedactor);
+
+type MakeRedactor = fn(RouteConfig, Option<Arc<dyn Redactor>>) -> Arc<dyn Redactor>;
+
+impl Redaction {
+    /// It drops what it can't read, such as vendors' own fields, and refuses media.
+    pub const BUILT_IN: Self = Self(|route, custom| Arc::new(redactor(route, custom)));
+}
+
+fn redactor(route: RouteConfig, custom: Option<Arc<dyn Redactor>>) -> impl Redactor {
     // Compiled at the first escalation, which most processes never make.
     let compiled = OnceLock::new();
     move |job: &mut Job| {
@@ -37,7 +46,7 @@ pub(crate) fn redactor(route: RouteConfig, custom: Option<Arc<dyn Redactor>>) ->
             redactor.redact(job)?;
         }
         let placeholders = Placeholders::new(compiled.get_or_init(|| Patterns::new(&route.redact)));
-        let mut redaction = Redaction { placeholders, saw_media: false, saw_unknown: false };
+        let mut redaction = JobRedaction { placeholders, saw_media: false, saw_unknown: false };
         redaction.job(job);
         if redaction.saw_unknown {
             return Err(Error::new(ErrorCode::Unsupported, "the request has a kind of content that can't be redacted"));

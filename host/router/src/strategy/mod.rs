@@ -7,8 +7,7 @@ use std::{sync::Arc, time::Duration};
 pub use built_in::Tier;
 pub(crate) use built_in::{Classifier, as_listed, built_in};
 use sha2::{Digest, Sha256};
-use tokio::time::Instant;
-use tolmach_core::{Attempt, Error, Job, JobKind, ModelFacts, Profile, Result};
+use tolmach_core::{Attempt, Error, Job, JobKind, ModelFacts, Profile, Result, time::Instant};
 
 use crate::{
     ProviderRouting,
