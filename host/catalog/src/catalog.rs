@@ -12,15 +12,17 @@ use tolmach_core::{FactsSource, Profile};
 
 use crate::{lookup::Lookup, rule::Rule, table::Table};
 
+const BUNDLED_TEXTS: [&str; 2] = [include_str!("../data/models.json"), include_str!("../data/rules.json")];
+
 /// It is read at the first lookup, and a vendor's table at the first lookup there.
-static BUNDLED: LazyLock<[Contents; 2]> = LazyLock::new(|| {
-    [include_str!("../data/models.json"), include_str!("../data/rules.json")]
-        .map(|text| serde_json::from_str(text).expect("the bundled catalogue is tested"))
-});
+static BUNDLED: LazyLock<Vec<Contents>> =
+    LazyLock::new(|| BUNDLED_TEXTS.map(|text| Contents::read(text).expect("the bundled catalogue is tested")).into());
 
 /// What is known of models. The default is the bundled catalogue, and clones are cheap.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Catalog {
+    /// A program that has only an excerpt is linked without it.
+    bundled: Option<&'static LazyLock<Vec<Contents>>>,
     newer: Option<Arc<Contents>>,
 }
 
@@ -46,6 +48,18 @@ pub(crate) struct Contents {
     pub models: BTreeMap<String, Table>,
 }
 
+impl Contents {
+    fn read(text: &str) -> Result<Self, CatalogError> {
+        serde_json::from_str(text).map_err(|error| CatalogError(error.to_string()))
+    }
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        Self { bundled: Some(&BUNDLED), newer: None }
+    }
+}
+
 impl Catalog {
     /// The catalogue inside the program.
     pub fn bundled() -> Self {
@@ -55,12 +69,16 @@ impl Catalog {
     /// The bundled catalogue under a file's JSON. The file's models replace those of the same name, and its rules come
     /// after the bundled ones.
     pub fn parse(text: &str) -> Result<Self, CatalogError> {
-        let text = text.trim_start_matches('\u{feff}');
-        let contents: Contents = serde_json::from_str(text).map_err(|error| CatalogError(error.to_string()))?;
+        let contents = Contents::read(text.trim_start_matches('\u{feff}'))?;
         for (vendor, table) in &contents.models {
             table.check().map_err(|problem| CatalogError(format!("models.{vendor}: {problem}")))?;
         }
-        Ok(Self { newer: Some(Arc::new(contents)) })
+        Ok(Self { newer: Some(Arc::new(contents)), ..Self::default() })
+    }
+
+    /// The catalogue that an [`excerpt`](Self::excerpt) holds, and nothing under it.
+    pub fn from_excerpt(text: &str) -> Result<Self, CatalogError> {
+        Ok(Self { bundled: None, newer: Some(Arc::new(Contents::read(text)?)) })
     }
 
     /// The day on which its table was made.
@@ -77,7 +95,15 @@ impl Catalog {
 
     /// Later ones win.
     pub(crate) fn files(&self) -> impl DoubleEndedIterator<Item = &Contents> {
-        BUNDLED.iter().chain(self.newer.as_deref())
+        self.bundled.into_iter().flat_map(|files| files.iter()).chain(self.newer.as_deref())
+    }
+
+    /// Absent for the user's own server, of whose models nothing is known.
+    pub(crate) fn vendor<'a>(&'a self, provider_type: &'a str) -> Option<&'a str> {
+        self.files()
+            .rev()
+            .find_map(|file| file.vendors.get(provider_type))
+            .map_or(Some(provider_type), Option::as_deref)
     }
 }
 

@@ -12,6 +12,7 @@
 
 mod catalog;
 mod end_of_life;
+mod excerpt;
 mod lookup;
 mod name;
 mod pattern;
@@ -20,3 +21,4 @@ mod table;
 
 pub use catalog::{Catalog, CatalogError};
 pub use end_of_life::{end_of_life, end_of_life_warning, today};
+pub use jiff::civil::Date;

@@ -54,10 +54,7 @@ impl Lookup {
     }
 
     fn find(&self, model: &str) -> Option<ModelFacts> {
-        let vendor = match self.catalog.files().rev().find_map(|file| file.vendors.get(&self.provider_type)) {
-            Some(vendor) => vendor.as_deref()?,
-            None => &self.provider_type,
-        };
+        let vendor = self.catalog.vendor(&self.provider_type)?;
         let mut name = Name::new(model);
         if let Some(base_model) = &self.base_model
             && self.row(vendor, &name.full).is_none()

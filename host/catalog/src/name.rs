@@ -1,6 +1,6 @@
 //! A model's name, with and without what vendors and gateways put around it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// What Bedrock puts before a model's id to name a profile across regions.
 const GEOGRAPHIES: [&str; 9] = ["apac", "au", "ca", "eu", "global", "in", "jp", "us", "us-gov"];
@@ -63,8 +63,8 @@ pub fn undated(name: &str) -> &str {
 }
 
 /// A major and a minor number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Version(u8, u8);
 
 impl Version {
@@ -78,6 +78,12 @@ impl Version {
         let Ok(major) = from_number[..from_number.len() - rest.len()].parse() else { return Self::NEWEST };
         let word = rest.strip_prefix(['.', '-']).and_then(|rest| rest.split(['-', '.', '@', ':', '[']).next());
         Self(major, word.filter(|word| word.len() <= 2).and_then(|word| word.parse().ok()).unwrap_or(0))
+    }
+}
+
+impl From<Version> for String {
+    fn from(Version(major, minor): Version) -> Self {
+        format!("{major}.{minor}")
     }
 }
 

@@ -18,11 +18,15 @@ pub struct Table {
 impl Table {
     /// The row of a name in lower case.
     pub fn row(&self, name: &str) -> Option<ModelFacts> {
-        let index = || {
+        self.rows().get(name)?.parse().ok()
+    }
+
+    /// Its rows, by their names in lower case.
+    pub fn rows(&self) -> &BTreeMap<String, Json> {
+        self.rows.get_or_init(|| {
             let rows: BTreeMap<String, Json> = self.text.parse().unwrap_or_default();
             rows.into_iter().map(|(name, row)| (name.to_ascii_lowercase(), row)).collect()
-        };
-        self.rows.get_or_init(index).get(name)?.parse().ok()
+        })
     }
 
     /// Reads every row, so that `row` can't pass over a mistake.

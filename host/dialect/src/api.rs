@@ -1,7 +1,7 @@
 //! The operations that clients can ask for.
 
 use tolmach_core::{
-    Endpoint, JobKind,
+    Endpoint, Feature, JobKind, Result,
     capability::{
         AUDIO_INPUT, DOCUMENT_INPUT, IMAGE_INPUT, IMAGE_MASK, JSON_OBJECT, JSON_SCHEMA, PREFILL, TOOL_CHOICE, TOOLS,
         VIDEO_INPUT,
@@ -60,6 +60,19 @@ impl Api {
             | Self::BatchEmbedContents => Dialect::Gemini,
             _ => Dialect::OpenAi,
         }
+    }
+
+    /// Fails if its dialect or its job was left out of an edge build.
+    pub fn require(self) -> Result<()> {
+        let dialect = match (self, self.dialect()) {
+            (Self::Responses | Self::ResponsesInputTokens | Self::ResponsesCompact, _) => Feature::Responses,
+            (Self::Completions, _) => Feature::Completions,
+            (_, Dialect::OpenAi) => Feature::OpenAi,
+            (_, Dialect::Anthropic) => Feature::Anthropic,
+            (_, Dialect::Gemini) => Feature::Gemini,
+        };
+        dialect.require()?;
+        Feature::require_job(self.endpoint().job)
     }
 
     /// What providers know it as. Adapters declare these names, so they never change.

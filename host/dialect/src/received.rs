@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tolmach_core::{Job, Request, Result, TokenCount, Warning};
+use tolmach_core::{Job, Request, Result, TokenCount, Warning, optional};
 
 use crate::{
     Api, Call, Context, Reply, Stamp, anthropic, gemini,
@@ -62,36 +62,41 @@ impl Received {
     pub(crate) fn translate(&self, context: &Context) -> Result<Translation> {
         let body = &self.body;
         let model = &self.path_model;
-        let call = match self.api {
-            Api::ChatCompletions => openai::chat(body, context),
-            Api::Completions => openai::completions(body, context),
-            Api::Responses => match &self.items {
-                Some(items) => openai::responses_with_store(body, context, items),
-                None => openai::responses(body, context),
-            },
-            Api::ResponsesCompact => openai::compact(body, context),
-            Api::Embeddings => openai::embeddings_with(body, self.token_decoder.as_deref(), context),
-            // vLLM's and Jina's clients expect the documents back. Cohere's second version never returns them.
-            Api::Rerank => rerank(body, true, context),
-            Api::RerankV2 => rerank(body, false, context),
-            Api::Speech => openai::speech(body, context),
-            Api::Transcriptions => openai::transcription(self.form.clone(), context),
-            Api::Images => openai::images(body, context),
-            Api::ImageEdits if self.form.is_empty() => openai::image_edits(body, context),
-            Api::ImageEdits => openai::image_edits_form(self.form.clone(), context),
-            Api::Messages => anthropic::messages(body, self.anthropic_headers(), context),
-            Api::GenerateContent => gemini::generate_content(body, model, context),
-            Api::StreamGenerateContent(framing) => gemini::stream_generate_content(body, model, framing, context),
-            Api::EmbedContent => gemini::embed_content(body, model, context),
-            Api::BatchEmbedContents => gemini::batch_embed_contents(body, model, context),
-            Api::ResponsesInputTokens => return openai::input_tokens(body, context).map(count),
-            Api::MessagesCountTokens => {
-                return anthropic::count_tokens(body, self.anthropic_headers(), context).map(count);
+        match self.api {
+            Api::ChatCompletions => optional!(OpenAi, optional!(Text, job(openai::chat(body, context)))?),
+            Api::Completions => optional!(Completions, job(openai::completions(body, context))),
+            Api::Responses => optional!(Responses, job(self.responses(context))),
+            Api::ResponsesCompact => optional!(Responses, job(openai::compact(body, context))),
+            Api::ResponsesInputTokens => optional!(Responses, count(openai::input_tokens(body, context))),
+            Api::Embeddings => {
+                optional!(Embedding, job(openai::embeddings_with(body, self.token_decoder.as_deref(), context)))
             }
-            Api::CountTokens => return gemini::count_tokens(body, model, context).map(count),
-        };
-        let Call { job, mut reply, .. } = call?;
-        Ok(Translation { job, warnings: reply.take_warnings(), reply: Some(reply) })
+            // vLLM's and Jina's clients expect the documents back. Cohere's second version never returns them.
+            Api::Rerank | Api::RerankV2 => optional!(Rerank, job(rerank(body, self.api == Api::Rerank, context))),
+            Api::Speech => optional!(Speech, job(openai::speech(body, context))),
+            Api::Transcriptions => optional!(Transcription, job(openai::transcription(self.form.clone(), context))),
+            Api::Images => optional!(Image, job(openai::images(body, context))),
+            Api::ImageEdits if self.form.is_empty() => optional!(Image, job(openai::image_edits(body, context))),
+            Api::ImageEdits => optional!(Image, job(openai::image_edits_form(self.form.clone(), context))),
+            Api::Messages => optional!(Anthropic, job(anthropic::messages(body, self.anthropic_headers(), context))),
+            Api::MessagesCountTokens => {
+                optional!(Anthropic, count(anthropic::count_tokens(body, self.anthropic_headers(), context)))
+            }
+            Api::GenerateContent => optional!(Gemini, job(gemini::generate_content(body, model, context))),
+            Api::StreamGenerateContent(framing) => {
+                optional!(Gemini, job(gemini::stream_generate_content(body, model, framing, context)))
+            }
+            Api::CountTokens => optional!(Gemini, count(gemini::count_tokens(body, model, context))),
+            Api::EmbedContent => optional!(Gemini, job(gemini::embed_content(body, model, context))),
+            Api::BatchEmbedContents => optional!(Gemini, job(gemini::batch_embed_contents(body, model, context))),
+        }?
+    }
+
+    fn responses(&self, context: &Context) -> Result<Call> {
+        match &self.items {
+            Some(items) => openai::responses_with_store(&self.body, context, items),
+            None => openai::responses(&self.body, context),
+        }
     }
 
     fn anthropic_headers(&self) -> anthropic::Headers {
@@ -100,8 +105,14 @@ impl Received {
     }
 }
 
-fn count((request, warnings): (Request, Vec<Warning>)) -> Translation {
-    Translation { job: Job::Text(request), warnings, reply: None }
+fn job(call: Result<Call>) -> Result<Translation> {
+    let Call { job, mut reply, .. } = call?;
+    Ok(Translation { job, warnings: reply.take_warnings(), reply: Some(reply) })
+}
+
+fn count(read: Result<(Request, Vec<Warning>)>) -> Result<Translation> {
+    let (request, warnings) = read?;
+    Ok(Translation { job: Job::Text(request), warnings, reply: None })
 }
 
 impl crate::Dialect {

@@ -9,9 +9,8 @@ use http::{
     uri::Authority,
 };
 use tolmach_dialect::{Dialect, Failure};
-use tolmach_store::today;
 
-use crate::{ClientKey, cors, endpoint::Endpoint, key::KeyDigest, request, server::Generation};
+use crate::{ClientKey, cors, endpoint::Endpoint, key::KeyDigest, platform::today, request, server::Generation};
 
 /// Admits a request, and gives its key if the server has keys.
 pub fn admit<'a>(head: &Parts, current: &'a Generation) -> Result<Option<&'a ClientKey>, Failure> {
@@ -21,7 +20,13 @@ pub fn admit<'a>(head: &Parts, current: &'a Generation) -> Result<Option<&'a Cli
     let config = &current.config;
     let is_from_unlisted_page =
         is_from_page(head) && cors::listed_origin(&head.headers, &config.cors_origins).is_none();
-    if !config.checked_upstream && (is_from_unlisted_page || !names_this_machine(head)) {
+    if config.checked_upstream {
+        return Ok(None);
+    }
+    if config.serves_any_host && is_from_unlisted_page {
+        return Err(Failure::new(403, "forbidden", "with no key, a web page must be listed in `server.cors_origins`"));
+    }
+    if is_from_unlisted_page || !(config.serves_any_host || names_this_machine(head)) {
         let message = "with no `server.keys`, only programs on this machine are served: the `Host` must be \
                        localhost or a loopback address, and a web page must be listed in `server.cors_origins`";
         return Err(Failure::new(403, "forbidden", message));

@@ -1,9 +1,12 @@
 //! What a request asks of the provider.
 
+use std::mem;
+
+use futures_util::FutureExt;
 use http::request::Parts;
 use http_body::Body;
 use tolmach_core::{
-    CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large,
+    CallOptions, Error, ErrorCode, Job, Provider, Relay, Reservation, Result, TokenCount, off_thread_if_large, optional,
 };
 use tolmach_dialect::{Api, Demands, Dialect, Failure, Received, RelayCall, Reply};
 
@@ -27,7 +30,12 @@ pub async fn receive(
         // An edit that uploads no file is JSON.
         Api::ImageEdits if !request::is_form(&head.headers) => {}
         Api::Transcriptions | Api::ImageEdits => {
-            received.form = Box::pin(request::form(std::mem::take(&mut received.body), &head.headers)).await?;
+            let body = mem::take(&mut received.body);
+            let form = match api {
+                Api::ImageEdits => optional!(Image, request::form(body, &head.headers).boxed()),
+                _ => optional!(Transcription, request::form(body, &head.headers).boxed()),
+            };
+            received.form = form.map_err(|error| api.dialect().failure(&error))?.await?;
         }
         Api::StreamGenerateContent(_) => received.api = Api::StreamGenerateContent(request::framing(&head.uri)),
         Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => received.items = Some(record.items()),

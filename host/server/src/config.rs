@@ -5,7 +5,10 @@ use std::{num::NonZeroU32, ops::Not, time::Duration};
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::{ClientKey, Origin, TlsFiles};
+use crate::{
+    ClientKey, Origin,
+    platform::{Location, TlsFiles},
+};
 
 /// Who may use a [`Server`](crate::Server), and its limits. In a file, times are in seconds.
 #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
@@ -17,12 +20,16 @@ pub struct ServerConfig {
     /// Where usage, rates and budgets are kept. It is for whoever starts the server to open, and to give to
     /// [`Server::with_store`](crate::Server::with_store).
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub store: Option<tolmach_store::Location>,
+    pub store: Option<Location>,
     /// Serves every request that has no key, whatever its `Host` and `Origin`. It is for a server that is mounted
     /// behind checks of your own, and can't be set in a file: serialised with this set, a configuration is refused
     /// when it is read back.
     #[serde(skip_deserializing, skip_serializing_if = "Not::not")]
     pub checked_upstream: bool,
+    /// Serves requests that have no key whatever their `Host`, but still no web page that is not listed. Like
+    /// `checked_upstream`, it can't be set in a file.
+    #[serde(skip_deserializing, skip_serializing_if = "Not::not")]
+    pub serves_any_host: bool,
     /// The largest request body. 64 by default, which fits a 20 MB image or an hour of MP3.
     #[default(NonZeroU32::new(64).expect("above 0"))]
     pub max_body_mib: NonZeroU32,
@@ -57,6 +64,23 @@ pub struct ServerConfig {
     /// The web pages that may call the server from a browser. None by default.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cors_origins: Vec<Origin>,
+}
+
+impl ServerConfig {
+    /// Each setting that can't be kept in WebAssembly, where there is no store and no port, and why.
+    pub fn edge_problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
+        for key in &self.keys {
+            let limits = [("rate", !key.rate.is_unlimited()), ("budget", key.budget.is_some())];
+            for (limit, _) in limits.into_iter().filter(|(_, is_set)| *is_set) {
+                let name = key.name.escape_debug();
+                problems.push(format!("the `{limit}` of the key `{name}` needs counts that all instances share"));
+            }
+        }
+        problems.extend(self.store.as_ref().map(|_| "`server.store` can't be reached".into()));
+        problems.extend(self.tls.as_ref().map(|_| "`server.tls` is the runtime's to set".into()));
+        problems
+    }
 }
 
 mod seconds {

@@ -1,11 +1,8 @@
 //! One request, from its head to its response.
 
-use std::{
-    convert::Infallible,
-    sync::{Arc, atomic::Ordering},
-};
+use std::{convert::Infallible, sync::Arc};
 
-use http::{HeaderValue, Method, Request, Response, request::Parts};
+use http::{Method, Request, Response, request::Parts};
 use http_body::Body;
 use tolmach_core::{CallOptions, Error, EventStream, JobKind, Reservation};
 use tolmach_dialect::{Failure, Reply};
@@ -14,20 +11,15 @@ use crate::{
     ClientKey, ResponseBody, access,
     admission::{self, Caller},
     call,
-    connections::Connection,
     cors::Cors,
     endpoint::{Endpoint, model_in},
     memory,
+    platform::{self, Account, Connection},
     record::Record,
     request, response,
     server::{Generation, Shared},
-    usage,
     writer::ResponseWriter,
 };
-
-const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
-const OPEN_METRICS: HeaderValue =
-    HeaderValue::from_static("application/openmetrics-text; version=1.0.0; charset=utf-8");
 
 #[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 enum Work {
@@ -74,20 +66,12 @@ where
 
 /// Answers what operators' tools ask all day. It is not logged, and overload doesn't keep it out.
 fn probe(shared: &Shared, current: &Generation, endpoint: Endpoint, head: &Parts) -> Option<Response<ResponseBody>> {
-    match endpoint {
-        _ if !matches!(head.method, Method::GET | Method::HEAD) => None,
-        Endpoint::Ready if shared.draining.load(Ordering::Relaxed) => Some(response::whole(503, TEXT, "draining\n")),
-        // Calls go on, and a failure here would take every replica out of service at once.
-        Endpoint::Ready if !shared.store.health().is_up() => {
-            Some(response::whole(200, TEXT, "ok, but the store is down: limits are local\n"))
-        }
-        Endpoint::Health | Endpoint::Ready => Some(response::whole(200, TEXT, "ok\n")),
-        Endpoint::Metrics if access::admit(head, current).and_then(|key| access::authorize(key, endpoint)).is_ok() => {
-            let metrics = shared.metrics.render(&(current.backend.breakers)(), &shared.store.health());
-            Some(response::whole(200, OPEN_METRICS, metrics))
-        }
-        _ => None,
+    if !matches!(head.method, Method::GET | Method::HEAD) {
+        return None;
     }
+    let is_health = matches!(endpoint, Endpoint::Health | Endpoint::Ready);
+    let healthy = || is_health.then(|| response::whole(200, response::TEXT, "ok\n"));
+    platform::probe(&shared.platform, current, endpoint, head).or_else(healthy)
 }
 
 fn admit<'a>(current: &'a Generation, head: &Parts, record: &mut Record) -> Result<Option<&'a ClientKey>, Failure> {
@@ -101,6 +85,9 @@ fn admit<'a>(current: &'a Generation, head: &Parts, record: &mut Record) -> Resu
     let is_unknown_method = record.endpoint == Endpoint::Models && head.method == Method::POST;
     if record.endpoint == Endpoint::Unknown || (is_unknown_method && head.uri.path().contains(':')) {
         return Err(unknown_path());
+    }
+    if let Endpoint::Api(api) = record.endpoint {
+        api.require().map_err(|error| Failure::new(404, "unknown_path", error.message.clone()))?;
     }
     if head.method != record.endpoint.method() {
         return Err(Failure::new(405, "method_not_allowed", format!("this path takes {}", record.endpoint.method())));
@@ -135,9 +122,9 @@ async fn start(caller: Caller<'_>, head: Parts, body: impl Body, record: &mut Re
 
 /// Answers a request for the models or the usage.
 async fn look_up(caller: Caller<'_>, endpoint: Endpoint, head: &Parts) -> Result<Vec<u8>, Failure> {
-    let _permit = caller.admit_free().await?;
-    if endpoint == Endpoint::Usage {
-        return usage::body(caller, &head.uri).await;
+    let _permit = Account::admit_free(caller).await?;
+    if endpoint != Endpoint::Models {
+        return platform::usage(caller, &head.uri).await;
     }
     let failure = |error: Error| caller.dialect.failure(&error);
     let provider = &*caller.current.backend.provider;

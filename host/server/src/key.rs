@@ -3,16 +3,14 @@
 use std::{
     fmt,
     hash::{Hash, Hasher},
-    num::{NonZeroU32, NonZeroU64},
     ops::Not,
 };
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tolmach_store::{Budget, Date, Limits};
 
-use crate::{KeyBudget, KeyRate};
+use crate::{KeyBudget, KeyRate, platform::Date};
 
 /// A key that clients may present.
 ///
@@ -63,15 +61,6 @@ impl ClientKey {
 
     pub(crate) fn has_dollar_budget(&self) -> bool {
         self.budget.is_some_and(|budget| budget.usd.is_some())
-    }
-
-    pub(crate) fn limits(&self) -> Limits {
-        Limits {
-            requests_per_minute: self.rate.requests_per_minute.map(NonZeroU32::get),
-            tokens_per_minute: self.rate.tokens_per_minute.map(NonZeroU64::get),
-            concurrent: self.rate.concurrent.map(NonZeroU32::get),
-            budget: self.budget.map(|KeyBudget { usd, tokens, per }| Budget { usd, tokens, per }),
-        }
     }
 }
 

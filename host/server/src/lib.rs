@@ -13,31 +13,31 @@
 //!
 //! A [`Server`] is also a tower `Service` of `http` requests, so it can be mounted in a server of your own: with axum,
 //! `Router::new().nest_service("/llm", server)`. Limits on connections and headers are then that server's business.
+//! In WebAssembly it is only that: it has no listener, store, metrics or traces.
 
 #![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used))]
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the metrics and traces read some fields"))]
 
 mod access;
 mod admission;
 mod backend;
 mod call;
 mod config;
-mod connections;
 mod cors;
 mod endpoint;
 mod handle;
 mod key;
 mod limits;
-mod listen;
 mod memory;
-mod metrics;
 mod places;
+#[cfg_attr(not(target_arch = "wasm32"), path = "native/mod.rs")]
+#[cfg_attr(target_arch = "wasm32", path = "edge.rs")]
+mod platform;
 mod record;
 mod request;
 mod response;
 mod server;
 mod summary;
-mod trace;
-mod usage;
 mod writer;
 
 pub use backend::{Backend, Breaker, ConfiguredProvider};
@@ -45,7 +45,9 @@ pub use config::ServerConfig;
 pub use cors::{InvalidOrigin, Origin};
 pub use key::ClientKey;
 pub use limits::{KeyBudget, KeyRate};
-pub use listen::{Listener, TlsError, TlsFiles};
+#[cfg(not(target_arch = "wasm32"))]
+pub use platform::{Listener, ServeError, TlsError, TlsFiles};
 pub use response::ResponseBody;
-pub use server::{ServeError, Server};
+pub use server::Server;
+#[cfg(not(target_arch = "wasm32"))]
 pub use tolmach_store as store;

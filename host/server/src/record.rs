@@ -13,13 +13,12 @@ use tolmach_dialect::{Dialect, Failure, Reply, Stamp};
 use crate::{
     ServerConfig,
     admission::Admission,
-    connections::Connection,
     endpoint::Endpoint,
     places::Full,
+    platform::{Connection, Watch},
     request,
     server::Shared,
     summary::{Summary, shortened},
-    trace::Trace,
 };
 
 /// nginx's status for a client that left before its response began.
@@ -46,10 +45,7 @@ pub struct Record {
     model: Option<String>,
     began: Instant,
     first_content: Option<Duration>,
-    /// Absent where the server is mounted in another.
-    connection: Option<Arc<Connection>>,
-    /// Absent unless the server has a tracer.
-    trace: Option<Box<Trace>>,
+    watch: Watch,
     is_in_flight: bool,
     is_closed: bool,
 }
@@ -69,12 +65,11 @@ impl Record {
             outcome: None,
             abandoned: Abandoned::default(),
             admission: None,
-            trace: shared.tracer.get().map(|_| Trace::begin(head)),
+            watch: Watch::new(&shared.platform, head, connection),
             shared,
             model: None,
             began: Instant::now(),
             first_content: None,
-            connection,
             is_in_flight: false,
             is_closed: false,
         }
@@ -83,8 +78,7 @@ impl Record {
     /// Counts the request among those under way, if there is room for it.
     pub fn take_place(&mut self, config: &ServerConfig) -> Result<(), Failure> {
         let requests = config.max_requests.get();
-        let connections = self.connection.as_ref().map(|connection| connection.limits(config.max_connections.get()));
-        let limit = connections.map_or(requests, |connections| connections.busy.min(requests));
+        let limit = self.watch.max_connections(config).map_or(requests, |connections| connections.min(requests));
         if let Err(full) =
             self.shared.places.take(self.key.as_deref().unwrap_or_default(), limit, config.keys.len() > 1)
         {
@@ -96,10 +90,7 @@ impl Record {
             return Err(Failure::new(503, "overloaded", message).retry_after(Duration::from_secs(1)));
         }
         self.is_in_flight = true;
-        self.shared.metrics.in_flight.inc();
-        if let Some(connection) = &self.connection {
-            connection.begin_request();
-        }
+        self.watch.begin_request(&self.shared.platform);
         Ok(())
     }
 
@@ -136,13 +127,9 @@ impl Record {
         if let Some(admission) = self.admission.take() {
             admission.settle(attempts, answer);
         }
-        let metrics = &self.shared.metrics;
         if self.is_in_flight {
-            metrics.in_flight.dec();
             self.shared.places.give_back(self.key.as_deref().unwrap_or_default());
-            if let Some(connection) = &self.connection {
-                connection.end_request();
-            }
+            self.watch.end_request(&self.shared.platform);
         }
         // With no router, a call that was dropped lists no attempts, yet it has consumed something.
         let unlisted =
@@ -171,11 +158,8 @@ impl Record {
     }
 
     fn report(&self, summary: &Summary<'_>) {
-        let backend = &self.shared.current.load().backend;
-        self.shared.metrics.count(summary, backend);
-        let traced = self.trace.as_ref().zip(self.shared.tracer.get());
-        let trace_id = traced.and_then(|(trace, tracer)| trace.end(tracer, summary, backend));
-        summary.log(trace_id.map(|id| id.to_string()).as_deref());
+        let trace_id = self.watch.report(&self.shared.platform, summary, &self.shared.current.load().backend);
+        summary.log(trace_id.as_deref());
     }
 }
 

@@ -11,8 +11,10 @@ use http::{
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use percent_encoding::percent_decode_str;
-use tokio::time::timeout;
-use tolmach_core::Reservation;
+use tolmach_core::{
+    Reservation,
+    time::{Instant, before},
+};
 use tolmach_dialect::{Api, Dialect, Failure, gemini::Framing, openai::FormField};
 
 use crate::ServerConfig;
@@ -70,8 +72,8 @@ pub async fn body(
         }
         Ok(bytes.into())
     };
-    let late = |_| Failure::new(408, "request_timeout", format!("the body took over {:?}", config.body_timeout));
-    timeout(config.body_timeout, read).await.map_err(late)?
+    let late = || Failure::new(408, "request_timeout", format!("the body took over {:?}", config.body_timeout));
+    before(Instant::now() + config.body_timeout, pin!(read)).await.ok_or_else(late)?
 }
 
 pub fn is_form(headers: &HeaderMap) -> bool {

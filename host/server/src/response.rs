@@ -15,6 +15,7 @@ use tolmach_dialect::{Dialect, Failure};
 use crate::{record::Record, summary::rounded, writer::ResponseWriter};
 
 pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
+pub const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
 
 /// The body of a response. Dropping it cancels the call behind it.
 pub struct ResponseBody {

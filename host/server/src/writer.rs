@@ -13,8 +13,10 @@ use std::{
 
 use bytes::Bytes;
 use http::{HeaderValue, Response};
-use tokio::time::{Instant, Sleep, sleep};
-use tolmach_core::{EventStream, Reservation, Result};
+use tolmach_core::{
+    EventStream, Reservation, Result,
+    time::{Instant, Sleep, sleep},
+};
 use tolmach_dialect::{Pieces, Reply};
 
 use crate::{ResponseBody, memory, record::Record, response};

@@ -152,3 +152,20 @@ fn the_bundled_files_are_sound_and_small() {
     files.iter().for_each(|text| _ = Catalog::parse(text).unwrap());
     assert!(files.concat().len() < 400_000);
 }
+
+#[test]
+fn an_excerpt_gives_its_providers_the_facts_that_the_whole_does() {
+    let bundled: Value = serde_json::from_str(include_str!("../../data/models.json")).unwrap();
+    let tables = bundled["models"].as_object().unwrap().values();
+    let names = tables.flat_map(|table| table.as_object().unwrap().keys().step_by(5).map(String::as_str));
+    let names: Vec<_> = names.chain(["claude-opus-7-1", "us.anthropic.claude-opus-7-1-v1:0", "acme/big"]).collect();
+    for provider_type in ["openai", "openai-responses", "anthropic", "bedrock-iam", "together", "ollama", "unknown"] {
+        let whole = profile(provider_type, None);
+        let excerpt = catalog().excerpt(&[(provider_type, &whole.kind)]);
+        assert!(excerpt.len() < bundled.to_string().len() / 2, "{provider_type}: {}", excerpt.len());
+        let part = Catalog::from_excerpt(&excerpt).unwrap().attach(whole.clone(), None);
+        for name in &names {
+            assert_eq!(part.facts(Some(name)), whole.facts(Some(name)), "{provider_type}/{name}");
+        }
+    }
+}

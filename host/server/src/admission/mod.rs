@@ -1,27 +1,22 @@
 //! Holds a call to its key's limits, and charges the key for it.
 //!
 //! - `models` decides which models a key may use.
-//! - `estimate` says what to reserve before the call.
-//! - `charge` says what it came to.
-//! - `refusal` words the store's refusals.
 //! - `owners` keeps what vendors store for one key from the others.
+//! - The platform's [`Account`] keeps its rates and its budget.
 
-mod charge;
-mod estimate;
 mod models;
 mod owners;
-mod refusal;
 
 use std::sync::Arc;
 
-use tolmach_core::{Answer, Attempt, CallOptions, Destination, JobKind, Relay};
+use tolmach_core::{Answer, Attempt, CallOptions, Relay};
 use tolmach_dialect::{Api, Demands, Dialect, Failure};
-use tolmach_store::{Call, Limits, Permit};
 
-use self::{estimate::Size, owners::Claim};
+use self::owners::Claim;
 pub use self::{models::may_use, owners::Owners};
 use crate::{
     ClientKey,
+    platform::Account,
     server::{Generation, Shared},
 };
 
@@ -37,9 +32,7 @@ pub struct Caller<'a> {
 
 /// A call that is under way, with its place in the key's rates and its part of the budget.
 pub struct Admission {
-    permit: Permit,
-    size: Size,
-    destinations: Vec<Destination>,
+    account: Account,
     claim: Option<Claim>,
 }
 
@@ -67,25 +60,9 @@ impl Caller<'_> {
             owners.check(self.name(), &demands.stored_ids)?;
         }
 
-        let size = Size::of(&*relay.request, demands);
-        let call = match job {
-            JobKind::Tokens => self.free_call(),
-            _ => Call {
-                key: self.name(),
-                model,
-                limits: self.key.map(ClientKey::limits).unwrap_or_default(),
-                estimate: size.needed(&destinations),
-                reserve: size.most(&destinations),
-            },
-        };
-        let permit = self.permit(call).await?;
+        let account = Account::open(self, relay, demands, destinations).await?;
         let claim = owners.map(|owners| Claim::new(Arc::clone(owners), self.name(), demands.is_thread));
-        Ok(Box::new(Admission { permit, size, destinations, claim }))
-    }
-
-    /// Admits a request that costs nothing. It counts towards the rates, and is served when the budget is spent.
-    pub async fn admit_free(self) -> Result<Permit, Failure> {
-        self.permit(self.free_call()).await
+        Ok(Box::new(Admission { account, claim }))
     }
 
     /// The name under which a client's session is routed, so that it can't move or follow another key's.
@@ -96,17 +73,7 @@ impl Caller<'_> {
         }
     }
 
-    fn free_call(&self) -> Call<'_> {
-        let limits = self.key.map(ClientKey::limits).unwrap_or_default();
-        let limits = Limits { budget: None, tokens_per_minute: None, ..limits };
-        Call { key: self.name(), limits, ..Call::default() }
-    }
-
-    async fn permit(self, call: Call<'_>) -> Result<Permit, Failure> {
-        self.shared.store.admit(call).await.map_err(|refused| refusal::failure(&refused, &call, self.dialect))
-    }
-
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.key.map_or("", |key| &key.name)
     }
 
@@ -118,8 +85,7 @@ impl Caller<'_> {
 impl Admission {
     /// How the call is made, as far as its admission decides.
     pub fn call_options(&mut self) -> CallOptions {
-        let permits = self.permit.take_provider_permits().map(|permits| permits as _);
-        CallOptions { permits, estimate_usage: true, ..CallOptions::default() }
+        self.account.call_options()
     }
 
     /// Gives back what was reserved, and charges the key for each attempt.
@@ -127,14 +93,11 @@ impl Admission {
         if let Some((claim, answer)) = self.claim.zip(answer) {
             claim.record(answer);
         }
-        let unlisted = answer.filter(|_| attempts.is_empty()).and_then(charge::unlisted_attempt);
-        let attempts = attempts.iter().chain(&unlisted);
-        let costs: Vec<_> = attempts.filter_map(|it| charge::Cost::of(it, &self.size, &self.destinations)).collect();
-        self.permit.settle(costs.iter().map(charge::Cost::as_charge));
+        self.account.settle(attempts, answer);
     }
 }
 
 /// `PROVIDER/MODEL`, or the provider alone if the model is not known.
-fn label(provider: &str, model: Option<&str>) -> String {
+pub fn label(provider: &str, model: Option<&str>) -> String {
     model.map_or_else(|| provider.into(), |model| [provider, "/", model].concat())
 }

@@ -7,7 +7,7 @@ mod gemini;
 mod messages;
 mod responses;
 
-use tolmach_core::{Recipient, Replay, Result, Warning, WireRequest};
+use tolmach_core::{Recipient, Replay, Result, Warning, WireRequest, optional};
 
 use super::json::Object;
 use crate::{Api, openai::ItemStore, seal::Mark, write::raw};
@@ -32,11 +32,15 @@ pub fn mend(
 ) -> Result<Option<Vec<Warning>>> {
     let mut mending = Mending { request, recipient, dropped: 0, warnings: Vec::new(), needs_translation: false };
     match api {
-        Api::ChatCompletions => chat::mend(&mut mending),
-        Api::Messages | Api::MessagesCountTokens => messages::mend(&mut mending),
-        Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => responses::mend(&mut mending, store)?,
-        Api::GenerateContent | Api::StreamGenerateContent(_) | Api::CountTokens => gemini::mend(&mut mending),
-        Api::EmbedContent | Api::BatchEmbedContents => gemini::name_model(&mut mending),
+        Api::ChatCompletions => optional!(OpenAi, chat::mend(&mut mending))?,
+        Api::Messages | Api::MessagesCountTokens => optional!(Anthropic, messages::mend(&mut mending))?,
+        Api::Responses | Api::ResponsesInputTokens | Api::ResponsesCompact => {
+            optional!(Responses, responses::mend(&mut mending, store))??
+        }
+        Api::GenerateContent | Api::StreamGenerateContent(_) | Api::CountTokens => {
+            optional!(Gemini, gemini::mend(&mut mending))?
+        }
+        Api::EmbedContent | Api::BatchEmbedContents => optional!(Gemini, gemini::name_model(&mut mending))?,
         Api::Completions | Api::Embeddings | Api::Speech | Api::Transcriptions | Api::Images | Api::ImageEdits => {}
         Api::Rerank | Api::RerankV2 => {}
     }

@@ -3,7 +3,8 @@
 use tolmach_core::{Answer, Attempt, Destination, Usage};
 use tolmach_store::Charge;
 
-use super::{estimate::Size, label};
+use super::estimate::Size;
+use crate::admission::label;
 
 /// What one attempt used, with estimates in place of what is not known.
 pub struct Cost {

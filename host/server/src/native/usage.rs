@@ -8,7 +8,7 @@ use tolmach_store::{Date, today};
 use crate::{admission::Caller, request};
 
 /// The JSON body. It covers this month unless `from` and `to` say otherwise.
-pub async fn body(caller: Caller<'_>, uri: &Uri) -> Result<Vec<u8>, Failure> {
+pub async fn usage(caller: Caller<'_>, uri: &Uri) -> Result<Vec<u8>, Failure> {
     let to = day(uri, "to")?.unwrap_or_else(today);
     let from = day(uri, "from")?.unwrap_or_else(|| to.first_of_month());
     if from > to {
@@ -19,7 +19,7 @@ pub async fn body(caller: Caller<'_>, uri: &Uri) -> Result<Vec<u8>, Failure> {
     if own.zip(asked.as_deref()).is_some_and(|(own, asked)| own != asked) {
         return Err(Failure::new(403, "forbidden", "another key's usage needs a key with `admin: true`"));
     }
-    let mut rows = caller.shared.store.usage(from..=to).await.map_err(|error| {
+    let mut rows = caller.shared.platform.store.usage(from..=to).await.map_err(|error| {
         // The message names the operator's folders and hosts.
         tracing::warn!(%error, "can't read the usage");
         Failure::new(503, "unavailable", "the store can't be read")

@@ -20,12 +20,8 @@ use tolmach_core::CancellationToken;
 
 pub use self::certificate::{TlsError, TlsFiles};
 use self::{certificate::ALPN_HTTP2, handshake::Handshakes};
-use crate::{
-    ResponseBody, Server,
-    connections::{Connection, Connections},
-    handle,
-    server::Shared,
-};
+use super::connections::{Connection, Connections};
+use crate::{ResponseBody, Server, handle, server::Shared};
 
 /// The most bytes in a request's line and headers.
 const MAX_HEAD_BYTES: usize = 32 << 10;
@@ -73,7 +69,7 @@ impl Listener {
 
     /// `http://` or `https://`, and its address.
     pub fn url(&self) -> String {
-        let scheme = if self.server.0.tls.load().is_some() { "https" } else { "http" };
+        let scheme = if self.server.0.platform.tls.load().is_some() { "https" } else { "http" };
         format!("{scheme}://{}", self.address)
     }
 
@@ -135,7 +131,7 @@ impl Listener {
             // A token of its own, so that connections on different threads share no lock.
             closing: closing.child_token(),
         };
-        let tls = self.server.0.tls.load_full().map(|config| (config, self.handshakes.clone()));
+        let tls = self.server.0.platform.tls.load_full().map(|config| (config, self.handshakes.clone()));
         let least_busy = self.runtimes.iter().min_by_key(|runtime| runtime.metrics().num_alive_tasks());
         // A socket wakes the runtime that it was registered with.
         let unregistered = stream.into_std();
