@@ -11,12 +11,15 @@
 //! | `secrets` | How a [`Secret`] is found and overwritten |
 //! | `events` | Which of the adapter's events an [`EventChecker`] passes to the caller |
 //! | `contract` | How the data model maps to the types of the WIT contract, with the feature `bindings` |
+//! | `driver` | Whether to relay, on which wire, and when to run the adapter again, with the feature `driver` |
 
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod call;
 #[cfg(feature = "bindings")]
 mod contract;
+#[cfg(feature = "driver")]
+pub mod driver;
 mod events;
 mod fit;
 mod gate;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::OnceCell;
-use tolmach_core::{CallOptions, EventStream, Result, async_trait};
+use tolmach_core::{CallOptions, Result, async_trait};
 
 use crate::{Adapter, ProviderSettings, provider::Setup};
 
@@ -26,14 +26,17 @@ impl OtherWire {
     pub fn new(source: Box<dyn WireSource>) -> Self {
         Self { source, setup: OnceCell::new() }
     }
+
+    pub fn kind(&self) -> &str {
+        self.source.kind()
+    }
+
+    pub fn loaded(&self) -> Option<&Arc<Setup>> {
+        self.setup.get()
+    }
 }
 
 impl Setup {
-    /// The kind of the other wire's adapter, if there is one.
-    pub fn other_kind(&self) -> Option<&str> {
-        self.other_wire.get().map(|other| other.source.kind())
-    }
-
     /// What calls on the other wire start from. They take this provider's slots and tokens.
     pub async fn other(self: &Arc<Self>, options: &CallOptions) -> Result<Arc<Self>> {
         let Some(other) = self.other_wire.get() else { return Ok(self.clone()) };
@@ -43,21 +46,5 @@ impl Setup {
             Ok(Arc::new(Self { slots: self.slots.clone(), tokens: self.tokens.clone(), ..setup }))
         };
         options.unless_interrupted(other.setup.get_or_try_init(make)).await?.cloned()
-    }
-
-    pub fn on_other_wire(
-        self: Arc<Self>,
-        options: CallOptions,
-        start: impl FnOnce(Arc<Self>, CallOptions) -> EventStream + Send + 'static,
-    ) -> EventStream {
-        if let Some(setup) = self.other_wire.get().and_then(|other| other.setup.get()) {
-            return start(setup.clone(), options);
-        }
-        EventStream::from_future(async move {
-            match self.other(&options).await {
-                Ok(setup) => start(setup, options),
-                Err(error) => error.into(),
-            }
-        })
     }
 }

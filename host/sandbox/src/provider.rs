@@ -11,7 +11,11 @@ use tolmach_core::{
     CallOptions, Error, ErrorCode, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount,
     async_trait, capability,
 };
-use tolmach_policy::{Auth, Grant, Issuer, Lessons, Terms, Waits, wit::common::Config};
+use tolmach_policy::{
+    Auth, Grant, Issuer, Lessons, Terms, Waits,
+    driver::{self, Driver},
+    wit::common::Config,
+};
 
 use crate::{
     Adapter, Description, ProviderSettings, SettingProblem, WireSource, call,
@@ -171,11 +175,11 @@ impl Provider for SandboxedProvider {
     }
 
     fn call(&self, job: Job, options: CallOptions) -> EventStream {
-        call::stream(self.0.clone(), job, options)
+        driver::call(self.0.clone(), job, options)
     }
 
     fn relay(&self, relay: Relay, options: CallOptions) -> EventStream {
-        call::relay(self.0.clone(), relay, options)
+        driver::relay(self.0.clone(), relay, options)
     }
 
     async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
@@ -183,7 +187,7 @@ impl Provider for SandboxedProvider {
     }
 
     async fn count_tokens(&self, request: Request, options: CallOptions) -> Result<TokenCount> {
-        if self.0.other_kind().is_some_and(|kind| self.0.terms.needs_wire(kind, &request)) {
+        if self.0.needs_other_wire(&request) {
             return call::count_tokens(&*self.0.other(&options).await?, request, options).await;
         }
         call::count_tokens(&self.0, request, options).await

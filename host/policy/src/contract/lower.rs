@@ -69,7 +69,6 @@ pub fn embedding(request: model::EmbeddingRequest) -> Result<requests::Embedding
 }
 
 /// A request for a ranking.
-#[cfg(not(target_arch = "wasm32"))]
 pub fn rerank(request: model::RerankRequest) -> Result<super::wit::rerank::RerankRequest> {
     let model::RerankRequest { model, query, documents, top_n, extra: own } = request;
     // Some vendors refuse more than there are.
@@ -78,7 +77,6 @@ pub fn rerank(request: model::RerankRequest) -> Result<super::wit::rerank::Reran
 }
 
 /// A request on the client's own wire.
-#[cfg(not(target_arch = "wasm32"))]
 pub fn relay(
     endpoint: &model::Endpoint,
     model: Option<String>,

@@ -8,7 +8,7 @@ mod generated {
     pub use self::exports::tolmach::adapter as interfaces;
 }
 
-/// Here `base`, `models` and `text` also hold the functions with which a component calls its adapter.
+/// Here the interfaces also hold the functions with which a component calls its adapter.
 #[cfg(target_arch = "wasm32")]
 mod generated {
     wit_bindgen::generate!({
@@ -16,10 +16,18 @@ mod generated {
                  world caller {
                      import tolmach:adapter/base@0.1.0;
                      import tolmach:adapter/models@0.1.0;
+                     import tolmach:adapter/tokens@0.1.0;
                      import tolmach:adapter/text@0.1.0;
+                     import tolmach:adapter/speech@0.1.0;
+                     import tolmach:adapter/transcription@0.1.0;
+                     import tolmach:adapter/image@0.1.0;
+                     import tolmach:adapter/embedding@0.1.0;
+                     import tolmach:adapter/rerank@0.1.0;
+                     import tolmach:adapter/relay@0.1.0;
                  }",
         path: "../../wit",
         world: "tolmach:policy/caller",
+        additional_derives: [serde::Serialize, serde::Deserialize],
         generate_all,
         generate_unused_types: true,
     });

@@ -8,11 +8,11 @@ use tolmach_catalog::{end_of_life_warning, today};
 use tolmach_core::{
     Attempt, CallOptions, Error, ErrorCode, JobKind, Reservation, Result, SandboxReport, Usage, Warning,
 };
-use tolmach_policy::{Budget, CallPhase, Gate, Secret};
+use tolmach_policy::{Budget, CallPhase, Gate, Secret, driver};
 use tracing::Span;
 use wasmtime::component::Instance;
 
-use super::{clock::Clock, failure};
+use super::clock::Clock;
 use crate::{
     Adapter,
     egress::GatedClient,
@@ -110,23 +110,17 @@ impl<'a> Session<'a> {
             tracing::warn!(provider = self.setup.terms.profile.name, "an adapter tried something outside its grant");
         }
 
-        let prices = self.setup.terms.profile.facts(self.model.as_deref()).and_then(|facts| facts.prices);
         let attempt = Attempt {
-            provider: self.setup.terms.profile.name.clone(),
-            model: self.model.clone(),
-            code,
-            message: outcome.as_ref().err().map(|error| error.message.clone()),
             began: Some(self.clock.started.into_std()),
             elapsed: self.clock.started.elapsed(),
-            usage,
-            cost_usd: usage.cost_usd.or_else(|| prices?.cost(&usage)),
             sandbox: Some(report),
-            estimated: false,
+            ..self.setup.terms.attempt(self.model.as_deref(), usage, outcome.as_ref().err())
         };
         match outcome {
             Ok(value) => Ok((value, attempt)),
             Err(mut error) => {
-                error.scope = failure::scope(&error, self.budget.input_bytes, was_held_up, &self.client);
+                error.scope =
+                    driver::scope(&error, self.budget.input_bytes, was_held_up, || self.client.blames_connection());
                 error.attempts = vec![attempt];
                 Err(error)
             }

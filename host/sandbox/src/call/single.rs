@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use tolmach_core::{CallOptions, Error, Job, JobKind, Model, Request, Result, TokenCount, Usage};
-use tolmach_policy::{Issuer, Lifter, fit_history, lower, violation, wit::common::Failure};
+use tolmach_policy::{Issuer, Lifter, violation, wit::common::Failure};
 use tracing::Instrument;
 
 use super::session::{Session, span, supervise};
@@ -33,11 +33,12 @@ pub async fn count_tokens(setup: &Setup, request: Request, options: CallOptions)
     let (session, mut worker) = Session::open(setup, JOB, job.model().map(Into::into), budget, options);
     let work = async {
         let (instance, key) = session.begin(&mut worker).await?;
-        let Job::Text(mut request) = job else { return Err(violation("the job changed its kind")) };
-        fit_history(&mut request, &Issuer::new(&setup.terms, key, session.model.as_deref()));
-        setup.terms.fit(&mut request, &setup.lessons.about(session.model.as_deref()))?;
+        let Job::Text(request) = job else { return Err(violation("the job changed its kind")) };
+        let model = session.model.as_deref();
+        let issuer = Issuer::new(&setup.terms, key, model);
+        let request = setup.terms.prepare_count(request, &issuer, &setup.lessons.about(model))?;
         let function = exported(&setup.adapter.0.exports.tokens)?.bind(&mut worker.guest, &instance)?;
-        let counted = worker.guest.call(function, (setup.config.clone(), lower::text(request)?)).await?;
+        let counted = worker.guest.call(function, (setup.config.clone(), request)).await?;
         counted.map_err(|failure| failed(&session, failure))
     };
     let span = span(setup, JOB);

@@ -11,18 +11,17 @@ use tokio::{
     task::coop::consume_budget,
     time::timeout,
 };
-use tolmach_core::{
-    CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, JobKind, Recipient, Relay, Result, Warning,
-};
+use tolmach_core::{CallOptions, Done, Error, ErrorCode, Event, EventStream, Job, Result};
 use tolmach_policy::{
-    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter, lower, violation,
-    wit::{events, relay::RelayRequest},
+    BatchOutcome, Budget, CallPhase, Cleared, EventChecker, Gate, Issuer, Lesson, Lifted, Lifter,
+    driver::{Preparation, Prepared, RELAYED, Repeat, Work},
+    violation,
+    wit::events,
 };
 use tracing::Instrument;
 use wasmtime::component::ResourceAny;
 
 use super::{
-    failure::Repeat,
     output::OutputMemory,
     session::{Session, Worker, span, supervise},
 };
@@ -37,36 +36,9 @@ const BATCHES_AHEAD: usize = 2;
 const MAX_CANCEL_HEADERS: usize = 64;
 /// The terminal event waits this long for a job to be cancelled, so that a program that then exits leaves none behind.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
-/// The kind of the custom event with which an adapter begins an answer on the client's own wire.
-const RELAYED: &str = "tolmach/relayed";
 
-/// What an adapter is given.
-#[expect(clippy::large_enum_variant, reason = "it is boxed whole")]
-pub enum Work {
-    Job(Job),
-    Relay { relay: Relay, refused_signatures: bool },
-}
-
-impl Work {
-    fn kind(&self) -> JobKind {
-        match self {
-            Self::Job(job) => job.kind(),
-            Self::Relay { relay, .. } => relay.request.endpoint().job,
-        }
-    }
-}
-
-pub fn start(setup: Arc<Setup>, work: Work, options: CallOptions) -> EventStream {
-    start_with(setup, work, Vec::new(), options)
-}
-
-/// `on_trial` are lessons that the provider doesn't keep yet.
-pub fn start_with(setup: Arc<Setup>, mut work: Work, on_trial: Vec<Lesson>, options: CallOptions) -> EventStream {
-    let admitted = match &mut work {
-        Work::Job(job) => setup.terms.admit(job.kind(), job),
-        Work::Relay { relay, .. } => setup.terms.admit_relay(relay),
-    };
-    let budget = match admitted {
+pub fn start(setup: Arc<Setup>, mut work: Work, on_trial: Vec<Lesson>, options: CallOptions) -> EventStream {
+    let budget = match work.admit(&setup.terms) {
         Ok(budget) => budget,
         Err(error) => return error.into(),
     };
@@ -86,12 +58,9 @@ async fn run(
     options: CallOptions,
     reader: Sender<Vec<Event>>,
 ) {
-    let (model, checker) = match &*work {
-        Work::Job(job) => (job.model().map(Into::into), EventChecker::new(job)),
-        Work::Relay { relay, .. } => (relay.model.clone(), EventChecker::relayed(work.kind())),
-    };
+    let checker = work.checker();
     let kind = work.kind();
-    let (session, mut worker) = Session::open(&setup, kind, model, budget, options);
+    let (session, mut worker) = Session::open(&setup, kind, work.model().map(Into::into), budget, options);
     let lifter = Lifter::new(budget.output_bytes);
     let mut lessons = setup.lessons.about(session.model.as_deref());
     lessons.extend(on_trial);
@@ -110,7 +79,8 @@ async fn run(
         }
         Err(mut error) => {
             let repeat = Repeat::of(kind, forwarder.asks_for_stream, &setup.terms.profile);
-            error.delivery = session.client.with_gate(|gate| repeat.delivery(gate, error.code));
+            error.delivery =
+                session.client.with_gate(|gate| repeat.delivery(gate.may_be_taken(error.code), gate.was_stale()));
             // A client reads the rate limits of a refusal too.
             let head = session.client.with_gate(Gate::take_relayed_head);
             batch.extend(head.filter(|head| !head.headers.is_empty()).map(Event::Relayed));
@@ -177,55 +147,30 @@ impl<'a> Forwarder<'a> {
     }
 
     async fn start(&mut self, worker: &mut Worker, work: Box<Work>) -> Result<(Next, ResourceAny, Issuer<'a>)> {
-        let Session { setup, model, .. } = self.session;
+        let Session { setup, model, client, .. } = self.session;
         let (instance, key) = self.session.begin(worker).await?;
         let issuer = Issuer::new(&setup.terms, key, model.as_deref());
         self.checker.warn(self.session.end_of_life_warning());
+        let prepared = Preparation {
+            terms: &setup.terms,
+            issuer: &issuer,
+            lessons: &self.lessons,
+            defaults: &setup.defaults,
+            has_header: &|name| setup.grant.has_header(name),
+        }
+        .prepare(*work, &mut self.checker)?;
+        self.asks_for_stream = prepared.asks_for_stream();
         let guest = &mut worker.guest;
         let exports = &setup.adapter.0.exports;
         let config = setup.config.clone();
-        let mut job = match *work {
-            Work::Job(job) => job,
-            Work::Relay { relay, refused_signatures } => {
-                let request = self.relay_request(relay, refused_signatures, &issuer)?;
-                let (next, answer) = open(guest, instance, &exports.relay, (config, request)).await?;
-                return Ok((next, answer, issuer));
+        let (next, answer) = match prepared {
+            Prepared::Job(job) => exports.streamed.open(guest, instance, config, job).await?,
+            Prepared::Relay(request) => {
+                client.with_gate(Gate::relay);
+                open(guest, instance, &exports.relay, (config, request)).await?
             }
         };
-        self.checker.warn(setup.terms.fit_other(&mut job));
-        if let Job::Text(request) = &mut job {
-            self.asks_for_stream = request.stream;
-            self.checker.fit_history(request, &issuer);
-            self.checker.fit(request, &setup.terms, &self.lessons)?;
-        }
-        let (next, answer) = exports.streamed.open(guest, instance, config, job).await?;
         Ok((next, answer, issuer))
-    }
-
-    fn relay_request(&mut self, relay: Relay, refused_signatures: bool, issuer: &Issuer) -> Result<RelayRequest> {
-        let Session { setup, client, .. } = self.session;
-        let is_issuer = |other: &str| other == issuer.as_str();
-        let model = relay.model.as_deref();
-        let known = setup.terms.profile.facts(model);
-        let provider_type = &setup.terms.profile.provider_type;
-        let recipient =
-            Recipient { provider_type, model, facts: known.as_deref(), is_issuer: &is_issuer, refused_signatures };
-        let declined = || Error::new(ErrorCode::Unsupported, "the request can't be relayed as it is");
-        let (mut request, warnings) = relay.request.to_wire(&recipient)?.ok_or_else(declined)?;
-        let fitted =
-            setup.terms.fit_relayed(relay.request.endpoint(), relay.model.as_deref(), &mut request, &self.lessons)?;
-        let defaults = fitted.defaults.map_or_else(|| setup.defaults.clone(), |defaults| defaults.to_json());
-        self.checker.warn(warnings.into_iter().chain(fitted.warnings));
-        self.asks_for_stream = request.stream;
-        self.checker.note_tools(&request);
-        let ungranted = request.headers.extract_if(.., |(name, _)| !setup.grant.has_header(name));
-        let warning = |(name, _)| format!("the header `{name}` was left out: the provider's `headers` don't list it");
-        self.checker.warn(ungranted.map(|header| Warning::new("ignored-setting", warning(header))));
-        client.with_gate(Gate::relay);
-        let facts = setup.terms.model_facts(relay.model.as_deref());
-        let mut request = lower::relay(relay.request.endpoint(), relay.model, request, defaults)?;
-        request.extra.extend(facts.map(|(key, facts)| (key, facts.into())));
-        Ok(request)
     }
 
     /// A slow reader pauses the adapter, and with it the vendor.
@@ -249,7 +194,6 @@ impl<'a> Forwarder<'a> {
                 let head = request_head(*request)?;
                 self.on_cancel = Some(Box::new(client.with_gate(|gate| gate.check_deferred(head))?));
             }
-            // The headers are the host's own reading, so an adapter can't write a client's cookies.
             if matches!(&event, Event::Custom(custom) if custom.kind == RELAYED)
                 && let Some(head) = client.with_gate(Gate::take_relayed_head)
             {

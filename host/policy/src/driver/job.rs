@@ -5,24 +5,20 @@
 use std::{mem, sync::Arc};
 
 use tolmach_core::{Body, CallOptions, Error, Event, EventStream, Job, Part, Request, Warning};
-use tolmach_policy::Issuer;
 
-use super::{
-    mending,
-    relayed::after_attempts,
-    streamed::{self, Work},
-};
-use crate::provider::Setup;
+use super::{Driver, Work, mending, relay::after_attempts};
+use crate::Issuer;
 
-pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream {
+/// Starts a job, as [`Provider::call`](tolmach_core::Provider::call) does.
+pub fn call(driver: Arc<impl Driver>, job: Job, options: CallOptions) -> EventStream {
     let mut request = match &job {
-        Job::Text(request) if setup.other_kind().is_some_and(|kind| setup.terms.needs_wire(kind, request)) => {
-            return setup.on_other_wire(options, |setup, options| stream(setup, job, options));
+        Job::Text(request) if driver.needs_other_wire(request) => {
+            return driver.on_other_wire(options, |driver, options| call(driver, job, options));
         }
-        Job::Text(request) if parts(request).any(is_signed) || setup.terms.is_tuned(request) => request.clone(),
-        _ => return streamed::start(setup, Work::Job(job), options),
+        Job::Text(request) if parts(request).any(is_signed) || driver.terms().is_tuned(request) => request.clone(),
+        _ => return driver.start(Work::Job(job), Vec::new(), options),
     };
-    let mut events = streamed::start(setup.clone(), Work::Job(job), options.clone());
+    let mut events = driver.clone().start(Work::Job(job), Vec::new(), options.clone());
     EventStream::from_future(async move {
         let mut opening = past_warnings(&mut events).await;
         let has_started = opening.iter().any(|event| matches!(event, Event::Started(_)));
@@ -30,14 +26,14 @@ pub fn stream(setup: Arc<Setup>, job: Job, options: CallOptions) -> EventStream 
         if has_started {
             return opening.into();
         }
-        if !error.refuses_signature() || !sent_signatures(&setup, &request, error).await {
-            let mended = mending::again(setup, Work::Job(Job::Text(request)), error, options).await;
+        if !error.refuses_signature() || !sent_signatures(&*driver, &request, error).await {
+            let mended = mending::again(driver, Work::Job(Job::Text(request)), error, options).await;
             return mended.unwrap_or_else(|| opening.into());
         }
         drop_signatures(&mut request);
         let message = "the vendor refused the signed reasoning of earlier turns, so the request was sent without it";
         let warning = Event::Warning(Warning::new("dropped-history", message));
-        let again = streamed::start(setup, Work::Job(Job::Text(request)), options);
+        let again = driver.start(Work::Job(Job::Text(request)), Vec::new(), options);
         after_attempts(mem::take(&mut error.attempts), again).preceded_by(vec![warning])
     })
 }
@@ -64,10 +60,10 @@ pub(super) async fn past_warnings(events: &mut EventStream) -> Vec<Event> {
 }
 
 /// Another issuer's were never sent, so a request without them would be the same.
-async fn sent_signatures(setup: &Setup, request: &Request, error: &Error) -> bool {
-    let Ok(key) = setup.settings.current_key().await else { return false };
+async fn sent_signatures(driver: &impl Driver, request: &Request, error: &Error) -> bool {
+    let Ok(key) = driver.current_key().await else { return false };
     let model = error.attempts.last().and_then(|attempt| attempt.model.as_deref());
-    let issuer = Issuer::new(&setup.terms, key, model);
+    let issuer = Issuer::new(driver.terms(), key, model);
     let mut replays = parts(request).filter(|part| is_signed(part)).flat_map(|part| &part.replay);
     replays.any(|replay| replay.issuer == issuer.as_str())
 }

@@ -4,22 +4,22 @@ use std::{mem, sync::Arc};
 
 use tolmach_core::{CallOptions, Error, ErrorCode, Event, EventStream, Job};
 
-use super::{
-    relayed::after_attempts,
-    signatures::past_warnings,
-    streamed::{self, Work},
-};
-use crate::provider::Setup;
+use super::{Driver, Work, job::past_warnings, relay::after_attempts};
 
 /// Sends the work once more, if its error names a value that can be mended. The provider remembers what helped.
-pub async fn again(setup: Arc<Setup>, work: Work, error: &mut Error, options: CallOptions) -> Option<EventStream> {
+pub async fn again(
+    driver: Arc<impl Driver>,
+    work: Work,
+    error: &mut Error,
+    options: CallOptions,
+) -> Option<EventStream> {
     let model = error.attempts.last()?.model.clone();
     let read = |known| match &work {
-        Work::Job(Job::Text(request)) => setup.terms.lessons(request, known, error),
-        Work::Relay { relay, .. } => setup.terms.relay_lessons(relay, known, error),
+        Work::Job(Job::Text(request)) => driver.terms().lessons(request, known, error),
+        Work::Relay { relay, .. } => driver.terms().relay_lessons(relay, known, error),
         Work::Job(_) => Vec::new(),
     };
-    let known = setup.lessons.about(model.as_deref());
+    let known = driver.lessons().about(model.as_deref());
     let mut lessons = read(&known);
     // Another call may have learned the same since this one was sent.
     if lessons.is_empty() && !known.is_empty() {
@@ -28,7 +28,7 @@ pub async fn again(setup: Arc<Setup>, work: Work, error: &mut Error, options: Ca
     if lessons.is_empty() {
         return None;
     }
-    let start = |work| streamed::start_with(setup.clone(), work, lessons.clone(), options.clone());
+    let start = |work| driver.clone().start(work, lessons.clone(), options.clone());
     let relay = if let Work::Relay { relay, .. } = &work { Some(relay.clone()) } else { None };
     let mut events = start(work);
     let mut opening = past_warnings(&mut events).await;
@@ -36,7 +36,7 @@ pub async fn again(setup: Arc<Setup>, work: Work, error: &mut Error, options: Ca
     if let (Some(relay), Some(Event::Error(declined))) = (relay, opening.last())
         && declined.code == ErrorCode::Unsupported
     {
-        events = relay.call_translated(&setup.terms.profile, |job| start(Work::Job(job)));
+        events = relay.call_translated(&driver.terms().profile, |job| start(Work::Job(job)));
         opening = past_warnings(&mut events).await;
     }
     for lesson in lessons {
@@ -46,7 +46,7 @@ pub async fn again(setup: Arc<Setup>, work: Work, error: &mut Error, options: Ca
             _ => false,
         };
         if opening.iter().any(bears_out) {
-            setup.lessons.remember(model.as_deref(), lesson);
+            driver.lessons().remember(model.as_deref(), lesson);
         }
     }
     Some(after_attempts(mem::take(&mut error.attempts), events.preceded_by(opening)))

@@ -5,40 +5,37 @@ use std::{mem, sync::Arc};
 use futures_util::StreamExt;
 use tolmach_core::{Attempt, CallOptions, ErrorCode, Event, EventStream, Refusal, Relay};
 
-use super::{
-    mending,
-    streamed::{self, Work},
-};
-use crate::provider::Setup;
+use super::{Driver, Work, mending};
 
 /// An adapter that gives more events than this with no content has its answer passed on as it is.
 const MAX_HELD_EVENTS: usize = 256;
 
-pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStream {
-    if setup.other_kind().is_some_and(|kind| setup.terms.relay_needs_wire(kind, &relay)) {
-        return setup.on_other_wire(options, |setup, options| self::relay(setup, relay, options));
+/// Starts a request in its client's dialect, as [`Provider::relay`](tolmach_core::Provider::relay) does.
+pub fn relay(driver: Arc<impl Driver>, relay: Relay, options: CallOptions) -> EventStream {
+    if driver.other_kind().is_some_and(|kind| driver.terms().relay_needs_wire(kind, &relay)) {
+        return driver.on_other_wire(options, |driver, options| self::relay(driver, relay, options));
     }
-    if setup.adapter.0.exports.relay.is_none() || !setup.terms.relays(relay.request.endpoint()) {
-        return translate(setup, relay, options);
+    if !driver.exports_relay() || !driver.terms().relays(relay.request.endpoint()) {
+        return translate(driver, relay, options);
     }
     let work = Work::Relay { relay: relay.clone(), refused_signatures: false };
-    let mut events = streamed::start(setup.clone(), work, options.clone());
+    let mut events = driver.clone().start(work, Vec::new(), options.clone());
     EventStream::from_future(async move {
         let mut opening = until_content(&mut events).await;
         let Some(Event::Error(error)) = opening.last_mut() else { return events.preceded_by(opening) };
         if error.code == ErrorCode::Unsupported {
-            return translate(setup, relay, options);
+            return translate(driver, relay, options);
         }
         match relay.request.refusal(error) {
             Some(Refusal::Signature) => {
-                let again = streamed::start(setup, Work::Relay { relay, refused_signatures: true }, options);
+                let again = driver.start(Work::Relay { relay, refused_signatures: true }, Vec::new(), options);
                 return after_attempts(mem::take(&mut error.attempts), again);
             }
             // It says nothing of the provider's health, and another may hold it.
             Some(Refusal::NotStored) => error.code = ErrorCode::Unsupported,
             _ => {
                 let work = Work::Relay { relay, refused_signatures: false };
-                if let Some(mended) = mending::again(setup, work, error, options).await {
+                if let Some(mended) = mending::again(driver, work, error, options).await {
                     return mended;
                 }
             }
@@ -47,10 +44,10 @@ pub fn relay(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStre
     })
 }
 
-fn translate(setup: Arc<Setup>, relay: Relay, options: CallOptions) -> EventStream {
+fn translate(driver: Arc<impl Driver>, relay: Relay, options: CallOptions) -> EventStream {
     EventStream::after_reading(relay.request.size(), move || {
-        let profile = setup.terms.profile.clone();
-        relay.call_translated(&profile, |job| super::stream(setup, job, options))
+        let profile = driver.terms().profile.clone();
+        relay.call_translated(&profile, |job| super::call(driver, job, options))
     })
 }
 

@@ -1,9 +1,6 @@
-//! What only the sandbox can tell the router about a failure: whose fault it is, and whether the job may be repeated.
+//! What only a driver can tell the router about a failure: whose fault it is, and whether the job may be repeated.
 
 use tolmach_core::{Delivery, Error, ErrorCode, ErrorScope, JobKind, Profile, capability};
-use tolmach_policy::Gate;
-
-use crate::egress::GatedClient;
 
 /// From this size on, an input may be why an adapter passed a limit or crashed.
 const LARGE_FOR_ADAPTER_BYTES: u64 = 64 << 10;
@@ -34,22 +31,30 @@ impl Repeat {
         }
     }
 
-    pub fn delivery(self, gate: &Gate, code: ErrorCode) -> Delivery {
+    /// It takes what the gate says: whether the job [may be taken](crate::Gate::may_be_taken), and whether its
+    /// connection [was stale](crate::Gate::was_stale).
+    pub fn delivery(self, may_be_taken: bool, was_stale: bool) -> Delivery {
         match self {
-            _ if !gate.may_be_taken(code) => Delivery::NotTaken,
-            Self::Cheap | Self::Whole if gate.was_stale() => Delivery::NotTaken,
+            _ if !may_be_taken => Delivery::NotTaken,
+            Self::Cheap | Self::Whole if was_stale => Delivery::NotTaken,
             Self::Cheap => Delivery::Interrupted,
             Self::Whole | Self::Dear => Delivery::MaybeDone,
         }
     }
 }
 
-/// The failure's scope. `was_held_up` says that the call was waiting for a slot or for its reader.
-pub fn scope(error: &Error, input_bytes: u64, was_held_up: bool, client: &GatedClient) -> Option<ErrorScope> {
+/// The failure's scope. `was_held_up` says that the call was waiting for a slot or for its reader, and
+/// `blames_connection` that a pooled connection that died is why no response came.
+pub fn scope(
+    error: &Error,
+    input_bytes: u64,
+    was_held_up: bool,
+    blames_connection: impl Fn() -> bool,
+) -> Option<ErrorScope> {
     use ErrorCode::*;
     let is_the_calls = match error.code {
         Timeout if was_held_up => true,
-        Timeout | Unavailable if client.blames_connection() => true,
+        Timeout | Unavailable if blames_connection() => true,
         Unavailable | Timeout | BadResponse => input_bytes >= LARGE_FOR_VENDOR_BYTES,
         Denied | FuelExhausted | MemoryExceeded | AdapterCrashed | ContractViolation => {
             input_bytes >= LARGE_FOR_ADAPTER_BYTES
