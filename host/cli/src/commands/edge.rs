@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use tolmach::{AdapterConfig, AllowRule, Auth, Config, JobKind, ProviderConfig, Unpacked};
+use tolmach::{AdapterConfig, AllowRule, Auth, Config, JobKind, ProviderConfig, server::ServerConfig};
+use tolmach_authoring::edge::{self, Bundle, Feature, Selection};
 
 use crate::{
     output::{file::Destination, terminal},
@@ -13,21 +15,27 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum EdgeCommand {
-    /// Pack an adapter as a wasi:http component, or as an ES module
+    /// Pack an adapter, a route or the whole configuration as a wasi:http component, or as an ES module
     Build(Build),
 }
 
 #[derive(clap::Args)]
 pub struct Build {
-    /// A bundled type, a component's file, or a provider or adapter of the configuration
-    adapter: String,
+    /// A bundled type, a component's file, or a provider, adapter or route [default: the whole configuration]
+    name: Option<String>,
     /// The component to write, or with --js the folder
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    /// Make an ES module for Workers, Deno, Node.js and browsers (needs npx)
+    /// Make an ES module for Workers, Deno, Node.js and browsers
     #[arg(long)]
     js: bool,
-    /// Grant a route for `text` or `models`, such as 'text=POST /chat'
+    /// The client APIs to serve [default: openai for one provider, else all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = one_of(&Feature::DIALECTS))]
+    dialects: Vec<Feature>,
+    /// The jobs to do [default: text for one provider that does it, else all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = one_of(&Feature::JOBS))]
+    jobs: Vec<Feature>,
+    /// Grant one provider a route, such as 'text=POST /chat'
     #[arg(long, value_name = "JOB=ROUTE", value_parser = route)]
     allow: Vec<(JobKind, AllowRule)>,
     /// Grant a request header
@@ -43,49 +51,75 @@ pub struct Build {
 impl EdgeCommand {
     pub async fn run(self) -> Result<()> {
         let Self::Build(build) = self;
-        let mut config = build.config.file()?.draft();
-        let name = build.name_in(&mut config)?;
-        let mut config = config.implying(&name);
-        let provider = config.providers.entry(name.clone()).or_insert_with(|| ProviderConfig::new(&name));
-        for (job, route) in build.allow {
-            provider.allow.entry(job).or_default().push(route);
+        let file = build.config.file()?;
+        let mut config = file.draft();
+        let name = build.name.as_deref().map(|name| name_in(&mut config, name)).transpose()?;
+        let selection = Selection { name, dialects: build.dialects.clone(), jobs: build.jobs.clone() };
+        let mut server = ServerConfig::default();
+        match selection.name.as_deref().filter(|_| !selection.is_routed(&config)) {
+            Some(name) => config = build.granting(config, name),
+            None => {
+                let grants = !build.allow.is_empty() || !build.header.is_empty() || build.auth.is_some();
+                ensure!(!grants, "--allow, --header and --auth are for one provider; grant the others in the configuration");
+                server = file.section("server")?;
+            }
         }
-        provider.headers.extend(build.header);
-        provider.auth = build.auth.or(provider.auth.take());
-        if let Ok(host) = setup::builder()?.lazy().build(config.clone()).await {
-            crate::local::prepare(&host, Some(&name)).await?;
+        let builder = setup::builder()?;
+        if let Ok(host) = builder.clone().lazy().build(config.clone()).await {
+            crate::local::prepare(&host, selection.name.as_deref()).await?;
         }
-        let unpacked = setup::builder()?.unpack(&config, &name).await?;
-        check_granted(&unpacked)?;
+        let bundle = selection.bundle(&builder, &config, &server).await?;
 
-        let Unpacked { component, settings, files, .. } = unpacked;
+        let output = build.output.display();
         if build.js {
-            let written = tolmach_authoring::edge::javascript(&component, &settings, &files, &build.output);
-            written.with_context(|| format!("can't make {}", build.output.display()))?;
+            edge::javascript(&bundle, &build.output).with_context(|| format!("can't make {output}"))?;
         } else {
-            ensure!(files.is_empty(), "the adapter reads files, which only a module can carry: add --js");
+            let has_files = bundle.slots.iter().any(|slot| !slot.files.is_empty());
+            ensure!(!has_files, "an adapter reads files, which only a module can carry: add --js");
             let file = Destination::create(&build.output)?;
-            file.save(&tolmach_authoring::edge::proxy(&component, &settings)?).await?;
+            file.save(&edge::proxy(&bundle)?).await?;
         }
-        let needs = match (build.js, settings.grant.allow.is_empty()) {
-            (true, true) => "`createProvider()`",
-            (true, false) => "`createProvider({ api_key })`",
-            (false, _) => "TOLMACH_API_KEY and TOLMACH_CLIENT_KEY",
-        };
-        terminal::tell(
-            "note",
-            format_args!("wrote {}, which holds no key: run it with {needs}", build.output.display()),
-        );
+        let features = bundle.features.iter().map(|feature| feature.as_str()).collect::<Vec<_>>().join(", ");
+        let needs = needs(&bundle, &server, build.js);
+        terminal::tell("note", format_args!("wrote {output} ({features}), which holds no key: run it with {needs}"));
         Ok(())
     }
 }
 
 impl Build {
-    /// The adapter's name in the configuration. A file that has no entry there gets one, with no grant.
-    fn name_in(&self, config: &mut Config) -> Result<String> {
-        let path = Path::new(&self.adapter);
-        if path.extension().is_none_or(|extension| extension != "wasm") && path.components().count() < 2 {
-            return Ok(self.adapter.clone());
+    /// The configuration with a provider of this name, which has what the flags grant.
+    fn granting(&self, config: Config, name: &str) -> Config {
+        let mut config = config.implying(name);
+        let provider = config.providers.entry(name.into()).or_insert_with(|| ProviderConfig::new(name));
+        for (job, route) in &self.allow {
+            provider.allow.entry(*job).or_default().push(route.clone());
+        }
+        provider.headers.extend(self.header.iter().cloned());
+        provider.auth = self.auth.clone().or(provider.auth.take());
+        config
+    }
+}
+
+/// What a build must be given where it runs.
+fn needs(bundle: &Bundle, server: &ServerConfig, is_module: bool) -> String {
+    let keyed = bundle.providers.iter().filter(|provider| provider.needs_key && provider.wire_of.is_none());
+    if is_module && !bundle.is_routed {
+        return if keyed.count() == 0 { "`createProvider()`" } else { "`createProvider({ api_key })`" }.into();
+    }
+    let variable = |name: &str| {
+        let name = name.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        if bundle.is_routed { format!("TOLMACH_{name}_API_KEY") } else { "TOLMACH_API_KEY".into() }
+    };
+    let client = if server.keys.is_empty() { "TOLMACH_CLIENT_KEY" } else { "the clients' keys of `server.keys`" };
+    keyed.map(|provider| variable(&provider.name)).chain([client.into()]).collect::<Vec<_>>().join(" and ")
+}
+
+/// The name in the configuration. A file that has no entry there gets one, with no grant.
+fn name_in(config: &mut Config, given: &str) -> Result<String> {
+        let path = Path::new(given);
+    let is_path = path.extension().is_some_and(|extension| extension == "wasm") || path.components().count() > 1;
+    if !is_path || config.routes.contains_key(given) {
+            return Ok(given.into());
         }
         let file = path.canonicalize().with_context(|| format!("can't read {}", path.display()))?;
         let is_file = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path == file);
@@ -96,31 +130,15 @@ impl Build {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         *config = Config::default().adapter(&name, AdapterConfig::file(file));
         Ok(name)
-    }
 }
 
-/// An adapter with no routes would be deployed only to fail every call.
-fn check_granted(Unpacked { settings, description, .. }: &Unpacked) -> Result<()> {
-    let asks = &description.asks;
-    if settings.grant.allow.contains_key(&JobKind::Text) || !asks.routes.contains_key(&JobKind::Text) {
-        return Ok(());
-    }
-    let routes = asks.routes.iter().filter(|(job, _)| matches!(job, JobKind::Text | JobKind::Models));
-    let routes = routes.flat_map(|(job, routes)| routes.iter().map(move |route| ("allow", format!("{job}={route}"))));
-    let headers = asks.headers.iter().map(|name| ("header", name.clone()));
-    let auth = asks.auth.iter().map(|auth| match &auth.name {
-        Some(name) => ("auth", format!("{}={name}", auth.scheme)),
-        None => ("auth", auth.scheme.clone()),
-    });
-    // The line is likely to be pasted into a shell.
-    let flag = |(flag, value): (&str, String)| format!(" --{flag} '{}'", value.replace('\'', r"'\''"));
-    let flags: String = routes.chain(headers).chain(auth).map(flag).collect();
-    bail!("the adapter has no grant; if you trust it with what it asks for, add{flags}")
+fn one_of(features: &'static [Feature]) -> impl TypedValueParser<Value = Feature> {
+    let named = |name: String| features.iter().copied().find(|feature| feature.as_str() == name).context("unknown");
+    PossibleValuesParser::new(features.iter().map(|feature| feature.as_str())).try_map(named)
 }
 
 fn route(text: &str) -> Result<(JobKind, AllowRule)> {
     let (job, route) = text.split_once('=').context("write a job and a route, as in 'text=POST /chat'")?;
-    ensure!(matches!(job, "text" | "models"), "the jobs at the edge are `text` and `models`");
     Ok((serde_json::from_value(json!(job))?, route.parse()?))
 }
 

@@ -236,7 +236,7 @@ impl HostBuilder {
         slots
     }
 
-    fn routing(&self, config: &Config) -> Routing {
+    pub(super) fn routing(&self, config: &Config) -> Routing {
         let mut routing = config.routing();
         // A provider that was left out as wrong still has its name, so routes that use it are not wrong too.
         let written = config.source.root.get("providers").into_iter().flat_map(Node::keys);

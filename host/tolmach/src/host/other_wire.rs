@@ -7,14 +7,19 @@ use tolmach_policy::AllowRule;
 use tolmach_sandbox::{Adapter, ProviderSettings, WireSource};
 
 use super::sandboxed::{Component, Runtime, settings};
-use crate::{AdapterConfig, Environment, ProviderConfig, config::Preset};
+use crate::{AdapterConfig, Environment, ProviderConfig, bundled::Bundled, config::Preset};
+
+/// The type that is another's second wire.
+pub(super) struct OtherPreset {
+    pub bundled: &'static Bundled,
+    preset: Preset,
+    options: Vec<String>,
+}
 
 /// What all providers of one type share of it.
 pub(super) struct OtherType {
-    kind: &'static str,
+    other: OtherPreset,
     component: Arc<Component>,
-    preset: Preset,
-    options: Vec<String>,
 }
 
 /// The same for one provider.
@@ -24,21 +29,20 @@ pub(super) struct BundledWire {
     settings: ProviderSettings,
 }
 
-impl OtherType {
+impl OtherPreset {
     /// Absent if the type has no other wire, or the build lacks its adapter.
-    pub fn of(preset: &Preset, runtime: &Runtime) -> Option<Self> {
+    pub fn of(preset: &Preset) -> Option<Self> {
         let other = preset.other_wire.as_ref()?;
         let (_, bundled) = Preset::types().find(|(name, _)| *name == other.provider_type)?;
         Some(Self {
-            kind: bundled.name,
-            component: Component::new(bundled.name, AdapterConfig::bytes(bundled.component), runtime),
+            bundled,
             preset: Preset::find(&other.provider_type, &Environment::empty())?.ok()?,
             options: other.options.clone(),
         })
     }
 
     /// A provider's own settings with this type's routes. Absent if the operator's routes don't lead to this wire.
-    pub fn for_provider(&self, own: &ProviderSettings, config: &ProviderConfig) -> Option<BundledWire> {
+    pub fn settings(&self, own: &ProviderSettings, config: &ProviderConfig) -> Option<ProviderSettings> {
         let mut config = config.clone();
         config.options.retain(|name, _| self.options.contains(name));
         let ProviderSettings { grant, options, .. } = settings(&own.name, config, &self.preset).ok()?;
@@ -51,7 +55,20 @@ impl OtherType {
         let mut settings = ProviderSettings { options, ..own.clone() };
         settings.grant.allow = grant.allow;
         settings.grant.headers = grant.headers;
-        Some(BundledWire { kind: self.kind, component: self.component.clone(), settings })
+        Some(settings)
+    }
+}
+
+impl OtherType {
+    pub fn of(preset: &Preset, runtime: &Runtime) -> Option<Self> {
+        let other = OtherPreset::of(preset)?;
+        let component = Component::new(other.bundled.name, AdapterConfig::bytes(other.bundled.component), runtime);
+        Some(Self { other, component })
+    }
+
+    pub fn for_provider(&self, own: &ProviderSettings, config: &ProviderConfig) -> Option<BundledWire> {
+        let settings = self.other.settings(own, config)?;
+        Some(BundledWire { kind: self.other.bundled.name, component: self.component.clone(), settings })
     }
 }
 

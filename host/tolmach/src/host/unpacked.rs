@@ -3,9 +3,10 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use bytes::Bytes;
+use tolmach_router::Routing;
 use tolmach_sandbox::{Description, ProviderSettings};
 
-use super::{HostBuilder, sandboxed::settings};
+use super::{HostBuilder, other_wire::OtherPreset, sandboxed::settings};
 use crate::{
     AdapterConfig, Config, ConfigError, Problem, ProblemKind, ProviderConfig, config::Preset, document::redacted,
 };
@@ -22,6 +23,10 @@ pub struct Unpacked {
     pub files: BTreeMap<String, PathBuf>,
     /// What the adapter says of itself under them.
     pub description: Description,
+    /// Whether it has a key, or could not be used until it has one.
+    pub needs_key: bool,
+    /// The bundled adapter and the settings for the requests that a model takes only on another wire.
+    pub other_wire: Option<(Bytes, ProviderSettings)>,
 }
 
 impl HostBuilder {
@@ -63,12 +68,42 @@ impl HostBuilder {
             None => provider,
         };
         let files = provider.grant().or(&preset.grant).files;
-        let settings = settings(name, provider, &preset).map_err(|it| config.source.error([it]))?;
+        let mut settings = settings(name, provider.clone(), &preset).map_err(|it| config.source.error([it]))?;
+        settings.catalog = config.read_catalog().map_err(|it| config.source.error([it]))?;
+        let other_wire = OtherPreset::of(&preset).and_then(|other| Some((other.bundled.component.into(), other.settings(&settings, &provider)?)));
+        let needs_key = settings.key.is_some() || config.source.problems.iter().any(|it| it.is_about_key_of(name));
         let (description, mut found) = adapter.examine(&settings).await.map_err(|error| fail(error.to_string()))?;
         found.retain(|problem| settings.grant.base_url.is_some() || problem.setting.as_deref() != Some("base_url"));
         if !found.is_empty() {
             return Err(config.source.error(found.iter().map(|problem| Problem::new(&place, problem.to_string()))));
         }
-        Ok(Unpacked { component, settings, files, description })
+        Ok(Unpacked { component, settings, files, description, needs_key, other_wire })
+    }
+
+    /// One route, or else all, with the enabled providers that they may reach. Nothing in it is made from a key.
+    pub fn unpack_routes(&self, config: &Config, route: Option<&str>) -> Result<Routing, ConfigError> {
+        let mut routing = self.routing(config);
+        let is_own = |problem: &Problem| match route {
+            Some(route) => problem.is_within(&format!("routes.{route}")),
+            None => !config.providers.keys().any(|name| problem.is_about_key_of(name)),
+        };
+        let wrong = routing.problems(&[]).into_iter().map(|problem| Problem::new(problem.path, problem.message));
+        let mut problems: Vec<_> = config.source.problems.iter().cloned().filter(is_own).collect();
+        let is_of_other_route = |problem: &Problem| problem.is_within("routes") && !is_own(problem);
+        problems.extend(wrong.filter(|problem| !is_of_other_route(problem)));
+        if !problems.is_empty() {
+            return Err(config.source.error(problems));
+        }
+        if let Some(route) = route {
+            routing.routes.retain(|(name, _)| name == route);
+            let reached = routing.reachable(Some(route)).unwrap_or_default();
+            let reached: Vec<_> = reached.into_iter().map(String::from).collect();
+            routing.providers.retain(|(name, _)| reached.contains(name));
+        }
+        routing.providers.retain(|(_, settings)| settings.enabled);
+        for (name, settings) in &mut routing.providers {
+            settings.account = config.providers.get(name).and_then(|provider| provider.routing.account.clone());
+        }
+        Ok(routing)
     }
 }
