@@ -1,6 +1,8 @@
 // The worker's side of background.js.
 
-import { createProvider, TolmachError } from "./index.js";
+import { TolmachError } from "./error.js";
+import { gateway } from "./load.js";
+import { caller } from "./provider.js";
 
 /** @import { Order } from "./background.js" */
 
@@ -22,9 +24,8 @@ self.onmessage = ({ data: order, ports: [port] }) => {
  * @param {Order} order
  * @param {AbortSignal} signal
  */
-async function* work({ job, settings, request = {} }, signal) {
-  const provider = createProvider(settings);
-  yield* job === "models" ? await provider.models({ signal }) : provider.generate(request, { signal });
+async function* work({ job, settings, request, session }, signal) {
+  yield* caller(gateway, settings)(job, request, { signal, session });
 }
 
 /**

@@ -2,6 +2,7 @@
 // @ts-self-types="./background.d.ts"
 
 import { TolmachError } from "./error.js";
+import { providerOver } from "./jobs.js";
 
 export { TolmachError };
 
@@ -13,10 +14,7 @@ let running;
 
 /** @type {typeof import("./background.js").createProvider} */
 export function createProvider(settings) {
-  return {
-    generate: (request, options) => call({ job: "generate", settings, request }, options),
-    models: (options) => Array.fromAsync(call({ job: "models", settings }, options)),
-  };
+  return providerOver((job, request, options) => call({ job, settings, request, session: options?.session }, options));
 }
 
 function start() {

@@ -1,176 +1,191 @@
-// The interface `transport` of edge/wit, over `fetch`. The guard has already checked each request and added the key.
+// The interface `transport` of edge/wit, for one sandbox.
 
-/** @import { ErrorDetails, Fetch } from "./index.js" */
-/** @typedef {[string, Uint8Array][]} Fields */
-/**
- * @typedef {object} Outgoing
- * @property {string} method
- * @property {boolean} secure
- * @property {string} authority
- * @property {string} target
- * @property {Fields} headers
- * @property {Uint8Array<ArrayBuffer>} body
- * @property {bigint} totalMs
- */
-/**
- * @typedef {{ tag: "head", val: { status: number, headers: Fields } } | { tag: "data", val: Uint8Array }
- *   | { tag: "end" } | { tag: "failed", val: string }} Arrival
- */
-/** @typedef {{ arrivals: AsyncGenerator<Arrival>, arrived?: Arrival, closer: AbortController }} Exchange */
+import { Exchange } from "./exchange.js";
+import { decode, encode } from "./memory.js";
+
+/** @import { Fetch } from "./index.js" */
+/** @import { Arrival } from "./exchange.js" */
+/** @import { Memory } from "./memory.js" */
 
 /** A longer timer would fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** How long an adapter that never waits may keep the thread, in milliseconds. */
 const MAX_BUSY_MS = 50;
 
-/** One call's exchanges. Each is read one chunk ahead, so a slow reader slows the vendor. */
+/** The cases of `arrival`, in order. */
+const ARRIVALS = ["head", "data", "end", "connect-timeout", "failed"];
+/** The size of a header's name and value: two pointers, each with a length. */
+const HEADER_BYTES = 16;
+
 export class Transport {
-  /** @type {ErrorDetails | undefined} Why the guard stopped the adapter. */
+  /** @type {{ code: string, message: string } | undefined} Why the guard stopped the adapter. */
   abortReason;
+  hasSent = false;
   /** @type {Map<number, Exchange>} */
   #exchanges = new Map();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #total;
-  #wake = () => {};
+  #timer;
+  /** When the timer fires, if it is set. */
+  #due = Infinity;
+  /** When the call's time is up, once it has sent something. */
+  #deadline = Infinity;
+  #isClosed = false;
   #lastYield = performance.now();
+  /** @type {((isWanted: boolean) => void) | undefined} Ends the guard's wait. */
+  #resume;
   #fetch;
-  #signal;
 
-  /**
-   * @param {Fetch} fetch
-   * @param {AbortSignal} [signal]
-   */
-  constructor(fetch, signal) {
+  /** @param {Fetch} fetch */
+  constructor(fetch) {
     this.#fetch = fetch;
-    this.#signal = signal;
-    signal?.addEventListener("abort", this.closeAll);
   }
 
-  closeAll = () => {
-    this.#signal?.removeEventListener("abort", this.closeAll);
-    clearTimeout(this.#total);
-    for (const number of this.#exchanges.keys()) this.#close(number);
+  close() {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    this.#closeExchanges();
     this.#wake();
-  };
+  }
 
   /** Lets timers and events run, which an adapter that only computes would hold up, an abort among them. */
-  async shareThread() {
-    if (performance.now() - this.#lastYield > MAX_BUSY_MS) await this.#wait(new Uint32Array(), 0n);
+  shareThread() {
+    return performance.now() - this.#lastYield > MAX_BUSY_MS ? this.#sleep(0) : undefined;
   }
 
+  /** @returns {import("./linker.js").Imports} */
   imports() {
     return {
-      send: this.#send.bind(this),
-      take: this.#take.bind(this),
-      close: this.#close.bind(this),
-      wait: this.#wait.bind(this),
-      reportAbort: (/** @type {ErrorDetails["code"]} */ code, /** @type {string} */ message) => {
-        this.abortReason = { code, message };
-      },
+      "tolmach:edge/transport#send": (memory) => this.#send.bind(this, memory),
+      "tolmach:edge/transport#take": (memory) => this.#take.bind(this, memory),
+      "tolmach:edge/transport#close": () => this.#close.bind(this),
+      "tolmach:edge/transport#wait": (memory) => new WebAssembly.Suspending(this.#wait.bind(this, memory)),
+      "tolmach:edge/transport#report-abort": (memory) => this.#reportAbort.bind(this, memory),
     };
   }
 
   /**
+   * @param {Memory} memory
    * @param {number} number
-   * @param {Outgoing} request
+   * @param {number[]} fields Those of `request`, with a pointer and a length for each list.
    */
-  #send(number, request) {
-    if (this.#signal?.aborted) return;
-    const closer = new AbortController();
-    const exchange = { arrivals: arrivals(this.#fetch, request, closer.signal), closer };
-    this.#exchanges.set(number, exchange);
-    this.#readAhead(exchange);
-    // The guard keeps the deadlines, but only runs while someone reads the events.
-    this.#total ??= setTimeout(this.closeAll, Math.min(Number(request.totalMs) + 1, MAX_TIMER_MS));
-  }
-
-  /** @param {Exchange} exchange */
-  async #readAhead(exchange) {
-    exchange.arrived = (await exchange.arrivals.next()).value;
-    this.#wake();
-  }
-
-  /** @param {number} number */
-  #take(number) {
-    const exchange = this.#exchanges.get(number);
-    const arrived = exchange?.arrived;
-    if (arrived) {
-      exchange.arrived = undefined;
-      this.#readAhead(exchange);
+  #send(memory, number, ...fields) {
+    if (this.#isClosed) return;
+    const list = (/** @type {number} */ place) => memory.view(fields[place], fields[place + 1]);
+    const [method, authority, target] = [0, 3, 5].map((place) => decode(list(place)));
+    const [secure, firstHeader, headerCount, totalMs] = [2, 7, 8, 12].map((place) => Number(fields[place]));
+    /** @type {[string, string][]} */
+    const headers = [];
+    for (let at = firstHeader; headers.length < headerCount; at += HEADER_BYTES) {
+      headers.push([decode(memory.list(at)), latin1(memory.list(at + 8))]);
     }
-    return arrived;
+    const body = list(9);
+    const url = `${secure ? "https" : "http"}://${authority}${target}`;
+    const request = { url, method, headers, body: body.length > 0 ? body.slice() : undefined };
+    this.#exchanges.set(number, new Exchange(this.#fetch, request, this.#wake));
+    this.hasSent = true;
+    this.#deadline = performance.now() + totalMs + 1;
+  }
+
+  /**
+   * @param {Memory} memory
+   * @param {number} number
+   * @param {number} result
+   */
+  #take(memory, number, result) {
+    const arrival = this.#exchanges.get(number)?.take();
+    memory.bytes[result >>> 0] = arrival ? 1 : 0;
+    if (arrival) putArrival(memory, (result >>> 0) + 4, arrival);
   }
 
   /** @param {number} number */
   #close(number) {
-    const exchange = this.#exchanges.get(number);
+    this.#exchanges.get(number)?.close();
     this.#exchanges.delete(number);
-    exchange?.closer.abort();
+  }
+
+  #closeExchanges() {
+    for (const number of this.#exchanges.keys()) this.#close(number);
   }
 
   /**
-   * @param {Uint32Array} numbers
+   * @param {Memory} memory
+   * @param {number} numbers
+   * @param {number} count
    * @param {bigint} ms
    */
-  async #wait(numbers, ms) {
-    if (!this.#signal?.aborted && !numbers.some((number) => this.#exchanges.get(number)?.arrived)) {
-      let timer;
-      await new Promise((resolve) => {
-        this.#wake = () => resolve(undefined);
-        timer = setTimeout(resolve, Math.min(Number(ms), MAX_TIMER_MS));
-      });
-      clearTimeout(timer);
-      this.#lastYield = performance.now();
+  #wait(memory, numbers, count, ms) {
+    for (let place = 0; place < count; place++) {
+      if (this.#exchanges.get(memory.u32(numbers + 4 * place))?.arrived) return true;
     }
-    return !this.#signal?.aborted;
+    return this.#sleep(Number(BigInt.asUintN(64, ms)));
+  }
+
+  /**
+   * The guard asks again if it is woken early, so a timer that is set stays, and a token costs none.
+   * @param {number} ms
+   * @returns {boolean | Promise<boolean>}
+   */
+  #sleep(ms) {
+    if (this.#isClosed) return false;
+    this.#fireWithin(ms);
+    return new Promise((resolve) => (this.#resume = resolve));
+  }
+
+  /** @param {number} ms */
+  #fireWithin(ms) {
+    const due = performance.now() + ms;
+    if (due >= this.#due) return;
+    clearTimeout(this.#timer);
+    this.#due = due;
+    this.#timer = setTimeout(this.#fire, Math.min(Math.ceil(ms), MAX_TIMER_MS));
+  }
+
+  /** The guard keeps the deadlines, but only runs while someone reads the events. */
+  #fire = () => {
+    const left = this.#deadline - performance.now();
+    this.#due = Infinity;
+    if (left <= 0) this.#closeExchanges();
+    else if (this.hasSent) this.#fireWithin(left);
+    this.#wake();
+  };
+
+  #wake = () => {
+    this.#lastYield = performance.now();
+    this.#resume?.(!this.#isClosed);
+    this.#resume = undefined;
+  };
+
+  /**
+   * @param {Memory} memory
+   * @param {number[]} texts A pointer and a length for each.
+   */
+  #reportAbort(memory, ...texts) {
+    const [code, message] = [0, 2].map((place) => decode(memory.view(texts[place], texts[place + 1])));
+    this.abortReason = { code, message };
   }
 }
 
 /**
- * @param {Fetch} fetch
- * @param {Outgoing} request
- * @param {AbortSignal} signal
- * @returns {AsyncGenerator<Arrival>}
+ * @param {Memory} memory
+ * @param {number} at
+ * @param {Arrival} arrival
  */
-async function* arrivals(fetch, { method, secure, authority, target, headers, body }, signal) {
-  try {
-    const response = await fetch(`${secure ? "https" : "http"}://${authority}${target}`, {
-      method,
-      headers: headers.map(([name, value]) => [name, Array.from(value, (byte) => String.fromCharCode(byte)).join("")]),
-      body: body.length > 0 ? body : undefined,
-      redirect: "manual",
-      credentials: "omit",
-      signal,
-    });
-    yield { tag: "head", val: head(response) };
-    const reader = response.body?.getReader();
-    for (let chunk; (chunk = (await reader?.read())?.value); ) yield { tag: "data", val: chunk };
-    yield { tag: "end" };
-  } catch (error) {
-    // Node.js says only "fetch failed", and why in the cause.
-    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-    yield { tag: "failed", val: cause instanceof Error && cause.message ? cause.message : String(error) };
-  }
+function putArrival(memory, at, arrival) {
+  memory.bytes[at] = ARRIVALS.indexOf(arrival.kind);
+  if (arrival.kind === "data") memory.putBytes(at + 4, arrival.bytes);
+  if (arrival.kind === "failed") memory.putBytes(at + 4, encode(arrival.cause));
+  if (arrival.kind !== "head") return;
+  const { status, headers } = arrival;
+  const first = memory.allocate(headers.length * HEADER_BYTES, 4);
+  headers.flat().forEach((text, place) => memory.putBytes(first + 8 * place, encode(text)));
+  memory.fields(at + 4).setUint16(0, status, true);
+  memory.point(at + 8, first, headers.length);
 }
 
-/**
- * The encodings that `fetch` undoes while it leaves the header that names them. Any other stays in the headers, and
- * the guard refuses the response, since it could not find the key in it.
- */
-function decodedEncodings() {
-  if (navigator.userAgent.startsWith("Deno")) return [];
-  return navigator.userAgent === "Cloudflare-Workers" ? ["gzip", "br"] : ["gzip", "br", "deflate", "zstd"];
-}
-
-/** @param {Response} response */
-function head({ type, status, headers }) {
-  const encoder = new TextEncoder();
-  const decoded = decodedEncodings().includes(headers.get("content-encoding") ?? "");
-  /** @type {Fields} */
-  const fields = [...headers]
-    .filter(([name]) => !(decoded && (name === "content-encoding" || name === "content-length")))
-    .map(([name, value]) => [name, encoder.encode(value)]);
-  // A browser hides a redirect's status.
-  return { status: type === "opaqueredirect" ? 302 : status, headers: fields };
+/** @param {Uint8Array} bytes */
+function latin1(bytes) {
+  let text = "";
+  for (const byte of bytes) text += String.fromCharCode(byte);
+  return text;
 }

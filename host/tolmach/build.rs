@@ -12,7 +12,8 @@ use anyhow::{Context, Result, ensure};
 
 const TARGET: &str = "wasm32-wasip2";
 const PREBUILT: &str = "TOLMACH_PREBUILT_ADAPTERS";
-const EDGE: [&str; 5] = ["edge-bridge", "edge-front", "edge-guard", "edge-link", "edge-stubs"];
+const EDGE: [&str; 7] =
+    ["edge-front", "edge-gateway", "edge-guard", "edge-link", "edge-runner", "edge-signing-guard", "edge-stubs"];
 
 fn main() {
     if let Err(error) = embed() {

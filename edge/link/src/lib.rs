@@ -1,19 +1,25 @@
-//! The guard's `transport` on a WASI runtime, and the response to the client, which it watches while the adapter waits.
+//! All the I/O of the `wasi:http` component: the gateway's driver, and the guards' `transport`.
+//!
+//! They are one component because only the transport runs while an adapter waits. It keeps the gateway going
+//! meanwhile, so a silent stream gets its pings, and an adapter that is stopped still ends in a typed error.
 #![cfg(target_arch = "wasm32")]
 
-mod client;
+mod call;
 mod exchange;
+mod request;
+mod response;
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::cell::RefCell;
 
 use bindings::{
     exports::tolmach::edge::{
+        driver::{self, Order},
         files,
-        transport::{Arrival, Guest, Request},
+        transport::{self, Arrival, Request},
     },
-    wasi::{clocks::monotonic_clock::subscribe_duration, io::poll::poll},
+    wasi::http::types::{IncomingRequest, ResponseOutparam},
 };
-use exchange::Exchange;
+use call::Call;
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod bindings {
@@ -23,40 +29,46 @@ mod bindings {
     export!(Link);
 }
 
-/// WASI can't wait for a stream to close, so the client is looked at this often.
-const CLIENT_CHECK_MS: u64 = 500;
-
 thread_local! {
-    static EXCHANGES: RefCell<BTreeMap<u32, Exchange>> = RefCell::default();
+    static CALL: RefCell<Call> = RefCell::default();
 }
 
 struct Link;
 
-impl Guest for Link {
+impl driver::Guest for Link {
+    fn accept(request: IncomingRequest, out: ResponseOutparam) -> Option<Order> {
+        CALL.set(Call::open(request, out));
+        CALL.with_borrow_mut(Call::next_order)
+    }
+
+    fn resume(reply: Vec<u8>) -> Option<Order> {
+        CALL.with_borrow_mut(|call| {
+            call.reply(reply);
+            call.next_order()
+        })
+    }
+}
+
+impl transport::Guest for Link {
     fn send(number: u32, request: Request) {
-        let exchange = Exchange::send(request).unwrap_or_else(Exchange::Failed);
-        EXCHANGES.with_borrow_mut(|exchanges| exchanges.insert(number, exchange));
+        CALL.with_borrow_mut(|call| call.send(number, request));
     }
 
     fn take(number: u32) -> Option<Arrival> {
-        EXCHANGES.with_borrow_mut(|exchanges| exchanges.get_mut(&number)?.take())
+        CALL.with_borrow_mut(|call| call.take(number))
     }
 
     fn close(number: u32) {
-        EXCHANGES.with_borrow_mut(|exchanges| exchanges.remove(&number));
+        CALL.with_borrow_mut(|call| call.close(number));
     }
 
     fn wait(numbers: Vec<u32>, ms: u64) -> bool {
-        let timer = subscribe_duration(nanoseconds(ms.min(CLIENT_CHECK_MS)));
-        EXCHANGES.with_borrow(|exchanges| {
-            let awaited = numbers.iter().filter_map(|number| exchanges.get(number)).flat_map(Exchange::pollables);
-            poll(&awaited.chain([&timer]).collect::<Vec<_>>());
-        });
-        client::is_connected()
+        CALL.with_borrow_mut(|call| call.wait(&numbers, ms))
     }
 
     fn report_abort(code: String, message: String) {
         eprintln!("the adapter was stopped: {code}: {message}");
+        CALL.with_borrow_mut(|call| call.end_in(&code, &message));
     }
 }
 

@@ -21,14 +21,18 @@ pub static ADAPTERS: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/adapters.r
 /// The components that `tolmach edge build` puts around an adapter, built from `edge/NAME` or taken from `edge-NAME.wasm`.
 #[cfg(feature = "edge-components")]
 pub mod edge {
-    /// Offers the adapter to JavaScript.
-    pub static BRIDGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-bridge.wasm"));
-    /// Serves it over HTTP.
+    /// The entry of the `wasi:http` component.
     pub static FRONT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-front.wasm"));
+    /// The host's server, router and checks.
+    pub static GATEWAY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-gateway.wasm"));
     /// Holds the key, and is the adapter's WASI.
     pub static GUARD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-guard.wasm"));
-    /// Carries the guard's requests over `wasi:http`.
+    /// Drives the gateway, and carries the guard's requests, over `wasi:http`.
     pub static LINK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-link.wasm"));
+    /// Calls the adapter for the gateway.
+    pub static RUNNER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-runner.wasm"));
+    /// A guard that also signs with SigV4.
+    pub static SIGNING_GUARD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-signing-guard.wasm"));
     /// What the adapter may import but never call.
     pub static STUBS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/edge-stubs.wasm"));
 }

@@ -1,69 +1,96 @@
-//! Turns a composed component into an ES module.
+//! Writes the ES module: the files of `edge/js`, and under `generated` what they load.
 
 use std::{
-    collections::BTreeMap,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    process::Command,
 };
 
 use include_dir::{Dir, include_dir};
+use serde_json::{Value, json};
 
-use crate::edge::PackError;
-
-/// The package that transpiles. `edge/js` is written against this version's output.
-pub const JCO: &str = "@bytecodealliance/jco@1.42.0";
-
-const FLAGS: &str = "--name component --quiet --minify --no-typescript --no-nodejs-compat --multi-memory \
-                     --instantiation async --async-mode jspi --async-imports tolmach:edge/transport#wait \
-                     --async-exports tolmach:edge/calls#generate tolmach:edge/calls#next tolmach:edge/calls#models";
+use super::{Bundle, PackError, Slot, compose, linker::Cores};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../edge/js");
 
-pub fn write(component: &[u8], files: &BTreeMap<String, PathBuf>, folder: &Path) -> Result<(), PackError> {
-    check_is_ours(folder)?;
-    let scratch = tempfile::tempdir()?;
-    let input = scratch.path().join("component.wasm");
-    let output = scratch.path().join("generated");
-    fs::write(&input, component)?;
-    transpile(&input, &output)?;
+const BUILD_TYPE: &str = r#"import("../gateway.js").Build"#;
 
-    // They are opened first, since they may be those of the last build, which is about to go.
-    let open = |(name, path): (_, &PathBuf)| {
-        let unreadable = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-        File::open(path).map(|file| (name, file)).map_err(unreadable)
-    };
-    let sources = files.iter().map(open).collect::<io::Result<Vec<_>>>()?;
+pub fn write(bundle: &Bundle, folder: &Path) -> Result<(), PackError> {
+    check_is_ours(folder)?;
+    let mut cores = Cores::default();
+    let gateway = cores.link(&compose::gateway(bundle)?)?;
+    let mut sandboxes: Vec<(&Slot, _)> = Vec::new();
+    let mut files = Files::default();
+    let mut providers = Vec::new();
+    for slot in &bundle.slots {
+        let is_same = |(known, _): &(&Slot, _)| known.component == slot.component && known.signs == slot.signs;
+        let sandbox = sandboxes.iter().position(is_same).unwrap_or(sandboxes.len());
+        if sandbox == sandboxes.len() {
+            sandboxes.push((slot, cores.link(&compose::sandbox(bundle, slot)?)?));
+        }
+        let granted = slot.files.iter().map(|(name, path)| Ok(json!({ "name": name, "path": files.add(name, path)? })));
+        providers.push(json!({ "sandbox": sandbox, "files": granted.collect::<io::Result<Vec<_>>>()? }));
+    }
+    let sandboxes: Vec<_> = sandboxes.into_iter().map(|(_, linkage)| linkage).collect();
+    let modules: Vec<_> = (0..cores.0.len()).map(|number| format!("core{number}.wasm")).collect();
+    let build = json!({
+        "plan": bundle.plan,
+        "modules": modules,
+        "gateway": gateway,
+        "sandboxes": sandboxes,
+        "providers": providers,
+    });
+
     let generated = folder.join("generated");
     if generated.exists() {
         fs::remove_dir_all(&generated)?;
     }
     fs::create_dir_all(&generated)?;
-    let mut names = Vec::new();
-    for entry in fs::read_dir(&output)? {
-        names.extend(entry?.file_name().into_string().ok().filter(|name| name.ends_with(".wasm")));
-    }
-    names.sort();
-    for name in names.iter().map(String::as_str).chain(["component.js"]) {
-        fs::copy(output.join(name), generated.join(name))?;
-    }
-    fs::write(generated.join("names.js"), format!("export default {names:?};\n"))?;
-    for (name, mut source) in sources {
-        fs::create_dir_all(generated.join("files"))?;
-        io::copy(&mut source, &mut File::create(generated.join("files").join(name))?)?;
-    }
-    let list = format!("/** @type {{string[]}} */\nconst files = {:?};\nexport default files;\n", files.keys());
-    fs::write(generated.join("files.js"), list)?;
-    fs::write(generated.join("modules.js"), imports(&names))?;
+    // As a string it is read by the JSON parser, which is faster, and for which no name is special.
+    let text = Value::from(build.to_string());
+    let script = format!("/** @type {{{BUILD_TYPE}}} */\nconst build = JSON.parse({text});\nexport default build;\n");
+    fs::write(generated.join("build.js"), script)?;
+    fs::write(generated.join("modules.js"), imports(&modules))?;
+    modules.iter().zip(&cores.0).try_for_each(|(name, core)| fs::write(generated.join(name), core))?;
+    files.copy_to(&generated)?;
     Ok(FILES.files().try_for_each(|file| fs::write(folder.join(file.path()), file.contents()))?)
+}
+
+/// The files that adapters are granted: where each is, where it goes, and its content.
+#[derive(Default)]
+struct Files<'a>(Vec<(&'a Path, String, File)>);
+
+impl<'a> Files<'a> {
+    /// Gives its path under `generated`. It is opened now, since it may be one of the last build, which is about to go.
+    fn add(&mut self, name: &str, source: &'a PathBuf) -> io::Result<String> {
+        if let Some((_, path, _)) = self.0.iter().find(|(known, ..)| known == source) {
+            return Ok(path.clone());
+        }
+        let unreadable = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", source.display()));
+        let file = File::open(source).map_err(unreadable)?;
+        let mut path = format!("files/{name}");
+        if self.0.iter().any(|(_, taken, _)| *taken == path) {
+            path = format!("files{}/{name}", self.0.len());
+        }
+        self.0.push((source, path.clone(), file));
+        Ok(path)
+    }
+
+    fn copy_to(self, generated: &Path) -> io::Result<()> {
+        for (_, path, mut file) in self.0 {
+            let path = generated.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(generated))?;
+            io::copy(&mut file, &mut File::create(path)?)?;
+        }
+        Ok(())
+    }
 }
 
 /// `-o .` must not replace a project's own `index.js` and `package.json`.
 fn check_is_ours(folder: &Path) -> io::Result<()> {
     let is_taken = |name: &&str| folder.join(name).exists();
     match FILES.files().filter_map(|file| file.path().to_str()).chain(["generated"]).find(is_taken) {
-        Some(name) if !folder.join("generated/names.js").exists() => {
+        Some(name) if !folder.join("generated/modules.js").exists() => {
             let message = format!("it has its own `{name}`; name a new folder, or one that this command made");
             Err(io::Error::new(io::ErrorKind::AlreadyExists, message))
         }
@@ -71,23 +98,9 @@ fn check_is_ours(folder: &Path) -> io::Result<()> {
     }
 }
 
-fn transpile(component: &Path, folder: &Path) -> Result<(), PackError> {
-    let mut npx = Command::new(if cfg!(windows) { "npx.cmd" } else { "npx" });
-    npx.args(["--yes", JCO, "transpile"]).arg(component).arg("--out-dir").arg(folder).args(FLAGS.split_whitespace());
-    let output = npx.output().map_err(PackError::Transpile)?;
-    if output.status.success() {
-        return Ok(());
-    }
-    Err(PackError::Transpile(io::Error::other(String::from_utf8_lossy(&output.stderr).trim())))
-}
-
 /// workerd compiles no WebAssembly while it runs: each core module must be imported.
 fn imports(names: &[String]) -> String {
-    let mut imports = String::new();
-    let mut entries = String::new();
-    for (number, name) in names.iter().enumerate() {
-        imports += &format!("import core{number} from \"./{name}\";\n");
-        entries += &format!("  {name:?}: core{number},\n");
-    }
-    format!("{imports}\nexport default {{\n{entries}}};\n")
+    let bindings: Vec<_> = names.iter().map(|name| name.trim_end_matches(".wasm")).collect();
+    let imports: String = bindings.iter().map(|core| format!("import {core} from \"./{core}.wasm\";\n")).collect();
+    format!("{imports}\nexport default [{}];\n", bindings.join(", "))
 }

@@ -1,25 +1,23 @@
-//! Packs a tolmach adapter for an edge runtime, without recompiling it.
+//! Packs providers and routes for an edge runtime, without recompiling their adapters.
 //!
 //! ```text
-//! front (HTTP) or bridge (JavaScript) ─▶ adapter ─▶ guard ─▶ link (wasi:http) or fetch ─▶ vendor
+//! driver (JavaScript, or the link) ◀─▶ gateway
+//!   └─▶ runner ─▶ adapter ─▶ guard ─▶ fetch, or the link ─▶ vendor
 //! ```
 //!
-//! The guard holds the key and applies the grant. The components around the adapter are built from `edge/`.
+//! The gateway is the host's server and router. A guard holds one provider's key and applies its grant. The components
+//! around the adapters are built from `edge/`.
 
+mod built_in;
 mod compose;
 mod javascript;
-mod settings;
+mod linker;
+mod plan;
 
-use std::{
-    collections::BTreeMap,
-    error::Error,
-    io,
-    path::{Path, PathBuf},
-};
+use std::{error::Error, io, path::Path};
 
-use compose::Target;
-pub use javascript::JCO;
-use tolmach_sandbox::{Files, ProviderSettings};
+pub use plan::{Bundle, Selection, Slot};
+use tolmach_sandbox::Files;
 
 /// Why an adapter can't be packed.
 #[derive(Debug, thiserror::Error)]
@@ -31,30 +29,30 @@ pub enum PackError {
     /// The adapter doesn't fit the components around it.
     #[error("the adapter can't be composed")]
     Compose(#[source] Box<dyn Error + Send + Sync>),
-    /// jco did not run, or failed.
-    #[error("`npx {JCO}` failed, so check that Node.js is installed")]
-    Transpile(#[source] io::Error),
     /// The module could not be written.
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
-/// Gives a `wasi:http` proxy component that serves an adapter to OpenAI's clients. The key is left out.
-pub fn proxy(adapter: &[u8], settings: &ProviderSettings) -> Result<Vec<u8>, PackError> {
-    compose::compose(Target::Proxy, adapter, settings)
+impl From<anyhow::Error> for PackError {
+    fn from(error: anyhow::Error) -> Self {
+        error.downcast().unwrap_or_else(|error: anyhow::Error| Self::Compose(error.into()))
+    }
 }
 
-/// Writes an ES module that runs an adapter into a folder. The key is left out. It runs [`JCO`] through `npx`.
-///
-/// `files` are copied into the folder, and the adapter can read each under its name.
-pub fn javascript(
-    adapter: &[u8],
-    settings: &ProviderSettings,
-    files: &BTreeMap<String, PathBuf>,
-    folder: &Path,
-) -> Result<(), PackError> {
-    if !files.keys().all(|name| Files::is_name(name)) {
+/// Gives a `wasi:http` proxy component that serves what `tolmach serve` would. Keys are left out.
+pub fn proxy(bundle: &Bundle) -> Result<Vec<u8>, PackError> {
+    Ok(compose::proxy(bundle)?)
+}
+
+/// Writes an ES module into a folder, with the files that its adapters are granted. Keys are left out.
+pub fn javascript(bundle: &Bundle, folder: &Path) -> Result<(), PackError> {
+    if !bundle.slots.iter().flat_map(|slot| slot.files.keys()).all(|name| Files::is_name(name)) {
         return Err(PackError::Unsupported(Files::NAME_RULE.into()));
     }
-    javascript::write(&compose::compose(Target::JavaScript, adapter, settings)?, files, folder)
+    javascript::write(bundle, folder)
+}
+
+fn unversioned(name: &str) -> &str {
+    name.split_once('@').map_or(name, |(name, _)| name)
 }
