@@ -5,7 +5,7 @@ use tolmach::bundled::edge;
 use tolmach_meter::Traps;
 use wac_graph::{CompositionGraph, EncodeOptions, NodeId, PackageId, types::Package};
 
-use super::{Bundle, PackError, Slot, built_in, unversioned};
+use super::{Bundle, PackError, Slot, built_in, prune::prune, unversioned};
 
 /// All that an adapter gets straight from the runtime. None of it can wait, write or reach out.
 const HARMLESS: [&str; 4] =
@@ -26,8 +26,8 @@ const FROM_ADAPTER: [&str; 10] = [
 ];
 
 /// The gateway, with only what the build needs.
-pub fn gateway(_bundle: &Bundle) -> Result<Vec<u8>> {
-    Ok(edge::GATEWAY.into())
+pub fn gateway(bundle: &Bundle) -> Result<Vec<u8>> {
+    prune(edge::GATEWAY, &bundle.features)
 }
 
 /// The `wasi:http` component. Each provider has its own instances, of code that is there once.

@@ -13,10 +13,12 @@ mod compose;
 mod javascript;
 mod linker;
 mod plan;
+mod prune;
 
 use std::{error::Error, io, path::Path};
 
 pub use plan::{Bundle, Selection, Slot};
+pub use tolmach_core::Feature;
 use tolmach_sandbox::Files;
 
 /// Why an adapter can't be packed.
@@ -26,6 +28,9 @@ pub enum PackError {
     /// The adapter or its settings need something that the edge doesn't have.
     #[error("{0}")]
     Unsupported(String),
+    /// The configuration is wrong.
+    #[error(transparent)]
+    Config(#[from] tolmach::ConfigError),
     /// The adapter doesn't fit the components around it.
     #[error("the adapter can't be composed")]
     Compose(#[source] Box<dyn Error + Send + Sync>),
