@@ -14,6 +14,7 @@ use serde_json::json;
 use tokio::sync::oneshot::Receiver;
 use tolmach_core::{Error, ErrorCode, Result};
 use tolmach_server::{Backend, ClientKey, Server, ServerConfig};
+use tower_service::Service;
 
 use crate::{
     bindings::exports::tolmach::edge::gateway::{Action, Input},
@@ -37,7 +38,8 @@ pub async fn respond(host: &Host, head: Head) {
     let Some(request) = request(head) else {
         return refuse(400, &Error::new(ErrorCode::InvalidRequest, "the request is not valid HTTP"));
     };
-    let (head, mut body) = server.respond(request).await.into_parts();
+    let Ok(response) = server.clone().call(request).await;
+    let (head, mut body) = response.into_parts();
     let length = body.size_hint().exact().map(|length| length.to_string());
     let headers = head.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
     let length = length.as_deref().filter(|_| !head.headers.contains_key(CONTENT_LENGTH) && head.status != 204);

@@ -4,7 +4,7 @@
 #![cfg(target_arch = "wasm32")]
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tolmach_policy::wit::{base, common, events::Event, models::Model, relay, requests, rerank};
+use tolmach_policy::{driver::Lowered, wit::{base, common, events::Event, models::Model, requests}};
 
 /// What the gateway asks. Each has the [`Reply`] of its name, or [`Reply::Stopped`].
 #[derive(Serialize, Deserialize)]
@@ -44,14 +44,8 @@ pub struct Setup {
 pub enum Request {
     Models,
     Tokens(requests::TextRequest),
-    Text(requests::TextRequest),
-    Speech(requests::SpeechRequest),
-    Transcription(requests::TranscriptionRequest),
-    Image(requests::ImageRequest),
-    Embedding(requests::EmbeddingRequest),
-    Rerank(rerank::RerankRequest),
     /// With its job's place in `JobKind::ALL`.
-    Relay(u8, relay::RelayRequest),
+    Streamed(u8, Lowered),
 }
 
 /// What the runner answers. All that came from the adapter is still unchecked.
@@ -88,6 +82,9 @@ pub struct Failure {
     pub http_status: Option<u16>,
     pub request_id: Option<String>,
     pub retry_after_ms: Option<u64>,
+    pub is_final: bool,
+    /// 0 for the call, 1 for the model and 2 for the provider.
+    pub scope: Option<u8>,
 }
 
 /// What the guard knows of a job that has failed.

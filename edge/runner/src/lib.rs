@@ -3,7 +3,7 @@
 
 mod heap;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use bindings::{
     exports::tolmach::edge::sandbox::Guest,
@@ -12,7 +12,7 @@ use bindings::{
 use tolmach_core::{ErrorCode, JobKind};
 use tolmach_edge_protocol::{Described, Failure, Order, Outcome, Reply, Request, Setup, decode, encode};
 use tolmach_policy::{
-    driver::RELAYED,
+    driver::{Lowered, RELAYED},
     wit::{base, common::Config, embedding, events::Event, image, models, relay, rerank, speech, text, tokens, transcription},
 };
 
@@ -28,7 +28,7 @@ mod bindings {
 type Answer = &'static dyn Fn() -> Vec<Event>;
 
 thread_local! {
-    static ANSWER: RefCell<Option<Answer>> = const { RefCell::new(None) };
+    static ANSWER: Cell<Option<Answer>> = const { Cell::new(None) };
 }
 
 /// An answer is never dropped: its destructor is the adapter's code, and the instance ends with the call.
@@ -81,38 +81,34 @@ fn describe(setup: Setup) -> Result<Reply, Verdict> {
 
 fn start(setup: Setup, request: Request) -> Result<Reply, Verdict> {
     let (config, _) = &configure(setup)?;
-    control::begin(job_of(&request));
-    let answer = match request {
-        Request::Models => return whole(Reply::Models(heap::bounded(|| models::list_models(config)))),
-        Request::Tokens(request) => return whole(Reply::Tokens(heap::bounded(|| tokens::count_tokens(config, &request)))),
-        Request::Text(request) => answer!(text::generate(config, &request)),
-        Request::Speech(request) => answer!(speech::speak(config, &request)),
-        Request::Transcription(request) => answer!(transcription::transcribe(config, &request)),
-        Request::Image(request) => answer!(image::draw(config, &request)),
-        Request::Embedding(request) => answer!(embedding::embed(config, &request)),
-        Request::Rerank(request) => answer!(rerank::rerank(config, &request)),
-        Request::Relay(_, request) => {
+    let request = match request {
+        Request::Models => {
+            control::begin(JobKind::Models as u8);
+            return whole(Reply::Models(heap::bounded(|| models::list_models(config))));
+        }
+        Request::Tokens(request) => {
+            control::begin(JobKind::Tokens as u8);
+            return whole(Reply::Tokens(heap::bounded(|| tokens::count_tokens(config, &request))));
+        }
+        Request::Streamed(job, request) => {
+            control::begin(job);
+            request
+        }
+    };
+    ANSWER.set(Some(match request {
+        Lowered::Text(request) => answer!(text::generate(config, &request)),
+        Lowered::Speech(request) => answer!(speech::speak(config, &request)),
+        Lowered::Transcription(request) => answer!(transcription::transcribe(config, &request)),
+        Lowered::Image(request) => answer!(image::draw(config, &request)),
+        Lowered::Embedding(request) => answer!(embedding::embed(config, &request)),
+        Lowered::Rerank(request) => answer!(rerank::rerank(config, &request)),
+        Lowered::Relay(request) => {
             control::relay();
             answer!(relay::relay(config, &request))
         }
-    };
-    ANSWER.set(Some(answer));
+    }));
     pause()?;
     next(None)
-}
-
-fn job_of(request: &Request) -> u8 {
-    match request {
-        Request::Models => JobKind::Models as u8,
-        Request::Tokens(_) => JobKind::Tokens as u8,
-        Request::Text(_) => JobKind::Text as u8,
-        Request::Speech(_) => JobKind::Speech as u8,
-        Request::Transcription(_) => JobKind::Transcription as u8,
-        Request::Image(_) => JobKind::Image as u8,
-        Request::Embedding(_) => JobKind::Embedding as u8,
-        Request::Rerank(_) => JobKind::Rerank as u8,
-        Request::Relay(job, _) => *job,
-    }
 }
 
 fn whole(reply: Reply) -> Result<Reply, Verdict> {
@@ -121,7 +117,7 @@ fn whole(reply: Reply) -> Result<Reply, Verdict> {
 
 fn next(phase: Option<u8>) -> Result<Reply, Verdict> {
     control::resume(phase);
-    let events = ANSWER.with_borrow(|answer| answer.map(heap::bounded)).unwrap_or_default();
+    let events = ANSWER.get().map(heap::bounded).unwrap_or_default();
     pause()?;
     let is_relayed = events.iter().any(|event| matches!(event, Event::Custom(custom) if custom.kind == RELAYED));
     Ok(Reply::Events(events, is_relayed.then(control::take_relayed_head).flatten()))
@@ -135,10 +131,10 @@ fn end(failure: Failure, is_adapters: bool) -> Reply {
     Reply::Ended(Outcome { failure, may_be_taken, relayed_head })
 }
 
-fn explain(Failure { code, message, http_status, request_id, retry_after_ms }: Failure) -> Failure {
-    let control::Failure { code, message, http_status, request_id, retry_after_ms } =
-        control::explain(&control::Failure { code, message, http_status, request_id, retry_after_ms });
-    Failure { code, message, http_status, request_id, retry_after_ms }
+fn explain(Failure { code, message, http_status, request_id, retry_after_ms, is_final, scope }: Failure) -> Failure {
+    let control::Failure { code, message, http_status, request_id, retry_after_ms, is_final, scope } =
+        control::explain(&control::Failure { code, message, http_status, request_id, retry_after_ms, is_final, scope });
+    Failure { code, message, http_status, request_id, retry_after_ms, is_final, scope }
 }
 
 /// Stops the guard's clock while the gateway and its reader have their turn.

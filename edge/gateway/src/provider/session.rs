@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde::Deserialize;
 use tokio::sync::OwnedSemaphorePermit;
 use tolmach_core::{
-    Attempt, CallOptions, Error, ErrorCode, JobKind, RelayedHead, Result, Usage,
+    Attempt, CallOptions, Error, ErrorCode, ErrorScope, JobKind, RelayedHead, Result, Usage,
     time::{Instant, before},
 };
 use tolmach_edge_protocol::{self as protocol, Failure, Order, Reply, Request, decode, encode};
@@ -17,6 +17,9 @@ use tolmach_policy::{
 
 use super::Setup;
 use crate::port::Sandbox;
+
+/// As the guard numbers them.
+const SCOPES: [ErrorScope; 3] = [ErrorScope::Call, ErrorScope::Model, ErrorScope::Provider];
 
 pub struct Session {
     pub setup: Arc<Setup>,
@@ -155,6 +158,8 @@ fn failure(error: &Error) -> Failure {
         http_status: error.http_status,
         request_id: error.request_id.clone(),
         retry_after_ms: error.retry_after.map(|wait| wait.as_millis().try_into().unwrap_or(u64::MAX)),
+        is_final: error.is_final,
+        scope: (0..).zip(SCOPES).find(|(_, scope)| error.scope == Some(*scope)).map(|(place, _)| place),
     }
 }
 
@@ -164,4 +169,6 @@ fn amend(error: &mut Error, failure: Failure) {
     error.http_status = failure.http_status;
     error.request_id = failure.request_id;
     error.retry_after = failure.retry_after_ms.map(Duration::from_millis);
+    error.is_final = failure.is_final;
+    error.scope = failure.scope.and_then(|place| SCOPES.get(usize::from(place)).copied());
 }

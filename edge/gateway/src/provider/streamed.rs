@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use futures_util::stream;
 use tolmach_catalog::{end_of_life_warning, today};
-use tolmach_core::{CallOptions, Done, Event, EventStream, Feature, Job, Result, optional};
+use tolmach_core::{CallOptions, Done, Event, EventStream, Result};
 use tolmach_edge_protocol::{Order, Reply, Request};
 use tolmach_policy::{
     BatchOutcome, CallPhase, EventChecker, Issuer, Lesson, Lifted, Lifter,
-    driver::{Preparation, Prepared, RELAYED, Repeat, Work},
-    lower, unsupported,
+    driver::{Preparation, RELAYED, Repeat, Work},
 };
 
 use super::{
@@ -18,7 +17,7 @@ use super::{
 };
 
 pub fn start(setup: Arc<Setup>, mut work: Work, on_trial: Vec<Lesson>, options: CallOptions) -> EventStream {
-    let budget = match Feature::require_job(work.kind()).and_then(|()| work.admit(&setup.terms)) {
+    let budget = match work.admit(&setup.terms) {
         Ok(budget) => budget,
         Err(error) => return error.into(),
     };
@@ -105,23 +104,7 @@ impl Run {
         let preparation = Preparation { terms, issuer: &issuer, lessons: &lessons, defaults, has_header };
         let prepared = preparation.prepare(work, &mut self.checker)?;
         self.session.repeat = Repeat::of(job, prepared.asks_for_stream(), &terms.profile);
-        match prepared {
-            Prepared::Relay(request) => Ok(Request::Relay(job as u8, request)),
-            Prepared::Job(job) => lowered(job)?,
-        }
-    }
-}
-
-/// The outer error is for a job that the build lacks.
-fn lowered(job: Job) -> Result<Result<Request>> {
-    match job {
-        Job::Text(request) => optional!(Text, lower::text(request).map(Request::Text)),
-        Job::Speech(request) => optional!(Speech, lower::speech(request).map(Request::Speech)),
-        Job::Transcription(request) => optional!(Transcription, lower::transcription(request).map(Request::Transcription)),
-        Job::Image(request) => optional!(Image, lower::image(request).map(Request::Image)),
-        Job::Embedding(request) => optional!(Embedding, lower::embedding(request).map(Request::Embedding)),
-        Job::Rerank(request) => optional!(Rerank, lower::rerank(request).map(Request::Rerank)),
-        _ => Err(unsupported("job")),
+        Ok(Request::Streamed(job as u8, prepared.lower()?))
     }
 }
 
