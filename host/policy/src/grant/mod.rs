@@ -11,6 +11,7 @@ mod origin;
 mod path;
 mod permit;
 mod query;
+mod url;
 
 pub use address::Reach;
 pub use allow_rule::AllowRule;
@@ -21,3 +22,4 @@ pub use fixed_headers::FixedHeaders;
 pub(crate) use headers::is_operators_header;
 pub use origin::{BaseUrl, Origin};
 pub use permit::Permit;
+pub(crate) use self::url::Url;

@@ -4,9 +4,8 @@ use std::{fmt, net::IpAddr, str::FromStr};
 
 use http::uri::{Authority, Uri};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use url::{Host, Url};
 
-use super::{denial::InvalidGrant, query};
+use super::{denial::InvalidGrant, query, url::{Url, UrlError, is_secure}};
 
 /// A scheme, a host and a port, in their one canonical spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,17 +44,16 @@ impl Origin {
         }
     }
 
-    pub(crate) fn of(url: &Url) -> Option<Self> {
-        let secure = is_secure(url.scheme())?;
-        let authority = url.authority().parse().ok()?;
-        (url.username().is_empty() && url.password().is_none()).then_some(Self { secure, authority })
+    /// The authority is in its canonical spelling.
+    pub(super) fn new(secure: bool, authority: &str) -> Option<Self> {
+        Some(Self { secure, authority: authority.parse().ok()? })
     }
 
     /// The origin that an adapter's URL names, unless it does so in disguise.
     pub(crate) fn requested(uri: &Uri) -> Option<Self> {
         let scheme = uri.scheme_str()?;
         let authority = uri.authority()?;
-        let origin = Self::of(&Url::parse(&format!("{scheme}://{authority}")).ok()?)?;
+        let origin = Url::parse(&format!("{scheme}://{authority}")).ok()?.origin;
         let plain = origin.authority.host().eq_ignore_ascii_case(authority.host()) && !authority.as_str().contains('@');
         plain.then_some(origin)
     }
@@ -63,14 +61,6 @@ impl Origin {
     /// Whether an adapter's URL spells exactly this origin, which spares parsing it.
     pub(crate) fn is_spelled_by(&self, uri: &Uri) -> bool {
         uri.scheme_str().and_then(is_secure) == Some(self.secure) && uri.authority() == Some(&self.authority)
-    }
-}
-
-fn is_secure(scheme: &str) -> Option<bool> {
-    match scheme {
-        "https" => Some(true),
-        "http" => Some(false),
-        _ => None,
     }
 }
 
@@ -94,15 +84,16 @@ pub(crate) enum OriginPattern {
 
 impl OriginPattern {
     pub fn parse(text: &str) -> Option<Self> {
-        // A label in place of the star lets `url` check and normalise the rest.
+        // A label in place of the star lets the parser check and normalise the rest.
         let wildcard = text.contains("://*");
-        let url = Url::parse(&text.replacen("://*", "://x", 1)).ok()?;
-        let origin = Origin::of(&url).filter(|origin| !origin.host().contains('*') && url.query().is_none())?;
+        let Url { origin, query, .. } = Url::parse(&text.replacen("://*", "://x", 1)).ok()?;
+        if origin.host().contains('*') || query.is_some() {
+            return None;
+        }
         if !wildcard {
             return Some(Self::Exact(origin));
         }
-        let Host::Domain(domain) = url.host()? else { return None };
-        let suffix = domain.strip_prefix('x').filter(|suffix| suffix.is_empty() || suffix.starts_with('.'))?;
+        let suffix = origin.host().strip_prefix('x').filter(|suffix| suffix.is_empty() || suffix.starts_with('.'))?;
         Some(Self::Wildcard { secure: origin.secure, suffix: suffix.into(), port: origin.port() })
     }
 
@@ -148,22 +139,11 @@ impl FromStr for BaseUrl {
 
     /// The errors don't repeat the text, which may hold a key.
     fn from_str(text: &str) -> Result<Self, InvalidGrant> {
-        let invalid = |why: &str| InvalidGrant(why.into());
-        let url = match Url::parse(text.trim()) {
-            Ok(url) if is_secure(url.scheme()).is_some() => url,
-            Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-                return Err(invalid("the URL must start with https:// or http://"));
-            }
-            Err(error) => return Err(InvalidGrant(format!("the URL is not valid: {error}"))),
-        };
-        if url.authority().contains('@') || url.query().is_some_and(|text| query::check(text, None).is_err()) {
-            return Err(invalid("the URL must not hold credentials; use `api_key` and `auth`"));
+        let Url { origin, path, query } = Url::parse(text.trim())?;
+        if query.as_deref().is_some_and(|text| query::check(text, None).is_err()) {
+            return Err(UrlError::Credentials.into());
         }
-        Ok(Self {
-            origin: Origin::of(&url).ok_or_else(|| invalid("the URL's host is not valid"))?,
-            path: url.path().trim_end_matches('/').into(),
-            query: url.query().filter(|query| !query.is_empty()).map(Into::into),
-        })
+        Ok(Self { origin, path: path.trim_end_matches('/').into(), query: query.filter(|query| !query.is_empty()) })
     }
 }
 

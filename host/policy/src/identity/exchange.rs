@@ -6,11 +6,10 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use serde::{Deserialize, Serialize};
 use tolmach_core::{Error, ErrorCode};
-use url::{Position, Url};
 
 use super::template::{Placeholder, fill};
 use crate::{
-    BaseUrl, Fault, InvalidGrant, Origin, Outgoing, Permit, Reach, Secret, grant::is_operators_header,
+    BaseUrl, Fault, InvalidGrant, Origin, Outgoing, Permit, Reach, Secret, grant::{Url, is_operators_header},
     secrets::percent_encoded,
 };
 
@@ -81,8 +80,8 @@ impl TryFrom<Written> for TokenExchange {
         }
         let origin = written.url.parse::<BaseUrl>()?.origin;
         // A base URL loses a slash at its end, which some token servers need.
-        let url = Url::parse(written.url.trim()).map_err(|_| invalid("the token URL is not valid"))?;
-        let target = url[Position::BeforePath..Position::AfterQuery].to_owned();
+        let Url { path, query, .. } = Url::parse(written.url.trim())?;
+        let target = query.map_or_else(|| path.clone(), |query| format!("{path}?{query}"));
 
         for (name, template) in &written.headers {
             if !name.parse().is_ok_and(|name| is_operators_header(&name)) || HeaderValue::try_from(template).is_err() {

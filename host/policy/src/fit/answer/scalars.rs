@@ -120,7 +120,12 @@ fn has_format(text: &str, format: &str) -> bool {
         "email" => text.rsplit_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty()),
         "ipv4" => text.parse::<Ipv4Addr>().is_ok(),
         "ipv6" => text.parse::<Ipv6Addr>().is_ok(),
-        "uri" => url::Url::parse(text).is_ok(),
+        "uri" => text.split_once(':').is_some_and(|(scheme, _)| is_scheme(scheme)),
         _ => true,
     }
+}
+
+fn is_scheme(text: &str) -> bool {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
+    text.starts_with(|letter: char| letter.is_ascii_alphabetic()) && text.chars().all(is_allowed)
 }
