@@ -25,10 +25,11 @@ test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS
 # Linux. AGENTS chooses tests as pytest's -k does: make test-agents AGENTS='codex and not fallback'
 test-agents: $(if $(BUILT),,wasm-target)
 	python3 tests/agents/isolated.py true
-	$(MAKE) --no-print-directory --jobs 2 $(AGENT_TOOLS)/npm/installed $(AGENT_TOOLS)/python/installed $(CL100K)
+	$(MAKE) --no-print-directory --jobs 2 $(AGENT_TOOLS)/npm/installed $(AGENT_TOOLS)/python/installed $(CL100K) tests/edge/node_modules/installed
 	$(if $(BUILT),,cargo build --locked --workspace --bin tolmach)
 	python3 tests/agents/isolated.py env -i PATH=$(dir $(EDGE_NODE)):/usr/local/bin:/usr/bin:/bin AGENT_TOOLS=$(AGENT_TOOLS) \
 		TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) \
+		WORKERD="$$(cd tests/edge && $(EDGE_NODE) --print 'require("workerd").default')" \
 		$(AGENT_TOOLS)/python/bin/$(PYTEST) tests/agents -k '$(AGENTS)'
 
 # Each cloud's default credentials, against token servers on loopback and with no other network. It needs Linux.
@@ -62,6 +63,7 @@ test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wa
 	cargo build --locked --workspace --bin tolmach
 	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
+	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/served.test.js
 
 # Follows docs/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
 AUTHORING ?= --skip in_javascript --skip in_python

@@ -1,13 +1,15 @@
-import type { Provider, Request, Settings } from "./index.js";
+import type { Provider, Settings } from "./index.js";
 
-export * from "./index.js";
+export type * from "./index.js";
+export { TolmachError } from "./index.js";
 
 /** Makes a provider whose adapter runs in a Web Worker. A function can't be sent there, so there is no `fetch`. */
 export function createProvider(settings?: Omit<Settings, "fetch">): Provider;
 
 /** What the page sends the worker to start a call. */
 export interface Order {
-  job: "generate" | "models";
+  job: string;
   settings?: Settings;
-  request?: Request;
+  request: object;
+  session?: string;
 }

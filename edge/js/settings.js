@@ -11,7 +11,7 @@ import { TolmachError } from "./error.js";
 export function readSettings(given) {
   const { fetch: send = fetch, env = {}, ...rest } = given ?? {};
   const names = Object.keys(env).filter((name) => name.startsWith("TOLMACH_"));
-  const variables = names.map((name) => [name, env[name] ?? ""]).map(([name, value]) => [name, text(value)]);
+  const variables = names.map((name) => [name, text(env[name] ?? "")]);
   const settings = toJson({ ...rest, env: Object.fromEntries(variables) });
   return { fetch: send, opening: (work) => `{"settings":${settings},"work":${toJson(work)}}` };
 }

@@ -1,4 +1,5 @@
 // The interface `transport` of edge/wit, for one sandbox.
+/// <reference path="./jspi.d.ts" />
 
 import { Exchange } from "./exchange.js";
 import { decode, encode } from "./memory.js";

@@ -26,7 +26,12 @@ def client(tmp_path):
 
 
 @pytest.fixture
-def follow(client, tmp_path):
+def serve():
+    return gateway
+
+
+@pytest.fixture
+def follow(client, serve, tmp_path):
     """Follows a recipe through tolmach to these wires, or with none, to the mock itself.
 
     It gives the vendor's exchanges and the client's output, once the client has ended well and nothing was refused.
@@ -36,7 +41,7 @@ def follow(client, tmp_path):
         with ExitStack() as stack:
             vendor = stack.enter_context(Vendor(script, 0 if wires else MANUAL_PORT, is_down))
             if wires:
-                stack.enter_context(gateway(wires, vendor.server_port, tmp_path))
+                stack.enter_context(serve(wires, vendor.server_port, tmp_path))
             ended = client.run(recipe, CLIENT_KEY if wires else VENDOR_KEY)
         show(vendor.exchanges, ended, tmp_path)
         for exchange in vendor.exchanges:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import yaml
 from vendor.server import VENDOR_KEY
 
 CLIENT_KEY = "client-key-7Rw2mQ9xLp4Tz8Vb"
+EXAMPLE_WORKER = Path(__file__).parents[2] / "edge/examples/worker"
 
 PROVIDERS = {
     "chat": {"type": "openai", "default_model": "gpt-5.5", "base_url": "/v1"},
@@ -53,6 +55,33 @@ def gateway(wires: list[str], port: int, folder: Path) -> Iterator[None]:
                 line = server.stderr.readline()
                 assert line, f"tolmach did not start: {said}"
                 said += line
+            yield
+        finally:
+            server.kill()
+
+
+@contextmanager
+def worker(wires: list[str], port: int, folder: Path) -> Iterator[None]:
+    """The same configuration as the example Worker, on the workerd that $WORKERD names."""
+    config = configuration(wires, port)
+    environment = {"TOLMACH_CLIENT_KEY": CLIENT_KEY}
+    for name in config["providers"]:
+        environment[f"TOLMACH_{name.upper().replace('-', '_')}_API_KEY"] = VENDOR_KEY
+    del config["server"]
+    home = shutil.copytree(EXAMPLE_WORKER, folder / "worker")
+    (home / "tolmach.json").write_text(json.dumps(config))
+    program = Path(os.environ["TOLMACH"]).resolve()
+    build = [program, "edge", "build", "--config", "tolmach.json", "--js", "-o", "tolmach"]
+    subprocess.run(build, cwd=home, env={"TOLMACH_CACHE": str(program.parent / "adapter-cache")}, check=True)
+    configure = [shutil.which("node"), "configure.mjs", "gateway.js"]
+    (home / "workerd.capnp").write_bytes(subprocess.check_output(configure, cwd=home, env=environment))
+    command = [os.environ["WORKERD"], "serve", "workerd.capnp", "--control-fd=1"]
+    with (
+        (folder / "tolmach.log").open("w") as log,
+        subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE, stderr=log) as server,
+    ):
+        try:
+            assert b"listen" in server.stdout.readline(), "workerd did not start"
             yield
         finally:
             server.kill()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import manual
 import pytest
+from gateway import worker
 from vendor.scripts import Mending
 from vendor.server import WIRES
 from verdict import check_conversation, check_tools
@@ -65,3 +66,10 @@ def test_fallback(mend, name, other):
     own = AGENTS[name].wire
     turns = [own, other, own, own]
     mend(AGENTS[name], [own, other], turns, is_down=lambda wire, step: wire != turns[step])
+
+
+@pytest.mark.parametrize("serve", [worker])
+@pytest.mark.parametrize(("name", "other"), [("claude_code", "responses"), ("codex", "messages")])
+def test_worker(mend, name, other):
+    """The same through `tolmach edge build`'s Worker, on workerd."""
+    test_fallback(mend, name, other)
