@@ -8,16 +8,14 @@ use std::{
     sync::Arc,
 };
 
-use tolmach_core::{
-    CallOptions, Destination, Error, EventStream, Job, JobKind, Model, Profile, Provider, Relay, Request,
-    Result, TokenCount, async_trait, optional,
-};
+use tolmach_core::{Provider, Result, optional};
 use tolmach_router::{Redaction, Router, Routing};
 use tolmach_server::Server;
 
 use crate::{
     plan,
     provider::{EdgeProvider, Setup},
+    root::Root,
     settings::{self, Settings},
 };
 
@@ -31,12 +29,12 @@ thread_local! {
 
 pub struct Host {
     pub settings: Result<Settings>,
-    pub provider: Arc<dyn Provider>,
+    pub provider: Root,
     /// It is made for the first request that needs it.
     pub server: OnceCell<Result<Server>>,
 }
 
-/// A host that can't be made fails every call. So a server checks a client's key before it says why.
+/// One that is wrong is not remembered, since its adapter may only have been unlucky.
 pub async fn with_settings(json: &str) -> Rc<Host> {
     if let Some(host) = recall(json) {
         return host;
@@ -46,12 +44,12 @@ pub async fn with_settings(json: &str) -> Rc<Host> {
         Ok(settings) => Box::pin(provider(settings)).await,
         Err(error) => Err(error.clone()),
     };
-    let host = |provider| Rc::new(Host { settings, provider, server: OnceCell::new() });
-    match provider {
-        // Another call may have made the same meanwhile, and they must share its breakers and limits.
-        Ok(provider) => recall(json).unwrap_or_else(|| remember(json, host(provider))),
-        Err(error) => host(Arc::new(Broken(error))),
+    let host = Rc::new(Host { settings, provider: Root(provider), server: OnceCell::new() });
+    if host.provider.0.is_err() {
+        return host;
     }
+    // Another call may have made the same meanwhile, and they must share its breakers and limits.
+    recall(json).unwrap_or_else(|| remember(json, host))
 }
 
 fn recall(json: &str) -> Option<Rc<Host>> {
@@ -106,63 +104,5 @@ fn routed(routing: &str, providers: Vec<(&str, Arc<dyn Provider>)>) -> Result<Ar
     let escalates = routing.routes.iter().any(|(_, route)| !route.escalate_to.is_empty());
     let redaction = escalates.then(|| optional!(Redaction, black_box(&Redaction::BUILT_IN))).transpose()?;
     let builder = providers.into_iter().fold(Router::builder(routing), |builder, (name, it)| builder.provider(name, it));
-    Ok(Arc::new(Routed(builder.build_checked(redaction))))
-}
-
-/// A router that gives requests with no model to the route that was built.
-struct Routed(Router);
-
-fn or_default(model: Option<&str>) -> Option<&str> {
-    model.filter(|model| !model.is_empty()).or(plan::get().default_model.as_deref())
-}
-
-#[async_trait]
-impl Provider for Routed {
-    fn profile(&self, model: Option<&str>) -> Result<Arc<Profile>> {
-        self.0.profile(or_default(model))
-    }
-
-    fn destinations(&self, model: Option<&str>, job: JobKind) -> Result<Vec<Destination>> {
-        self.0.destinations(or_default(model), job)
-    }
-
-    fn call(&self, mut job: Job, options: CallOptions) -> EventStream {
-        *job.model_mut() = or_default(job.model()).map(Into::into);
-        self.0.call(job, options)
-    }
-
-    fn relay(&self, mut relay: Relay, options: CallOptions) -> EventStream {
-        relay.model = or_default(relay.model.as_deref()).map(Into::into);
-        self.0.relay(relay, options)
-    }
-
-    async fn models(&self, options: CallOptions) -> Result<Vec<Model>> {
-        self.0.models(options).await
-    }
-
-    async fn count_tokens(&self, mut request: Request, options: CallOptions) -> Result<TokenCount> {
-        request.model = or_default(request.model.as_deref()).map(Into::into);
-        self.0.count_tokens(request, options).await
-    }
-}
-
-struct Broken(Error);
-
-#[async_trait]
-impl Provider for Broken {
-    fn profile(&self, _: Option<&str>) -> Result<Arc<Profile>> {
-        Err(self.0.clone())
-    }
-
-    fn call(&self, _: Job, _: CallOptions) -> EventStream {
-        self.0.clone().into()
-    }
-
-    async fn models(&self, _: CallOptions) -> Result<Vec<Model>> {
-        Err(self.0.clone())
-    }
-
-    async fn count_tokens(&self, _: Request, _: CallOptions) -> Result<TokenCount> {
-        Err(self.0.clone())
-    }
+    Ok(Arc::new(builder.build_checked(redaction)))
 }

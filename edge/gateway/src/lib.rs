@@ -9,6 +9,7 @@ mod library;
 mod plan;
 mod port;
 mod provider;
+mod root;
 mod server;
 mod settings;
 mod task;
@@ -74,7 +75,7 @@ async fn run(opening: Vec<u8>) {
         Work::Job(call) => {
             let work = call.read();
             drop(opening);
-            library::answer(&*host.provider, work).await;
+            library::answer(&host.provider, work).await;
         }
     }
 }

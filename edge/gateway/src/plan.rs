@@ -26,7 +26,7 @@ pub struct Plan {
 impl Plan {
     pub fn catalog(&self) -> &'static Catalog {
         static CATALOG: OnceLock<Catalog> = OnceLock::new();
-        CATALOG.get_or_init(|| Catalog::from_excerpt(self.catalog.get()))
+        CATALOG.get_or_init(|| Catalog::from_excerpt(self.catalog.get()).expect("the build wrote it"))
     }
 }
 
