@@ -9,10 +9,12 @@ use std::{
 };
 
 use http::request::Parts;
-use tolmach_core::Error;
-use tolmach_policy::{CallPhase, Cleared, Deadline, Fault, Gate, Outgoing, Timeouts, Waits};
+use tolmach_core::{Error, ErrorCode, JobKind};
+use tolmach_policy::{Budget, CallPhase, Cleared, Deadline, Fault, Gate, Limits, Outgoing, Timeouts, Waits};
 
-use crate::bindings::tolmach::edge::transport;
+#[cfg(feature = "sigv4")]
+use crate::signing::signed;
+use crate::{bindings::tolmach::edge::transport, meter::Usage};
 
 /// How often an adapter may still wait or send after the verdict. An honest one returns at its first error.
 const MAX_CALLS_AFTER_VERDICT: u32 = 64;
@@ -21,8 +23,7 @@ const MAX_CALLS_AFTER_VERDICT: u32 = 64;
 static NEXT_EXCHANGE: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
-    /// Between calls it has no grant and no key.
-    static CALL: RefCell<Call> = RefCell::new(Call::new(Gate::default(), Timeouts::default()));
+    static CALL: RefCell<Call> = RefCell::default();
 }
 
 /// Takes a step of the current call, and closes its exchanges if that has given it a verdict.
@@ -37,13 +38,20 @@ pub fn with<T>(step: impl FnOnce(&mut Call) -> T) -> T {
 }
 
 /// Ends the current call, and puts another in its place.
-pub fn replace(gate: Gate, timeouts: Timeouts) {
-    CALL.replace(Call::new(gate, timeouts)).close_all();
+pub fn replace(next: Call) {
+    CALL.replace(next).close_all();
+}
+
+/// Ends the call with an error, unless it has its verdict. A trap is the only way out of an adapter that won't return.
+pub fn stop(error: Error) -> ! {
+    CALL.with_borrow_mut(|call| call.stop(error))
 }
 
 pub struct Call {
     pub gate: Gate,
     pub waits: Waits,
+    pub budget: Budget,
+    pub usage: Usage,
     pub open: BTreeSet<u32>,
     started: Instant,
     phase: CallPhase,
@@ -54,11 +62,20 @@ pub struct Call {
     calls_after_verdict: u32,
 }
 
+/// Between calls there is no grant and no key.
+impl Default for Call {
+    fn default() -> Self {
+        Self::new(Gate::default(), Timeouts::default(), Limits::default().budget(JobKind::Models, 0, 0))
+    }
+}
+
 impl Call {
-    fn new(gate: Gate, timeouts: Timeouts) -> Self {
+    pub fn new(gate: Gate, timeouts: Timeouts, budget: Budget) -> Self {
         Self {
             gate,
             waits: timeouts.waits(),
+            budget,
+            usage: Usage::default(),
             open: BTreeSet::new(),
             started: Instant::now(),
             phase: CallPhase::Reply,
@@ -79,7 +96,8 @@ impl Call {
     /// Sends a request whose body is complete, and gives the exchange's number.
     pub fn send(&mut self, request: Cleared, body: Vec<u8>) -> Result<u32, Fault> {
         self.enforce_deadline();
-        let Outgoing { permit, method, headers, .. } = self.gate.release(request)?;
+        let request = self.gate.release(request)?;
+        let Outgoing { permit, method, headers, .. } = signed(request, &body).map_err(|fault| self.gate.fail(fault))?;
         let request = transport::Request {
             method: method.as_str().into(),
             secure: permit.origin.is_secure(),
@@ -122,13 +140,32 @@ impl Call {
 
     /// Gives a call that is past its deadline its verdict, and stops an adapter that keeps going after any verdict.
     pub fn enforce_deadline(&mut self) {
+        self.enforce_deadline_after(1);
+    }
+
+    /// The same, after work that counts as this many calls.
+    pub fn enforce_deadline_after(&mut self, calls: u32) {
         self.time_left();
         let Some(verdict) = self.gate.verdict() else { return };
-        self.calls_after_verdict += 1;
+        self.calls_after_verdict += calls;
         if self.calls_after_verdict > MAX_CALLS_AFTER_VERDICT {
-            transport::report_abort(verdict.code.as_str(), &verdict.message);
-            std::process::abort();
+            self.stop(verdict.clone());
         }
+    }
+
+    pub fn stop(&mut self, error: Error) -> ! {
+        self.close_all();
+        let verdict = self.gate.verdict().unwrap_or(&error);
+        transport::report_abort(verdict.code.as_str(), &verdict.message);
+        std::process::abort()
+    }
+
+    /// Gives the thread to the runtime, until one of these exchanges may have an arrival or the time has passed.
+    pub fn wait(&mut self, exchanges: &[u32], time: Duration) {
+        if !transport::wait(exchanges, milliseconds(time)) {
+            self.gate.abort(Error::new(ErrorCode::Cancelled, "the caller has gone"));
+        }
+        self.usage.note_wait();
     }
 
     pub fn pause(&mut self) -> Option<&Error> {
@@ -150,6 +187,14 @@ impl Call {
             self.since += pause;
             self.heard += pause;
         }
+    }
+}
+
+#[cfg(not(feature = "sigv4"))]
+fn signed(request: Outgoing, _: &[u8]) -> Result<Outgoing, Fault> {
+    match request.signing {
+        Some(_) => Err(Fault::Signing("this build was not made for SigV4")),
+        None => Ok(request),
     }
 }
 

@@ -131,6 +131,7 @@ impl Exchange {
                 }
                 Some(Arrival::Data(bytes)) => {
                     call.heard_from_vendor();
+                    call.usage.note_chunk(bytes.len());
                     Ok(Some(bytes.into()))
                 }
                 Some(Arrival::End) => Ok(None),

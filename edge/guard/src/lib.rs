@@ -8,6 +8,10 @@
 mod call;
 mod control;
 mod exchange;
+mod heap;
+mod meter;
+#[cfg(feature = "sigv4")]
+mod signing;
 mod wasi;
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks, clippy::unwrap_used)]

@@ -30,6 +30,8 @@ pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, Lifted, is_unprintable, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
+#[cfg(feature = "sigv4")]
+pub use gate::sign_v4;
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
     Allow, AllowRule, Auth, BaseUrl, Denial, FixedHeaders, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach,

@@ -1,5 +1,7 @@
 //! `wasi:cli`: no variables, no input, and output that goes nowhere, since it may hold prompts.
 
+use tolmach_core::{Error, ErrorCode};
+
 use super::{
     Never,
     streams::{Input, Output},
@@ -10,6 +12,7 @@ use crate::{
         cli::*,
         io::streams::{InputStream, OutputStream},
     },
+    call,
 };
 
 impl environment::Guest for Guard {
@@ -27,12 +30,12 @@ impl environment::Guest for Guard {
 }
 
 impl exit::Guest for Guard {
-    fn exit(_: Result<(), ()>) {
-        std::process::abort()
+    fn exit(status: Result<(), ()>) {
+        Self::exit_with_code(status.is_err().into());
     }
 
-    fn exit_with_code(_: u8) {
-        std::process::abort()
+    fn exit_with_code(status: u8) {
+        call::stop(Error::new(ErrorCode::AdapterCrashed, format!("the adapter exited with status {status}")))
     }
 }
 

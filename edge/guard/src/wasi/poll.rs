@@ -5,20 +5,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tolmach_core::{Error, ErrorCode};
+use tolmach_policy::Budget;
 
 use crate::{
     Guard,
-    bindings::{
-        exports::wasi::{
-            clocks::monotonic_clock,
-            io::poll::{self, Pollable, PollableBorrow},
-        },
-        tolmach::edge::transport,
+    bindings::exports::wasi::{
+        clocks::monotonic_clock,
+        io::poll::{self, Pollable, PollableBorrow},
     },
     call::{self, Call},
     exchange::Shared,
 };
+
+/// As in the host.
+const MAX_POLLED: usize = 4096;
 
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
@@ -67,9 +67,7 @@ pub fn wait(awaited: &[&Awaited]) -> Vec<u32> {
         }
         let time = awaited.iter().filter_map(|it| it.due_in()).fold(call::with(Call::time_left), Duration::min);
         let exchanges: Vec<_> = awaited.iter().filter_map(|it| it.exchange()).collect();
-        if !transport::wait(&exchanges, call::milliseconds(time)) {
-            call::with(|call| call.gate.abort(Error::new(ErrorCode::Cancelled, "the caller has gone")));
-        }
+        call::with(|call| call.wait(&exchanges, time));
     }
 }
 
@@ -77,6 +75,9 @@ impl poll::Guest for Guard {
     type Pollable = Awaited;
 
     fn poll(pollables: Vec<PollableBorrow<'_>>) -> Vec<u32> {
+        if pollables.len() > MAX_POLLED {
+            call::stop(Budget::too_many_resources());
+        }
         wait(&pollables.iter().map(PollableBorrow::get).collect::<Vec<_>>())
     }
 }

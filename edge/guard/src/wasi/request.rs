@@ -21,6 +21,9 @@ use crate::{
     exchange::Shared,
 };
 
+/// Longer than any path that the gate lets through.
+const MAX_TEXT_BYTES: usize = 64 << 10;
+
 pub struct Request {
     headers: HeaderMap,
     method: RefCell<Method>,
@@ -70,14 +73,17 @@ impl Request {
     }
 }
 
-/// A getter and a setter for each field. What is set is checked when the request is sent.
+/// A getter and a setter for each field. Only the length of the text in it is checked before the request is sent.
 macro_rules! accessors {
-    ($($get:ident, $set:ident: $field:ident: $type:ty;)*) => {$(
+    ($($get:ident, $set:ident: $field:ident: $type:ty $(, $pattern:pat => $text:ident)?;)*) => {$(
         fn $get(&self) -> $type {
             self.$field.borrow().clone()
         }
 
         fn $set(&self, value: $type) -> Result<(), ()> {
+            $(if matches!(&value, $pattern if $text.len() > MAX_TEXT_BYTES) {
+                return Err(());
+            })?
             self.$field.replace(value);
             Ok(())
         }
@@ -110,10 +116,10 @@ impl GuestOutgoingRequest for Request {
     }
 
     accessors! {
-        method, set_method: method: Method;
-        scheme, set_scheme: scheme: Option<Scheme>;
-        authority, set_authority: authority: Option<String>;
-        path_with_query, set_path_with_query: target: Option<String>;
+        method, set_method: method: Method, Method::Other(text) => text;
+        scheme, set_scheme: scheme: Option<Scheme>, Some(Scheme::Other(text)) => text;
+        authority, set_authority: authority: Option<String>, Some(text) => text;
+        path_with_query, set_path_with_query: target: Option<String>, Some(text) => text;
     }
 }
 

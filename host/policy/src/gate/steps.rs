@@ -299,6 +299,11 @@ impl Gate {
         self.requests
     }
 
+    /// How many bytes of bodies it has written.
+    pub fn sent_bytes(&self) -> u64 {
+        self.sent_bytes
+    }
+
     /// How many bytes of bodies the vendor has sent.
     pub fn received_bytes(&self) -> u64 {
         self.received_bytes

@@ -34,7 +34,7 @@ pub struct Limits {
 }
 
 /// The limits of one call, in bytes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "`Limits` documents them")]
 pub struct Budget {
     /// The size of the input that it was made for.
@@ -48,7 +48,7 @@ pub struct Budget {
 }
 
 /// The part of a [`Budget`] that limits HTTP.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "`Limits` documents them")]
 pub struct Allowance {
     pub requests: u32,
@@ -60,6 +60,22 @@ impl Budget {
     /// The fuel for a call whose vendor has sent this much. A token costs an adapter in JavaScript about 300,000.
     pub fn fuel_after(&self, received_bytes: u64) -> u64 {
         self.fuel + received_bytes.saturating_mul(4000).min(self.earnable_fuel)
+    }
+
+    /// The error of an adapter that has burned all of it.
+    pub fn fuel_exhausted() -> Error {
+        Error::new(ErrorCode::FuelExhausted, "the adapter used up its fuel (`limits.fuel`)")
+    }
+
+    /// The error of an adapter whose memories and tables outgrow it.
+    pub fn memory_exceeded(&self) -> Error {
+        let message = format!("the adapter needs more than {} MiB (`limits.memory_mib`)", self.memory / MIB);
+        Error::new(ErrorCode::MemoryExceeded, message)
+    }
+
+    /// The error of an adapter that keeps too much outside its memories.
+    pub fn too_many_resources() -> Error {
+        Error::new(ErrorCode::MemoryExceeded, "the adapter holds too many resources, memories or tables")
     }
 }
 

@@ -227,7 +227,7 @@ impl GatedClient {
 
         outgoing.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
         #[cfg(feature = "sigv4")]
-        super::sign::sign_v4(&mut outgoing, &body).map_err(|fault| self.fail(fault))?;
+        tolmach_policy::sign_v4(&mut outgoing, body.pieces(), SystemTime::now()).map_err(|fault| self.fail(fault))?;
         let note = |unanswered| self.with_state(|state| state.unanswered = unanswered);
         let response = self.network.send(outgoing, body, self.waits.connect, note).await;
         let (mut head, download) = response.map_err(|fault| self.fail(fault))?.into_parts();

@@ -7,8 +7,6 @@ mod body;
 mod gated_client;
 mod key;
 mod network;
-#[cfg(feature = "sigv4")]
-mod sign;
 mod tokens;
 
 pub use body::VendorBody;

@@ -13,12 +13,11 @@ pub fn explain(error: &wasmtime::Error, budget: &Budget) -> Error {
     }
     let cause = error.root_cause().to_string();
     let (code, message) = if let Some(Trap::OutOfFuel) = error.downcast_ref() {
-        (ErrorCode::FuelExhausted, "the adapter used up its fuel (`limits.fuel`)".into())
+        return Budget::fuel_exhausted();
     } else if error.is::<MemoryExceeded>() {
-        let mib = budget.memory >> 20;
-        (ErrorCode::MemoryExceeded, format!("the adapter needs more than {mib} MiB (`limits.memory_mib`)"))
+        return budget.memory_exceeded();
     } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || is_about_counts(&cause) {
-        (ErrorCode::MemoryExceeded, "the adapter holds too many resources, memories or tables".into())
+        return Budget::too_many_resources();
     } else if error.is::<PoolConcurrencyLimitError>() {
         return shortage("every slot of the sandbox is in use".into());
     } else if let Some(I32Exit(status)) = error.downcast_ref() {

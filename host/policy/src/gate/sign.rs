@@ -7,14 +7,13 @@ use aws_sigv4::{
     http_request::{SignableBody, SignableRequest, SigningSettings, sign},
     sign::v4::SigningParams,
 };
-use http::HeaderValue;
+use http::{HeaderValue, header};
 use sha2::{Digest, Sha256};
-use tolmach_policy::{Fault, Outgoing};
 
-use super::network::Upload;
+use super::{fault::Fault, steps::Outgoing};
 
-/// Adds a signature for the request as it will be sent, if it needs one.
-pub fn sign_v4(request: &mut Outgoing, body: &Upload) -> Result<(), Fault> {
+/// Adds a signature for the request as it will be sent, if it needs one. The body may come in pieces.
+pub fn sign_v4(request: &mut Outgoing, body: &[impl AsRef<[u8]>], now: SystemTime) -> Result<(), Fault> {
     let Outgoing { permit, method, headers, signing: Some((scope, key)), .. } = request else { return Ok(()) };
     let mut parts = key.expose().splitn(3, ':');
     let Some((id, secret)) = parts.next().zip(parts.next()) else {
@@ -29,14 +28,16 @@ pub fn sign_v4(request: &mut Outgoing, body: &Upload) -> Result<(), Fault> {
         .identity(&identity)
         .region(region.ok_or(Fault::Signing("the host names no region; set `auth.sigv4.region`"))?)
         .name(&scope.service)
-        .time(SystemTime::now())
+        .time(now)
         .settings(SigningSettings::default())
         .build()
         .map_err(|_| Fault::Signing("its scope is incomplete"))?;
 
     let url = format!("{}{}", permit.origin, permit.target);
-    let readable = headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
-    let hash = body.pieces().iter().fold(Sha256::new(), Digest::chain_update).finalize();
+    // Browsers and some proxies replace this one.
+    let lasting = headers.iter().filter(|(name, _)| *name != header::ACCEPT_ENCODING);
+    let readable = lasting.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    let hash = body.iter().fold(Sha256::new(), Digest::chain_update).finalize();
     let body = SignableBody::Precomputed(hex::encode(hash));
     // The library logs what it signs, which would put the access key's id in a trace.
     let signed = tracing::dispatcher::with_default(&tracing::Dispatch::none(), || {
