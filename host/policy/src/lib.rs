@@ -11,12 +11,15 @@
 //! | `secrets` | How a [`Secret`] is found and overwritten |
 //! | `events` | Which of the adapter's events an [`EventChecker`] passes to the caller |
 //! | `contract` | How the data model maps to the types of the WIT contract, with the feature `bindings` |
+//! | `driver` | Whether to relay, on which wire, and when to run the adapter again, with the feature `driver` |
 
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod call;
 #[cfg(feature = "bindings")]
 mod contract;
+#[cfg(feature = "driver")]
+pub mod driver;
 mod events;
 mod fit;
 mod gate;
@@ -30,6 +33,8 @@ pub use call::{CallPhase, Deadline, Issuer, fit_history, unsupported};
 pub use contract::{Lifter, lift_description, lift_problems, lower, wit};
 pub use events::{BatchOutcome, EventChecker, Lifted, is_unprintable, printable, violation};
 pub use fit::{Fitted, Lesson, Lessons};
+#[cfg(feature = "sigv4")]
+pub use gate::sign_v4;
 pub use gate::{BodyFilter, Cleared, Fault, Gate, Outgoing};
 pub use grant::{
     Allow, AllowRule, Auth, BaseUrl, Denial, FixedHeaders, Grant, GrantSettings, InvalidGrant, Origin, Permit, Reach,
