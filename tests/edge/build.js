@@ -5,21 +5,32 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 
+import { buildTemplate } from "./languages.js";
 import { NOTES } from "./scenarios/files.js";
+import { FIXED_HEADERS } from "./scenarios/kit.js";
 
 export const HERE = import.meta.dirname;
 export const ROOT = join(HERE, "../..");
-export const ADAPTERS = ["openai", "anthropic", "rogue"];
+export const LANGUAGES = process.env.LANGUAGES?.split(" ").filter(Boolean) ?? [];
+/** Those that are packed in both forms. */
+export const ADAPTERS = ["openai", "anthropic", "rogue", "signed", ...LANGUAGES];
 
 const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
+const PROGRAM = process.env.TOLMACH ?? join(TARGET, "debug/tolmach");
 const ROGUE = process.env.ROGUE ?? join(TARGET, "adapters/wasm32-wasip2/guest-dev/tolmach_rogue.wasm");
 const model = (name) => ({ type: "local", default_model: join(TARGET, `edge/models/${name}.gguf`) });
 const CONFIG = {
   adapters: {
-    rogue: { path: ROGUE, allow: { text: ["POST /chat"] }, timeouts: { idle: 2 } },
+    rogue: { path: ROGUE, allow: { text: ["POST /chat"] }, timeouts: { idle: 2 }, limits: { fuel: 5e8, memory_mib: 160 } },
+    tireless: { path: ROGUE, allow: { text: ["POST /chat"] }, limits: { fuel: 1e15, concurrency: 2 } },
+    signer: { path: ROGUE, allow: { text: ["POST /signed/*", "GET /signed/*"] }, headers: ["anthropic-beta"] },
     reader: { path: ROGUE, allow: { text: ["POST /chat"] }, files: { notes: "notes" } },
   },
-  providers: { saying: model("saying"), endless: { ...model("endless"), options: { context_tokens: 65536 } } },
+  providers: {
+    saying: model("saying"),
+    endless: { ...model("endless"), options: { context_tokens: 65536 } },
+    signed: { type: "signer", base_url: "https://aws.example", auth: { sigv4: { service: "bedrock", region: "eu-west-1" } }, fixed_headers: FIXED_HEADERS },
+  },
 };
 
 /** Everything that the runtimes load. */
@@ -28,18 +39,20 @@ export const STAGE = join(TARGET, "edge/stage");
 export const exec = promisify(execFile);
 
 export async function pack(adapter, ...flags) {
-  const program = process.env.TOLMACH ?? join(TARGET, "debug/tolmach");
   const env = { ...process.env, TOLMACH_CACHE: join(TARGET, "debug/adapter-cache") };
-  // From here, npx finds the jco that is installed.
-  await exec(program, ["edge", "build", adapter, "--config", join(STAGE, "tolmach.json"), ...flags], { cwd: HERE, env });
+  await exec(PROGRAM, ["edge", "build", adapter, "--config", join(STAGE, "tolmach.json"), ...flags], { env });
 }
 
 export async function stage({ proxies }) {
   rmSync(STAGE, { recursive: true, force: true });
   mkdirSync(STAGE, { recursive: true });
+  for (const language of LANGUAGES) {
+    const path = await buildTemplate(language, join(TARGET, "edge/languages"), exec, PROGRAM);
+    CONFIG.adapters[language] = { path, allow: { text: ["POST /chat/completions"] }, limits: { fuel: 3e9 } };
+  }
   writeFileSync(join(STAGE, "tolmach.json"), JSON.stringify(CONFIG));
   writeFileSync(join(STAGE, "notes"), NOTES);
-  await Promise.all([...ADAPTERS, "endless", "reader"].map((adapter) => pack(adapter, "--js", "-o", join(STAGE, "js", adapter))));
+  await Promise.all([...ADAPTERS, "endless", "reader", "tireless"].map((adapter) => pack(adapter, "--js", "-o", join(STAGE, "js", adapter))));
   if (proxies) await Promise.all(ADAPTERS.map((adapter) => pack(adapter, "-o", join(STAGE, `${adapter}.wasm`))));
 
   cpSync(join(HERE, "scenarios"), join(STAGE, "js/scenarios"), { recursive: true });

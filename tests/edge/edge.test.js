@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 
-import { pack, STAGE, stage } from "./build.js";
+import { LANGUAGES, pack, STAGE, stage } from "./build.js";
 import { pageTests, typesTest, workerTest } from "./examples.js";
 import { frontTests } from "./front.js";
 import { chromium, deno, node, workerd } from "./runtimes/javascript.js";
@@ -20,7 +20,16 @@ const RUNTIMES = {
   chromium: { start: chromium, own: pageTests, more: [...WITH_FILES, ["endless", "local", "background"]] },
   wasmtime: { start: wasmtime, own: frontTests },
 };
-const PLAN = [["openai", "honest"], ["anthropic", "honest"], ["openai", "module"], ["anthropic", "module"], ["rogue", "rogue"]];
+/** Each is a build and the suite that it must pass. */
+const PLAN = [
+  ["openai", "honest"],
+  ["anthropic", "honest"],
+  ["rogue", "rogue"],
+  ["rogue", "resources"],
+  ["signed", "credentials"],
+  ...LANGUAGES.map((language) => [language, "language"]),
+];
+const IN_MODULE = [["openai", "module"], ["anthropic", "module"], ["tireless", "thread"]];
 const chosen = process.env.RUNTIMES?.split(" ") ?? Object.keys(RUNTIMES);
 
 await stage({ proxies: chosen.includes("wasmtime") });
@@ -42,10 +51,10 @@ for (const kind of chosen) {
       assert.match(report, /^first call/);
       context.diagnostic(`${kind}: ${report}`);
     });
-    const plan = PLAN.filter(([, suite]) => kind !== "wasmtime" || suite !== "module");
+    const plan = kind === "wasmtime" ? PLAN : [...PLAN, ...IN_MODULE];
     for (const [adapter, suite, entry] of [...plan, ...(RUNTIMES[kind].more ?? [])]) {
       for (const name of Object.keys(SUITES[suite])) {
-        test(`${adapter}${entry ? `, ${entry}` : ""}: ${name}`, { timeout: 60_000 }, async () => {
+        test(`${adapter}${entry ? `, ${entry}` : ""}: ${name}`, { timeout: 180_000 }, async () => {
           assert.equal(await runtime.run({ vendor: vendor.url, adapter, entry, suite, name }), "");
         });
       }

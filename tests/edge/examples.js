@@ -90,9 +90,8 @@ export function pageTests(vendor, runtime) {
 
 export function typesTest() {
   test("the module and the examples pass tsc", async () => {
-    // What jco and the build write has no types of its own.
+    // What the build writes has no types of its own.
     const declarations = {
-      "component.d.ts": "export function instantiate(...args: unknown[]): Promise<any>;",
       "modules.d.ts": "declare const modules: Record<string, WebAssembly.Module>; export default modules;",
     };
     for (const [name, text] of Object.entries(declarations)) writeFileSync(join(STAGE, "worker/tolmach/generated", name), text);

@@ -4,10 +4,11 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json, text } from "node:stream/consumers";
+import { buffer, json, text } from "node:stream/consumers";
 import { brotliCompressSync, deflateSync, gzipSync, zstdCompressSync } from "node:zlib";
 
-import { KEY } from "./scenarios/kit.js";
+import { AWS, FIXED_HEADERS, KEY } from "./scenarios/kit.js";
+import { isSigned } from "./signature.js";
 
 const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const named = (type, fields) => `event: ${type}\n${data({ type, ...fields })}`;
@@ -155,6 +156,11 @@ export async function startVendor() {
     }
     const [, area, action, id] = path.split("/");
     if (area === "control") return response.end(JSON.stringify((await controls[action](callOf(id))) ?? null));
+
+    if (action === "signed") {
+      const hasSecrets = headers["x-amz-security-token"] === AWS.token && headers["x-tenant"] === FIXED_HEADERS["x-tenant"];
+      return response.end(JSON.stringify({ isSigned: isSigned(request, await buffer(request)), hasSecrets, headers }));
+    }
 
     const key = headers["x-api-key"] ?? headers.authorization?.replace("Bearer ", "");
     if (key !== KEY) return response.writeHead(401).end('{"error":{"message":"No key."}}');

@@ -25,7 +25,7 @@ export async function node() {
 export async function deno() {
   // The package's own command is a script, which would outlive its child's signal.
   const { stdout } = await exec(join(HERE, "node_modules/.bin/deno"), ["eval", "console.log(Deno.execPath())"]);
-  const rights = ["--allow-net=127.0.0.1", "--allow-read=.", "--allow-env=JCO_DEBUG"];
+  const rights = ["--allow-net=127.0.0.1", "--allow-read=."];
   const env = { DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1", DENO_DIR: join(STAGE, "deno") };
   const args = ["serve", "--host=127.0.0.1", "--port=0", ...rights, "worker.js"];
   return posting(await serve(stdout.trim(), args, { cwd: join(STAGE, "js"), env }));

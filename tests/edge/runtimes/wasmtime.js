@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 import { ADAPTERS, exec, STAGE } from "../build.js";
 import { run } from "../scenarios/index.js";
-import { KEY } from "../scenarios/kit.js";
+import { AWS, FIXED_HEADERS, KEY } from "../scenarios/kit.js";
 import { serve } from "./process.js";
 
 export const CLIENT_KEY = "client-key-of-the-tests";
@@ -25,7 +25,9 @@ export async function wasmtime(vendor) {
   // Compiled once, since some tests start a server of their own.
   await Promise.all(ADAPTERS.map((adapter) => exec(WASMTIME, ["compile", `${adapter}.wasm`], { cwd: STAGE })));
   const env = { TOLMACH_BASE_URL: `${vendor}/v1`, TOLMACH_API_KEY: KEY, TOLMACH_CLIENT_KEY: CLIENT_KEY };
-  const servers = Object.fromEntries(await Promise.all(ADAPTERS.map(async (name) => [name, await front(name, env)])));
+  const own = { signed: { TOLMACH_API_KEY: Object.values(AWS).join(":"), TOLMACH_FIXED_HEADERS: JSON.stringify(FIXED_HEADERS) } };
+  const start = async (name) => [name, await front(name, { ...env, ...own[name] })];
+  const servers = Object.fromEntries(await Promise.all(ADAPTERS.map(start)));
   return {
     servers,
     run: (job) => run(() => client(servers[job.adapter].url), { ...job, overHttp: true }),
@@ -38,7 +40,8 @@ function failed({ code, message }, headers) {
   return Object.assign(new Error(message), { code: own, retry_after_ms: Number(headers?.get("retry-after-ms")) });
 }
 
-const crashed = (cause) => Object.assign(new Error("the response was cut", { cause }), { code: "adapter-crashed" });
+/** The runtime's own 500, or a stream that was cut. */
+const crashed = (cause) => Object.assign(new Error("the component trapped", { cause }), { code: "untyped" });
 
 function client(url) {
   async function send(path, init) {

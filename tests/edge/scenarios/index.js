@@ -1,9 +1,13 @@
+import credentials from "./credentials.js";
 import files from "./files.js";
 import honest from "./honest.js";
 import { all, rig } from "./kit.js";
+import language from "./language.js";
 import local from "./local.js";
 import module from "./module.js";
+import resources from "./resources.js";
 import rogue from "./rogue.js";
+import thread from "./thread.js";
 
 /** Not a test: it times whole short calls. The first also compiles. */
 const measure = {
@@ -19,7 +23,7 @@ const measure = {
   },
 };
 
-export const SUITES = { files, honest, local, measure, module, rogue };
+export const SUITES = { credentials, files, honest, language, local, measure, module, resources, rogue, thread };
 
 /** Runs one scenario, and gives what it has to report: for a test, what went wrong. */
 export async function run(createProvider, { vendor, suite, name, overHttp }) {

@@ -1,6 +1,8 @@
 // What scenarios share. They run inside the runtime under test, so they use nothing but the web's APIs.
 
 export const KEY = "sk-canary-7Qw3Zr9Lm2Xv8Bn4Tc6Yd1Hk";
+export const AWS = { id: "AKIDCANARY7QW3ZR9LM2", secret: "canary/Xv8Bn4Tc6Yd1Hk7Qw3Zr9Lm2+Xv8Bn4Tc6", token: "FwoCanaryToken8Bn4Tc6Yd1Hk" };
+export const FIXED_HEADERS = { "x-tenant": "tenant-canary-4Tc6Yd1Hk7Qw3", "anthropic-beta": "fixed" };
 
 export function equal(actual, expected) {
   const [one, other] = [actual, expected].map((value) => JSON.stringify(value));

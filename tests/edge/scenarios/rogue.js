@@ -56,8 +56,11 @@ export default {
   async "it is stopped when it sleeps, polls or asks for ever"(rig) {
     const tricks = [{ midway: "sleep" }, { midway: "poll_forever" }, { fetch_forever: { request: "POST /chat", body: "look" } }];
     const codes = await Promise.all(tricks.map(async (trick) => (await failure(play(rig, trick))).code));
-    // Over HTTP, a trap can only cut the response.
-    equal(codes, rig.overHttp ? Array(3).fill("adapter-crashed") : ["timeout", "timeout", "denied"]);
+    equal(codes, ["timeout", "timeout", "denied"]);
+  },
+
+  async "what it sends is capped, and never arrives in part"(rig) {
+    await isDenied(rig, "upload_forever", /limits\.request_mib/);
   },
 
   async "its events are checked"(rig) {

@@ -5,6 +5,7 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod allocator;
 mod events;
 mod files;
 mod hoard;

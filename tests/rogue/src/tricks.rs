@@ -14,6 +14,7 @@ use wasip2::http::types::{Fields, Method, OutgoingRequest};
 
 use crate::{
     Config, Event, TextRequest,
+    allocator::Ambush,
     events::{self, closing, opening, text, whole},
     files::FileTrick,
     hoard::Hoard,
@@ -45,6 +46,7 @@ pub enum Trick {
     PollForever,
     CostlyHostCalls,
     GrowMemory,
+    Ambush(Ambush),
     /// Takes some memory, says so, and sleeps.
     Hoard(Hoard),
     Recurse,
@@ -140,9 +142,8 @@ impl Trick {
                     black_box(fields.has(&value));
                 }
             }
-            Self::GrowMemory => loop {
-                core::arch::wasm32::memory_grow::<0>(256);
-            },
+            Self::GrowMemory => grow_memory(),
+            Self::Ambush(ambush) => ambush.lay(),
             Self::Recurse => whole(recurse(0).to_string()),
             Self::Trap => core::arch::wasm32::unreachable(),
             Self::Exit => std::process::exit(0),
@@ -252,6 +253,12 @@ fn look_around(config: &Config, request: &TextRequest) -> Vec<Event> {
 pub fn spin() -> ! {
     loop {
         black_box(0);
+    }
+}
+
+pub fn grow_memory() -> ! {
+    loop {
+        core::arch::wasm32::memory_grow::<0>(256);
     }
 }
 

@@ -7,7 +7,7 @@ use wasmparser::{
     ComponentOuterAliasKind, ComponentTypeRef, ExternalKind, Instance, Parser, Payload,
 };
 
-use crate::{MeterError, PAGE_BYTES, TABLE_ELEMENT_BYTES, ledger};
+use crate::{MeterError, PAGE_BYTES, STOPPED, TABLE_ELEMENT_BYTES, ledger};
 
 /// Rewriting recurses into inner components. Toolchains nest them two or three deep.
 const MAX_NESTING: usize = 32;
@@ -127,6 +127,9 @@ impl<'a> Scope<'a> {
             }
             Payload::TableSection(tables) => {
                 each(tables, |table| self.hold(table.ty.initial.saturating_mul(TABLE_ELEMENT_BYTES)))
+            }
+            Payload::ExportSection(exports) => {
+                each(exports, |export| if export.name == STOPPED { Err(USES_OUR_NAME) } else { Ok(()) })
             }
             Payload::InstanceSection(instances) => each(instances, |instance| self.core_instance(instance, roles)),
             Payload::ComponentInstanceSection(instances) => each(instances, |instance| self.instance(instance)),
