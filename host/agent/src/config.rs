@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
-use crate::tools::SERVER_SEPARATOR;
+use crate::tools::{Remote, SERVER_SEPARATOR};
 
 /// How an agent works, and when it stops.
 #[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize)]
@@ -59,13 +59,14 @@ pub struct Phase {
     pub tools: Option<bool>,
 }
 
-/// An MCP server that speaks over its standard input and output.
+/// An MCP server: a program that speaks over its standard input and output, or a URL.
 ///
-/// `args` and `env` may hold secrets. `Debug` hides them, but they serialise as they are, since the server needs them.
+/// `args`, `env`, `url` and `headers` may hold secrets. `Debug` hides them, but they serialise as they are, since the server needs them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct McpServer {
     /// The program: a path, or a name to look up in the `PATH` of `env`.
+    #[serde(default)]
     pub command: PathBuf,
     /// Its arguments.
     #[serde(default)]
@@ -75,6 +76,11 @@ pub struct McpServer {
     pub env: BTreeMap<String, String>,
     /// The folder in which it runs.
     pub cwd: Option<PathBuf>,
+    /// In place of a program, the address of a server that speaks Streamable HTTP.
+    pub url: Option<String>,
+    /// What is sent with each request to that address, such as `authorization`.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
     /// The tools to offer the model, by the server's names for them. The default is all.
     pub tools: Option<Vec<String>>,
 }
@@ -82,6 +88,19 @@ pub struct McpServer {
 impl fmt::Debug for McpServer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("McpServer").field("command", &self.command).finish_non_exhaustive()
+    }
+}
+
+impl McpServer {
+    fn problem(&self) -> Option<String> {
+        let has_command = !self.command.as_os_str().is_empty();
+        let has_process = has_command || !self.args.is_empty() || !self.env.is_empty() || self.cwd.is_some();
+        match &self.url {
+            Some(_) if has_process => Some("has a `url`, so it takes no `command`, `args`, `env` or `cwd`".into()),
+            Some(url) => Remote::new(url, self).err(),
+            None if !has_command => Some("needs a `command` or a `url`".into()),
+            None => (!self.headers.is_empty()).then(|| "takes `headers` only with a `url`".into()),
+        }
     }
 }
 
@@ -133,6 +152,11 @@ impl AgentConfig {
             let rule =
                 format!("a name is letters, digits and `-`, with single `_` between: `{SERVER_SEPARATOR}` ends it");
             reject(format!("mcp_servers.{name}"), &rule);
+        }
+        for (name, server) in &self.mcp_servers {
+            if let Some(problem) = server.problem() {
+                reject(format!("mcp_servers.{name}"), &problem);
+            }
         }
         problems
     }

@@ -49,7 +49,9 @@ pub fn seconds(text: &str) -> Result<Duration> {
 
 pub struct Session<'a> {
     pub host: Host,
-    arguments: &'a CallArguments,
+    pub arguments: &'a CallArguments,
+    /// The one that `-m` names, until a conversation chooses another.
+    pub model: Option<String>,
     capture: Option<Capture>,
     /// The token that the next Ctrl-C cancels.
     current: watch::Sender<CancellationToken>,
@@ -75,7 +77,8 @@ impl CallArguments {
         tokio::spawn(cancel_on_interrupt(token));
 
         let capture = file.as_ref().map(|_| Capture::default());
-        let mut session = Session { host, arguments: self, capture, current, unfinished: None };
+        let mut session =
+            Session { host, arguments: self, model: self.model.clone(), capture, current, unfinished: None };
         let result = work(&mut session).await;
         // The work may leave a call behind, as when its output's reader has gone.
         if let Some(mut events) = session.unfinished {
@@ -115,8 +118,24 @@ impl Session<'_> {
         Ok(self.options().unless_interrupted(local::prepare(&self.host, model)).await??)
     }
 
+    /// Sends later calls to another model, once that is ready. It may be of a type that the host has not loaded.
+    pub async fn switch_to(&mut self, model: &str) -> Result<()> {
+        let host = self.arguments.config.lazy_host(&[model.into()]).await?;
+        host.profile(Some(model))?;
+        self.options().unless_interrupted(local::prepare(&host, Some(model))).await??;
+        self.host = host;
+        self.model = Some(model.into());
+        Ok(())
+    }
+
+    /// The provider and model that the next call is likely to reach.
+    pub fn first_choice(&self) -> Result<String> {
+        let profile = self.host.profile(self.model.as_deref())?;
+        Ok([Some(&*profile.name), profile.default_model.as_deref()].into_iter().flatten().collect::<Vec<_>>().join("/"))
+    }
+
     pub fn start(&mut self, mut job: Job) -> Call<'_> {
-        job.model_mut().clone_from(&self.arguments.model);
+        job.model_mut().clone_from(&self.model);
         job.extra_mut().extend(self.arguments.extra.iter().cloned());
         let (label, prints_content) = match job.kind() {
             JobKind::Speech => ("speaking", false),

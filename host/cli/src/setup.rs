@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
 use tokio::time::Instant;
 use tolmach::{CallOptions, CompileHelper, Config, ConfigFile, Error, ErrorCode, Host, HostBuilder};
 
@@ -36,6 +37,13 @@ impl ConfigArguments {
             terminal::tell("note", format_args!("./{name} is not read unasked; if you trust it, add --config {name}"));
         }
         Ok(file)
+    }
+
+    /// Where the configuration is, if there is one.
+    pub fn path(&self) -> Result<Option<PathBuf>> {
+        let named = ConfigFile::named_path(self.config.as_deref());
+        let path = named.or_else(|| ConfigFile::usual_path().filter(|path| path.exists()));
+        Ok(path.map(std::path::absolute).transpose()?)
     }
 
     /// For the commands that come before `adapter add`, which is what makes a file that is named but not there.
@@ -68,6 +76,12 @@ pub fn builder() -> Result<HostBuilder> {
         options.compile_observer = Some(Arc::new(CompileProgress));
         options.log_output = crate::is_verbose();
     }))
+}
+
+/// Where the program keeps what it remembers between runs.
+pub fn state_folder() -> Result<PathBuf> {
+    let places = etcetera::choose_base_strategy().context("there is no home folder")?;
+    Ok(places.state_dir().unwrap_or_else(|| places.data_dir()).join("tolmach"))
 }
 
 pub fn how_to_add_a_provider() -> String {

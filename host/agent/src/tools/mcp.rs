@@ -1,11 +1,11 @@
 //! Tools from MCP servers.
 
-use std::time::Duration;
+use std::{error::Error, sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::FutureExt;
 use rmcp::{
-    ClientLifecycleMode, ClientServiceExt, RoleClient,
+    ClientLifecycleMode, ClientServiceExt, Peer, RoleClient,
     model::{CallToolRequestParams, CallToolResult, ContentBlock, ProtocolVersion, ResourceContents, Tool},
     service::{ClientInitializeError, RunningService},
 };
@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::{io::AsyncReadExt, process::ChildStderr, time::timeout};
 use tolmach_core::{Media, ToolOutput};
 
-use super::{MAX_NAME_BYTES, Reply, Toolbox, failure, process::Process, suits_a_name, transport};
+use super::{MAX_NAME_BYTES, Remote, Reply, Toolbox, failure, process::Process, remote, suits_a_name, transport};
 use crate::{AgentSetupError, McpServer};
 
 /// Stands between a server's name and its tool's.
@@ -23,37 +23,40 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How much of what a server prints is kept, to explain a failure to start.
 const MAX_STDERR_BYTES: usize = 1024;
 
-/// A running MCP server. Dropping it stops the server, and its tools then fail.
+pub(super) type Service = RunningService<RoleClient, ()>;
+pub(super) type Cause = Box<dyn Error + Send + Sync>;
+
+/// A connection to an MCP server. Dropping it stops a server that it started, and its tools then fail.
 #[must_use = "dropping it stops the server"]
 pub struct McpConnection {
-    service: RunningService<RoleClient, ()>,
-    process: Process,
+    service: Service,
+    process: Option<Process>,
 }
 
 impl McpConnection {
     /// Stops the server, and waits until it has gone.
     pub async fn close(self) {
         self.service.cancel().await.ok();
-        self.process.stop().await;
+        if let Some(process) = self.process {
+            process.stop().await;
+        }
     }
 }
 
 impl Toolbox {
-    /// Starts an MCP server, and adds its tools as `NAME__TOOL`.
+    /// Starts or reaches an MCP server, and adds its tools as `NAME__TOOL`.
     pub async fn connect(&mut self, name: &str, server: &McpServer) -> Result<McpConnection, AgentSetupError> {
-        // The handshake is tried first, since older servers exit or hang on any other opening.
-        let (process, service, mut tools) = match start(name, server, ClientLifecycleMode::Initialize).await {
-            Err(error) if has_no_handshake(&error) => {
-                let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
-                start(name, server, ClientLifecycleMode::Discover { preferred_versions }).await?
-            }
-            started => started?,
+        let failed = |problem| AgentSetupError::Server { server: name.into(), problem };
+        let remote = server.url.as_ref().map(|url| Remote::new(url, server).map(Arc::new));
+        let remote = remote.transpose().map_err(failed)?;
+        let (connection, mut tools) = match &remote {
+            Some(remote) => reach(remote).await.map_err(|cause| failed(format!("can't be used: {cause}")))?,
+            None => launch(name, server).await?,
         };
 
         if let Some(wanted) = &server.tools {
             if let Some(missing) = wanted.iter().find(|wanted| tools.iter().all(|tool| tool.name != **wanted)) {
-                let problem = format!("has no tool `{missing}`");
-                return Err(AgentSetupError::Server { server: name.into(), problem });
+                return Err(failed(format!("has no tool `{missing}`")));
             }
             tools.retain(|tool| wanted.iter().any(|wanted| tool.name == *wanted));
         }
@@ -61,36 +64,64 @@ impl Toolbox {
             let full_name = format!("{name}{SERVER_SEPARATOR}{}", tool.name);
             let full_name =
                 full_name.chars().map(|c| if suits_a_name(c) { c } else { '_' }).take(MAX_NAME_BYTES).collect();
-            let peer = service.peer().clone();
+            let peer = connection.service.peer().clone();
+            let remote = remote.clone();
             let handler = move |arguments| {
-                let peer = peer.clone();
-                let call =
-                    CallToolRequestParams::new(tool.name.clone()).with_arguments(transport::pack_arguments(arguments));
-                async move { reply(peer.call_tool(call).await.map_err(failure)?) }.boxed()
+                call(peer.clone(), remote.clone(), CallToolRequestParams::new(tool.name.clone()), arguments).boxed()
             };
             let schema = Value::Object((*tool.input_schema).clone());
             self.add(full_name, tool.description.map(Into::into), schema, Box::new(handler))?;
         }
-        Ok(McpConnection { service, process })
+        Ok(connection)
     }
+}
+
+async fn call(peer: Peer<RoleClient>, remote: Option<Arc<Remote>>, call: CallToolRequestParams, json: String) -> Reply {
+    let Some(remote) = remote else {
+        let result = peer.call_tool(call.with_arguments(transport::pack_arguments(json))).await;
+        return reply(result.map_err(failure)?);
+    };
+    let result = peer.call_tool(call.with_arguments(remote::arguments(&json).map_err(failure)?)).await;
+    reply(result.map_err(|error| failure(remote.explain(&error)))?)
+}
+
+async fn reach(remote: &Remote) -> Result<(McpConnection, Vec<Tool>), String> {
+    let (service, tools) = list_tools(remote.connect()).await.map_err(|error| remote.explain(&*error))?;
+    Ok((McpConnection { service, process: None }, tools))
+}
+
+/// The handshake is tried first, since older servers exit or hang on any other opening.
+async fn launch(name: &str, server: &McpServer) -> Result<(McpConnection, Vec<Tool>), AgentSetupError> {
+    match start(name, server, ClientLifecycleMode::Initialize).await {
+        Err(error) if has_no_handshake(&error) => {
+            let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+            start(name, server, ClientLifecycleMode::Discover { preferred_versions }).await
+        }
+        started => started,
+    }
+}
+
+async fn list_tools(opening: impl Future<Output = Result<Service, Cause>>) -> Result<(Service, Vec<Tool>), Cause> {
+    let listing = async {
+        let service = opening.await?;
+        let tools = service.list_all_tools().await?;
+        Ok((service, tools))
+    };
+    timeout(START_TIMEOUT, listing).await.unwrap_or(Err("timed out".into()))
 }
 
 async fn start(
     name: &str,
     server: &McpServer,
     lifecycle: ClientLifecycleMode,
-) -> Result<(Process, RunningService<RoleClient, ()>, Vec<Tool>), AgentSetupError> {
+) -> Result<(McpConnection, Vec<Tool>), AgentSetupError> {
     let (process, stdin, stdout, stderr) =
         Process::start(server).map_err(|source| AgentSetupError::Spawn { server: name.to_owned(), source })?;
     let stderr_tail = tokio::spawn(log(name.to_owned(), stderr));
 
-    let handshake = async {
-        let service = ().serve_with_lifecycle(transport::connect(stdout, stdin), lifecycle).await?;
-        let tools = service.list_all_tools().await?;
-        Ok((service, tools))
-    };
-    match timeout(START_TIMEOUT, handshake).await.unwrap_or(Err("timed out".into())) {
-        Ok((service, tools)) => Ok((process, service, tools)),
+    let handshake = async { Ok(().serve_with_lifecycle(transport::connect(stdout, stdin), lifecycle).await?) };
+    match list_tools(handshake).await {
+        Ok((service, tools)) => Ok((McpConnection { service, process: Some(process) }, tools)),
         Err(source) => {
             process.stop().await;
             let printed = timeout(Duration::from_secs(1), stderr_tail).await;

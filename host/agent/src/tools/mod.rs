@@ -4,6 +4,7 @@ mod arguments;
 mod mcp;
 mod output;
 mod process;
+mod remote;
 mod transport;
 
 use std::{collections::BTreeMap, fmt::Display, panic::AssertUnwindSafe, sync::Arc, time::Duration};
@@ -12,6 +13,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use jsonschema::Validator;
 pub use mcp::McpConnection;
 pub(crate) use mcp::SERVER_SEPARATOR;
+pub(crate) use remote::Remote;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;

@@ -4,6 +4,7 @@
 mod adapter;
 mod agent;
 mod chat;
+mod conversation;
 mod debugging;
 mod edge;
 mod jobs;

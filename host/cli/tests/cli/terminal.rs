@@ -19,7 +19,7 @@ use crate::{Desk, interrupt};
 /// The program on a terminal of its own.
 pub struct Terminal {
     screen: File,
-    child: Child,
+    pub child: Child,
 }
 
 impl Terminal {
@@ -44,7 +44,7 @@ impl Terminal {
         String::from_utf8_lossy(&shown).into()
     }
 
-    fn answer_prompt(&mut self, keys: &str) {
+    pub fn answer_prompt(&mut self, keys: &str) {
         self.until("> ");
         self.press(keys);
     }
@@ -99,33 +99,4 @@ fn long_work_shows_progress_and_ctrl_c_leaves_no_file() {
     interrupt(&terminal.child);
     assert_eq!(terminal.child.wait().unwrap().code(), Some(130));
     assert!(desk.files().is_empty());
-}
-
-#[test]
-fn a_conversation_remembers_its_turns_and_survives_ctrl_c() {
-    let desk =
-        Desk::new(|request| match request.json()["messages"].as_array().unwrap().last().unwrap()["content"].as_str() {
-            Some("stall") => Reply::sse().data(openai::text("Well")).stall(),
-            _ => openai::streamed(&["Noted"]),
-        });
-    let said = || -> Vec<_> {
-        desk.last_request()["messages"].as_array().unwrap().iter().map(|turn| turn["content"].clone()).collect()
-    };
-    let mut terminal = Terminal::open(desk.command(&["chat", "--system", "Brief"]));
-    terminal.answer_prompt("one\r");
-    terminal.until("Noted");
-    terminal.answer_prompt("stall\r");
-    terminal.until("Well");
-    interrupt(&terminal.child);
-    terminal.answer_prompt("two\r");
-    terminal.until("Noted");
-    assert_eq!(said(), ["Brief", "one", "Noted", "two"]);
-
-    terminal.answer_prompt("/clear\r");
-    terminal.until("\n");
-    terminal.answer_prompt("three\r");
-    terminal.until("Noted");
-    assert_eq!(said(), ["Brief", "three"]);
-    terminal.answer_prompt("\x04");
-    assert_eq!(terminal.child.wait().unwrap().code(), Some(0));
 }

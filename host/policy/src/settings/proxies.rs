@@ -8,6 +8,6 @@ pub enum Proxies {
     Environment,
     /// None.
     None,
-    /// This `http://` or `https://` URL, for everything.
+    /// The HTTP, HTTPS or SOCKS proxy at this URL, for everything.
     All(String),
 }

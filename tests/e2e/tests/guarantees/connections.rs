@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, future::join_all};
 use http::Version;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, copy_bidirectional},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional},
     net::{TcpListener, TcpStream},
     sync::Notify,
 };
@@ -121,6 +121,37 @@ async fn https_is_tunnelled_through_the_proxy() {
             && head.contains("proxy-authorization: basic")
     );
     assert!(!head.contains("canary") && rig.names.asked().is_empty(), "{head}");
+}
+
+#[tokio::test]
+async fn a_socks_proxy_gets_the_password_and_the_name_or_its_address() {
+    for (scheme, destination) in [("socks5h", &b"\x03\x0bvendor.test"[..]), ("socks5", &[1, 127, 0, 0, 1])] {
+        let vendor = MockVendor::start_tls(&["vendor.test"], with_ping(ok));
+        let address = vendor.address();
+        let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("{scheme}://ann:p%40ss@{}", proxy.local_addr().unwrap());
+        let script = [
+            (b"\x05\x01\x02".to_vec(), &b"\x05\x02"[..]),
+            (b"\x01\x03ann\x04p@ss".to_vec(), b"\x01\x00"),
+            ([b"\x05\x01\x00", destination, &address.port().to_be_bytes()].concat(), &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]),
+        ];
+        let tunnel = tokio::spawn(async move {
+            let mut client = proxy.accept().await.unwrap().0;
+            for (expected, reply) in script {
+                let mut said = vec![0; expected.len()];
+                client.read_exact(&mut said).await.unwrap();
+                assert_eq!(said, expected);
+                client.write_all(reply).await.unwrap();
+            }
+            let mut vendor = TcpStream::connect(address).await.unwrap();
+            tokio::spawn(async move { copy_bidirectional(&mut client, &mut vendor).await });
+        });
+        let base_url = format!("https://vendor.test:{}", address.port()).parse().unwrap();
+        let rig = Rig::around(vendor, Proxies::All(url), |settings, _| settings.grant.base_url = Some(base_url)).await;
+        rig.still_works().await;
+        soon(tunnel).await.unwrap();
+        assert_eq!(rig.names.asked().is_empty(), scheme == "socks5h");
+    }
 }
 
 #[tokio::test]

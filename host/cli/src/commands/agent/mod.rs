@@ -47,7 +47,7 @@ pub fn configuration(file: &ConfigFile) -> Result<AgentConfig, tolmach::ConfigEr
         let problems = problems.into_iter().map(|(key, message)| Problem::new(format!("agent.{key}"), message));
         return Err(file.error(problems));
     }
-    for server in config.mcp_servers.values_mut() {
+    for server in config.mcp_servers.values_mut().filter(|server| server.url.is_none()) {
         // Never the current folder unasked: launchers such as npx run what they find there.
         server.cwd = Some(file.resolve(&server.cwd.take().unwrap_or_else(|| PathBuf::from("."))));
     }

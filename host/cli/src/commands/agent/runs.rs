@@ -3,13 +3,12 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use etcetera::BaseStrategy;
 use tolmach::{
     ConfigFile,
     agent::{State, StateFile},
 };
 
-use crate::input;
+use crate::{input, setup};
 
 #[derive(clap::Args)]
 pub struct RunArguments {
@@ -61,8 +60,7 @@ pub fn forget_if_ours(file: StateFile) {
 }
 
 fn folder() -> Result<PathBuf> {
-    let places = etcetera::choose_base_strategy().context("there is no home folder; use --state")?;
-    Ok(places.state_dir().unwrap_or_else(|| places.data_dir()).join("tolmach").join("runs"))
+    Ok(setup::state_folder().context("the run needs --state")?.join("runs"))
 }
 
 fn latest() -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 //! `tolmach agent`, with real adapters and a real MCP server.
 
+mod remote;
 mod server;
 mod survival;
 

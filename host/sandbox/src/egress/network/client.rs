@@ -13,6 +13,7 @@ use super::{
     download::{Download, Source},
     options::{InvalidNetwork, NetworkOptions},
     pool::{Connection, Pool, PoolKey},
+    proxy::Protocol,
     silence::Unanswered,
     tls::Tls,
     upload::{Upload, UploadBody},
@@ -81,7 +82,8 @@ impl Network {
             let sent = Instant::now();
             let cause = match connection {
                 Connection::Http1(mut connection) => {
-                    address_for_http1(&mut request, &url, proxy.as_ref());
+                    let forwarder = proxy.as_ref().filter(|proxy| Protocol::of(proxy).forwards(&permit.origin));
+                    address_for_http1(&mut request, &url, forwarder);
                     match connection.send(request).await {
                         Ok(response) => {
                             note(None);
@@ -135,12 +137,11 @@ impl Network {
     }
 }
 
-fn address_for_http1(request: &mut Request<UploadBody>, url: &Uri, proxy: Option<&Intercept>) {
+fn address_for_http1(request: &mut Request<UploadBody>, url: &Uri, forwarder: Option<&Intercept>) {
     if let Some(host) = url.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok()) {
         request.headers_mut().insert(header::HOST, host);
     }
-    // HTTPS goes through a tunnel, so only plain HTTP is addressed to the proxy itself.
-    match proxy.filter(|_| url.scheme_str() == Some("http")) {
+    match forwarder {
         Some(proxy) => {
             *request.uri_mut() = url.clone();
             request.headers_mut().extend(proxy.basic_auth().map(|auth| (header::PROXY_AUTHORIZATION, auth.clone())));

@@ -1,28 +1,18 @@
 //! Opens connections, to checked addresses only.
 
-use std::{
-    future::ready,
-    io,
-    net::IpAddr,
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{io, net::IpAddr, sync::Arc};
 
-use http::Uri;
-use hyper_util::{
-    client::{legacy::connect::proxy::Tunnel, proxy::matcher::Intercept},
-    rt::TokioIo,
-};
+use hyper_util::client::proxy::matcher::Intercept;
 use tokio::net::{TcpSocket, lookup_host};
 use tolmach_core::root_cause;
 use tolmach_policy::{Denial, Fault, Origin, Permit};
-use tower_service::Service;
 
 use super::{
     http1::Http1,
     http2::Http2,
     options::{Resolver, StandIn},
     pool::Connection,
+    proxy::{Protocol, tunnel},
     socket::{Socket, lacks_files, race},
     tls::Tls,
 };
@@ -41,10 +31,12 @@ impl Dialer {
         }
         let failed = |error: io::Error| connect_fault(origin.to_string(), &error);
         let socket = match proxy {
-            Some(proxy) => self
-                .through(proxy, origin)
-                .await
-                .map_err(|error| connect_fault(format!("{origin} through the proxy"), &error))?,
+            Some(proxy) => {
+                let takes_names = Protocol::of(proxy).takes_names();
+                let address = if takes_names { None } else { self.address_for_proxy(permit).await? };
+                let socket = self.through(proxy, origin, address).await;
+                socket.map_err(|error| connect_fault(format!("{origin} through the proxy"), &error))?
+            }
             None => {
                 let found = self.resolve(origin.host()).await.map_err(failed)?;
                 race(allowed(permit, found)?, origin.port()).await.map_err(failed)?
@@ -68,27 +60,27 @@ impl Dialer {
         }
     }
 
-    async fn through(&self, proxy: &Intercept, origin: &Origin) -> io::Result<Box<dyn Socket>> {
-        let secure = match proxy.uri().scheme_str() {
-            Some("https") => true,
-            Some("http") => false,
-            _ => return Err(io::Error::other("only http and https proxies are supported")),
-        };
+    /// The address to give a proxy that looks no names up. Many such have no IPv6.
+    async fn address_for_proxy(&self, permit: &Permit) -> Result<Option<IpAddr>, Fault> {
+        let found = self.resolve(permit.origin.host()).await;
+        let found = found.map_err(|error| connect_fault(permit.origin.to_string(), &error))?;
+        Ok(allowed(permit, found)?.into_iter().min_by_key(IpAddr::is_ipv6))
+    }
+
+    async fn through(
+        &self,
+        proxy: &Intercept,
+        origin: &Origin,
+        address: Option<IpAddr>,
+    ) -> io::Result<Box<dyn Socket>> {
+        let protocol = Protocol::of(proxy);
         let host = proxy.uri().host().unwrap_or_default().trim_matches(['[', ']']);
-        let port = proxy.uri().port_u16().unwrap_or(if secure { 443 } else { 80 });
+        let port = proxy.uri().port_u16().unwrap_or(protocol.default_port());
         let mut socket = race(self.resolve(host).await?, port).await?;
-        if secure {
+        if let Protocol::Http { is_secure: true } = protocol {
             socket = self.tls.connect(host, socket, false).await?.0;
         }
-        if !origin.is_secure() {
-            return Ok(socket);
-        }
-        let mut tunnel = Tunnel::new(proxy.uri().clone(), Opened(Some(socket)));
-        if let Some(auth) = proxy.basic_auth() {
-            tunnel = tunnel.with_auth(auth.clone());
-        }
-        let destination = origin.to_string().parse().map_err(io::Error::other)?;
-        Ok(tunnel.call(destination).await.map_err(io::Error::other)?.into_inner())
+        if protocol.forwards(origin) { Ok(socket) } else { tunnel(proxy, socket, origin, address).await }
     }
 }
 
@@ -113,21 +105,4 @@ fn allowed(permit: &Permit, mut found: Vec<IpAddr>) -> Result<Vec<IpAddr>, Denia
         first.map(check).transpose()?;
     }
     Ok(found)
-}
-
-/// Hands [`Tunnel`] a socket that is open already.
-struct Opened(Option<Box<dyn Socket>>);
-
-impl Service<Uri> for Opened {
-    type Response = TokioIo<Box<dyn Socket>>;
-    type Error = io::Error;
-    type Future = std::future::Ready<io::Result<Self::Response>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, _: Uri) -> Self::Future {
-        ready(self.0.take().map(TokioIo::new).ok_or_else(|| io::ErrorKind::NotConnected.into()))
-    }
 }

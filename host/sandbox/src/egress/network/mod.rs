@@ -12,6 +12,7 @@ mod http2;
 mod inbox;
 mod options;
 mod pool;
+mod proxy;
 mod silence;
 mod socket;
 mod tls;
