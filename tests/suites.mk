@@ -23,7 +23,7 @@ test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS
 	TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) NODE_PATH=$(NODE_TESTS)/node_modules \
 		CHROMIUM="$${CHROMIUM:-chromium}" $(PYTHON_TESTS)/bin/$(PYTEST) -q $(addprefix tests/clients/test_,traces.py tls.py browser.py)
 
-# Coding agents and frameworks, as docs/clients.md sets them up, through each chat wire of a strict mock vendor. It needs
+# Coding agents and frameworks, as docs/guides/clients.md sets them up, through each chat wire of a strict mock vendor. It needs
 # Linux. AGENTS chooses tests as pytest's -k does: make test-agents AGENTS='codex and not fallback'
 test-agents: $(if $(BUILT),,wasm-target)
 	python3 tests/agents/isolated.py true
@@ -67,7 +67,7 @@ test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wa
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
 	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/served.test.js
 
-# Follows docs/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
+# Follows docs/guides/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
 AUTHORING ?= --skip in_javascript --skip in_python
 test-authoring: wasm-target $(DOCKER_REGISTRY)
 	DOCKER_REGISTRY=$(DOCKER_REGISTRY) cargo test --locked --workspace --test cli -- --ignored adapter:: --skip cosign:: $(AUTHORING)

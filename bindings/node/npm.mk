@@ -16,7 +16,7 @@ npm: wasm-target $(TYPE_TOOLS)/npm/installed
 	$(TSC) --project bindings/node --outDir $(NPM)/package
 	strip -x -o $(NPM)/package/tolmach.node $(ADDON)
 	cp bindings/node/package.json LICENSE-APACHE LICENSE-MIT $(NPM)/package
-	cp docs/node.md $(NPM)/package/README.md
+	cp docs/guides/node.md $(NPM)/package/README.md
 	cd $(NPM)/package && npm pkg set version=$(NPM_VERSION) "os[]=$$(node -p process.platform)" "cpu[]=$$(node -p process.arch)"
 # This is all that `npm pack` would do, but it compresses a debug build for a minute.
 	tar -cf - -C $(NPM) package | gzip $(if $(filter dev,$(PROFILE)),-1,-9) > $(TARBALL)

@@ -1,10 +1,10 @@
-"""Reads the recipes of docs/clients.md. A block whose paragraph ends in "`NAME`:" is a file, and `sh` is a command."""
+"""Reads the recipes of docs/guides/clients.md. A block whose paragraph ends in "`NAME`:" is a file, and `sh` is a command."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-PAGE = (Path(__file__).parents[2] / "docs/clients.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/guides/clients.md").read_text()
 SECTIONS = dict(re.findall(r"^## (.+)\n((?:(?!## ).*\n)*)", PAGE, re.MULTILINE))
 
 

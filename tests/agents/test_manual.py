@@ -1,4 +1,4 @@
-"""What docs/clients.md says beside its recipes."""
+"""What docs/guides/clients.md says beside its recipes."""
 
 import json
 import os

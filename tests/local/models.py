@@ -47,7 +47,7 @@ def with_sentence_piece(path):
     """Trains a tokenizer as Llama 2's was, on this project's manual. Gives the model and the tokenizer."""
     trained = io.BytesIO()
     SentencePieceTrainer.train(
-        input=sorted(map(str, DOCS.glob("*.md"))),
+        input=sorted(map(str, DOCS.rglob("*.md"))),
         model_writer=trained,
         model_type="bpe",
         vocab_size=2000,

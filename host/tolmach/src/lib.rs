@@ -68,10 +68,10 @@ pub use tolmach_sandbox::{
 pub use tolmach_server as server;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/guides/embedding.md")]
 struct ManualsExamples;
 
 #[cfg(all(doctest, feature = "agent"))]
-#[doc = include_str!("../../../docs/routing.md")]
-#[doc = include_str!("../../../docs/agent.md")]
+#[doc = include_str!("../../../docs/guides/routing.md")]
+#[doc = include_str!("../../../docs/guides/agent.md")]
 struct RoutingAndAgentExamples;

@@ -28,7 +28,7 @@ fn chat_follows_a_route_and_tells_its_attempts() {
 
 #[test]
 fn every_configuration_in_the_manual_is_valid() {
-    let examples = include_str!("../../../../docs/routing.md").split("```yaml\n").skip(1);
+    let examples = include_str!("../../../../docs/guides/routing.md").split("```yaml\n").skip(1);
     let examples: Vec<_> = examples.map(|rest| rest.split("```").next().unwrap()).collect();
     let usual_providers = examples[0].split("routes:").next().unwrap();
     let desk = Desk::offline();

@@ -169,7 +169,7 @@ async fn a_wrong_certificate_or_origin_is_reported_with_its_line() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_example_for_users_of_litellm_is_valid() {
-    let (_, example) = include_str!("../../../../docs/litellm.md").split_once("# tolmach\n").unwrap();
+    let (_, example) = include_str!("../../../../docs/guides/litellm.md").split_once("# tolmach\n").unwrap();
     let desk = Desk::offline();
     desk.write("config.yaml", example.split("```").next().unwrap());
     let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "TOLMACH_KEY"].map(|name| (name, CANARY_KEY));

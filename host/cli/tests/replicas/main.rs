@@ -1,4 +1,4 @@
-//! Three servers and a Valkey, through a crash of each. The bounds are those of `docs/replicas.md`.
+//! Three servers and a Valkey, through a crash of each. The bounds are those of `docs/guides/replicas.md`.
 #![cfg(unix)]
 
 mod cluster;

@@ -83,7 +83,8 @@ fn every_setting_is_written_as_it_was_read() {
 fn every_example_in_the_manual_round_trips() {
     let names = "OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY ACME_KEY EAST_KEY WEST_KEY OTHER_KEY TOLMACH_KEY";
     let environment = Environment::from_iter(names.split(' ').map(|name| (name, CANARY_KEY)));
-    let pages = [DOCS.as_ref(), &*Path::new(DOCS).join("adapters")].map(|folder| fs::read_dir(folder).unwrap());
+    let folders = ["", "guides", "reference", "reference/adapters"];
+    let pages = folders.map(|folder| fs::read_dir(Path::new(DOCS).join(folder)).unwrap());
     let pages = pages.into_iter().flatten().map(|page| page.unwrap().path());
     // The kit's examples are cases.
     let pages = pages.filter(|page| page.is_file() && !page.ends_with("conformance.md"));

@@ -1,4 +1,4 @@
-//! What the host promises about an untrusted adapter. Tests are numbered as in `docs/security.md`.
+//! What the host promises about an untrusted adapter. Tests are numbered as in `docs/reference/security.md`.
 //!
 //! They talk only to mocks on loopback that they start. Names are looked up by a resolver that knows only loopback.
 #![cfg(unix)]

@@ -1,4 +1,4 @@
-//! The table in docs/adapters.md, made from what the components declare.
+//! The table in docs/reference/adapters.md, made from what the components declare.
 
 use std::{env, fs, path::Path};
 
@@ -73,7 +73,7 @@ async fn row(adapter: &str, provider_type: &str) -> String {
 
 #[tokio::test]
 async fn the_table_of_adapters_is_up_to_date() {
-    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
+    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference");
     let mut table =
         "| Type | Jobs | Reads | Tools | JSON | Sampling | Also | Checked |\n|---|---|---|---|---|---|---|---|\n"
             .to_owned();
@@ -94,7 +94,7 @@ async fn the_table_of_adapters_is_up_to_date() {
     } else {
         assert!(
             old == table,
-            "docs/adapters.md is stale. Run `UPDATE_DOCS=1 cargo test --workspace --test vendors table`"
+            "docs/reference/adapters.md is stale. Run `UPDATE_DOCS=1 cargo test --workspace --test vendors table`"
         );
     }
     for adapter in ADAPTERS {

@@ -1,10 +1,10 @@
-//! The commands of `docs/writing-adapters.md`, run as they stand in an empty folder.
+//! The commands of `docs/guides/writing-adapters.md`, run as they stand in an empty folder.
 
 use std::{env, fs, path::Path, process::Command};
 
 use super::{desk, registry::Registry};
 
-const MANUAL: &str = include_str!("../../../../../docs/writing-adapters.md");
+const MANUAL: &str = include_str!("../../../../../docs/guides/writing-adapters.md");
 
 /// The first block of commands under a heading.
 fn commands(heading: &str) -> &'static str {

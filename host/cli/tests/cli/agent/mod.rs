@@ -162,7 +162,7 @@ fn mistakes_are_named_before_any_request() {
 fn the_weekly_report_of_the_manual_runs() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../agent/examples/weekly-report");
     let config = fs::read_to_string(example.join("tolmach.yaml")).unwrap();
-    assert!(include_str!("../../../../../docs/agent.md").contains(&config));
+    assert!(include_str!("../../../../../docs/guides/agent.md").contains(&config));
     let names = ["1-monday.md", "2-wednesday.md", "3-friday.md"];
     let read = |turn: Turn, name: &&str| turn.call(&name[..1], "notes__read", json!({"name": name}));
     let desk = Desk::with_turns(vec![
