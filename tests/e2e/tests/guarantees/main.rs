@@ -1,4 +1,4 @@
-//! What the host promises about an untrusted adapter. Tests are numbered as in `docs/reference/security.md`.
+//! What the host promises about an untrusted adapter. Tests are numbered as in `README.md`.
 //!
 //! They talk only to mocks on loopback that they start. Names are looked up by a resolver that knows only loopback.
 #![cfg(unix)]
