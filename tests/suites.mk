@@ -6,7 +6,7 @@ include bindings/types/types.mk
 include bindings/node/npm.mk
 
 .PHONY: test-clients test-serving test-replicas test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing
-.PHONY: soak fuzz rogue bench bench-examples bench-genai
+.PHONY: test-manual soak fuzz rogue bench bench-examples bench-genai
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -14,7 +14,7 @@ PYTEST := python -B -m pytest -p no:cacheprovider
 test-clients: wasm-target $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
 	cargo build --locked --workspace --bin tolmach
 	TOLMACH=$(abspath $(TARGET_DIR))/debug/tolmach NODE_PATH=$(NODE_TESTS)/node_modules \
-		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/ tests/models/,$(dir $(wildcard tests/*/conftest.py)))
+		$(PYTHON_TESTS)/bin/$(PYTEST) -q $(filter-out tests/agents/ tests/manual/ tests/models/,$(dir $(wildcard tests/*/conftest.py)))
 
 # The server's traces at an OTLP receiver, TLS and HTTP/2 with curl and OpenAI's SDK, and CORS in Chromium.
 test-serving: $(if $(BUILT),,wasm-target) $(PYTHON_TESTS)/installed $(NODE_TESTS)/installed
@@ -33,6 +33,18 @@ test-agents: $(if $(BUILT),,wasm-target)
 		TOLMACH=$(abspath $(if $(BUILT),$(TOLMACH),$(TARGET_DIR)/debug/tolmach)) \
 		WORKERD="$$(cd tests/edge && $(EDGE_NODE) --print 'require("workerd").default')" \
 		$(AGENT_TOOLS)/python/bin/$(PYTEST) tests/agents -k '$(AGENTS)'
+
+# The manual's commands, configurations and links, and the programs in examples/, with no network but loopback. It needs
+# Linux. ARGS goes to pytest.
+MANUAL_EXAMPLES := $(addprefix --example ,$(basename $(notdir $(wildcard examples/*.rs))) notes_server write)
+test-manual: PROFILE = dev
+test-manual: npm $(if $(WHEEL),,debug-wheel) $(AGENT_TOOLS)/python/installed $(DOCKER_REGISTRY) $(COSIGN)
+	cargo build --locked --workspace --bin tolmach $(MANUAL_EXAMPLES)
+	$(TARGET_DIR)/debug/examples/write $(TARGET_DIR)/manual/models
+	python3 tests/agents/isolated.py env -i PATH="$(dir $(COSIGN)):$$PATH" BUILD=$(abspath $(TARGET_DIR))/debug \
+		CARGO_HOME="$${CARGO_HOME:-$$HOME/.cargo}" RUSTUP_HOME="$$(rustup show home)" DOCKER_REGISTRY=$(DOCKER_REGISTRY) \
+		WHEEL='$(abspath $(or $(WHEEL),$(DEBUG_WHEELS)/*.whl))' TARBALL=$(TARBALL) \
+		$(AGENT_TOOLS)/python/bin/$(PYTEST) -q tests/manual $(value ARGS)
 
 # Each cloud's default credentials, against token servers on loopback and with no other network. It needs Linux.
 test-identity: wasm-target
