@@ -8,9 +8,12 @@ use std::{
 };
 
 use pyo3::prelude::*;
+use tolmach_bindings::Local;
+
+use crate::values::raise;
 
 #[pyclass(frozen, module = "tolmach._native")]
-pub struct Doorbell(Arc<Bell>);
+pub struct Doorbell(Local<Arc<Bell>>);
 
 /// The pipe holds one byte while any number waits, and else none. So neither end ever blocks.
 struct Bell {
@@ -25,8 +28,12 @@ struct Ring {
 }
 
 impl Doorbell {
-    pub fn waker(&self, number: usize) -> Waker {
-        Arc::new(Ring { bell: self.0.clone(), number }).into()
+    pub fn waker(&self, number: usize) -> PyResult<Waker> {
+        Ok(Arc::new(Ring { bell: self.bell()?.clone(), number }).into())
+    }
+
+    fn bell(&self) -> PyResult<&Arc<Bell>> {
+        self.0.get().map_err(raise)
     }
 }
 
@@ -35,18 +42,22 @@ impl Doorbell {
     #[new]
     fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        Ok(Self(Arc::new(Bell { numbers: Mutex::default(), reader, writer })))
+        Ok(Self(Local::new(Arc::new(Bell { numbers: Mutex::default(), reader, writer }))))
     }
 
     #[cfg(unix)]
-    fn fileno(&self) -> i32 {
-        std::os::fd::AsRawFd::as_raw_fd(&self.0.reader)
+    fn fileno(&self) -> PyResult<i32> {
+        Ok(std::os::fd::AsRawFd::as_raw_fd(&self.bell()?.reader))
     }
 
-    /// The numbers that have rung. Call it only when the pipe is readable.
+    /// The numbers that have rung. A loop that was inherited in a fork also asks when another process's pipe is ready.
     fn take(&self) -> io::Result<Vec<usize>> {
-        (&self.0.reader).read_exact(&mut [0])?;
-        Ok(mem::take(&mut self.0.numbers()))
+        let Ok(bell) = self.0.get() else { return Ok(Vec::new()) };
+        let numbers = mem::take(&mut *bell.numbers());
+        if !numbers.is_empty() {
+            (&bell.reader).read_exact(&mut [0])?;
+        }
+        Ok(numbers)
     }
 }
 

@@ -1,9 +1,13 @@
 //! The native part of the Python package. `python/tolmach/_native.pyi` has its types.
 //!
-//! The thread that runs calls never takes the GIL, so Python can't hold a call up, and a call can't hold up Python's exit.
+//! The host's threads never take the GIL, so Python can't hold a call up, and a call can't hold up Python's exit.
+//!
+//! Nothing here runs code that is written in Python, but for signal handlers on the main thread. At its exit, a Python
+//! before 3.14 ends a daemon thread in the middle of such code, and with Rust's frames beneath it that aborts the process.
 
 mod doorbell;
 mod host;
+mod keys;
 mod task;
 mod uploads;
 mod values;
@@ -37,9 +41,10 @@ mod native {
         doorbell::Doorbell,
         dump_history, flush,
         host::{Body, Call, Host, Provider},
+        keys::{KeyReply, KeyRequests},
         load_history, run_program,
         task::Task,
-        uploads::{KeyReply, Upload, approve},
+        uploads::{Upload, approve},
     };
 }
 

@@ -74,7 +74,7 @@ impl Task {
     /// The result, or else `NotImplemented`, and the doorbell then rings with this number when it is time to ask again.
     fn poll<'py>(&self, py: Python<'py>, doorbell: &Doorbell, number: usize) -> PyResult<Bound<'py, PyAny>> {
         let mut work = self.take()?;
-        match work.as_mut().poll(&mut Context::from_waker(&doorbell.waker(number))) {
+        match work.as_mut().poll(&mut Context::from_waker(&doorbell.waker(number)?)) {
             Poll::Ready(result) => result.map_err(raise)?(py),
             Poll::Pending => {
                 self.replace(Some(work));

@@ -27,14 +27,32 @@ pub fn copied(bytes: &Bound<'_, PyBytes>) -> Bytes {
     Bytes::copy_from_slice(bytes.as_bytes())
 }
 
-pub fn unpack(py: Python<'_>, packed: Packed) -> PyResult<Bound<'_, PyAny>> {
-    static UNPACK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let attachments: Vec<_> = packed.attachments.iter().map(|bytes| PyBytes::new(py, bytes)).collect();
-    UNPACK.import(py, "tolmach._packing", "unpack")?.call1((packed.json, attachments))
+pub fn unpack(py: Python<'_>, mut packed: Packed) -> PyResult<Bound<'_, PyAny>> {
+    let value = json(py, mem::take(&mut packed.json))?;
+    if !packed.attachments.is_empty() {
+        restore(&value, &packed)?;
+    }
+    Ok(value)
+}
+
+/// Puts each attachment in the place of its placeholder.
+fn restore(value: &Bound<'_, PyAny>, packed: &Packed) -> PyResult<()> {
+    if let Ok(list) = value.cast::<PyList>() {
+        return list.iter().try_for_each(|item| restore(&item, packed));
+    }
+    let Ok(fields) = value.cast::<PyDict>() else { return Ok(()) };
+    let name = intern!(value.py(), "bytes");
+    if let Some(field) = fields.get_item(name)?
+        && let Some(bytes) = field.extract().ok().and_then(|placeholder| packed.attachment(placeholder))
+    {
+        fields.set_item(name, PyBytes::new(value.py(), bytes))?;
+    }
+    restore(&fields.values(), packed)
 }
 
 pub fn json(py: Python<'_>, json: String) -> PyResult<Bound<'_, PyAny>> {
-    unpack(py, Packed { json, attachments: Vec::new() })
+    static SCAN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    SCAN.import(py, "tolmach._packing", "scan")?.call1((json, 0))?.get_item(0)
 }
 
 pub fn raise(failure: Failure) -> PyErr {

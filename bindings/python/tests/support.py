@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import select
 import socket
 import threading
@@ -14,11 +15,16 @@ from pathlib import Path
 # Only a hang takes this long.
 PATIENCE = 300
 ROGUE = Path(os.environ["ROGUE"])
+MANUAL = (Path(__file__).parents[3] / "docs/guides/python.md").read_text("utf-8")
 
 
 @cache
 def rogue_adapter():
     return {"path": str(ROGUE), "sha256": hashlib.sha256(ROGUE.read_bytes()).hexdigest()}
+
+
+def manual_examples():
+    return re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 
 def user(text):

@@ -68,6 +68,26 @@ for _ in range(10):
     assert run(HELPERS + script) == ["child"] * 10
 
 
+def test_children_that_go_on_with_their_parents_event_loop(run):
+    script = """
+import asyncio
+loop = asyncio.new_event_loop()
+async def ask(times):
+    for _ in range(times):
+        await host.generate("Hi", model="vendor")
+loop.run_until_complete(ask(1))
+children = []
+for _ in range(2):
+    children.append(os.fork())
+    if not children[-1]:
+        loop.run_until_complete(ask(20))
+        os._exit(0)
+loop.run_until_complete(ask(20))
+print(*(os.waitpid(child, 0)[1] for child in children))
+"""
+    assert run(HELPERS + script) == ["0", "0"]
+
+
 def test_a_child_of_a_process_with_a_store_is_told_why_not(run):
     script = """
 host = tolmach.Host(config | {"server": {"store": "state"}})

@@ -1,9 +1,11 @@
 """The async SDKs and the frameworks, as the manual sets them up. `tests/clients` has the sync SDKs."""
 
 import asyncio
+import re
 
 import anthropic
 import httpx
+import httpx2
 import openai
 import pytest
 from google import genai
@@ -11,7 +13,7 @@ from langchain_openai import ChatOpenAI
 from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
-from support import user
+from support import MANUAL, user
 
 
 async def joined(stream, text_of):
@@ -60,3 +62,10 @@ def test_a_proxy_in_the_environment_gets_nothing(host, vendor, monkeypatch):
     client = openai.OpenAI(**host.openai(), max_retries=0)
     assert client.chat.completions.create(model="echo", messages=user("Hi")).choices[0].message.content == "Hi"
     assert not vendor.asked.is_set()
+
+
+def test_each_line_of_the_manual_makes_its_client(host):
+    lines = re.findall(r"`([\w.]+\([^`]*(?:\*\*|=)host\.[^`]*)`", MANUAL)
+    made = [type(eval(line, globals() | {"host": host})) for line in lines]
+    sdks = [openai.OpenAI, openai.AsyncOpenAI, anthropic.Anthropic, anthropic.AsyncAnthropic, genai.Client]
+    assert made == [*sdks, ChatOpenAI, OpenAIChatModel, httpx2.Client]

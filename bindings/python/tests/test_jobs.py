@@ -7,7 +7,7 @@ import random
 
 import pytest
 import tolmach
-from support import user
+from support import manual_examples, user
 
 WEATHER = {"name": "weather", "parameters": {"type": "object", "properties": {"z": {}, "a": {}}}}
 
@@ -154,3 +154,8 @@ def test_other_mistakes(host):
         tolmach.load_history('{"version": 2, "messages": []}')
     with pytest.raises(tolmach.Error, match="^provider-not-found"):
         host.generate("Hi", model="nobody").answer()
+
+
+def test_the_manuals_examples(run):
+    script = "".join(manual_examples()[:-1]).replace('"local": {}', '"echo": {}')
+    assert " ".join(run(script)) == "Why is the sky blue?Where is it?"

@@ -121,6 +121,24 @@ def test_exit_with_calls_open(run):
     """) == ["leaving"]
 
 
+@pytest.mark.parametrize("stored", ["with_media", "'no history'"])
+def test_exit_while_daemon_threads_are_given_values_or_errors(run, stored):
+    assert run(f"""
+        import contextlib, threading, time
+        sys.setswitchinterval(1e-6)
+        parts = [dict(body=dict(media=tolmach.media("image/png", b"x")))] * 300
+        with_media = tolmach.dump_history([dict(role="user", parts=parts)])
+        def load_for_ever():
+            while True:
+                with contextlib.suppress(tolmach.Error):
+                    tolmach.load_history({stored})
+        for _ in range(8):
+            threading.Thread(target=load_for_ever, daemon=True).start()
+        time.sleep(0.1)
+        print("leaving")
+    """) == ["leaving"]
+
+
 @pytest.mark.parametrize(
     "steps",
     [
@@ -129,6 +147,8 @@ def test_exit_with_calls_open(run):
         "host = make(); enable()",
         "enable(); host = make(); disable()",
         "host = make(); enable(); warm(host); disable(); warm(host); enable()",
+        # No thread of the host's ever sleeps.
+        "host = make(); calls = [spin(host) for _ in range(16)]; enable()",
     ],
 )
 def test_a_trap_is_an_error_beside_faulthandler(run, steps):
@@ -137,6 +157,10 @@ from faulthandler import disable, enable
 def warm(host):
     host.generate("Hi", model="echo").answer()
     return host
+def spin(host):
+    call = host.generate('{{"midway": "spin"}}', model="rogue")
+    next(event for event in call if event["type"] == "text")
+    return call
 def make():
     return warm(tolmach.Host(config))
 {TRAP}

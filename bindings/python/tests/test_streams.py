@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 
 import openai
 import pytest
@@ -107,3 +108,22 @@ def test_many_calls_on_one_loop(host, run_loop):
         return await asyncio.gather(*(host.generate(f"call {number}", model="echo") for number in range(200)))
 
     assert [answer["text"] for answer in run_loop(main())] == [f"call {number}" for number in range(200)]
+
+
+@pytest.mark.parametrize("way", ["native", "transport"])
+def test_a_stream_that_is_ahead_of_its_reader_leaves_the_loop_its_turns(host, way):
+    async def read():
+        if way == "native":
+            stream = host.generate("flood", model="vendor")
+        else:
+            stream = await chat(openai.AsyncOpenAI(**host.async_openai()), "flood")
+        # Each item has 4,000 characters, and a batch or a chunk has far fewer than 200 such.
+        turns = []
+        async for _ in stream:
+            turns.append(asyncio.create_task(asyncio.sleep(0)))
+            # The next batch is there by the time that it is asked for.
+            time.sleep(0.002)
+            if len(turns) == 600:
+                return all(turn.done() for turn in turns[:200])
+
+    assert asyncio.run(read())

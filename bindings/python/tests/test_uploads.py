@@ -1,13 +1,15 @@
 """An application's path for its users' adapters."""
 
 import asyncio
+import gc
 import json
 import threading
+import weakref
 
 import openai
 import pytest
 import tolmach
-from support import PATIENCE, ROGUE, first_text, user
+from support import PATIENCE, ROGUE, first_text, manual_examples, user
 
 COMPONENT = ROGUE.read_bytes()
 CHOSEN = ("allow.text POST", "auth")
@@ -127,3 +129,35 @@ def test_exit_while_a_key_function_runs(run, approval, settings):
         print(asked.wait())
     """
     assert run(script) == ["True"]
+
+
+def test_a_key_function_lives_as_long_as_what_may_ask_it(upload, settings):
+    class Session:
+        def __init__(self):
+            self.provider = upload.provider("ann", settings, self.key)
+
+        def key(self):
+            return "sk-0123456789"
+
+    session = Session()
+    alive = weakref.ref(session)
+    client = openai.OpenAI(**session.provider.openai())
+    call = session.provider.generate("Hi")
+    del session
+    gc.collect()
+    assert call.answer()["text"] == "Hello"
+    del call
+    gc.collect()
+    assert client.chat.completions.create(model="m", messages=user("Hi")).choices[0].message.content == "Hello"
+    del client
+    for thread in threading.enumerate():
+        if thread.name == "tolmach-key":
+            thread.join(PATIENCE)
+    gc.collect()
+    assert alive() is None
+
+
+def test_the_manuals_example(host, approval, settings, vendor):
+    names = {"component": COMPONENT, "chosen_ids": approval["granted"], "posted": settings, "user": "ann"}
+    exec(manual_examples()[-1], {"tolmach": tolmach, "host": host, "vault": {"ann": "sk-0123456789"}, **names})
+    assert vendor.keys == ["sk-0123456789"]

@@ -49,6 +49,11 @@ impl Packed {
         format!("{PLACEHOLDER}{:0DIGITS$}", self.attachments.len() - 1)
     }
 
+    /// The attachment that this string stands for, if it is a placeholder.
+    pub fn attachment(&self, placeholder: &str) -> Option<&Bytes> {
+        self.attachments.get(number_in(placeholder)?)
+    }
+
     /// Events as one array.
     pub fn events(mut events: Vec<Event>) -> Self {
         let mut packed = Self::default();
@@ -134,7 +139,12 @@ impl Packed {
 
 fn attachment_number(bytes: &[u8]) -> Option<usize> {
     let has_its_length = bytes.len() * 4 == (PLACEHOLDER.len() + DIGITS) * 3;
-    has_its_length.then(|| BASE64_STANDARD.encode(bytes))?.strip_prefix(PLACEHOLDER)?.parse().ok()
+    number_in(&has_its_length.then(|| BASE64_STANDARD.encode(bytes))?)
+}
+
+fn number_in(placeholder: &str) -> Option<usize> {
+    let digits = placeholder.strip_prefix(PLACEHOLDER)?;
+    (digits.len() == DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().ok())?
 }
 
 fn media_in(messages: &mut [Message]) -> impl Iterator<Item = &mut Media> {

@@ -24,10 +24,11 @@ class Call:
     when a wait for it is interrupted.
     """
 
-    __slots__ = ("_native", "_unread")
+    __slots__ = ("_key", "_native", "_unread")
 
-    def __init__(self, native: _native.Call) -> None:
+    def __init__(self, native: _native.Call, key: object) -> None:
         self._native = native
+        self._key = key
         # It outlives a loop, so that one which is left early loses no event.
         self._unread: Iterator[Event] = iter(())
 

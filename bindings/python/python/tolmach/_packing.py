@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping
 
 from ._native import PLACEHOLDER
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+# The native part reads JSON with this, which unlike `json.loads` is all in C.
+scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 def pack(value: object) -> tuple[str, list[bytes]]:
@@ -20,22 +19,9 @@ def pack(value: object) -> tuple[str, list[bytes]]:
         if not isinstance(item, (bytes, bytearray, memoryview)):
             return _plain(item)
         attachments.append(bytes(item))
-        return _placeholder(len(attachments) - 1)
+        return f"{PLACEHOLDER}{len(attachments) - 1:08}"
 
     return dumps(value, attach), attachments
-
-
-def unpack(text: str, attachments: list[bytes]) -> Any:
-    if not attachments:
-        return json.loads(text)
-    by_placeholder = {_placeholder(number): content for number, content in enumerate(attachments)}
-
-    def restore(item: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(placeholder := item.get("bytes"), str):
-            item["bytes"] = by_placeholder.get(placeholder, placeholder)
-        return item
-
-    return json.loads(text, object_hook=restore)
 
 
 def _plain(item: object) -> object:
@@ -48,7 +34,3 @@ def _plain(item: object) -> object:
 
 def dumps(value: object, default: Callable[[object], object] = _plain) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False, default=default)
-
-
-def _placeholder(number: int) -> str:
-    return f"{PLACEHOLDER}{number:08}"

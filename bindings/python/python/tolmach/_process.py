@@ -15,8 +15,7 @@ _MAX_FLUSH_SECONDS = 5
 
 
 def register_hooks() -> None:
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=_native.before_fork, after_in_parent=_native.after_fork_in_parent)
+    os.register_at_fork(before=_native.before_fork, after_in_parent=_native.after_fork_in_parent)
     atexit.register(lambda: _native.flush().wait(_MAX_FLUSH_SECONDS))
 
 

@@ -47,8 +47,10 @@ class Provider:
     with `timeout` in seconds and `session`.
     """
 
-    def __init__(self, native: _native.Provider) -> None:
+    def __init__(self, native: _native.Provider, key: object = None) -> None:
         self._provider = native
+        # The host holds a key function weakly, so this provider, its calls and its transports keep it alive.
+        self._key = key
 
     def generate(self, prompt: str | None = None, /, **request: Unpack[_Text]) -> Call:
         """Chats, or completes a text. The prompt is the user's next message, after any `messages`."""
@@ -120,7 +122,7 @@ class Provider:
         """An httpx2 transport, sync and async, that leads into the server's own service with no socket."""
         from .transport import Transport
 
-        return Transport(self._provider)
+        return Transport(self._provider, self._key)
 
     def _call(self, job: str, keywords: Mapping[str, Any], **positional: object) -> Call:
         request = dict(keywords)
@@ -129,7 +131,7 @@ class Provider:
                 raise TypeError(f"`{name}` is given twice")
         timeout = request.pop("timeout", None)
         session = request.pop("session", None)
-        return Call(self._provider.call(job, pack(request), timeout, session))
+        return Call(self._provider.call(job, pack(request), timeout, session), self._key)
 
     def _count(self, request: dict[str, Any]) -> _native.Task[types.TokenCount]:
         timeout = request.pop("timeout", None)

@@ -47,17 +47,19 @@ class Upload:
 
     def provider(self, name: str, settings: Settings, key: Key = None) -> Provider:
         """One user's provider. A function, sync or async, is asked for the key at each call, on another thread."""
-        from ._keys import source
+        from ._keys import Source
 
-        return Provider(self._upload.provider(name, dumps(settings), source(key, None)).wait())
+        source = Source(key, None)
+        return Provider(self._upload.provider(name, dumps(settings), source.for_host()).wait(), source)
 
     async def async_provider(self, name: str, settings: Settings, key: Key = None) -> Provider:
         """As `provider`, but an async function for the key runs on this event loop."""
         from asyncio import get_running_loop
 
-        from ._keys import source
+        from ._keys import Source
 
-        return Provider(await wait(self._upload.provider(name, dumps(settings), source(key, get_running_loop()))))
+        source = Source(key, get_running_loop())
+        return Provider(await wait(self._upload.provider(name, dumps(settings), source.for_host())), source)
 
     def remove(self) -> None:
         """Ends its providers' calls, running and later ones, as `provider-not-found`."""

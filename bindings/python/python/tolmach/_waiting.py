@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextvars import Context
 from weakref import WeakKeyDictionary
 
@@ -31,6 +32,8 @@ class _Waiters:
 
 
 _waiters: WeakKeyDictionary[asyncio.AbstractEventLoop, _Waiters] = WeakKeyDictionary()
+# A child may go on with its parent's loop, but the doorbell stays with the parent.
+os.register_at_fork(after_in_child=_waiters.clear)
 
 
 async def wait(task: _native.Task[T], timeout: float | None = None) -> T:
@@ -43,7 +46,10 @@ async def wait(task: _native.Task[T], timeout: float | None = None) -> T:
     number = id(task)
     deadline = None if timeout is None else loop.time() + timeout
     try:
-        while (result := task.poll(waiters.doorbell, number)) is NotImplemented:
+        if (result := task.poll(waiters.doorbell, number)) is not NotImplemented:
+            # Or a stream that is always ahead of its reader would keep the loop to itself.
+            await asyncio.sleep(0)
+        while result is NotImplemented:
             future = waiters.futures[number] = loop.create_future()
             timer = None if deadline is None else loop.call_at(deadline, _expire, future)
             try:
@@ -51,6 +57,7 @@ async def wait(task: _native.Task[T], timeout: float | None = None) -> T:
             finally:
                 if timer:
                     timer.cancel()
+            result = task.poll(waiters.doorbell, number)
         return result
     finally:
         task.cancel()

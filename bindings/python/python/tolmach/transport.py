@@ -26,8 +26,9 @@ class Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     A client of the older `httpx` takes it too.
     """
 
-    def __init__(self, provider: _native.Provider) -> None:
+    def __init__(self, provider: _native.Provider, key: object) -> None:
         self._provider = provider
+        self._key = key
 
     def client(self) -> httpx2.Client:
         return httpx2.Client(transport=self, base_url=_native.BASE_URL, timeout=_TIMEOUT, trust_env=False)
@@ -38,23 +39,32 @@ class Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         sending = self._send(request, request.read())
         try:
-            return _response(request, *sending.wait(_read_timeout(request)))
+            return self._response(request, sending.wait(_read_timeout(request)))
         except (Error, TimeoutError) as error:
             raise _translated(error, request) from error
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         sending = self._send(request, await request.aread())
         try:
-            return _response(request, *await wait(sending, _read_timeout(request)))
+            return self._response(request, await wait(sending, _read_timeout(request)))
         except (Error, TimeoutError) as error:
             raise _translated(error, request) from error
 
     def _send(self, request: httpx2.Request, body: bytes) -> _native.Task[_native.Response]:
         return self._provider.request(request.method, request.url.raw_path, request.headers.raw, body)
 
+    def _response(self, request: httpx2.Request, received: _native.Response) -> httpx2.Response:
+        status, headers, first, rest = received
+        library = _library(request)
+        stream = library.ByteStream(first) if rest is None else _stream_class(library)(self, request, first, rest)
+        response: httpx2.Response = library.Response(status, headers=headers, stream=stream)
+        return response
+
 
 class _Stream:
-    def __init__(self, request: httpx2.Request, first: bytes, rest: _native.Body) -> None:
+    def __init__(self, transport: Transport, request: httpx2.Request, first: bytes, rest: _native.Body) -> None:
+        # For its key function, which the call may ask again.
+        self._transport = transport
         self._request = request
         self._first = first
         self._rest = rest
@@ -86,15 +96,6 @@ class _Stream:
 
     async def aclose(self) -> None:
         self.close()
-
-
-def _response(
-    request: httpx2.Request, status: int, headers: list[tuple[bytes, bytes]], first: bytes, rest: _native.Body | None
-) -> httpx2.Response:
-    library = _library(request)
-    stream = library.ByteStream(first) if rest is None else _stream_class(library)(request, first, rest)
-    response: httpx2.Response = library.Response(status, headers=headers, stream=stream)
-    return response
 
 
 def _library(request: httpx2.Request) -> ModuleType:

@@ -6,7 +6,7 @@
 use std::{
     sync::{
         OnceLock,
-        atomic::{AtomicUsize, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
     thread,
     time::{Duration, Instant},
@@ -19,6 +19,8 @@ use crate::{Failure, Result};
 
 const MAX_WAIT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
+
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
 /// It has no lock of its own, since a child reads it.
 #[derive(Default)]
@@ -51,6 +53,29 @@ pub fn before() {
 /// Lets the host's threads go on.
 pub fn after_in_parent() {
     Process::current().gate.forks.fetch_update(SeqCst, SeqCst, |forks| forks.checked_sub(1)).ok();
+}
+
+/// A number that is higher in a forked child than in its parent. A process's id won't do: a child can have an
+/// ancestor's, and asking for it is a system call.
+pub(super) fn generation() -> usize {
+    static IS_COUNTING: AtomicBool = AtomicBool::new(false);
+    // A lock here could be left held by a fork, and counting each fork twice does no harm.
+    if !IS_COUNTING.load(SeqCst) {
+        #[cfg(unix)]
+        count_forks();
+        IS_COUNTING.store(true, SeqCst);
+    }
+    GENERATION.load(SeqCst)
+}
+
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "fork handlers have no safe interface")]
+fn count_forks() {
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, SeqCst);
+    }
+    // SAFETY: the handler only changes an atomic, which a child may do.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
 }
 
 impl Gate {

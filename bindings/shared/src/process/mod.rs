@@ -37,7 +37,11 @@ pub(crate) struct Threads {
 
 /// The runtime of this process's calls. It starts when it is first needed.
 pub fn runtime() -> Result<&'static Handle> {
-    Ok(&Process::current().threads()?.calls)
+    let threads = Process::current().threads()?;
+    // The host's threads look too, but only as they wake, and under load they never sleep.
+    #[cfg(unix)]
+    signals::reclaim();
+    Ok(&threads.calls)
 }
 
 impl Process {
@@ -86,5 +90,5 @@ fn build(builder: &mut Builder, gate: &'static Gate) -> io::Result<Runtime> {
 fn begin_work(gate: &Gate) {
     gate.enter();
     #[cfg(unix)]
-    signals::reclaim();
+    signals::claim_thread();
 }

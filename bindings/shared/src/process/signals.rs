@@ -1,8 +1,8 @@
 //! Keeps the sandbox's traps its own, whatever handlers the program installs.
 //!
 //! An adapter's trap arrives as a signal. wasmtime installs its handlers once, so one that comes later, as Python's
-//! `faulthandler` may, would take a trap for a crash. Removing an earlier one removes wasmtime's too. So each of the
-//! host's threads looks as it wakes, and puts [`dispatch`] in front of whatever it finds.
+//! `faulthandler` may, would take a trap for a crash. Removing an earlier one removes wasmtime's too. So whenever work
+//! starts or one of the host's threads wakes, [`dispatch`] is put in front of whatever is found.
 
 #![expect(unsafe_code, reason = "signal handlers have no safe interface")]
 
@@ -48,8 +48,13 @@ pub fn note_sandbox_handlers() {
 }
 
 /// Sees to it that a trap on this thread reaches the sandbox.
-pub fn reclaim() {
+pub fn claim_thread() {
     RUNS_ADAPTERS.set(true);
+    reclaim();
+}
+
+/// Takes back each signal for which the program has installed a handler since.
+pub fn reclaim() {
     let ours = dispatch as Handler as usize;
     for trap in TRAPS.get().into_iter().flatten() {
         let found = current(trap.signal);
