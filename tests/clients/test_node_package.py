@@ -1,4 +1,7 @@
-"""Installs the Node package's tarball in an empty folder, and runs its tests there. `make test-node` sets the variables."""
+"""Installs the Node package's tarball in an empty folder, and runs its tests there.
+
+`make test-node` and `make test-chat` set the variables.
+"""
 
 import json
 import os
@@ -13,6 +16,8 @@ pytestmark = pytest.mark.skipif("TARBALL" not in os.environ, reason="`make test-
 
 CLIENTS = Path(__file__).parent
 OWN_TESTS = CLIENTS.parents[1] / "bindings/node/tests"
+EXAMPLE = CLIENTS.parents[1] / "examples/chat"
+PASSED_ON = {name: os.environ[name] for name in ["ROGUE", "HF_HOME", "CHROMIUM", "SCREENSHOTS"] if name in os.environ}
 
 
 class Application:
@@ -20,7 +25,7 @@ class Application:
         self.age = age
         self.folder = root / "application"
         path = f"{Path(os.environ[f'{age}_NODE']).parent}:{os.environ['PATH']}"
-        self.environment = ENVIRONMENT | {"PATH": path, "HOME": str(root), "ROGUE": os.environ["ROGUE"]}
+        self.environment = ENVIRONMENT | PASSED_ON | {"PATH": path, "HOME": str(root), "HF_HUB_OFFLINE": "1"}
         self.folder.mkdir()
         self.run("npm", "install", "--prefix", ".", "--offline", "--ignore-scripts", os.environ["TARBALL"])
         # Node looks for packages in the folders above, too.
@@ -54,3 +59,9 @@ def test_sdks(application, config, name):
     shutil.copy(CLIENTS / name, application.folder)
     (application.folder / "tolmach.json").write_text(json.dumps(config))
     application.test(name, CONFIG_FILE="tolmach.json")
+
+
+@pytest.mark.parametrize("application", ["NEWEST"], indirect=True)
+def test_example(application):
+    shutil.copytree(EXAMPLE, application.folder / "chat", ignore=shutil.ignore_patterns("node_modules"))
+    application.test("browser/chat.test.mjs")

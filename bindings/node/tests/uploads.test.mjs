@@ -4,11 +4,12 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { inspect, promisify } from "node:util";
 
 import { approve, Host } from "tolmach";
 
-import { ask, KEY, nextText, ROGUE, startVendor } from "./support.mjs";
+import { ask, collectingUntil, KEY, nextText, ROGUE, startVendor } from "./support.mjs";
 
 const host = await Host.load({ uploads: { public_only: false } });
 const review = await host.examineUpload(ROGUE);
@@ -88,4 +89,33 @@ test("removing an upload ends its running and later calls", async (t) => {
   upload.remove();
   await assert.rejects(call.answer(), { code: "provider-not-found" });
   await assert.rejects(provider.generate(ask("Hi")).answer(), { code: "provider-not-found" });
+});
+
+test("a call keeps its key, though its provider is collected while it waits for its turn", async (t) => {
+  const vendor = await startVendor(t);
+  const narrow = await Host.load({ uploads: { public_only: false, limits: { concurrency: 1 } } });
+  const upload = await narrow.loadUpload(ROGUE, JSON.parse(stored));
+  const start = async (key) => (await upload.provider("ann", { base_url: vendor.url }, key)).generate(ask("Hi")).answer();
+  const answers = [start(KEY)];
+  const first = await vendor.next();
+  answers.push(start(() => `${KEY}2`));
+  await collectingUntil(setTimeout(500));
+  first.response.end("one");
+  const second = await vendor.next();
+  assert.equal(second.request.url, `/chat?leak=${KEY}2`);
+  second.response.end("two");
+  assert.deepEqual((await Promise.all(answers)).map(({ text }) => text), ["one", "two"]);
+});
+
+test("a provider is collected though the function for its key refers to it", async (t) => {
+  const { upload, vendor } = await providerAtVendor(t, KEY);
+  async function signIn() {
+    const user = { key: KEY };
+    user.provider = await upload.provider("ann", { base_url: vendor.url }, () => user.key);
+    return new WeakRef(user);
+  }
+  const user = await signIn();
+  await setTimeout();
+  gc();
+  assert.equal(user.deref(), undefined);
 });

@@ -4,6 +4,7 @@ import { isUint8Array } from "node:util/types";
 
 import { onAbort } from "./abort.js";
 import { withErrors } from "./error.js";
+import { shareKey } from "./key.js";
 import { addon, type Pending, type Provider } from "./native.js";
 import { next, result } from "./wait.js";
 
@@ -17,15 +18,16 @@ interface Sent {
   signal: AbortSignal | undefined;
 }
 
-/** A request's signal follows the program's only while the request lives. */
-const requests = new WeakMap<AbortSignal, Request>();
+/** A request's signal follows the program's only while that request lives, and any that it was made from. */
+const requests = new WeakMap<AbortSignal, unknown[]>();
 
 export async function fetchFrom(provider: Provider, ...[input, init]: Parameters<Fetch>): Promise<Response> {
-  const { method, url, headers, body, signal } = plain(input, init) ?? (await gathered(new Request(input, init)));
+  const { method, url, headers, body, signal } = plain(input, init) ?? (await gathered(input, init));
   signal?.throwIfAborted();
   flushAtExit();
-  const { first, rest, ...head } = await result(provider.request(method, url, [...headers], body), signal);
-  if (rest) return new Response(stream(first, rest, signal), head);
+  const responding = shareKey(provider, provider.request(method, url, [...headers], body));
+  const { first, rest, ...head } = await result(responding, signal);
+  if (rest) return new Response(stream(first, shareKey(responding, rest), signal), head);
   return new Response(first.length > 0 && method !== "HEAD" ? first : null, head);
 }
 
@@ -43,11 +45,12 @@ function plain(input: string | URL | Request, init: RequestInit = {}): Sent | un
   };
 }
 
-async function gathered(request: Request): Promise<Sent> {
+async function gathered(...[input, init]: Parameters<Fetch>): Promise<Sent> {
+  const request = new Request(input, init);
   const { method, url, headers, signal } = request;
+  requests.set(signal, [input, request]);
   const chunks: Uint8Array[] = [];
   await request.body?.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }), { signal });
-  requests.set(signal, request);
   return { method, url, headers, body: Buffer.concat(chunks), signal };
 }
 

@@ -1,6 +1,7 @@
 import { Call, type CallOptions } from "./call.js";
 import { withErrors } from "./error.js";
 import { type Fetch, fetchFrom } from "./fetch.js";
+import { shareKey } from "./key.js";
 import type * as model from "./model.js";
 import { addon, type Provider as NativeProvider } from "./native.js";
 import { pack } from "./packed.js";
@@ -83,16 +84,19 @@ export class Provider {
   /** The models on offer. */
   async models(options: CallOptions = {}): Promise<model.Model[]> {
     options.signal?.throwIfAborted();
-    return JSON.parse(await result(this.#provider.models(options), options.signal));
+    const listing = shareKey(this.#provider, this.#provider.models(options));
+    return JSON.parse(await result(listing, options.signal));
   }
 
   /** The size of a prompt. */
   async countTokens(request: model.Request, options: CallOptions = {}): Promise<model.TokenCount> {
     options.signal?.throwIfAborted();
-    return JSON.parse(await result(this.#provider.countTokens(pack(request), options), options.signal));
+    const counting = shareKey(this.#provider, this.#provider.countTokens(pack(request), options));
+    return JSON.parse(await result(counting, options.signal));
   }
 
   #call(job: model.JobKind, request: unknown, options: CallOptions = {}): Call {
-    return new Call(() => withErrors(() => this.#provider.call(job, pack(request), options)), options.signal);
+    const start = () => withErrors(() => this.#provider.call(job, pack(request), options));
+    return shareKey(this.#provider, new Call(start, options.signal));
   }
 }

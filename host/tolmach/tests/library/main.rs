@@ -1,6 +1,7 @@
 //! The crate as an embedder uses it.
 
 mod catalog;
+mod embedder;
 mod files;
 mod forms;
 mod hosts;
