@@ -1,6 +1,7 @@
 # The tests beyond `cargo test`, and the benchmark. The Makefile includes this.
 
 include tests/tools.mk
+include tests/platforms/platforms.mk
 include bindings/python/python.mk
 include bindings/types/types.mk
 include bindings/node/npm.mk

@@ -15,7 +15,9 @@ use crate::{
 /// Holds the lock until the file is dropped. It polls, since a thread that waited could not be cancelled.
 pub async fn lock(path: &Path, report: &Report) -> Result<File> {
     tokio::fs::create_dir_all(path.parent().unwrap_or(path)).await.writing(path)?;
-    let file = tokio::fs::File::options().append(true).create(true).open(path).await.writing(path)?.into_std().await;
+    // Windows can't lock a file that is open only for appending.
+    let file = tokio::fs::File::options().create(true).write(true).truncate(false).open(path).await;
+    let file = file.writing(path)?.into_std().await;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),

@@ -25,6 +25,7 @@ pub struct SandboxOptions {
     /// Keeps memory mapped for this many calls at once, which halves the cost of a small call. Each slot reserves
     /// 4 GiB of address space, so it suits a server that has the process to itself. Where that much can't be had,
     /// calls map only what they use and adapters run more slowly, since their every access to memory is then checked.
+    /// On Windows it only bounds the calls that run at once.
     pub pool: Option<u32>,
     /// Where a streamed call goes on once its adapter has kept a thread busy for a few milliseconds, as a local model
     /// does. Without one, it takes turns with the other tasks of its caller's runtime.
@@ -89,6 +90,8 @@ impl Sandbox {
 }
 
 fn start_engine(pool: Option<u32>) -> wasmtime::Result<(Engine, Layout)> {
+    // Windows commits a pool's tables at once, which for the server's is 15 GiB.
+    let pool = pool.filter(|_| cfg!(not(windows)));
     let layout = pool.map_or(Layout::OnDemand, Layout::Pooled);
     match engine(layout) {
         Err(error) if pool.is_some() => {

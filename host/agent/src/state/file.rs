@@ -83,7 +83,8 @@ impl StateFile {
     }
 
     fn claim(path: &Path) -> io::Result<Self> {
-        let lock = File::options().create(true).append(true).open(lock_path(path))?;
+        // Windows can't lock a file that is open only for appending.
+        let lock = File::options().create(true).write(true).truncate(false).open(lock_path(path))?;
         // A run that has just been dropped keeps the lock until its last save has landed.
         for _ in 0..300 {
             match lock.try_lock() {

@@ -1,6 +1,6 @@
 //! An MCP server's process, with whatever that starts.
 
-use std::{io, process::Stdio, time::Duration};
+use std::{env, io, path::PathBuf, process::Stdio, time::Duration};
 
 use rmcp::transport::child_process::process_wrap::tokio as wrap;
 use tokio::{
@@ -12,6 +12,12 @@ use crate::McpServer;
 
 /// How long a server has to end at each step of stopping it.
 const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// On Windows, a program can't open a socket, run a script or find its own folders without these.
+const SYSTEM_VARIABLES: &[&str] = match cfg!(windows) {
+    true => &["APPDATA", "COMSPEC", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"],
+    false => &[],
+};
 
 /// Dropping it kills the server and its children.
 pub(super) struct Process(Box<dyn wrap::ChildWrapper>);
@@ -57,13 +63,27 @@ impl Drop for Process {
 }
 
 fn command(server: &McpServer) -> Command {
-    // Platforms differ on whether a relative path starts from the old folder or the new one.
-    let in_folder = server.cwd.as_ref().filter(|_| server.command.components().count() > 1);
-    let mut command = Command::new(in_folder.map_or(server.command.clone(), |folder| folder.join(&server.command)));
-    command.args(&server.args).env_clear().envs(&server.env).kill_on_drop(true);
+    let system = SYSTEM_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
+    let mut command = Command::new(program(server));
+    command.args(&server.args).env_clear().envs(system).envs(&server.env).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     if let Some(folder) = &server.cwd {
         command.current_dir(folder);
     }
     command
+}
+
+fn program(server: &McpServer) -> PathBuf {
+    // Platforms differ on whether a relative path starts from the old folder or the new one.
+    let in_folder = server.cwd.as_ref().filter(|_| server.command.components().count() > 1);
+    let program = in_folder.map_or(server.command.clone(), |folder| folder.join(&server.command));
+    // Left alone, Windows looks only for `npx.exe`, and never finds `npx.cmd`.
+    #[cfg(windows)]
+    {
+        let path = server.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
+        if let Ok(found) = which::which_in(&program, path, env::current_dir().unwrap_or_default()) {
+            return found;
+        }
+    }
+    program
 }

@@ -2,13 +2,16 @@
 
 use std::{
     fs::File,
-    io::Read,
+    io::{Read, SeekFrom},
     path::{Path, PathBuf},
 };
 
 use reqwest::{StatusCode, header::CONTENT_RANGE};
 use sha2::{Digest, Sha256};
-use tokio::{fs, io::AsyncWriteExt};
+use tokio::{
+    fs,
+    io::{AsyncSeekExt, AsyncWriteExt},
+};
 use tolmach_core::root_cause;
 
 use super::client::{FileInfo, Hub};
@@ -26,7 +29,9 @@ impl Download<'_> {
     pub async fn to(&self, blob: &Path) -> Result<()> {
         let partial = blob.with_added_extension("incomplete");
         fs::create_dir_all(blob.parent().unwrap_or(blob)).await.writing(blob)?;
-        let mut file = fs::File::options().append(true).create(true).open(&partial).await.writing(&partial)?;
+        // Windows can't shorten a file that is open only for appending.
+        let file = fs::File::options().create(true).write(true).truncate(false).open(&partial).await;
+        let mut file = file.writing(&partial)?;
         let mut have = file.metadata().await.writing(&partial)?.len();
         while have < self.info.size {
             let outcome = self.resume(&mut file, &partial, have).await;
@@ -57,6 +62,7 @@ impl Download<'_> {
         } else if !range.starts_with(format!("bytes {have}-").as_bytes()) {
             return Err(self.hub.failed("it sent another part of the file than was asked for"));
         }
+        file.seek(SeekFrom::Start(have)).await.writing(path)?;
         while have <= self.info.size
             && let Some(chunk) =
                 response.chunk().await.map_err(|error| self.hub.failed(root_cause(&error.without_url())))?

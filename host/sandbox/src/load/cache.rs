@@ -5,7 +5,7 @@ use std::{
     fs::{self, DirBuilder, File, Metadata},
     hash::{DefaultHasher, Hash, Hasher},
     io::{self, Read, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -38,14 +38,15 @@ impl Cache {
     /// An entry, unless it is missing or damaged, or someone else could have written it.
     pub(super) fn get(&self, digest: &Digest) -> Option<Artifact> {
         let name = self.name(digest);
-        ensure_private(&self.folder.metadata().ok()?).ok()?;
-        let mut file = File::open(self.folder.join(&name)).ok()?;
+        ensure_private(&self.folder, &self.folder.metadata().ok()?).ok()?;
+        let path = self.folder.join(&name);
+        let mut file = File::open(&path).ok()?;
         // Asked of the open file, so that nothing can be swapped in after the check.
         let metadata = file.metadata().ok()?;
-        ensure_private(&metadata).ok()?;
+        ensure_private(&path, &metadata).ok()?;
         if metadata.modified().is_ok_and(|used| used.elapsed().is_ok_and(|age| age > USE_PRECISION)) {
-            // A cache that is read-only still serves.
-            file.set_modified(SystemTime::now()).ok();
+            // Windows sets a time only through a file that is open for writing. A read-only cache still serves.
+            File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
         }
         let mut code = Vec::new();
         file.read_to_end(&mut code).ok()?;
@@ -58,7 +59,7 @@ impl Cache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.folder)?;
-        ensure_private(&self.folder.metadata()?)?;
+        ensure_private(&self.folder, &self.folder.metadata()?)?;
 
         let name = self.name(digest);
         let mut file = NamedTempFile::new_in(&self.folder)?;
@@ -100,7 +101,7 @@ fn checksum(name: &str, code: &[u8]) -> [u8; CHECKSUM_BYTES] {
 }
 
 #[cfg(unix)]
-fn ensure_private(metadata: &Metadata) -> io::Result<()> {
+fn ensure_private(_: &Path, metadata: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;
     match metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0 {
         true => Ok(()),
@@ -108,9 +109,14 @@ fn ensure_private(metadata: &Metadata) -> io::Result<()> {
     }
 }
 
+/// Windows keeps other users out of a user's own folder. Elsewhere on a drive, it lets them write.
 #[cfg(not(unix))]
-fn ensure_private(_: &Metadata) -> io::Result<()> {
-    Err(io::Error::other("who can write to the cache can't be checked on this system"))
+fn ensure_private(path: &Path, _: &Metadata) -> io::Result<()> {
+    let home = std::env::home_dir().ok_or(io::ErrorKind::NotFound)?;
+    match path.canonicalize()?.starts_with(home.canonicalize()?) {
+        true => Ok(()),
+        false => Err(io::Error::other("the cache is outside the user's own folder")),
+    }
 }
 
 #[cfg(all(test, unix))]

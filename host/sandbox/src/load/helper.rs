@@ -12,17 +12,20 @@ use std::{
 use tokio::{io::AsyncWriteExt, join, process::Command, time::timeout};
 use tolmach_policy::printable;
 
-use super::{Artifact, LoadError};
+use super::{Artifact, LoadError, confine::confine_self};
 use crate::engine::{Layout, engine};
 
 const MEMORY_VARIABLE: &str = "TOLMACH_COMPILE_MEMORY_MIB";
 const SECONDS_VARIABLE: &str = "TOLMACH_COMPILE_CPU_SECONDS";
 /// Set if the code is for [`Layout::Compact`].
 const COMPACT_VARIABLE: &str = "TOLMACH_COMPILE_COMPACT";
+/// Windows can't load its own libraries without it.
+const SYSTEM_VARIABLE: &str = "SYSTEMROOT";
 const OWN_ARGUMENT: &str = "--tolmach-compile-adapter";
 /// The child's exit code for a component that is not valid. It prints why.
 const REFUSED: u8 = 65;
-const PANICKED: i32 = 101;
+/// The child's exit code after a panic, or when it has passed a limit that the system doesn't keep for it.
+pub(super) const GAVE_UP: i32 = 101;
 
 /// Six times what Python's runtime needs on one core. Cargo doesn't let a library optimise its dependencies, so in an
 /// embedder's debug build the compiler is over twenty times slower.
@@ -40,7 +43,7 @@ pub struct CompileHelper {
     pub arguments: Vec<OsString>,
     /// The longest that one component may take. The default is 120 s, and in a debug build 40 minutes.
     pub time: Duration,
-    /// The most memory that it may map, on Unix. The default is 4,096.
+    /// The most memory that it may take. The default is 4,096.
     pub memory_mib: u64,
 }
 
@@ -66,6 +69,7 @@ impl CompileHelper {
             .args(&self.arguments)
             // It parses a stranger's bytes, so it gets none of the keys.
             .env_clear()
+            .envs(env::var_os(SYSTEM_VARIABLE).map(|folder| (SYSTEM_VARIABLE, folder)))
             .env(MEMORY_VARIABLE, self.memory_mib.to_string())
             .env(SECONDS_VARIABLE, (self.time.as_secs() + 1).saturating_mul(cores).to_string())
             .envs((layout == Layout::Compact).then_some((COMPACT_VARIABLE, "1")))
@@ -86,7 +90,10 @@ impl CompileHelper {
         Err(match output.status.code() {
             Some(0) => return Ok(Artifact(output.stdout)),
             Some(code) if code == i32::from(REFUSED) => LoadError::Invalid(stderr()),
-            Some(code) if code != PANICKED => LoadError::Engine(format!("the compile helper failed: {}", stderr())),
+            // On Windows a crash has a code too, which is negative.
+            Some(code @ 1..) if code != GAVE_UP => {
+                LoadError::Engine(format!("the compile helper failed: {}", stderr()))
+            }
             _ => LoadError::TooCostly(format!("it needs more than {} MiB, or crashes the compiler", self.memory_mib)),
         })
     }
@@ -101,8 +108,8 @@ pub fn run_compile_helper() -> ExitCode {
 
 fn compile_for_parent() -> u8 {
     let compile = || -> anyhow::Result<()> {
-        #[cfg(unix)]
-        limit_self()?;
+        let number = |name| anyhow::Ok(env::var(name)?.parse::<u64>()?);
+        confine_self(number(MEMORY_VARIABLE)?.saturating_mul(1 << 20), number(SECONDS_VARIABLE)?)?;
         let mut component = Vec::new();
         io::stdin().read_to_end(&mut component)?;
         let layout = env::var_os(COMPACT_VARIABLE).map_or(Layout::OnDemand, |_| Layout::Compact);
@@ -118,21 +125,4 @@ fn compile_for_parent() -> u8 {
     };
     eprintln!("{message}");
     code
-}
-
-#[cfg(unix)]
-fn limit_self() -> anyhow::Result<()> {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let number = |name| anyhow::Ok(env::var(name)?.parse::<u64>()?);
-    // The limit on CPU ends a child whose parent was killed.
-    let limits = [
-        (Resource::Data, number(MEMORY_VARIABLE)?.saturating_mul(1 << 20)),
-        (Resource::Cpu, number(SECONDS_VARIABLE)?),
-        (Resource::Core, 0),
-    ];
-    for (resource, limit) in limits {
-        let limit = Some(getrlimit(resource).current.map_or(limit, |inherited| inherited.min(limit)));
-        setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
-    }
-    Ok(())
 }

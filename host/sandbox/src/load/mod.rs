@@ -3,6 +3,7 @@
 mod cache;
 mod digest;
 mod error;
+mod confine;
 mod helper;
 mod shape;
 

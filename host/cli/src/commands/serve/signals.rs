@@ -24,10 +24,20 @@ pub fn catch() -> io::Result<impl AsyncFnMut() -> Signal> {
     })
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 pub fn catch() -> io::Result<impl AsyncFnMut() -> Signal> {
-    Ok(async || {
-        tokio::signal::ctrl_c().await.ok();
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+    let mut interrupt = ctrl_c()?;
+    let mut terminate = ctrl_break()?;
+    let mut close = ctrl_close()?;
+    let mut shutdown = ctrl_shutdown()?;
+    Ok(async move || {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
         Signal::Stop
     })
 }

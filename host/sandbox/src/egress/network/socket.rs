@@ -41,7 +41,8 @@ pub async fn race(addresses: Vec<IpAddr>, port: u16) -> io::Result<Box<dyn Socke
     Ok(Box::new(socket))
 }
 
-/// Whether the error is `ENFILE` or `EMFILE`, which have no `ErrorKind`.
+/// Whether the error is `ENFILE` or `EMFILE`, or on Windows `WSAEMFILE` or `WSAENOBUFS`. None has an `ErrorKind`.
 pub fn lacks_files(error: &io::Error) -> bool {
-    cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24))
+    const CODES: [i32; 2] = if cfg!(windows) { [10_024, 10_055] } else { [23, 24] };
+    error.raw_os_error().is_some_and(|code| CODES.contains(&code))
 }
