@@ -12,8 +12,8 @@ pub const NAME: &str = "tolmach:ledger";
 /// The name under which the ledger imports the guard's `report` and `stop`.
 pub const GUARD: &str = "guard";
 
-/// Sealed code can't look at the clock. This is about a second, and far more than freeing any result takes.
-const MAX_SEALED_FUEL: i64 = 1_000_000_000;
+/// Sealed code can't look at the clock. This is a fraction of a second, and far more than freeing any result takes.
+const MAX_SEALED_FUEL: u64 = 250_000_000;
 /// A call out burns little fuel, but may copy much. So the deadline is also looked at after this many.
 const CALLS_BETWEEN_REPORTS: i32 = 32;
 /// Only a start function can make any.
@@ -65,9 +65,9 @@ impl Entry {
         }
     }
 
-    fn write(self, code: &mut InstructionSink) {
+    fn write(self, code: &mut InstructionSink, terms: Terms) {
         match self {
-            Self::Burn => burn(code),
+            Self::Burn => burn(code, terms),
             Self::Reserve => reserve(code),
             Self::CallOut => call_out(code),
             Self::Seal => seal(code),
@@ -87,6 +87,8 @@ pub struct Terms {
     share_bytes: u64,
     /// What it may grant before its first.
     first_room_bytes: u64,
+    /// The most that its sealed code may burn between two reports.
+    share_fuel: u64,
 }
 
 impl Terms {
@@ -96,7 +98,8 @@ impl Terms {
         let others_bytes = share_bytes * adapter.ledgers.saturating_sub(1);
         let initial_bytes = adapter.bytes.saturating_add(others_bytes);
         let room = memory_bytes.checked_sub(initial_bytes).ok_or(MeterError::TooLarge(memory_bytes))?;
-        Ok(Self { traps, initial_bytes, share_bytes, first_room_bytes: room.min(share_bytes) })
+        let share_fuel = MAX_SEALED_FUEL / adapter.ledgers.max(1);
+        Ok(Self { traps, initial_bytes, share_bytes, first_room_bytes: room.min(share_bytes), share_fuel })
     }
 }
 
@@ -138,7 +141,7 @@ pub fn module(terms: Terms) -> Module {
         types.ty().function(entry.parameters().iter().copied(), []);
         functions.function(number);
         exports.export(entry.name(), ExportKind::Func, number);
-        code.function(&function(|code| entry.write(code)));
+        code.function(&function(|code| entry.write(code, terms)));
     }
 
     let mut module = Module::new();
@@ -178,10 +181,10 @@ fn report(code: &mut InstructionSink, terms: Terms) {
     code.i32_const(0).global_set(CALLS);
 }
 
-fn burn(code: &mut InstructionSink) {
+fn burn(code: &mut InstructionSink, terms: Terms) {
     code.global_get(FUEL).local_get(0).i64_add().global_set(FUEL);
     report_and_return_unless_sealed(code);
-    code.global_get(FUEL).i64_const(MAX_SEALED_FUEL).i64_gt_s();
+    code.global_get(FUEL).i64_const(signed(terms.share_fuel)).i64_gt_s();
     trap_if(code, OUT_OF_FUEL);
 }
 

@@ -35,9 +35,9 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM3
     .difference(WasmFeatures::GC)
     .difference(WasmFeatures::GC_TYPES);
 
-/// As the host counts them.
 const PAGE_BYTES: u64 = 1 << 16;
-const TABLE_ELEMENT_BYTES: u64 = 8;
+/// The host counts 8, but V8 keeps a function's code, type and instance beside each reference.
+const TABLE_ELEMENT_BYTES: u64 = 32;
 
 /// Where the adapter will run.
 #[derive(Clone, Copy, Debug)]

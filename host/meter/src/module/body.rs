@@ -40,8 +40,8 @@ pub fn rewrite(mut layout: &Layout, index: u32, old: &FunctionBody, types: &mut 
         if let Some(charge) = charge {
             body.charge(layout, charge, at > 0);
         }
-        if charges::needs_length_charged(&operators, at) {
-            body.function.instructions().call(layout.helper(Helper::ChargeLength));
+        if let Some(fuel) = charges::length_fuel(&operators, at) {
+            body.function.instructions().i64_const(fuel as i64).call(layout.helper(Helper::ChargeLength));
         }
         if let Some(bytes) = frame_bytes.filter(|_| charges::leaves(operator)) {
             body.move_stack(layout, bytes);

@@ -1,8 +1,8 @@
 //! Where a function pays fuel, and how much.
 //!
 //! The host pays for every basic block, which here would make the code half as large again. A charge instead pays ahead
-//! for the cheapest way to the next charge. So what fits in the host's fuel fits here too, and since no way is much
-//! longer than the cheapest, what spins there spins no longer than a fixed multiple here.
+//! for the cheapest way to the next charge. So ordinary code that fits in the host's fuel fits here too, and since no way
+//! is much longer than the cheapest, what spins there spins no longer than a fixed multiple here.
 
 use wasmparser::Operator;
 
@@ -10,6 +10,10 @@ use wasmparser::Operator;
 const MAX_UNCHARGED: u64 = 48;
 /// A bulk operation of a constant length up to this is part of its block's cost.
 const MAX_FOLDED_LENGTH: i32 = 256;
+/// The host has a timer for what is slow. Here fuel is the only way to the clock, so it must follow time: these two
+/// call into the runtime.
+const TABLE_WRITE_FUEL: u64 = 200;
+const GROW_FUEL: u64 = 5000;
 
 #[derive(Clone, Copy)]
 pub struct Charge {
@@ -94,8 +98,8 @@ pub fn plan(body: &[Operator]) -> wasmparser::Result<Vec<Option<Charge>>> {
         }
         ahead = ahead.plus(cost(operator) + folded_length(body, at).unwrap_or(0));
     }
-    // Entering a function costs one.
-    charges[0] = ahead.plus(1).charge(body.iter().any(calls));
+    // Entering costs one. Even a leaf looks at the counter, since a loop in another module has a counter of its own.
+    charges[0] = ahead.plus(1).charge(true);
     Ok(charges)
 }
 
@@ -114,33 +118,37 @@ fn loop_ends(body: &[Operator]) -> Vec<bool> {
     ends
 }
 
-/// wasmtime's.
 fn cost(operator: &Operator) -> u64 {
     use Operator::*;
     match operator {
         Nop | Drop | Block { .. } | Loop { .. } | Unreachable | Return | Else | End => 0,
+        TableSet { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } => TABLE_WRITE_FUEL,
+        MemoryGrow { .. } | TableGrow { .. } => GROW_FUEL,
         _ => 1,
     }
 }
 
-/// Whether the operator at this place also costs one for each byte or element, and that is not yet in any charge.
-pub fn needs_length_charged(body: &[Operator], at: usize) -> bool {
-    is_bulk(&body[at]) && folded_length(body, at).is_none()
+/// What the operator at this place costs for each byte or element, unless that is in a charge already.
+pub fn length_fuel(body: &[Operator], at: usize) -> Option<u64> {
+    unit_fuel(&body[at]).filter(|_| folded_length(body, at).is_none())
 }
 
 fn folded_length(body: &[Operator], at: usize) -> Option<u64> {
     match body[..=at] {
-        [.., Operator::I32Const { value: length @ 0..=MAX_FOLDED_LENGTH }, ref last] if is_bulk(last) => {
-            length.try_into().ok()
+        [.., Operator::I32Const { value: length @ 0..=MAX_FOLDED_LENGTH }, ref last] => {
+            Some(unit_fuel(last)? * length as u64)
         }
         _ => None,
     }
 }
 
-fn is_bulk(operator: &Operator) -> bool {
+fn unit_fuel(operator: &Operator) -> Option<u64> {
     use Operator::*;
-    let is_memory = matches!(operator, MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. });
-    is_memory || matches!(operator, TableCopy { .. } | TableFill { .. } | TableInit { .. })
+    match operator {
+        MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } => Some(1),
+        TableCopy { .. } | TableFill { .. } | TableInit { .. } => Some(TABLE_WRITE_FUEL),
+        _ => None,
+    }
 }
 
 fn starts_block(operator: &Operator) -> bool {

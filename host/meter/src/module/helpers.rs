@@ -28,7 +28,7 @@ pub fn add_counters(globals: &mut GlobalSection) {
 pub enum Helper {
     /// Tells the ledger of a slice that is used up, and starts the next.
     Refuel,
-    /// Pays for a bulk operation's length, and gives that back.
+    /// Pays for a number of bytes or elements at some price, and gives the number back.
     ChargeLength,
     /// Reserves a number of pages or elements of some size, and gives the number back.
     BeforeGrow,
@@ -43,8 +43,8 @@ impl Helper {
     pub fn signature(self) -> (&'static [ValType], &'static [ValType]) {
         match self {
             Self::Refuel => (&[], &[]),
-            Self::ChargeLength | Self::AfterGrow => (&[ValType::I32], &[ValType::I32]),
-            Self::BeforeGrow => (&[ValType::I32, ValType::I64], &[ValType::I32]),
+            Self::AfterGrow => (&[ValType::I32], &[ValType::I32]),
+            Self::ChargeLength | Self::BeforeGrow => (&[ValType::I32, ValType::I64], &[ValType::I32]),
         }
     }
 
@@ -60,7 +60,8 @@ impl Helper {
                 code.call(layout.entry(Entry::Burn));
             }
             Self::ChargeLength => {
-                code.global_get(fuel).local_get(0).i64_extend_i32_u().i64_sub().global_set(fuel);
+                code.global_get(fuel).local_get(0).i64_extend_i32_u().local_get(1).i64_mul();
+                code.i64_sub().global_set(fuel);
                 is_out_of_fuel(&mut code, layout);
                 refuel_if(&mut code, layout);
                 code.local_get(0);
@@ -123,7 +124,7 @@ impl Wrapper {
                 if parameters == REALLOC_PARAMETERS {
                     // The runtime then fills this room, and a list can name one long string again and again.
                     code.local_get(3).i32_const(COPIED_BYTES_PER_FUEL).i32_div_u();
-                    code.call(layout.helper(Helper::ChargeLength)).drop();
+                    code.i64_const(1).call(layout.helper(Helper::ChargeLength)).drop();
                 }
                 code.call(layout.function(function));
                 code.i32_const(-1).call(layout.entry(Entry::Seal));

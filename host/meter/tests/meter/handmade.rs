@@ -48,6 +48,43 @@ fn every_way_to_spin_burns_fuel() {
 }
 
 #[test]
+fn a_long_function_in_another_module_is_paid_for() {
+    let text = format!(
+        r#"(component
+          (core module $leaf (func (export "work") {}))
+          (core instance $leaf (instantiate $leaf))
+          (core module $main
+            (import "leaf" "work" (func $work))
+            (memory (export "memory") 1)
+            (func (export "realloc") (param i32 i32 i32 i32) (result i32) i32.const 0)
+            (func (export "run") (param i32 i32) (result i32) (loop $again (call $work) br $again) i32.const 0))
+          (core instance $main (instantiate $main (with "leaf" (instance $leaf))))
+          (func (export "run") (param "text" string) (result u32)
+            (canon lift (core func $main "run") (memory (core memory $main "memory"))
+              (realloc (core func $main "realloc")))))"#,
+        "(drop (i32.const 0))".repeat(5000)
+    );
+    assert_eq!(run_metered(&text, Traps::Caught, FUEL).0, stopped("fuel"));
+}
+
+#[test]
+fn what_calls_into_the_runtime_costs_more() {
+    let steps = [
+        "(drop (memory.grow (i32.const 0)))",
+        "(drop (table.grow (ref.null func) (i32.const 0)))",
+        "(table.set (i32.const 0) (ref.null func))",
+        "(table.fill (i32.const 0) (ref.null func) (i32.const 9))",
+        "(table.copy (i32.const 0) (i32.const 0) (table.size))",
+    ];
+    for step in steps {
+        let run = format!("(loop $again {step} (call $note (i32.const 0)) br $again)");
+        let (end, seen) = run_metered(&running("(table 9 funcref)", &run), Traps::Caught, FUEL);
+        assert_eq!(end, stopped("fuel"), "{step}");
+        assert!((seen.notes.len() as u64) < FUEL / 100, "{step}");
+    }
+}
+
+#[test]
 fn a_plain_loop_costs_what_it_does_on_the_host_and_parts_share_the_limit() {
     // Six instructions, a million times.
     let count = "(local $n i32) (local.set $n (i32.const 1000000))
@@ -71,7 +108,7 @@ fn calls_out_are_reported_however_little_fuel_they_burn() {
 #[test]
 fn memories_tables_and_handles_share_one_limit() {
     let grow_each = "(drop (memory.grow 0 (i32.const 100))) (drop (memory.grow 1 (i32.const 100)))
-                     (drop (table.grow (ref.null func) (i32.const 800000)))";
+                     (drop (table.grow (ref.null func) (i32.const 200000)))";
     let ways = [
         running("", HOARD),
         running("", "(drop (memory.grow (i32.const -1)))"),
@@ -159,6 +196,15 @@ fn sealed_parts_together_stay_within_the_limit() {
     assert_eq!(run_sealed(&greedy(10)).0, End::Returned(0));
     let (end, seen) = run_sealed(&greedy(100));
     assert!(end == BARE_TRAP && seen.real_bytes <= MEMORY_BYTES);
+}
+
+#[test]
+fn sealed_parts_share_their_fuel() {
+    let count = "(local $n i32) (local.set $n (i32.const 25000000))
+                 (loop $again (local.set $n (i32.sub (local.get $n) (i32.const 1))) (br_if $again (local.get $n)))";
+    let [starting, ..] = sealed(count);
+    assert_eq!(run_sealed(&starting).0, End::Returned(0));
+    assert_eq!(run_sealed(&composed(&starting, 3)).0, BARE_TRAP);
 }
 
 #[test]

@@ -7,8 +7,9 @@ use crate::rig::Parts;
 const FUNCTIONS: u32 = 5;
 const LOCALS: u32 = 4;
 
-pub fn program(seed: u64) -> String {
-    let mut writer = Writer { rng: Rng::with_seed(seed), function: 0, labels: Vec::new() };
+/// `is_costly` allows the operators that cost more here than on the host.
+pub fn program(seed: u64, is_costly: bool) -> String {
+    let mut writer = Writer { rng: Rng::with_seed(seed), is_costly, function: 0, labels: Vec::new() };
     let functions: String = (0..FUNCTIONS).map(|index| writer.function(index)).collect();
     let names: String = (0..=FUNCTIONS).map(|index| format!("$f{index} ")).collect();
     let module = format!(
@@ -35,6 +36,7 @@ pub fn program(seed: u64) -> String {
 
 struct Writer {
     rng: Rng,
+    is_costly: bool,
     function: u32,
     /// Whether each label around the next statement is a loop's, innermost last.
     labels: Vec<bool>,
@@ -70,7 +72,8 @@ impl Writer {
             4 => format!("(if {} (then (call $note {})))", self.one_in(64), self.value(1)),
             5 => format!("(global.set $state (i32.add (global.get $state) (i32.sub {})))", self.call("call")),
             6 => self.bulk(),
-            7 => self.growth(),
+            7 if self.is_costly => self.growth(),
+            7 => "nop ".into(),
             8 => self.exit(),
             9..=13 if self.labels.is_empty() => "nop ".into(),
             9..=11 => format!("(br_if {} {})", self.label(), self.one_in(4)),
@@ -89,7 +92,7 @@ impl Writer {
 
     fn bulk(&mut self) -> String {
         let length = if self.rng.bool() { self.below(4096) } else { format!("(i32.const {})", self.rng.u32(0..400)) };
-        match self.rng.u32(0..4) {
+        match self.rng.u32(0..if self.is_costly { 4 } else { 3 }) {
             0 => format!("(memory.fill {} {} {length})", self.below(256), self.value(1)),
             1 => format!("(memory.copy $second 0 {} {} {length})", self.below(256), self.below(256)),
             2 => format!("(memory.init $bytes {} (i32.const 0) {})", self.below(256), self.below(16)),
