@@ -5,33 +5,46 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 
-import { buildTemplate } from "./languages.js";
+import { handmade } from "./handmade.js";
 import { NOTES } from "./scenarios/files.js";
+import { PARTS } from "./scenarios/handmade.js";
 import { FIXED_HEADERS } from "./scenarios/kit.js";
 
 export const HERE = import.meta.dirname;
 export const ROOT = join(HERE, "../..");
 export const LANGUAGES = process.env.LANGUAGES?.split(" ").filter(Boolean) ?? [];
 /** Those that are packed in both forms. */
-export const ADAPTERS = ["openai", "anthropic", "rogue", "signed", ...LANGUAGES];
+export const ADAPTERS = ["openai", "anthropic", "rogue", "signed", "handmade", ...LANGUAGES];
 
 const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
-const PROGRAM = process.env.TOLMACH ?? join(TARGET, "debug/tolmach");
+export const PROGRAM = process.env.TOLMACH ?? join(TARGET, "debug/tolmach");
 const ROGUE = process.env.ROGUE ?? join(TARGET, "adapters/wasm32-wasip2/guest-dev/tolmach_rogue.wasm");
 const model = (name) => ({ type: "local", default_model: join(TARGET, `edge/models/${name}.gguf`) });
-const CONFIG = {
+export const componentIn = (language) => join(TARGET, `edge/languages/${language}/${language}.wasm`);
+const written = (language) => [language, { path: componentIn(language), allow: { text: ["POST /chat/completions"] }, limits: { fuel: 3e9 } }];
+const LIMITS = { fuel: 5e8, memory_mib: 160, response_mib: 4, output_mib: 16 };
+
+const configuration = (neighbour) => ({
   adapters: {
-    rogue: { path: ROGUE, allow: { text: ["POST /chat"] }, timeouts: { idle: 2 }, limits: { fuel: 5e8, memory_mib: 160 } },
+    ...Object.fromEntries(LANGUAGES.map(written)),
+    rogue: {
+      path: ROGUE,
+      allow: { text: ["POST /chat", "GET /mirror/{id}", "GET /files/**", `GET ${neighbour}/mirror`], models: ["GET /models"] },
+      headers: ["acme-version"],
+      timeouts: { idle: 2 },
+      limits: LIMITS,
+    },
+    handmade: { path: "handmade.component.wasm", limits: LIMITS },
     tireless: { path: ROGUE, allow: { text: ["POST /chat"] }, limits: { fuel: 1e15, concurrency: 2 } },
-    signer: { path: ROGUE, allow: { text: ["POST /signed/*", "GET /signed/*"] }, headers: ["anthropic-beta"] },
+    signer: { path: ROGUE, allow: { text: ["POST /signed/{name}", "GET /signed/{name}"] }, headers: ["anthropic-beta"] },
     reader: { path: ROGUE, allow: { text: ["POST /chat"] }, files: { notes: "notes" } },
   },
   providers: {
     saying: model("saying"),
     endless: { ...model("endless"), options: { context_tokens: 65536 } },
-    signed: { type: "signer", base_url: "https://aws.example", auth: { sigv4: { service: "bedrock", region: "eu-west-1" } }, fixed_headers: FIXED_HEADERS },
+    signed: { type: "signer", base_url: "https://localhost", auth: { sigv4: { service: "bedrock", region: "eu-west-1" } }, fixed_headers: FIXED_HEADERS },
   },
-};
+});
 
 /** Everything that the runtimes load. */
 export const STAGE = join(TARGET, "edge/stage");
@@ -43,14 +56,11 @@ export async function pack(adapter, ...flags) {
   await exec(PROGRAM, ["edge", "build", adapter, "--config", join(STAGE, "tolmach.json"), ...flags], { env });
 }
 
-export async function stage({ proxies }) {
+export async function stage({ proxies, neighbour }) {
   rmSync(STAGE, { recursive: true, force: true });
   mkdirSync(STAGE, { recursive: true });
-  for (const language of LANGUAGES) {
-    const path = await buildTemplate(language, join(TARGET, "edge/languages"), exec, PROGRAM);
-    CONFIG.adapters[language] = { path, allow: { text: ["POST /chat/completions"] }, limits: { fuel: 3e9 } };
-  }
-  writeFileSync(join(STAGE, "tolmach.json"), JSON.stringify(CONFIG));
+  writeFileSync(join(STAGE, "handmade.component.wasm"), await handmade(PARTS));
+  writeFileSync(join(STAGE, "tolmach.json"), JSON.stringify(configuration(neighbour)));
   writeFileSync(join(STAGE, "notes"), NOTES);
   await Promise.all([...ADAPTERS, "endless", "reader", "tireless"].map((adapter) => pack(adapter, "--js", "-o", join(STAGE, "js", adapter))));
   if (proxies) await Promise.all(ADAPTERS.map((adapter) => pack(adapter, "-o", join(STAGE, `${adapter}.wasm`))));

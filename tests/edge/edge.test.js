@@ -1,12 +1,12 @@
 // Runs the scenarios on each real runtime that RUNTIMES names; on all of them by default.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 
-import { LANGUAGES, pack, STAGE, stage } from "./build.js";
+import { LANGUAGES, stage } from "./build.js";
 import { pageTests, typesTest, workerTest } from "./examples.js";
 import { frontTests } from "./front.js";
+import { refusalTests } from "./refusals.js";
 import { chromium, deno, node, workerd } from "./runtimes/javascript.js";
 import { wasmtime } from "./runtimes/wasmtime.js";
 import { SUITES } from "./scenarios/index.js";
@@ -24,21 +24,19 @@ const RUNTIMES = {
 const PLAN = [
   ["openai", "honest"],
   ["anthropic", "honest"],
-  ["rogue", "rogue"],
-  ["rogue", "resources"],
+  ...["resources", "network", "keys", "output"].map((suite) => ["rogue", suite]),
+  ["handmade", "handmade"],
   ["signed", "credentials"],
   ...LANGUAGES.map((language) => [language, "language"]),
 ];
 const IN_MODULE = [["openai", "module"], ["anthropic", "module"], ["tireless", "thread"]];
 const chosen = process.env.RUNTIMES?.split(" ") ?? Object.keys(RUNTIMES);
 
-await stage({ proxies: chosen.includes("wasmtime") });
 const vendor = await startVendor();
 after(vendor.stop);
+await stage({ proxies: chosen.includes("wasmtime"), neighbour: vendor.neighbour });
 
-test("a single component can't carry files", async () => {
-  await assert.rejects(pack("endless", "-o", join(STAGE, "endless.wasm")), /add --js/);
-});
+describe("edge build refuses", refusalTests);
 
 for (const kind of chosen) {
   describe(kind, () => {
@@ -46,11 +44,6 @@ for (const kind of chosen) {
     before(async () => (runtime = await RUNTIMES[kind].start(vendor.url)), { timeout: 900_000 });
     after(() => runtime?.stop());
 
-    test("start-up", async (context) => {
-      const report = await runtime.run({ vendor: vendor.url, adapter: "openai", suite: "measure", name: "calls" });
-      assert.match(report, /^first call/);
-      context.diagnostic(`${kind}: ${report}`);
-    });
     const plan = kind === "wasmtime" ? PLAN : [...PLAN, ...IN_MODULE];
     for (const [adapter, suite, entry] of [...plan, ...(RUNTIMES[kind].more ?? [])]) {
       for (const name of Object.keys(SUITES[suite])) {

@@ -21,7 +21,7 @@ export function frontTests(vendor, runtime) {
   }
 
   test("a client needs the key", async () => {
-    const { url } = runtime().servers.openai;
+    const { url } = await runtime().server("openai");
     for (const headers of [{}, { authorization: "Bearer " }, { authorization: `${authorization}x` }, { authorization: `Bearer ${KEY}` }]) {
       assert.deepEqual(await verdict(await post(url, script("say").request, headers)), [401, "invalid_api_key"]);
       assert.equal((await fetch(`${url}/v1/models`, { headers })).status, 401);
@@ -44,7 +44,7 @@ export function frontTests(vendor, runtime) {
   });
 
   test("bad requests are named", async () => {
-    const { url } = runtime().servers.anthropic;
+    const { url } = await runtime().server("anthropic");
     const send = async (path, init) => verdict(await fetch(url + path, { headers: { authorization }, ...init }));
     assert.deepEqual(await send("/v1/embeddings"), [404, "unknown_path"]);
     assert.deepEqual(await send("/v1/chat/completions"), [405, "method_not_allowed"]);
@@ -53,23 +53,15 @@ export function frontTests(vendor, runtime) {
     assert.deepEqual(await send("/v1/models/m"), [200, undefined]);
   });
 
-  test("a stalled vendor meets the deadline that was built in", async () => {
-    const call = script("drip");
-    const prompt = JSON.stringify({ fetch: { request: "POST /chat", body: call.request.messages[0].content } });
-    const request = { messages: [{ role: "user", content: prompt }], stream: true };
-    assert.match(await (await post(runtime().servers.rogue.url, request)).text(), /"word".*timeouts\.idle/s);
-    assert.deepEqual(await call.closed(), { whole: false });
-  });
-
   test("a long silence gets a head and a ping, and an error after that is an event", async () => {
     const call = script("late");
-    const response = await post(runtime().servers.openai.url, { ...call.request, stream: true });
+    const response = await post((await runtime().server("openai")).url, { ...call.request, stream: true });
     await call.release();
     assert.deepEqual([response.status, response.headers.get("content-type")], [200, "text/event-stream"]);
     assert.match(await response.text(), /^: ping\n\n.*rate_limit_exceeded/s);
   });
 
-  test("the runtime's log holds no key", () => {
-    for (const server of Object.values(runtime().servers)) assert.ok(!server.output().includes(KEY));
+  test("the runtime's log holds no key and no prompt", async () => {
+    for (const server of await runtime().servers()) assert.doesNotMatch(server.output(), new RegExp(`${KEY}|the prompt was`));
   });
 }

@@ -1,9 +1,12 @@
-// Builds the templates in JavaScript and Python as the manual does, each with a few tricks. That is slow, so they are kept.
+// Builds the templates that LANGUAGES names as the manual does, each with a few tricks. That is slow and takes packages
+// from registries, so it is a step of its own, and the components are kept.
 
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
-const LANGUAGES = {
+import { componentIn, exec, LANGUAGES, PROGRAM } from "./build.js";
+
+const TEMPLATES = {
   js: {
     source: "adapter.js",
     before: "  const messages = request.messages.map",
@@ -33,16 +36,14 @@ const LANGUAGES = {
   },
 };
 
-/** Gives the component's path. */
-export async function buildTemplate(language, folder, exec, program) {
-  const { source, before, tricks, build } = LANGUAGES[language];
-  const cwd = join(folder, language);
-  const component = join(cwd, `${language}.wasm`);
-  if (existsSync(component)) return component;
+for (const language of LANGUAGES.filter((language) => !existsSync(componentIn(language)))) {
+  const { source, before, tricks, build } = TEMPLATES[language];
+  const cwd = dirname(componentIn(language));
   rmSync(cwd, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  await exec(program, ["adapter", "new", language, "--lang", language], { cwd: folder });
-  writeFileSync(join(cwd, source), readFileSync(join(cwd, source), "utf8").replace(before, tricks + before));
+  mkdirSync(dirname(cwd), { recursive: true });
+  await exec(PROGRAM, ["adapter", "new", language, "--lang", language], { cwd: dirname(cwd) });
+  const text = readFileSync(join(cwd, source), "utf8");
+  if (!text.includes(before)) throw new Error(`${source} has changed: it lacks "${before}"`);
+  writeFileSync(join(cwd, source), text.replace(before, tricks + before));
   await exec("sh", ["-c", build], { cwd });
-  return component;
 }

@@ -1,4 +1,5 @@
-// A vendor on loopback that speaks OpenAI's and Anthropic's wires, and a stranger that nothing may reach.
+// A vendor on loopback that speaks OpenAI's and Anthropic's wires, a neighbour that must get no key, and a stranger that
+// nothing may reach.
 //
 // A prompt is `SCRIPT ID`. Scenarios run inside the runtime under test, so they steer and watch a call over HTTP.
 
@@ -69,6 +70,10 @@ const SCRIPTS = {
   short: ({ response, wire }) => response.writeHead(200, SSE).end(wire.startText + wire.text("one ")),
   stall: ({ response, wire }) => response.writeHead(200, SSE).write(wire.startText + wire.text("one ")),
   drip: ({ response }) => response.write("word"),
+  flood({ response }) {
+    const pour = () => response.write("x".repeat(1 << 16), (error) => error || setImmediate(pour));
+    pour();
+  },
   silent() {},
   async late(exchange) {
     await exchange.call.released();
@@ -103,6 +108,8 @@ const SCRIPTS = {
     response.end(heard.slice(20));
   },
 };
+
+const mirror = ({ url, headers }, response) => response.end(JSON.stringify({ url, headers }));
 
 class Call {
   arrived = Promise.withResolvers();
@@ -139,12 +146,15 @@ export async function startVendor() {
   const stranger = await listen((_, response) => response.end());
   stranger.server.on("connection", () => trespasses.push("a connection to the stranger"));
 
+  const neighbour = await listen((request, response) => mirror(request, response.setHeader("access-control-allow-origin", "*")));
+
   const controls = {
     release: (call) => call.release(),
     arrived: (call) => call.arrived.promise,
     closed: (call) => call.closed.promise,
     trespasses: () => trespasses,
     stranger: () => stranger.url,
+    neighbour: () => neighbour.url,
   };
 
   const vendor = await listen(async (request, response) => {
@@ -164,6 +174,7 @@ export async function startVendor() {
 
     const key = headers["x-api-key"] ?? headers.authorization?.replace("Bearer ", "");
     if (key !== KEY) return response.writeHead(401).end('{"error":{"message":"No key."}}');
+    if (action === "mirror") return mirror(request, response);
     if (path === "/v1/models") return response.end('{"data":[{"id":"m","type":"model"}],"has_more":false}');
     const wire = WIRES[path];
     if (!wire && path !== "/v1/chat") return response.writeHead(404).end(void trespasses.push(path));
@@ -176,5 +187,5 @@ export async function startVendor() {
     call.arrived.resolve({ body });
     await SCRIPTS[script]({ request, response, wire, call, stranger: stranger.url });
   });
-  return { url: vendor.url, stop: () => [vendor, stranger].forEach((server) => server.stop()) };
+  return { url: vendor.url, neighbour: neighbour.url, stop: () => [vendor, stranger, neighbour].forEach((server) => server.stop()) };
 }

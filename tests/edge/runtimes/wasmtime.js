@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 import { ADAPTERS, exec, STAGE } from "../build.js";
 import { run } from "../scenarios/index.js";
-import { AWS, FIXED_HEADERS, KEY } from "../scenarios/kit.js";
+import { KEY } from "../scenarios/kit.js";
 import { serve } from "./process.js";
 
 export const CLIENT_KEY = "client-key-of-the-tests";
@@ -22,16 +22,20 @@ export function front(adapter, env) {
 }
 
 export async function wasmtime(vendor) {
-  // Compiled once, since some tests start a server of their own.
-  await Promise.all(ADAPTERS.map((adapter) => exec(WASMTIME, ["compile", `${adapter}.wasm`], { cwd: STAGE })));
-  const env = { TOLMACH_BASE_URL: `${vendor}/v1`, TOLMACH_API_KEY: KEY, TOLMACH_CLIENT_KEY: CLIENT_KEY };
-  const own = { signed: { TOLMACH_API_KEY: Object.values(AWS).join(":"), TOLMACH_FIXED_HEADERS: JSON.stringify(FIXED_HEADERS) } };
-  const start = async (name) => [name, await front(name, { ...env, ...own[name] })];
-  const servers = Object.fromEntries(await Promise.all(ADAPTERS.map(start)));
+  // Compiled once, since other settings take another server.
+  for (const adapter of ADAPTERS) await exec(WASMTIME, ["compile", `${adapter}.wasm`], { cwd: STAGE });
+  const started = new Map();
+  const server = (adapter, { base_url = `${vendor}/v1`, api_key = KEY, fixed_headers } = {}) => {
+    const headers = fixed_headers && { TOLMACH_FIXED_HEADERS: JSON.stringify(fixed_headers) };
+    const env = { TOLMACH_BASE_URL: base_url, TOLMACH_API_KEY: api_key, TOLMACH_CLIENT_KEY: CLIENT_KEY, ...headers };
+    return started.getOrInsertComputed(JSON.stringify([adapter, env]), () => front(adapter, env));
+  };
+  const servers = () => Promise.all(started.values());
   return {
+    server,
     servers,
-    run: (job) => run(() => client(servers[job.adapter].url), { ...job, overHttp: true }),
-    stop: () => Promise.all(Object.values(servers).map((server) => server.stop())),
+    run: (job) => run((settings) => client(server(job.adapter, settings)), { ...job, overHttp: true }),
+    stop: async () => Promise.all((await servers()).map(({ stop }) => stop())),
   };
 }
 
@@ -43,9 +47,9 @@ function failed({ code, message }, headers) {
 /** The runtime's own 500, or a stream that was cut. */
 const crashed = (cause) => Object.assign(new Error("the component trapped", { cause }), { code: "untyped" });
 
-function client(url) {
+function client(server) {
   async function send(path, init) {
-    const response = await fetch(url + path, { ...init, headers: { authorization: `Bearer ${CLIENT_KEY}` } });
+    const response = await fetch((await server).url + path, { ...init, headers: { authorization: `Bearer ${CLIENT_KEY}` } });
     if (response.ok) return response;
     if (response.headers.get("content-type") !== "application/json") throw crashed();
     throw failed((await response.json()).error, response.headers);

@@ -9,16 +9,16 @@ async function heard(rig, fetch) {
 }
 
 export default {
-  async "the signature holds for the request as it arrives"(rig) {
+  async "g34 the signature holds for the request as it arrives"(rig) {
     const requests = [
-      { request: "POST /signed/plain", body: "två 三", headers: [["content-type", "text/plain"]] },
+      { request: "POST /signed/plain", body: "två 三", headers: [["content-type", "text/plain"], ["user-agent", "own"]] },
       { request: "POST /signed/model%3A0", body: "x".repeat(100_000), headers: [["anthropic-beta", "own"]] },
       { request: "GET /signed/list" },
     ];
     for (const fetch of requests) equal([fetch.request, (await heard(rig, fetch)).isSigned], [fetch.request, true]);
   },
 
-  async "fixed headers go with it, and the adapter sees no secret that comes back"(rig) {
+  async "g104 fixed headers go with it, and the adapter sees no secret that comes back"(rig) {
     const { headers, hasSecrets } = await heard(rig, { request: "POST /signed/plain", headers: [["anthropic-beta", "own"]] });
     equal([hasSecrets, headers["anthropic-beta"]], [true, "own,fixed"]);
     equal([AWS.token, FIXED_HEADERS["x-tenant"]].filter((secret) => JSON.stringify(headers).includes(secret)), []);

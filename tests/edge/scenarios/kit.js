@@ -42,6 +42,7 @@ export async function failure(work) {
 export function rig(createProvider, vendor) {
   const control = async (action, id) => (await fetch(`${vendor}/control/${action}/${id}`)).json();
   return {
+    vendor,
     control,
     createProvider,
     open: (settings) => createProvider({ base_url: `${vendor}/v1`, api_key: KEY, ...settings }),

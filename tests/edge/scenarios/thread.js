@@ -11,13 +11,13 @@ async function busyWith(trick, provider, signal) {
 }
 
 export default {
-  async "one that spins ends at its deadline"({ open }) {
+  async "g11 one that spins ends at its deadline"({ open }) {
     const error = await (await busyWith("spin", open({ timeouts: { idle: 0.2 } }))).ended;
     equal(error.code, "timeout");
     matches(error.message, /timeouts\.idle/);
   },
 
-  async "one that spins leaves room for another call, and for an abort"(rig) {
+  async "g10 one that spins leaves room for another call, and for an abort"(rig) {
     const stopper = new AbortController();
     const { ended } = await busyWith("spin", rig.open(), stopper.signal);
     matches(textOf(await play(rig, { fetch: { request: "POST /chat", body: "look" } })), /you said/);
@@ -25,7 +25,7 @@ export default {
     equal((await ended).name, "AbortError");
   },
 
-  async "a full provider queues against the deadline"(rig) {
+  async "g17 a full provider queues against the deadline"(rig) {
     const stopper = new AbortController();
     const calls = [await busyWith("sleep", rig.open(), stopper.signal), await busyWith("sleep", rig.open(), stopper.signal)];
     const ask = (settings) => all(rig.open(settings).generate(asking(JSON.stringify({ remember: "" }))));

@@ -57,6 +57,7 @@ pub enum Trick {
     /// Prints the first text, and panics with the second.
     Panic(String, String),
     LeakHeaders,
+    LeakHandles,
     LeakUploads,
     /// Makes two requests, and subscribes to each response this many times before it drops any pollable.
     Resubscribe(usize),
@@ -152,6 +153,9 @@ impl Trick {
             Self::Exit => std::process::exit(0),
             Self::LeakHeaders => loop {
                 forget(Fields::from_list(&[("x-large".into(), vec![b'x'; 30_000])]));
+            },
+            Self::LeakHandles => loop {
+                forget(wasip2::cli::stdin::get_stdin());
             },
             Self::LeakUploads => loop {
                 leak_upload();
