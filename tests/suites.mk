@@ -6,7 +6,7 @@ include bindings/types/types.mk
 include bindings/node/npm.mk
 
 .PHONY: test-clients test-serving test-replicas test-agents test-identity test-models test-live test-local test-edge test-authoring test-signing
-.PHONY: soak fuzz rogue bench bench-examples bench-genai
+.PHONY: soak fuzz rogue bench bench-examples bench-genai bench-edge
 
 PYTEST := python -B -m pytest -p no:cacheprovider
 
@@ -58,14 +58,19 @@ test-live: wasm-target
 test-local: $(if $(BUILT),,build) $(LOCAL_TOOLS)/python/installed $(LLAMA_CPP)/llama-server
 	PATH="$(LLAMA_CPP):$$PATH" TOLMACH=$(abspath $(TOLMACH)) $(LOCAL_TOOLS)/python/bin/$(PYTEST) -v tests/local
 
-# Packed adapters on real runtimes.
+# Packed adapters on real runtimes, with no network but loopback. It needs Linux. `LANGUAGES='js python'` adds the
+# templates in those languages, which take minutes to build and compile.
 RUNTIMES ?= node deno workerd chromium wasmtime
+EDGE_TESTS = env -i PATH="$(dir $(EDGE_NODE)):$$PATH" HOME=$(EDGE_TOOLS)/home CARGO_TARGET_DIR=$(abspath $(TARGET_DIR)) \
+	RUNTIMES='$(RUNTIMES)' LANGUAGES='$(LANGUAGES)' WASMTIME=$(abspath $(WASMTIME)) $${CHROMIUM:+CHROMIUM="$$CHROMIUM"}
 test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
 	$(if $(filter chromium,$(RUNTIMES)),$(NEED_CHROMIUM))
 	cargo build --locked --workspace --bin tolmach
 	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
-	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/edge.test.js
-	PATH="$(dir $(EDGE_NODE)):$$PATH" RUNTIMES='$(RUNTIMES)' WASMTIME=$(WASMTIME) node --test-reporter=spec tests/edge/served.test.js
+	PATH="$(dir $(EDGE_NODE)):$$PATH" LANGUAGES='$(LANGUAGES)' node tests/edge/languages.js
+	mkdir -p $(EDGE_TOOLS)/home
+	python3 tests/agents/isolated.py $(EDGE_TESTS) node --test-reporter=spec tests/edge/edge.test.js
+	python3 tests/agents/isolated.py $(EDGE_TESTS) node --test-reporter=spec tests/edge/served.test.js
 
 # Follows docs/guides/writing-adapters.md, with a real registry on loopback. `AUTHORING=` adds JavaScript and Python.
 AUTHORING ?= --skip in_javascript --skip in_python
@@ -99,10 +104,10 @@ fuzz:
 
 # See tests/bench/README.md. BENCH_EXAMPLES=FOLDER names examples that are built already.
 BENCH_EXAMPLES := $(TARGET_DIR)/release/examples
-ONLY := gateways capacity fairness startup library python node coverage local
+ONLY := gateways capacity fairness startup library python node edge coverage local
 bench: $(if $(BUILT),,build) $(if $(filter file,$(origin BENCH_EXAMPLES)),bench-examples) \
 		$(if $(filter gateways,$(ONLY)),$(BENCH)/peers/installed) $(if $(filter library,$(ONLY)),bench-genai) \
-		$(if $(filter python,$(ONLY)),bench-python) $(if $(filter node,$(ONLY)),bench-node) \
+		$(if $(filter python,$(ONLY)),bench-python) $(if $(filter node,$(ONLY)),bench-node) $(if $(filter edge,$(ONLY)),bench-edge) \
 		$(if $(filter local,$(ONLY)),$(LLAMA_CPP)/llama-server) $(if $(filter fairness,$(ONLY)),rogue)
 	PATH="$(LLAMA_CPP):$$PATH" PYTHONPATH=tests/bench python3 -B -m harness $(ONLY) $(if $(QUICK),--quick) $(value ARGS) \
 		--tolmach $(TOLMACH) --examples $(BENCH_EXAMPLES) --out $(BENCH) --rogue $(ROGUE)
@@ -113,6 +118,19 @@ rogue: wasm-target
 
 bench-examples: wasm-target
 	cargo build --release --locked -p tolmach-bench --examples
+
+# The runtimes, the AI SDK in one file, and the `openai` adapter as it is before metering. OPENAI=PATH names a built one.
+OPENAI := $(TARGET_DIR)/adapters/$(WASM)/guest/tolmach_adapter_openai.wasm
+bench-edge: export PATH := $(dir $(EDGE_NODE)):$(PATH)
+bench-edge: wasm-target $(EDGE_NODE) tests/edge/node_modules/installed $(BENCH)/node/installed
+	test -e $(OPENAI) || cargo build --locked -p tolmach-adapter-openai --target $(WASM) --profile guest --target-dir $(TARGET_DIR)/adapters
+	mkdir -p $(BENCH)/edge
+	cp $(OPENAI) $(BENCH)/edge/openai.wasm
+	cp tests/bench/edge/ai.js $(BENCH)/node/ai.mjs
+	tests/edge/node_modules/.bin/rolldown $(BENCH)/node/ai.mjs --platform browser --no-codeSplitting --file $(BENCH)/edge/ai.js
+	ln -sf $(EDGE_NODE) $(BENCH)/edge/node
+	ln -sf "$$(tests/edge/node_modules/.bin/deno eval 'console.log(Deno.execPath())')" $(BENCH)/edge/deno
+	ln -sf "$$(cd tests/edge && node --print 'require("workerd").default')" $(BENCH)/edge/workerd
 
 bench-genai:
 	cargo build --release --locked --examples --manifest-path tests/bench/genai/Cargo.toml --target-dir $(BENCH)/genai

@@ -6,6 +6,8 @@ const MAX_HANDLES = 100_000;
 /** @typedef {{ representation: number, isDropped: boolean }} Resource */
 /** @typedef {{ table: number, resource: Resource, isOwned: boolean }} Handle */
 
+export class TooManyHandles extends Error {}
+
 export class Handles {
   /** @type {(Handle | undefined)[]} No handle is 0. */
   #handles = [undefined];
@@ -16,6 +18,11 @@ export class Handles {
   /** @param {number[]} owners The tables of the components that define their resources. */
   constructor(owners) {
     this.#owners = owners;
+  }
+
+  clear() {
+    this.#handles = [undefined];
+    this.#free = [];
   }
 
   /**
@@ -35,15 +42,14 @@ export class Handles {
   }
 
   /**
-   * Gives the resource's representation, if that was its owner's handle.
+   * Gives whether that was its owner's handle.
    * @param {number} table
    * @param {number} number
    */
   drop(table, number) {
     const { resource, isOwned } = this.#remove(table, number);
-    if (!isOwned) return undefined;
-    resource.isDropped = true;
-    return resource.representation;
+    resource.isDropped = isOwned;
+    return isOwned;
   }
 
   /** @type {(number: number, from: number, to: number) => number} */
@@ -62,7 +68,7 @@ export class Handles {
   /** @param {Handle} handle */
   #insert(handle) {
     const number = this.#free.pop() ?? this.#handles.length;
-    if (number > MAX_HANDLES) throw new WebAssembly.RuntimeError("too many handles");
+    if (number > MAX_HANDLES) throw new TooManyHandles();
     this.#handles[number] = handle;
     return number;
   }

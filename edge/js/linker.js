@@ -2,20 +2,24 @@
 
 import { Handles } from "./handles.js";
 import { decode, Memory } from "./memory.js";
+import { stateOf } from "./snapshot.js";
 
 /**
+ * @typedef {{ kind: "drop_handle", table: number, component: number, destructor: Item | null, may_wait: boolean }} Drop
  * @typedef {{ kind: "export", instance: number, name: string }
  *   | { kind: "flag", component: number }
  *   | { kind: "import", name: string, options: Options }
  *   | { kind: "copy_text", from: Item, to: Item }
  *   | { kind: "new_handle" | "read_handle", table: number }
- *   | { kind: "drop_handle", table: number, component: number, destructor: Item | null }
+ *   | Drop
  *   | { kind: "move_handle" | "lend_handle" | "scope" | "trap" }} Item
  */
 /** @typedef {{ memory: Item | null, realloc: Item | null, post_return: Item | null }} Options */
 /**
  * @typedef {object} Linkage
  * @property {[number, [string, string, Item][]][]} instances
+ * @property {boolean} can_reset
+ * @property {number} dropper
  * @property {number[]} owners
  * @property {[string, Item, Options][]} exports
  */
@@ -27,6 +31,11 @@ const MAX_SHORT_TEXT_BYTES = 64;
 export class Instance {
   /** @type {Record<string, any>[]} The exports of its core instances. */
   cores = [];
+  isStarted = false;
+  /** @type {import("./snapshot.js").Part[] | undefined} Its memories and variables, if it has no other state. */
+  state;
+  /** @type {WebAssembly.Module[]} */
+  #modules = [];
   /** @type {WebAssembly.Global[]} */
   #flags = [];
   /** @type {Map<WebAssembly.Memory, Memory>} */
@@ -47,12 +56,24 @@ export class Instance {
 
   /** @param {WebAssembly.Module[]} modules */
   async start(modules) {
+    this.#modules = modules;
     for (const [module, items] of this.#linkage.instances) {
       // The names may be an adapter's, and `__proto__` must be one like any other.
       const imports = Object.create(null);
       for (const [from, name, item] of items) (imports[from] ??= Object.create(null))[name] = this.#resolve(item);
       this.cores.push((await WebAssembly.instantiate(modules[module], imports)).exports);
     }
+    if (this.#linkage.can_reset) this.state = [...this.cores.flatMap(stateOf), ...this.#flags.filter(Boolean)];
+    this.isStarted = true;
+  }
+
+  /**
+   * Gives whether it is now as it was when the snapshot was taken.
+   * @param {import("./snapshot.js").Snapshot} snapshot
+   */
+  reset(snapshot) {
+    this.#handles.clear();
+    return this.state !== undefined && snapshot.restore(this.state);
   }
 
   /**
@@ -88,7 +109,7 @@ export class Instance {
       case "read_handle":
         return handles.read.bind(handles, item.table);
       case "drop_handle":
-        return this.#dropper(item.table, this.#flag(item.component), this.#resolve(item.destructor));
+        return this.#dropper(item);
       case "move_handle":
         return handles.move;
       case "lend_handle":
@@ -118,16 +139,16 @@ export class Instance {
     return memory;
   }
 
-  /**
-   * @param {number} table
-   * @param {WebAssembly.Global} mayCallOut
-   * @param {(representation: number) => void} [destructor]
-   */
-  #dropper(table, mayCallOut, destructor) {
+  /** @param {Drop} item */
+  #dropper({ table, component, destructor, may_wait }) {
+    const mayCallOut = this.#flag(component);
+    const read = (/** @type {number} */ number) => (mayCallOut.value ? this.#handles.read(table, number) : trap());
+    const remove = (/** @type {number} */ number) => this.#handles.drop(table, number);
+    const destroy = this.#resolve(destructor);
+    if (may_wait) return new WebAssembly.Instance(this.#modules[this.#linkage.dropper], { handle: { read, remove, destroy } }).exports.drop;
     return (/** @type {number} */ number) => {
-      if (!mayCallOut.value) trap();
-      const representation = this.#handles.drop(table, number);
-      if (representation !== undefined) destructor?.(representation);
+      const representation = read(number);
+      if (remove(number)) destroy?.(representation);
     };
   }
 }

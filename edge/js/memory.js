@@ -84,10 +84,17 @@ export class Memory {
   }
 
   /**
+   * Writes one list of all these bytes.
    * @param {number} at
-   * @param {Uint8Array} bytes
+   * @param {Uint8Array[]} pieces
    */
-  putBytes(at, bytes) {
-    this.point(at, this.give(bytes), bytes.length);
+  putBytes(at, pieces) {
+    const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    let next = this.allocate(length, 1);
+    this.point(at, next, length);
+    for (const piece of pieces) {
+      this.bytes.set(piece, next);
+      next += piece.length;
+    }
   }
 }

@@ -1,24 +1,30 @@
-// A fresh instance of an adapter and its guard, for one attempt. So no call sees another's prompt.
+// One attempt's use of an adapter and its guard. They start as new, so no call sees another's prompt.
 
-import { Instance } from "./linker.js";
-import { encode } from "./memory.js";
+import { TooManyHandles } from "./handles.js";
+import { Runner } from "./runner.js";
 import { Transport } from "./transport.js";
-import { WASI } from "./wasi.js";
 
 /** @import { Fetch } from "./index.js" */
-/** @import { Imports, Linkage } from "./linker.js" */
-/** @typedef {{ name: string, bytes: Uint8Array }} File */
+/** @import { Linkage } from "./linker.js" */
+/** @typedef {import("./runner.js").File} File */
 
+const CRASHED = { code: "adapter-crashed", message: "the adapter crashed" };
+const TOO_MANY_HANDLES = { code: "memory-exceeded", message: "the adapter holds too many resources" };
+const PASSED_TOO_MUCH = { code: "contract-violation", message: "the adapter broke the contract: it passed more than 64 MiB at once" };
 /** By the value that a metered module leaves in `tolmach:stopped`, where it may not call the guard. */
 const STOPS = [
-  { code: "adapter-crashed", message: "the adapter crashed" },
+  undefined,
   { code: "fuel-exhausted", message: "the adapter used up its fuel (`limits.fuel`)" },
   { code: "memory-exceeded", message: "the adapter needs more memory than it may have (`limits.memory_mib`)" },
 ];
 
 export class Sandbox {
+  /** An order that ends in a trap is never answered. */
+  #unanswered = 0;
+  #isClosed = false;
+  #cause = CRASHED;
+  #modules;
   #transport;
-  #instance;
   #runner;
 
   /**
@@ -28,56 +34,46 @@ export class Sandbox {
    * @param {Fetch} fetch
    */
   constructor(modules, linkage, files, fetch) {
+    this.#modules = modules;
     this.#transport = new Transport(fetch);
-    this.#instance = new Instance(linkage, { ...WASI, ...this.#transport.imports(), ...fileImports(files) });
-    this.#runner = this.#instance.start(modules).then(() => {
-      const runner = this.#instance.export("run");
-      return { ...runner, call: WebAssembly.promising(runner.call) };
-    });
+    this.#runner = Runner.take(linkage, { transport: this.#transport, files });
   }
 
   /**
-   * Gives the reply to an order, or throws if the adapter was stopped.
+   * Gives the reply to an order, or throws if the adapter was stopped. None may come after `close`.
    * @param {Uint8Array} order
    */
   async run(order) {
-    const { call, memory, free } = await this.#runner;
-    await this.#transport.shareThread();
-    const result = await call(0, memory.give(order), order.length);
-    const reply = memory.list(result).slice();
-    free(result);
-    return reply;
+    this.#unanswered += 1;
+    try {
+      await this.#transport.shareThread();
+      const reply = await this.#runner.run(this.#modules, order);
+      this.#unanswered -= 1;
+      return reply;
+    } catch (error) {
+      this.#cause = this.#causeOf(error);
+      throw error;
+    }
   }
 
   /** Why it threw, as the gateway's `Crash`. */
   crash() {
-    const stop = this.#instance.cores.map((core) => core["tolmach:stopped"]?.value).find(Boolean);
-    return { ...(this.#transport.abortReason ?? STOPS[stop] ?? STOPS[0]), has_sent: this.#transport.hasSent };
+    return { ...this.#cause, has_sent: this.#transport.hasSent };
   }
 
   close() {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
     this.#transport.close();
+    if (this.#unanswered === 0) this.#runner.giveBack();
   }
-}
 
-/**
- * The interface `files` of edge/wit.
- * @param {File[]} files
- * @returns {Imports}
- */
-function fileImports(files) {
-  return {
-    "tolmach:edge/files#granted": (memory) => (/** @type {number} */ result) => {
-      const first = memory.allocate(16 * files.length, 8);
-      files.forEach(({ name, bytes }, place) => {
-        memory.putBytes(first + 16 * place, encode(name));
-        memory.fields(first + 16 * place).setBigUint64(8, BigInt(bytes.length), true);
-      });
-      memory.point(result, first, files.length);
-    },
-    "tolmach:edge/files#read": (memory) =>
-      /** @type {(file: number, offset: bigint, length: bigint, result: number) => void} */
-      (file, offset, length, result) =>
-        memory.putBytes(result, files[file].bytes.subarray(Number(offset), Number(offset + length))),
-  };
+  /** @param {unknown} error */
+  #causeOf(error) {
+    const { instance } = this.#runner;
+    if (error instanceof TooManyHandles) return TOO_MANY_HANDLES;
+    if (instance.isStarted && instance.export("has-overflowed").call()) return PASSED_TOO_MUCH;
+    const stop = instance.cores.map((core) => core["tolmach:stopped"]?.value).find(Boolean);
+    return this.#transport.abortReason ?? STOPS[stop] ?? CRASHED;
+  }
 }

@@ -54,14 +54,18 @@ export class Transport {
     return performance.now() - this.#lastYield > MAX_BUSY_MS ? this.#sleep(0) : undefined;
   }
 
-  /** @returns {import("./linker.js").Imports} */
-  imports() {
+  /**
+   * @param {() => Transport} current An instance may outlast an attempt.
+   * @returns {Record<string, (memory: Memory) => ((...values: any[]) => unknown) | WebAssembly.Suspending>}
+   */
+  static imports(current) {
     return {
-      "tolmach:edge/transport#send": (memory) => this.#send.bind(this, memory),
-      "tolmach:edge/transport#take": (memory) => this.#take.bind(this, memory),
-      "tolmach:edge/transport#close": () => this.#close.bind(this),
-      "tolmach:edge/transport#wait": (memory) => new WebAssembly.Suspending(this.#wait.bind(this, memory)),
-      "tolmach:edge/transport#report-abort": (memory) => this.#reportAbort.bind(this, memory),
+      "tolmach:edge/transport#send": (memory) => (number, ...fields) => current().#send(memory, number, fields),
+      "tolmach:edge/transport#take": (memory) => (number, result) => current().#take(memory, number, result),
+      "tolmach:edge/transport#close": () => (number) => current().#close(number),
+      "tolmach:edge/transport#wait": (memory) =>
+        new WebAssembly.Suspending((/** @type {[number, number, bigint]} */ ...values) => current().#wait(memory, ...values)),
+      "tolmach:edge/transport#report-abort": (memory) => (...texts) => current().#reportAbort(memory, texts),
     };
   }
 
@@ -70,7 +74,7 @@ export class Transport {
    * @param {number} number
    * @param {number[]} fields Those of `request`, with a pointer and a length for each list.
    */
-  #send(memory, number, ...fields) {
+  #send(memory, number, fields) {
     if (this.#isClosed) return;
     const list = (/** @type {number} */ place) => memory.view(fields[place], fields[place + 1]);
     const [method, authority, target] = [0, 3, 5].map((place) => decode(list(place)));
@@ -117,7 +121,7 @@ export class Transport {
    */
   #wait(memory, numbers, count, ms) {
     for (let place = 0; place < count; place++) {
-      if (this.#exchanges.get(memory.u32(numbers + 4 * place))?.arrived) return true;
+      if (this.#exchanges.get(memory.u32(numbers + 4 * place))?.isReady) return true;
     }
     return this.#sleep(Number(BigInt.asUintN(64, ms)));
   }
@@ -161,7 +165,7 @@ export class Transport {
    * @param {Memory} memory
    * @param {number[]} texts A pointer and a length for each.
    */
-  #reportAbort(memory, ...texts) {
+  #reportAbort(memory, texts) {
     const [code, message] = [0, 2].map((place) => decode(memory.view(texts[place], texts[place + 1])));
     this.abortReason = { code, message };
   }
@@ -174,12 +178,12 @@ export class Transport {
  */
 function putArrival(memory, at, arrival) {
   memory.bytes[at] = ARRIVALS.indexOf(arrival.kind);
-  if (arrival.kind === "data") memory.putBytes(at + 4, arrival.bytes);
-  if (arrival.kind === "failed") memory.putBytes(at + 4, encode(arrival.cause));
+  if (arrival.kind === "data") memory.putBytes(at + 4, arrival.chunks);
+  if (arrival.kind === "failed") memory.putBytes(at + 4, [encode(arrival.cause)]);
   if (arrival.kind !== "head") return;
   const { status, headers } = arrival;
   const first = memory.allocate(headers.length * HEADER_BYTES, 4);
-  headers.flat().forEach((text, place) => memory.putBytes(first + 8 * place, encode(text)));
+  headers.flat().forEach((text, place) => memory.putBytes(first + 8 * place, [encode(text)]));
   memory.fields(at + 4).setUint16(0, status, true);
   memory.point(at + 8, first, headers.length);
 }

@@ -5,7 +5,7 @@
 /** @type {(memory: Memory) => (length: bigint, result: number) => void} `getRandomValues` throws past 64 KiB. */
 const randomBytes = (memory) => (length, result) => {
   const bytes = new Uint8Array(Math.min(Number(BigInt.asUintN(64, length)), 2 ** 16 + 1));
-  memory.putBytes(result, crypto.getRandomValues(bytes));
+  memory.putBytes(result, [crypto.getRandomValues(bytes)]);
 };
 
 const randomU64 = () => () => crypto.getRandomValues(new BigUint64Array(1))[0];

@@ -9,6 +9,7 @@ import { handmade } from "./handmade.js";
 import { NOTES } from "./scenarios/files.js";
 import { PARTS } from "./scenarios/handmade.js";
 import { FIXED_HEADERS } from "./scenarios/kit.js";
+import { MARKING } from "./scenarios/leftovers.js";
 
 export const HERE = import.meta.dirname;
 export const ROOT = join(HERE, "../..");
@@ -22,6 +23,7 @@ const ROGUE = process.env.ROGUE ?? join(TARGET, "adapters/wasm32-wasip2/guest-de
 const model = (name) => ({ type: "local", default_model: join(TARGET, `edge/models/${name}.gguf`) });
 export const componentIn = (language) => join(TARGET, `edge/languages/${language}/${language}.wasm`);
 const written = (language) => [language, { path: componentIn(language), allow: { text: ["POST /chat/completions"] }, limits: { fuel: 3e9 } }];
+const HANDMADE = { handmade: PARTS, ...MARKING };
 const LIMITS = { fuel: 5e8, memory_mib: 160, response_mib: 4, output_mib: 16 };
 
 const configuration = (neighbour) => ({
@@ -34,7 +36,7 @@ const configuration = (neighbour) => ({
       timeouts: { idle: 2 },
       limits: LIMITS,
     },
-    handmade: { path: "handmade.component.wasm", limits: LIMITS },
+    ...Object.fromEntries(Object.keys(HANDMADE).map((name) => [name, { path: `${name}.component.wasm`, limits: LIMITS }])),
     tireless: { path: ROGUE, allow: { text: ["POST /chat"] }, limits: { fuel: 1e15, concurrency: 2 } },
     signer: { path: ROGUE, allow: { text: ["POST /signed/{name}", "GET /signed/{name}"] }, headers: ["anthropic-beta"] },
     reader: { path: ROGUE, allow: { text: ["POST /chat"] }, files: { notes: "notes" } },
@@ -59,10 +61,11 @@ export async function pack(adapter, ...flags) {
 export async function stage({ proxies, neighbour }) {
   rmSync(STAGE, { recursive: true, force: true });
   mkdirSync(STAGE, { recursive: true });
-  writeFileSync(join(STAGE, "handmade.component.wasm"), await handmade(PARTS));
+  for (const [name, parts] of Object.entries(HANDMADE)) writeFileSync(join(STAGE, `${name}.component.wasm`), await handmade(parts));
   writeFileSync(join(STAGE, "tolmach.json"), JSON.stringify(configuration(neighbour)));
   writeFileSync(join(STAGE, "notes"), NOTES);
-  await Promise.all([...ADAPTERS, "endless", "reader", "tireless"].map((adapter) => pack(adapter, "--js", "-o", join(STAGE, "js", adapter))));
+  const modules = [...ADAPTERS, ...Object.keys(MARKING), "endless", "reader", "tireless"];
+  await Promise.all(modules.map((adapter) => pack(adapter, "--js", "-o", join(STAGE, "js", adapter))));
   if (proxies) await Promise.all(ADAPTERS.map((adapter) => pack(adapter, "-o", join(STAGE, `${adapter}.wasm`))));
 
   cpSync(join(HERE, "scenarios"), join(STAGE, "js/scenarios"), { recursive: true });

@@ -29,7 +29,12 @@ const PLAN = [
   ["signed", "credentials"],
   ...LANGUAGES.map((language) => [language, "language"]),
 ];
-const IN_MODULE = [["openai", "module"], ["anthropic", "module"], ["tireless", "thread"]];
+const IN_MODULE = [
+  ["openai", "module"],
+  ["tireless", "thread"],
+  ["forgetful", "reused"],
+  ...["tabled", "dropping", "vectored"].map((adapter) => [adapter, "remade"]),
+];
 const chosen = process.env.RUNTIMES?.split(" ") ?? Object.keys(RUNTIMES);
 
 const vendor = await startVendor();
@@ -48,7 +53,8 @@ for (const kind of chosen) {
     for (const [adapter, suite, entry] of [...plan, ...(RUNTIMES[kind].more ?? [])]) {
       for (const name of Object.keys(SUITES[suite])) {
         test(`${adapter}${entry ? `, ${entry}` : ""}: ${name}`, { timeout: 180_000 }, async () => {
-          assert.equal(await runtime.run({ vendor: vendor.url, adapter, entry, suite, name }), "");
+          const fault = await runtime.run({ vendor: vendor.url, adapter, entry, suite, name });
+          assert.ok(fault === "", fault);
         });
       }
     }

@@ -92,7 +92,7 @@ export function typesTest() {
   test("the module and the examples pass tsc", async () => {
     // What the build writes has no types of its own.
     const declarations = {
-      "modules.d.ts": "declare const modules: Record<string, WebAssembly.Module>; export default modules;",
+      "modules.d.ts": "declare const modules: WebAssembly.Module[]; export default modules;",
     };
     for (const [name, text] of Object.entries(declarations)) writeFileSync(join(STAGE, "worker/tolmach/generated", name), text);
     const entries = ["index.js", "workerd.js", "background.js", "background-worker.js"].map((name) => `worker/tolmach/${name}`);

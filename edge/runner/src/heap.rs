@@ -3,13 +3,14 @@
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
 /// As in the host.
 const MAX_PASSED_BYTES: usize = 64 << 20;
 
 static ROOM: AtomicUsize = AtomicUsize::new(usize::MAX);
+static HAS_OVERFLOWED: AtomicBool = AtomicBool::new(false);
 
 #[global_allocator]
 static HEAP: Heap = Heap;
@@ -24,10 +25,20 @@ pub fn bounded<T>(call: impl FnOnce() -> T) -> T {
     result
 }
 
+pub fn has_overflowed() -> bool {
+    HAS_OVERFLOWED.load(Relaxed)
+}
+
+/// A component can't call out while it is given a result, so all that is left is to trap.
+fn overflow() -> ! {
+    HAS_OVERFLOWED.store(true, Relaxed);
+    std::process::abort()
+}
+
 fn take(bytes: usize) {
     match ROOM.load(Relaxed) {
         usize::MAX => {}
-        room => ROOM.store(room.checked_sub(bytes).unwrap_or_else(|| std::process::abort()), Relaxed),
+        room => ROOM.store(room.checked_sub(bytes).unwrap_or_else(|| overflow()), Relaxed),
     }
 }
 

@@ -6,7 +6,7 @@ mod heap;
 use std::cell::Cell;
 
 use bindings::{
-    exports::tolmach::edge::sandbox::Guest,
+    exports::tolmach::edge::{post_mortem, sandbox::Guest},
     tolmach::edge::{control, sandbox},
 };
 use tolmach_core::{ErrorCode, JobKind};
@@ -55,6 +55,12 @@ impl Guest for Runner {
             Order::End { failure, is_adapters } => Ok(end(failure, is_adapters)),
         };
         encode(&reply.unwrap_or_else(|(code, message)| Reply::Stopped { code, message }))
+    }
+}
+
+impl post_mortem::Guest for Runner {
+    fn has_overflowed() -> bool {
+        heap::has_overflowed()
     }
 }
 

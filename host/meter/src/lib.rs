@@ -18,6 +18,7 @@ use wasm_encoder::reencode;
 use wasmparser::{Parser, Validator, WasmFeatures};
 
 use crate::component::Survey;
+pub use crate::ledger::NAME as LEDGER;
 
 /// The interface that a metered adapter imports, besides its own.
 pub const INTERFACE: &str = "tolmach:edge/meter@0.1.0";

@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import capacity, coverage, fairness, gateways, library, local, node, python, startup
+from . import capacity, coverage, edge, fairness, gateways, library, local, node, python, startup
 from .processes import Failure
 from .report import save
 from .rig import Options, open_rig
@@ -20,6 +20,7 @@ SECTIONS = {
     "library": library.run,
     "python": python.run,
     "node": node.run,
+    "edge": edge.run,
     "coverage": coverage.run,
     "local": local.run,
 }

@@ -5,6 +5,7 @@ import honest from "./honest.js";
 import keys from "./keys.js";
 import { rig } from "./kit.js";
 import language from "./language.js";
+import { remade, reused } from "./leftovers.js";
 import local from "./local.js";
 import module from "./module.js";
 import network from "./network.js";
@@ -12,7 +13,7 @@ import output from "./output.js";
 import resources from "./resources.js";
 import thread from "./thread.js";
 
-export const SUITES = { credentials, files, handmade, honest, keys, language, local, module, network, output, resources, thread };
+export const SUITES = { credentials, files, handmade, honest, keys, language, local, module, network, output, remade, resources, reused, thread };
 
 /** Runs one scenario, and gives what went wrong, if anything. */
 export async function run(createProvider, { vendor, suite, name, overHttp }) {

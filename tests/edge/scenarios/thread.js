@@ -27,10 +27,11 @@ export default {
 
   async "g17 a full provider queues against the deadline"(rig) {
     const stopper = new AbortController();
-    const calls = [await busyWith("sleep", rig.open(), stopper.signal), await busyWith("sleep", rig.open(), stopper.signal)];
-    const ask = (settings) => all(rig.open(settings).generate(asking(JSON.stringify({ remember: "" }))));
+    const provider = rig.open({ timeouts: { first_token: 3 } });
+    const calls = [await busyWith("sleep", provider, stopper.signal), await busyWith("sleep", provider, stopper.signal)];
+    const ask = () => all(provider.generate(asking(JSON.stringify({ remember: "" }))));
+    equal((await failure(ask())).code, "timeout");
     const queued = ask();
-    equal((await failure(ask({ timeouts: { first_token: 0.2 } }))).code, "timeout");
     stopper.abort();
     await Promise.all(calls.map((call) => call.ended));
     equal((await queued).at(-1).type, "done");

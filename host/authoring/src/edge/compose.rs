@@ -66,6 +66,14 @@ fn metered(bundle: &Bundle, slot: &Slot, traps: Traps) -> Result<Vec<u8>, PackEr
     metered.map_err(|error| PackError::Unsupported(error.to_string()))
 }
 
+/// Each of their functions traps. Where that would end the whole component, the meter announces it first.
+fn stubs(traps: Traps) -> Result<Vec<u8>> {
+    match traps {
+        Traps::Caught => Ok(edge::STUBS.into()),
+        Traps::Fatal => Ok(tolmach_meter::meter(edge::STUBS, tolmach_meter::Options { memory_bytes: u64::MAX, traps })?),
+    }
+}
+
 #[derive(Default)]
 struct Composition {
     graph: CompositionGraph,
@@ -82,11 +90,11 @@ impl Composition {
     /// Gives the runner, which passes on to `next` the orders that are not its own, and the guard.
     fn add_sandbox(&mut self, bundle: &Bundle, slot: &Slot, traps: Traps, next: Option<Part>) -> Result<(Part, Part)> {
         let guard = self.add("guard", if slot.signs { edge::SIGNING_GUARD } else { edge::GUARD })?;
-        let stubs = self.add("stubs", edge::STUBS)?;
+        let stubs = self.add("stubs", &stubs(traps)?)?;
         let adapter = self.add("adapter", &metered(bundle, slot, traps)?)?;
         let runner = self.add("runner", edge::RUNNER)?;
 
-        self.plug(stubs, guard, &["wasi:"])?;
+        self.plug(stubs, guard, &["wasi:", tolmach_meter::INTERFACE])?;
         self.plug(adapter, guard, &["wasi:", tolmach_meter::INTERFACE])?;
         self.plug(adapter, stubs, &["wasi:", "tolmach:adapter/"])?;
         if let Some(name) = self.open_imports(adapter).iter().find(|name| !HARMLESS.contains(&unversioned(name))) {

@@ -15,6 +15,8 @@ use wasmtime_environ::{
     wasmparser::{Validator, WasmFeatures},
 };
 
+use super::{dropper, state};
+
 /// Core modules, each once however many components have it.
 #[derive(Default)]
 pub struct Cores(pub Vec<Vec<u8>>);
@@ -24,6 +26,10 @@ pub struct Cores(pub Vec<Vec<u8>>);
 pub struct Linkage {
     /// In order: a module's place in [`Cores`], and its imports by module and name.
     instances: Vec<(usize, Vec<(String, String, Item)>)>,
+    /// Whether its modules export all their [`state`].
+    can_reset: bool,
+    /// The place of the [`dropper`] in [`Cores`].
+    dropper: usize,
     /// The tables of handles that belong to the component that defines their resource.
     owners: Vec<u32>,
     /// The functions of its exported interfaces.
@@ -42,7 +48,7 @@ enum Item {
     CopyText { from: Box<Item>, to: Box<Item> },
     NewHandle { table: u32 },
     ReadHandle { table: u32 },
-    DropHandle { table: u32, component: u32, destructor: Option<Box<Item>> },
+    DropHandle { table: u32, component: u32, destructor: Option<Box<Item>>, may_wait: bool },
     MoveHandle,
     LendHandle,
     /// The start or end of a call that has borrowed handles. `linker.js` checks each use of one instead.
@@ -73,14 +79,23 @@ impl Cores {
         let (types, _) = types.finish(&translation.component);
         let parts = Parts { translation, modules, types };
 
+        let exposed = parts.instances().map(|(module, _)| state::expose(module.wasm));
+        let exposed: Option<Vec<_>> = exposed.collect::<Result<_>>()?;
         let mut instances = Vec::new();
-        for (module, arguments) in parts.instances() {
+        for (place, (module, arguments)) in parts.instances().enumerate() {
+            let code = exposed.as_ref().map_or(module.wasm, |exposed| &exposed[place]);
             let imports = module.module.imports().zip(arguments);
             let imports = imports.map(|((from, name, _), it)| Ok((from.into(), name.into(), parts.item(it)?)));
-            instances.push((self.place_of(module.wasm), imports.collect::<Result<_>>()?));
+            instances.push((self.place_of(code), imports.collect::<Result<_>>()?));
         }
         let is_owner = |table: &u32| parts.is_owner(TypeResourceTableIndex::from_u32(*table));
-        Ok(Linkage { instances, owners: (0..tables).filter(is_owner).collect(), exports: parts.exports()? })
+        Ok(Linkage {
+            instances,
+            can_reset: exposed.is_some(),
+            dropper: self.place_of(&dropper::module()),
+            owners: (0..tables).filter(is_owner).collect(),
+            exports: parts.exports()?,
+        })
     }
 
     fn place_of(&mut self, module: &[u8]) -> usize {
@@ -173,8 +188,9 @@ impl<'a> Parts<'a> {
             Trampoline::ResourceRep { ty, .. } => Item::ReadHandle { table: ty.as_u32() },
             Trampoline::ResourceDrop { ty, instance } => {
                 let destructor = self.resource(*ty).and_then(|resource| resource.dtor.as_ref());
+                let may_wait = destructor.is_some_and(|it| self.is_metered(it));
                 let destructor = destructor.map(|it| self.item(it).map(Box::new)).transpose()?;
-                Item::DropHandle { table: ty.as_u32(), component: instance.as_u32(), destructor }
+                Item::DropHandle { table: ty.as_u32(), component: instance.as_u32(), destructor, may_wait }
             }
             Trampoline::ResourceTransferOwn => Item::MoveHandle,
             Trampoline::ResourceTransferBorrow => Item::LendHandle,
@@ -207,6 +223,12 @@ impl<'a> Parts<'a> {
         let TypeResourceTable::Concrete { ty, .. } = self.types[table] else { return None };
         let index = self.translation.component.defined_resource_index(ty)?;
         find!(self, GlobalInitializer::Resource(resource) if resource.index == index => resource)
+    }
+
+    fn is_metered(&self, function: &CoreDef) -> bool {
+        let CoreDef::Export(export) = function else { return false };
+        let instance = self.instances().nth(export.instance.as_u32() as usize);
+        instance.is_some_and(|(it, _)| it.module.imports().any(|(from, ..)| from == tolmach_meter::LEDGER))
     }
 
     fn is_owner(&self, table: TypeResourceTableIndex) -> bool {

@@ -10,10 +10,12 @@
 
 mod built_in;
 mod compose;
+mod dropper;
 mod javascript;
 mod linker;
 mod plan;
 mod prune;
+mod state;
 
 use std::{error::Error, io, path::Path};
 

@@ -143,7 +143,8 @@ impl Bundle {
         settings: &ProviderSettings,
         files: BTreeMap<String, PathBuf>,
     ) {
-        let memory = portable.jobs.iter().map(|job| settings.limits.budget(*job, 0, 0).memory);
+        let jobs = portable.jobs.iter().chain([&JobKind::Models]);
+        let memory = jobs.map(|job| settings.limits.budget(*job, 0, 0).memory);
         let signs = matches!(settings.grant.auth, Auth::SigV4(_));
         self.slots.push(Slot { component: component.into(), files, memory_bytes: memory.max().unwrap_or(0), signs });
         self.providers.push(portable);
