@@ -18,6 +18,7 @@ use wasm_encoder::reencode;
 use wasmparser::{Parser, Validator, WasmFeatures};
 
 use crate::component::Survey;
+pub use crate::ledger::NAME as LEDGER;
 
 /// The interface that a metered adapter imports, besides its own.
 pub const INTERFACE: &str = "tolmach:edge/meter@0.1.0";
@@ -35,9 +36,9 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM3
     .difference(WasmFeatures::GC)
     .difference(WasmFeatures::GC_TYPES);
 
-/// As the host counts them.
 const PAGE_BYTES: u64 = 1 << 16;
-const TABLE_ELEMENT_BYTES: u64 = 8;
+/// The host counts 8, but V8 keeps a function's code, type and instance beside each reference.
+const TABLE_ELEMENT_BYTES: u64 = 32;
 
 /// Where the adapter will run.
 #[derive(Clone, Copy, Debug)]
