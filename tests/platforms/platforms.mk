@@ -6,6 +6,7 @@ WINDOWS := x86_64-pc-windows-gnu
 ARM := aarch64-unknown-linux-gnu
 MACOS := aarch64-apple-darwin
 CROSS := $(abspath $(TARGET_DIR))/cross
+EMULATED := $(CROSS)/tolmach-on-qemu
 # The adapters are the same everywhere, so they are taken from this machine's build.
 CROSS_CARGO = TOLMACH_PREBUILT_ADAPTERS=$(CROSS)/adapters cargo $(1) --locked --profile quick -p tolmach-cli --target $(2)
 PLATFORM_TESTS = python3 tests/agents/isolated.py env -i PATH=/usr/bin:/bin $(1) $(PYTHON_TESTS)/bin/$(PYTEST) -q tests/platforms $(ARGS)
@@ -26,7 +27,11 @@ test-arm: $(CROSS)/adapters $(PYTHON_TESTS)/installed
 	$(call need_packages,gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 	$(call need_target,$(ARM))
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc $(call CROSS_CARGO,build,$(ARM))
-	$(call PLATFORM_TESTS,QEMU_LD_PREFIX=/usr/aarch64-linux-gnu TOLMACH=$(TARGET_DIR)/$(ARM)/quick/tolmach tests/platforms/with-qemu)
+	aarch64-linux-gnu-gcc -shared -DSCRIPT='"$(EMULATED)"' -o $(EMULATED).so tests/platforms/own_path.c
+	printf '#!/bin/sh\nexec /usr/bin/qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_PRELOAD=%s %s "$$@"\n' \
+		$(EMULATED).so $(abspath $(TARGET_DIR))/$(ARM)/quick/tolmach > $(EMULATED)
+	chmod +x $(EMULATED)
+	$(call PLATFORM_TESTS,TOLMACH=$(EMULATED))
 
 # Only Apple's SDK could link it. Zig has enough of its headers for the dependencies' C.
 check-macos: $(CROSS)/adapters $(CROSS)/zig/installed

@@ -18,7 +18,7 @@ PROGRAM = Path(os.environ["TOLMACH"]).resolve()
 IS_WINDOWS = PROGRAM.suffix == ".exe"
 IS_WINE = IS_WINDOWS and sys.platform != "win32"
 COMMAND = ["wine", PROGRAM] if IS_WINE else [PROGRAM]
-KEPT = ["PATH", "QEMU_LD_PREFIX", "SYSTEMROOT", "USERPROFILE", "WINEPREFIX"]
+KEPT = ["PATH", "SYSTEMROOT", "USERPROFILE", "WINEPREFIX"]
 WEIGHTS = b"GGUF" + bytes(range(256)) * 1000
 DIGEST = hashlib.sha256(WEIGHTS).hexdigest()
 
