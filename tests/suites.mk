@@ -78,8 +78,8 @@ EDGE_TESTS = env -i PATH="$(dir $(EDGE_NODE)):$$PATH" HOME=$(EDGE_TOOLS)/home CA
 	RUNTIMES='$(RUNTIMES)' LANGUAGES='$(LANGUAGES)' WASMTIME=$(abspath $(WASMTIME)) $${CHROMIUM:+CHROMIUM="$$CHROMIUM"}
 test-edge: rogue $(EDGE_NODE) tests/edge/node_modules/installed $(if $(filter wasmtime,$(RUNTIMES)),$(WASMTIME))
 	$(if $(filter chromium,$(RUNTIMES)),$(NEED_CHROMIUM))
-	cargo build --locked --workspace --bin tolmach
-	cargo run --locked -p tolmach-tiny-model --example write -- $(EDGE_TOOLS)/models
+	cargo build --locked --workspace --bin tolmach --example write
+	$(TARGET_DIR)/debug/examples/write $(EDGE_TOOLS)/models
 	PATH="$(dir $(EDGE_NODE)):$$PATH" LANGUAGES='$(LANGUAGES)' node tests/edge/languages.js
 	mkdir -p $(EDGE_TOOLS)/home
 	python3 tests/agents/isolated.py $(EDGE_TESTS) node --test-reporter=spec tests/edge/edge.test.js

@@ -6,8 +6,8 @@ use futures_util::{StreamExt, stream};
 use napi_derive::napi;
 use tokio::sync::{mpsc, oneshot};
 use tolmach_bindings::{
-    tolmach::{Error, ErrorCode, KeySource, Result, Secret, async_trait},
     read_key,
+    tolmach::{Error, ErrorCode, KeySource, Result, Secret, async_trait},
 };
 
 use crate::pending::Pending;

@@ -103,6 +103,7 @@ fn routed(routing: &str, providers: Vec<(&str, Arc<dyn Provider>)>) -> Result<Ar
     let routing: Routing = serde_json::from_str(routing).expect("the build wrote it");
     let escalates = routing.routes.iter().any(|(_, route)| !route.escalate_to.is_empty());
     let redaction = escalates.then(|| optional!(Redaction, black_box(&Redaction::BUILT_IN))).transpose()?;
-    let builder = providers.into_iter().fold(Router::builder(routing), |builder, (name, it)| builder.provider(name, it));
+    let builder =
+        providers.into_iter().fold(Router::builder(routing), |builder, (name, it)| builder.provider(name, it));
     Ok(Arc::new(builder.build_checked(redaction)))
 }

@@ -5,8 +5,8 @@ use std::mem;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tolmach_core::{
-    Answer, Attempt, CallOptions, Error, ErrorCode, Event, EventStream, Finish, Job, JobKind, Message, Provider, Request,
-    Result, Usage, optional,
+    Answer, Attempt, CallOptions, Error, ErrorCode, Event, EventStream, Finish, Job, JobKind, Message, Provider,
+    Request, Result, Usage, optional,
 };
 
 use crate::{port, settings::misread};
@@ -84,7 +84,8 @@ async fn stream(mut events: EventStream) {
 }
 
 fn show(event: Event, answer: &mut Answer, out: &mut Vec<u8>) {
-    let mut write = |shown: Shown<'_>| serde_json::to_writer(&mut *out, &shown).expect("the data model always serialises");
+    let mut write =
+        |shown: Shown<'_>| serde_json::to_writer(&mut *out, &shown).expect("the data model always serialises");
     if !matches!(event, Event::Done(_)) {
         write(Shown::Event(&event));
         answer.push(event).ok();

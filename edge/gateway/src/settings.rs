@@ -56,7 +56,11 @@ impl Settings {
     pub fn of(&self, name: &str, is_only: bool) -> Result<Overrides> {
         let own = self.providers.get(name).cloned().unwrap_or_default();
         let variables = self.variables(&prefix(name))?;
-        Ok(if is_only { own.or(self.shared()).or(variables).or(self.variables("TOLMACH_")?) } else { own.or(variables) })
+        Ok(if is_only {
+            own.or(self.shared()).or(variables).or(self.variables("TOLMACH_")?)
+        } else {
+            own.or(variables)
+        })
     }
 
     pub fn client_key(&self) -> Option<&str> {

@@ -4,7 +4,10 @@
 #![cfg(target_arch = "wasm32")]
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tolmach_policy::{driver::Lowered, wit::{base, common, events::Event, models::Model, requests}};
+use tolmach_policy::{
+    driver::Lowered,
+    wit::{base, common, events::Event, models::Model, requests},
+};
 
 /// What the gateway asks. Each has the [`Reply`] of its name, or [`Reply::Stopped`].
 #[derive(Serialize, Deserialize)]
@@ -59,7 +62,10 @@ pub enum Reply {
     Events(Vec<Event>, Option<String>),
     Ended(Outcome),
     /// The guard's verdict, which overrules whatever the adapter has said.
-    Stopped { code: String, message: String },
+    Stopped {
+        code: String,
+        message: String,
+    },
 }
 
 /// What an adapter says of itself under a provider's settings.

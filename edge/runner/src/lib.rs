@@ -13,7 +13,10 @@ use tolmach_core::{ErrorCode, JobKind};
 use tolmach_edge_protocol::{Described, Failure, Order, Outcome, Reply, Request, Setup, decode, encode};
 use tolmach_policy::{
     driver::{Lowered, RELAYED},
-    wit::{base, common::Config, embedding, events::Event, image, models, relay, rerank, speech, text, tokens, transcription},
+    wit::{
+        base, common::Config, embedding, events::Event, image, models, relay, rerank, speech, text, tokens,
+        transcription,
+    },
 };
 
 #[allow(missing_docs, unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]

@@ -10,7 +10,9 @@ mod streamed;
 use std::sync::Arc;
 
 pub use setup::Setup;
-use tolmach_core::{CallOptions, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount, async_trait};
+use tolmach_core::{
+    CallOptions, EventStream, Job, Model, Profile, Provider, Relay, Request, Result, TokenCount, async_trait,
+};
 use tolmach_policy::{
     Lesson, Lessons, Secret, Terms,
     driver::{self, Driver, Work},
@@ -68,7 +70,9 @@ impl Driver for Setup {
         options: CallOptions,
         start: impl FnOnce(Arc<Self>, CallOptions) -> EventStream + Send + 'static,
     ) -> EventStream {
-        EventStream::from_future(async move { self.other().await.map_or_else(Into::into, |other| start(other, options)) })
+        EventStream::from_future(
+            async move { self.other().await.map_or_else(Into::into, |other| start(other, options)) },
+        )
     }
 
     fn start(self: Arc<Self>, work: Work, on_trial: Vec<Lesson>, options: CallOptions) -> EventStream {

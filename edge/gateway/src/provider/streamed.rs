@@ -96,7 +96,8 @@ impl Run {
         let Setup { terms, defaults, .. } = &**setup;
         let job = work.kind();
         let facts = terms.profile.facts(model.as_deref());
-        self.checker.warn(model.as_ref().zip(facts).and_then(|(model, facts)| end_of_life_warning(model, &facts, today)));
+        self.checker
+            .warn(model.as_ref().zip(facts).and_then(|(model, facts)| end_of_life_warning(model, &facts, today)));
         let mut lessons = setup.lessons.about(model.as_deref());
         lessons.extend(on_trial);
         let issuer = issuer(&self.session);

@@ -15,7 +15,9 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// On Windows, a program can't open a socket, run a script or find its own folders without these.
 const SYSTEM_VARIABLES: &[&str] = match cfg!(windows) {
-    true => &["APPDATA", "COMSPEC", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"],
+    true => {
+        &["APPDATA", "COMSPEC", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"]
+    }
     false => &[],
 };
 

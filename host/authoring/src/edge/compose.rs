@@ -70,7 +70,9 @@ fn metered(bundle: &Bundle, slot: &Slot, traps: Traps) -> Result<Vec<u8>, PackEr
 fn stubs(traps: Traps) -> Result<Vec<u8>> {
     match traps {
         Traps::Caught => Ok(edge::STUBS.into()),
-        Traps::Fatal => Ok(tolmach_meter::meter(edge::STUBS, tolmach_meter::Options { memory_bytes: u64::MAX, traps })?),
+        Traps::Fatal => {
+            Ok(tolmach_meter::meter(edge::STUBS, tolmach_meter::Options { memory_bytes: u64::MAX, traps })?)
+        }
     }
 }
 
@@ -98,7 +100,10 @@ impl Composition {
         self.plug(adapter, guard, &["wasi:", tolmach_meter::INTERFACE])?;
         self.plug(adapter, stubs, &["wasi:", "tolmach:adapter/"])?;
         if let Some(name) = self.open_imports(adapter).iter().find(|name| !HARMLESS.contains(&unversioned(name))) {
-            bail!(PackError::Unsupported(format!("the adapter imports `{}`, which it can't have", name.escape_debug())));
+            bail!(PackError::Unsupported(format!(
+                "the adapter imports `{}`, which it can't have",
+                name.escape_debug()
+            )));
         }
 
         self.plug(runner, adapter, &FROM_ADAPTER)?;
@@ -115,7 +120,8 @@ impl Composition {
             None => {
                 let unique = format!("tolmach:{name}{}", self.packages.len());
                 let package = Package::from_bytes(&unique, None, component, self.graph.types_mut());
-                let package = self.graph.register_package(package.with_context(|| format!("the {name} is not valid"))?)?;
+                let package =
+                    self.graph.register_package(package.with_context(|| format!("the {name} is not valid"))?)?;
                 self.packages.push((component.into(), package));
                 package
             }

@@ -40,15 +40,35 @@ pub struct Linkage {
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Item {
     /// An export of an earlier instance.
-    Export { instance: u32, name: String },
+    Export {
+        instance: u32,
+        name: String,
+    },
     /// Whether a component may call out.
-    Flag { component: u32 },
+    Flag {
+        component: u32,
+    },
     /// A function of the runtime's, as `INTERFACE#NAME`.
-    Import { name: String, options: Box<Options> },
-    CopyText { from: Box<Item>, to: Box<Item> },
-    NewHandle { table: u32 },
-    ReadHandle { table: u32 },
-    DropHandle { table: u32, component: u32, destructor: Option<Box<Item>>, may_wait: bool },
+    Import {
+        name: String,
+        options: Box<Options>,
+    },
+    CopyText {
+        from: Box<Item>,
+        to: Box<Item>,
+    },
+    NewHandle {
+        table: u32,
+    },
+    ReadHandle {
+        table: u32,
+    },
+    DropHandle {
+        table: u32,
+        component: u32,
+        destructor: Option<Box<Item>>,
+        may_wait: bool,
+    },
     MoveHandle,
     LendHandle,
     /// The start or end of a call that has borrowed handles. `linker.js` checks each use of one instead.
@@ -181,7 +201,11 @@ impl<'a> Parts<'a> {
                 Item::Import { name, options: Box::new(self.options(*options)?) }
             }
             Trampoline::Transcoder {
-                op: Transcode::Copy(FixedEncoding::Utf8), from, to, from64: false, to64: false
+                op: Transcode::Copy(FixedEncoding::Utf8),
+                from,
+                to,
+                from64: false,
+                to64: false,
             } => Item::CopyText { from: Box::new(self.memory(*from)?), to: Box::new(self.memory(*to)?) },
             Trampoline::Transcoder { .. } => bail!("its strings are not UTF-8 in a 32-bit memory"),
             Trampoline::ResourceNew { ty, .. } => Item::NewHandle { table: ty.as_u32() },

@@ -66,7 +66,12 @@ impl Selection {
     }
 
     /// Loads and checks the adapters, and refuses each setting that the edge can't keep.
-    pub async fn bundle(&self, host: &HostBuilder, config: &Config, server: &ServerConfig) -> Result<Bundle, PackError> {
+    pub async fn bundle(
+        &self,
+        host: &HostBuilder,
+        config: &Config,
+        server: &ServerConfig,
+    ) -> Result<Bundle, PackError> {
         refuse("the server can't run at the edge as it is configured", server.edge_problems())?;
         let routing = self.is_routed(config).then(|| host.unpack_routes(config, self.name.as_deref())).transpose()?;
         let names: Vec<_> = match &routing {
@@ -87,12 +92,18 @@ impl Selection {
             let escalates = routing.routes.iter().any(|(_, route)| !route.escalate_to.is_empty());
             features.extend(escalates.then_some(Feature::Redaction));
         }
-        let mut bundle =
-            Bundle { plan: String::new(), slots: Vec::new(), features, providers: Vec::new(), is_routed: routing.is_some() };
+        let mut bundle = Bundle {
+            plan: String::new(),
+            slots: Vec::new(),
+            features,
+            providers: Vec::new(),
+            is_routed: routing.is_some(),
+        };
         for provider in &providers {
             check_granted(provider, &bundle.features)?;
             let Unpacked { component, settings, files, description, .. } = provider;
-            let portable = PortableSettings { needs_key: provider.needs_key, ..bundle.portable(settings, description)? };
+            let portable =
+                PortableSettings { needs_key: provider.needs_key, ..bundle.portable(settings, description)? };
             bundle.add(portable, component, settings, files.clone());
         }
         // It is a second adapter, so a build that is only for chat does without.
@@ -113,7 +124,8 @@ impl Selection {
 
     /// The dialects and the jobs.
     fn features(&self, is_routed: bool, providers: &[Unpacked]) -> Result<Vec<Feature>, PackError> {
-        let jobs = providers.iter().flat_map(|provider| &provider.description.jobs).filter(|job| **job != JobKind::Tokens);
+        let jobs =
+            providers.iter().flat_map(|provider| &provider.description.jobs).filter(|job| **job != JobKind::Tokens);
         let done: Vec<_> = jobs.filter_map(|job| Feature::of(*job)).collect();
         if let Some(job) = self.jobs.iter().find(|job| !done.contains(job)) {
             return Err(unsupported(format!("no adapter of this build does the job `{}`", job.as_str())));
@@ -153,7 +165,8 @@ impl Bundle {
     async fn add_other_wires(&mut self, host: &HostBuilder, providers: &[Unpacked]) -> Result<(), PackError> {
         for (place, provider) in providers.iter().enumerate() {
             let Some((component, settings)) = &provider.other_wire else { continue };
-            let adapter = host.load_adapter(component.clone()).await.map_err(|error| PackError::Compose(error.into()))?;
+            let adapter =
+                host.load_adapter(component.clone()).await.map_err(|error| PackError::Compose(error.into()))?;
             let (description, _) = adapter.examine(settings).await.map_err(|error| PackError::Compose(error.into()))?;
             let portable = self.portable(settings, &description)?;
             let portable = PortableSettings { needs_key: provider.needs_key, wire_of: Some(place), ..portable };
@@ -210,11 +223,13 @@ fn check_granted(Unpacked { settings, description, .. }: &Unpacked, features: &[
     let asks = &description.asks;
     let jobs = kept(&description.jobs, features);
     let asked: Vec<_> = asks.routes.iter().filter(|(job, _)| jobs.contains(job)).collect();
-    let mut main_jobs = asked.iter().map(|(job, _)| **job).filter(|job| !matches!(job, JobKind::Models | JobKind::Tokens));
+    let mut main_jobs =
+        asked.iter().map(|(job, _)| **job).filter(|job| !matches!(job, JobKind::Models | JobKind::Tokens));
     if main_jobs.clone().next().is_none() || main_jobs.any(|job| settings.grant.allow.contains_key(&job)) {
         return Ok(());
     }
-    let routes = asked.iter().flat_map(|(job, routes)| routes.iter().map(move |route| ("allow", format!("{job}={route}"))));
+    let routes =
+        asked.iter().flat_map(|(job, routes)| routes.iter().map(move |route| ("allow", format!("{job}={route}"))));
     let headers = asks.headers.iter().map(|name| ("header", name.clone()));
     let auth = asks.auth.iter().map(|auth| match &auth.name {
         Some(name) => ("auth", format!("{}={name}", auth.scheme)),

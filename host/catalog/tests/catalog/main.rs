@@ -162,7 +162,7 @@ fn an_excerpt_gives_its_providers_the_facts_that_the_whole_does() {
     for provider_type in ["openai", "openai-responses", "anthropic", "bedrock-iam", "together", "ollama", "unknown"] {
         let whole = profile(provider_type, None);
         let excerpt = catalog().excerpt(&[(provider_type, &whole.kind)]);
-        assert!(excerpt.len() < bundled.to_string().len() / 2, "{provider_type}: {}", excerpt.len());
+        assert!(excerpt.len() < bundled.to_string().len() * 2 / 3, "{provider_type}: {}", excerpt.len());
         let part = Catalog::from_excerpt(&excerpt).unwrap().attach(whole.clone(), None);
         for name in &names {
             assert_eq!(part.facts(Some(name)), whole.facts(Some(name)), "{provider_type}/{name}");

@@ -60,7 +60,10 @@ impl EdgeCommand {
             Some(name) => config = build.granting(config, name),
             None => {
                 let grants = !build.allow.is_empty() || !build.header.is_empty() || build.auth.is_some();
-                ensure!(!grants, "--allow, --header and --auth are for one provider; grant the others in the configuration");
+                ensure!(
+                    !grants,
+                    "--allow, --header and --auth are for one provider; grant the others in the configuration"
+                );
                 server = file.section("server")?;
             }
         }
@@ -116,20 +119,20 @@ fn needs(bundle: &Bundle, server: &ServerConfig, is_module: bool) -> String {
 
 /// The name in the configuration. A file that has no entry there gets one, with no grant.
 fn name_in(config: &mut Config, given: &str) -> Result<String> {
-        let path = Path::new(given);
+    let path = Path::new(given);
     let is_path = path.extension().is_some_and(|extension| extension == "wasm") || path.components().count() > 1;
     if !is_path || config.routes.contains_key(given) {
-            return Ok(given.into());
-        }
-        let file = path.canonicalize().with_context(|| format!("can't read {}", path.display()))?;
-        let is_file = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path == file);
-        if let Some((name, _)) = config.adapters.iter().find(|(_, it)| it.path.as_ref().is_some_and(is_file)) {
-            return Ok(name.clone());
-        }
-        // It must not inherit the settings of whatever else has its name.
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        *config = Config::default().adapter(&name, AdapterConfig::file(file));
-        Ok(name)
+        return Ok(given.into());
+    }
+    let file = path.canonicalize().with_context(|| format!("can't read {}", path.display()))?;
+    let is_file = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path == file);
+    if let Some((name, _)) = config.adapters.iter().find(|(_, it)| it.path.as_ref().is_some_and(is_file)) {
+        return Ok(name.clone());
+    }
+    // It must not inherit the settings of whatever else has its name.
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    *config = Config::default().adapter(&name, AdapterConfig::file(file));
+    Ok(name)
 }
 
 fn one_of(features: &'static [Feature]) -> impl TypedValueParser<Value = Feature> {

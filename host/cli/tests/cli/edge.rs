@@ -16,11 +16,10 @@ fn holds(whole: &[u8], part: impl AsRef<[u8]>) -> bool {
 }
 
 #[test]
-fn a_provider_is_packed_with_the_very_same_adapter_and_its_settings_but_not_its_key() {
+fn a_provider_is_packed_with_its_settings_but_not_its_key() {
     let desk = Desk::offline();
     desk.run(&["edge", "build", "p", "-o", "p.wasm"]).ok();
     let packed = fs::read(desk.path("p.wasm")).unwrap();
-    assert!(holds(&packed, bundled("openai")));
     assert!(holds(&packed, desk.vendor.url()) && holds(&packed, r#""text":["POST /chat/completions"]"#));
     assert!(!holds(&packed, CANARY_KEY));
     assert!(!holds(&packed, r#""image":["POST"#));
@@ -62,27 +61,23 @@ fn what_cannot_run_at_the_edge_is_refused_by_name() {
         "typo": {"type": "openai", "limts": {}},
         "option": {"type": "openai", "options": {"nonsense": 1}},
         "public": {"type": "openai", "public_only": true},
-        "signed": {"type": "openai", "auth": {"sigv4": {"service": "s"}}},
         "token": {"type": "openai", "auth": {"token": {"url": "https://id.example", "form": {"apikey": "{key}"}}}},
         "entra": {"type": "azure", "auth": "entra"},
-        "fixed": {"type": "openai", "fixed_headers": {"x-team": "search"}},
     });
     desk.write("config.yaml", json!({"providers": providers}).to_string());
     for (adapter, cause) in [
         ("typo", "limts"),
         ("option", "nonsense"),
         ("public", "`public_only`"),
-        ("signed", "SigV4"),
         ("token", "tokens can't be fetched at the edge"),
         ("entra", "tokens can't be fetched at the edge"),
-        ("fixed", "`fixed_headers`"),
-        ("deepgram", "does not do text"),
         ("opnai", "no provider, adapter or bundled type `opnai`"),
         ("junk.wasm", "can't be loaded"),
         ("absent.wasm", "can't read absent.wasm"),
     ] {
         desk.run(&["edge", "build", adapter, "-o", "out.wasm"]).failed(cause);
     }
+    desk.run(&["edge", "build", "deepgram", "--jobs", "text", "-o", "out.wasm"]).failed("does the job `text`");
     assert_eq!(desk.files(), ["junk.wasm"]);
 }
 

@@ -13,6 +13,7 @@ mod permit;
 mod query;
 mod url;
 
+pub(crate) use self::url::Url;
 pub use address::Reach;
 pub use allow_rule::AllowRule;
 pub use auth::{Auth, SigV4};
@@ -22,4 +23,3 @@ pub use fixed_headers::FixedHeaders;
 pub(crate) use headers::is_operators_header;
 pub use origin::{BaseUrl, Origin};
 pub use permit::Permit;
-pub(crate) use self::url::Url;

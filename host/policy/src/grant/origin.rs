@@ -5,7 +5,11 @@ use std::{fmt, net::IpAddr, str::FromStr};
 use http::uri::{Authority, Uri};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::{denial::InvalidGrant, query, url::{Url, UrlError, is_secure}};
+use super::{
+    denial::InvalidGrant,
+    query,
+    url::{Url, UrlError, is_secure},
+};
 
 /// A scheme, a host and a port, in their one canonical spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -76,7 +76,8 @@ mod canonical {
         }
         let origin = origin(secure, &authority.to_ascii_lowercase()).ok_or(UrlError::Host)?;
         let (path, query) = target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
-        if !is_escaped(path, b"?`{}\\") || !is_escaped(query.unwrap_or_default(), b"'") || path.split('/').any(is_dots) {
+        if !is_escaped(path, b"?^`{}\\") || !is_escaped(query.unwrap_or_default(), b"'") || path.split('/').any(is_dots)
+        {
             return Err(UrlError::Other("it must have no fragment or dot segment, and be percent-encoded".into()));
         }
         Ok(Url { origin, path: if path.is_empty() { "/" } else { path }.into(), query: query.map(Into::into) })

@@ -9,7 +9,8 @@ use tolmach_core::{Error, ErrorCode};
 
 use super::template::{Placeholder, fill};
 use crate::{
-    BaseUrl, Fault, InvalidGrant, Origin, Outgoing, Permit, Reach, Secret, grant::{Url, is_operators_header},
+    BaseUrl, Fault, InvalidGrant, Origin, Outgoing, Permit, Reach, Secret,
+    grant::{Url, is_operators_header},
     secrets::percent_encoded,
 };
 

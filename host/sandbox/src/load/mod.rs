@@ -1,9 +1,9 @@
 //! From untrusted bytes to native code.
 
 mod cache;
+mod confine;
 mod digest;
 mod error;
-mod confine;
 mod helper;
 mod shape;
 

@@ -70,7 +70,8 @@ impl HostBuilder {
         let files = provider.grant().or(&preset.grant).files;
         let mut settings = settings(name, provider.clone(), &preset).map_err(|it| config.source.error([it]))?;
         settings.catalog = config.read_catalog().map_err(|it| config.source.error([it]))?;
-        let other_wire = OtherPreset::of(&preset).and_then(|other| Some((other.bundled.component.into(), other.settings(&settings, &provider)?)));
+        let other_wire = OtherPreset::of(&preset)
+            .and_then(|other| Some((other.bundled.component.into(), other.settings(&settings, &provider)?)));
         let needs_key = settings.key.is_some() || config.source.problems.iter().any(|it| it.is_about_key_of(name));
         let (description, mut found) = adapter.examine(&settings).await.map_err(|error| fail(error.to_string()))?;
         found.retain(|problem| settings.grant.base_url.is_some() || problem.setting.as_deref() != Some("base_url"));

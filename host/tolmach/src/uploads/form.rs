@@ -95,10 +95,13 @@ impl Form {
         if let Some((name, _)) = posted.iter().find(|(name, _)| self.fields.iter().all(|field| field.name != *name)) {
             problems.push(FieldProblem::general(format!("the form has no field `{}`", printable(name))));
         }
-        for Field { name, .. } in &self.fields {
+        for Field { name, kind, choices, .. } in &self.fields {
             let text = posted.iter().rfind(|(posted, _)| posted == name).map(|(_, text)| *text);
             let Some(text) = text.filter(|text| !text.trim().is_empty()) else { continue };
             match name.strip_prefix("options.") {
+                Some(_) if *kind == FieldKind::Choice && !choices.iter().any(|choice| choice == text) => {
+                    problems.push(FieldProblem::new(name, "it must be one of the choices"));
+                }
                 Some(option) => match OptionRules::of(description, option).read(text) {
                     Ok(value) => settings.options.extend([(option.into(), value)]),
                     Err(types) => problems.push(FieldProblem::new(name, format!("it must be of the type {types}"))),

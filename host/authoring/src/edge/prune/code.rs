@@ -40,7 +40,8 @@ impl<'a> Code<'a> {
         kept.sort();
         let short = SHORT_INDICES.saturating_sub(module.imported_functions as usize).min(kept.len());
         kept[short..].sort_by(|(_, one, _), (_, other, _)| one.cmp(other));
-        let kept: HashMap<_, _> = kept.into_iter().zip(module.imported_functions..).map(|(it, new)| (it.2, new)).collect();
+        let kept: HashMap<_, _> =
+            kept.into_iter().zip(module.imported_functions..).map(|(it, new)| (it.2, new)).collect();
         code.functions.resize(kept.len(), (0, None));
 
         // The dead functions of one type share one trap, for the exports, calls and elements that still name them.

@@ -29,7 +29,8 @@ enum Item {
 impl Live {
     /// `absent` has the bits of the features that are left out.
     pub fn find(module: &Module<'_>, absent: u64) -> Result<Self> {
-        let exports = module.exports.iter().filter(|it| it.kind == ExternalKind::Func && !is_absent_job(it.name, absent));
+        let exports =
+            module.exports.iter().filter(|it| it.kind == ExternalKind::Func && !is_absent_job(it.name, absent));
         let table = module.table.iter().flat_map(|(_, functions)| functions).filter(|_| !module.has_relocations());
         let roots = exports.map(|export| export.index).chain(module.start).chain(table.copied());
         let mut reached: Vec<_> = roots.map(Item::Function).collect();
@@ -53,7 +54,9 @@ impl Live {
             for relocation in module.relocations_in(&place).iter().filter(|relocation| has_address(relocation.ty)) {
                 match module.symbols.get(relocation.index as usize).context("no such symbol")? {
                     SymbolInfo::Func { index, .. } => reached.push(Item::Function(*index)),
-                    SymbolInfo::Data { symbol: Some(data), .. } => reached.extend(module.place_of(data).map(Item::Data)),
+                    SymbolInfo::Data { symbol: Some(data), .. } => {
+                        reached.extend(module.place_of(data).map(Item::Data))
+                    }
                     _ => {}
                 }
             }

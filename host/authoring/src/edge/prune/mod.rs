@@ -52,7 +52,9 @@ fn write(module: &Module<'_>, absent: u64) -> Result<Vec<u8>> {
             _ if is(SectionId::Export) => written.section(&code.exports()),
             _ if is(SectionId::Element) => written.section(&code.elements()),
             _ if is(SectionId::Code) => written.section(&code.bodies()?),
-            (_, Some(start)) if is(SectionId::Start) => written.section(&StartSection { function_index: code.index(start) }),
+            (_, Some(start)) if is(SectionId::Start) => {
+                written.section(&StartSection { function_index: code.index(start) })
+            }
             (Some(data), _) if is(SectionId::Data) => written.section(data),
             (Some(data), _) if is(SectionId::DataCount) => written.section(&DataCountSection { count: data.len() }),
             _ => written.section(&RawSection { id, data: contents }),
