@@ -2,13 +2,15 @@
 
 export class TolmachError extends Error {
   name = "TolmachError";
+  code;
 
   /**
    * @param {ErrorDetails} details
    * @param {ErrorOptions} [options]
    */
-  constructor({ message, ...details }, options) {
+  constructor({ code, message, ...details }, options) {
     super(message, options);
+    this.code = code;
     Object.assign(this, details);
   }
 }

@@ -71,9 +71,10 @@ export class Sandbox {
   /** @param {unknown} error */
   #causeOf(error) {
     const { instance } = this.#runner;
+    if (this.#transport.abortReason) return this.#transport.abortReason;
     if (error instanceof TooManyHandles) return TOO_MANY_HANDLES;
     if (instance.isStarted && instance.export("has-overflowed").call()) return PASSED_TOO_MUCH;
     const stop = instance.cores.map((core) => core["tolmach:stopped"]?.value).find(Boolean);
-    return this.#transport.abortReason ?? STOPS[stop] ?? CRASHED;
+    return STOPS[stop] ?? CRASHED;
   }
 }

@@ -20,7 +20,7 @@ const ARRIVALS = ["head", "data", "end", "connect-timeout", "failed"];
 const HEADER_BYTES = 16;
 
 export class Transport {
-  /** @type {{ code: string, message: string } | undefined} Why the guard stopped the adapter. */
+  /** @type {{ code: string, message: string } | undefined} Why the guard ends the call. */
   abortReason;
   hasSent = false;
   /** @type {Map<number, Exchange>} */
@@ -65,6 +65,7 @@ export class Transport {
       "tolmach:edge/transport#close": () => (number) => current().#close(number),
       "tolmach:edge/transport#wait": (memory) =>
         new WebAssembly.Suspending((/** @type {[number, number, bigint]} */ ...values) => current().#wait(memory, ...values)),
+      "tolmach:edge/transport#report-verdict": (memory) => (...texts) => current().#reportAbort(memory, texts),
       "tolmach:edge/transport#report-abort": (memory) => (...texts) => current().#reportAbort(memory, texts),
     };
   }

@@ -30,7 +30,10 @@ thread_local! {
 pub fn with<T>(step: impl FnOnce(&mut Call) -> T) -> T {
     CALL.with_borrow_mut(|call| {
         let result = step(call);
-        if call.gate.verdict().is_some() {
+        if let Some(verdict) = call.gate.verdict()
+            && !mem::replace(&mut call.is_verdict_reported, true)
+        {
+            transport::report_verdict(verdict.code.as_str(), &verdict.message);
             call.close_all();
         }
         result
@@ -59,6 +62,7 @@ pub struct Call {
     since: Duration,
     heard: Duration,
     paused: Duration,
+    is_verdict_reported: bool,
     calls_after_verdict: u32,
 }
 
@@ -82,6 +86,7 @@ impl Call {
             since: Duration::ZERO,
             heard: Duration::ZERO,
             paused: Duration::ZERO,
+            is_verdict_reported: false,
             calls_after_verdict: 0,
         }
     }

@@ -66,6 +66,9 @@ impl transport::Guest for Link {
         CALL.with_borrow_mut(|call| call.wait(&numbers, ms))
     }
 
+    /// A crash that can be answered comes as an abort, with the verdict.
+    fn report_verdict(_: String, _: String) {}
+
     fn report_abort(code: String, message: String) {
         eprintln!("the adapter was stopped: {code}: {message}");
         CALL.with_borrow_mut(|call| call.end_in(&code, &message));

@@ -49,8 +49,8 @@ export function libraryTests({ env, script }) {
     const modules = readdirSync(folder).filter((name) => name.endsWith(".wasm"));
     const large = modules.map((name) => readFileSync(join(folder, name))).filter((bytes) => bytes.includes("describe"));
     const adapters = large.filter((bytes) => WebAssembly.Module.exports(new WebAssembly.Module(bytes)).some(({ name }) => name.endsWith("#describe")));
-    // The three adapters of seven providers.
-    assert.equal(adapters.length, 3);
+    // The three adapters of seven providers, and the one through which `openai` speaks Responses.
+    assert.equal(adapters.length, 4);
   });
 
   test("a runtime with no JSPI is told so in one line", async () => {

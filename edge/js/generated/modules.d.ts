@@ -1,4 +1,0 @@
-// `tolmach edge build` writes this module, for workerd.
-
-declare const modules: WebAssembly.Module[];
-export default modules;
