@@ -27,7 +27,7 @@ for (const model of ["chat", "claude", "gemini"]) {
     const tools = [{ name: "weather", input_schema: parameters }];
     const turn = (messages) => client.messages.stream({ model, max_tokens: 99, tools, messages }).finalMessage();
     const { content } = await turn(user("Weather?"));
-    const result = { type: "tool_result", tool_use_id: content.at(-1).id, content: "12 degrees" };
+    const result = { type: "tool_result", tool_use_id: content.find(({ type }) => type === "tool_use").id, content: "12 degrees" };
     const answer = await turn([...user("Weather?"), { role: "assistant", content }, ...user([result])]);
     assert.equal(answer.content[0].text, "It is 12 degrees.");
   });

@@ -123,6 +123,11 @@ onSubmit("#approval", (ids) => change("#approval", "PUT", "/approval", ids));
 onSubmit("#settings", (fields) => change("#settings", "PUT", "/settings", fields));
 onSubmit("#chat", ask);
 part("#stop").addEventListener("click", () => answering?.abort());
-new MutationObserver(() => turns.scrollTo(0, turns.scrollHeight)).observe(turns, { childList: true, subtree: true });
+// Once for each frame. Laying the page out for each piece would let an adapter freeze it.
+let scrolling = 0;
+new MutationObserver(() => {
+  cancelAnimationFrame(scrolling);
+  scrolling = requestAnimationFrame(() => turns.scrollTo(0, turns.scrollHeight));
+}).observe(turns, { childList: true, subtree: true });
 
 await change("#adapter", "GET", "/adapter");

@@ -33,7 +33,7 @@ class User {
     const page = await context.newPage();
     const errors = [];
     page.on("pageerror", (error) => errors.push(error));
-    page.setDefaultTimeout(300_000);
+    page.setDefaultTimeout(60_000);
     t.after(async () => {
       await context.close();
       assert.deepEqual(errors, []);
@@ -62,7 +62,7 @@ class User {
   }
 
   async say(text) {
-    await this.page.getByLabel("Message").fill(text);
+    await this.page.getByPlaceholder("Message").fill(text);
     await this.page.getByRole("button", { name: "Send" }).click();
   }
 
@@ -105,7 +105,7 @@ test("a user uploads an adapter, approves it, mends its settings and chats", asy
   await user.save({ base_url: "nowhere", default_model: "small-1" });
   const wrong = await user.page.locator("[aria-invalid=true]").evaluateAll((inputs) => inputs.map(({ name }) => name));
   assert.deepEqual(wrong, ["base_url", "key"]);
-  assert.ok(await user.page.getByLabel("Message").isDisabled());
+  assert.ok(await user.page.getByPlaceholder("Message").isDisabled());
   await user.screenshot("settings");
   await user.save({ base_url: vendor.url, key: KEY });
 
@@ -150,7 +150,7 @@ test("a misbehaving adapter fails alone, and gets only what was approved", async
   await user.upload(ROGUE);
   const box = (text) => user.page.locator(".permission", { hasText: text }).getByRole("checkbox");
   assert.ok(await box("/etc/hostname").isDisabled());
-  assert.ok(!(await box("https://*/**").isChecked()));
+  assert.ok(!(await box("https://*").isChecked()));
   await user.screenshot("rogue-review");
   await box("POST /**").check();
   await box("leak").check();
@@ -187,7 +187,7 @@ test("a file that is no adapter, or is too large, is refused with the reason", a
   const user = await User.visit(t, await startApplication(t));
   const file = (buffer) => ({ name: "a.wasm", mimeType: "application/wasm", buffer });
   await user.upload(file(Buffer.from("Hello")));
-  assert.match(await user.text("#adapter > .problem"), /not a .*component/);
+  assert.match(await user.text("#adapter > .problem"), /not a WebAssembly binary/);
   await user.upload(file(Buffer.alloc(33 << 20)));
   assert.match(await user.text("#adapter > .problem"), /larger than 32 MiB/);
 });

@@ -115,11 +115,7 @@ def _read_timeout(request: httpx2.Request) -> float | None:
 
 def _translated(error: Error | TimeoutError, request: httpx2.Request) -> httpx2.TransportError:
     library = _library(request)
-    translated: httpx2.TransportError
-    if isinstance(error, TimeoutError):
-        translated = library.ReadTimeout(
-            "the provider was silent for longer than the client's timeout", request=request
-        )
-    else:
-        translated = library.ReadError(str(error), request=request)
-    return translated
+    is_timeout = isinstance(error, TimeoutError)
+    kind: type[httpx2.TransportError] = library.ReadTimeout if is_timeout else library.ReadError
+    message = "the provider was silent for longer than the client's timeout" if is_timeout else str(error)
+    return kind(message, request=request)
