@@ -122,7 +122,7 @@ def test_a_stream_that_is_ahead_of_its_reader_leaves_the_loop_its_turns(host, wa
         async for _ in stream:
             turns.append(asyncio.create_task(asyncio.sleep(0)))
             # The next batch is there by the time that it is asked for.
-            time.sleep(0.002)
+            time.sleep(0.002)  # noqa: ASYNC251
             if len(turns) == 600:
                 return all(turn.done() for turn in turns[:200])
 

@@ -159,5 +159,6 @@ def test_a_key_function_lives_as_long_as_what_may_ask_it(upload, settings):
 
 def test_the_manuals_example(host, approval, settings, vendor):
     names = {"component": COMPONENT, "chosen_ids": approval["granted"], "posted": settings, "user": "ann"}
-    exec(manual_examples()[-1], {"tolmach": tolmach, "host": host, "vault": {"ann": "sk-0123456789"}, **names})
+    names |= {"tolmach": tolmach, "host": host, "vault": {"ann": "sk-0123456789"}}
+    exec(manual_examples()[-1], names)  # noqa: S102
     assert vendor.keys == ["sk-0123456789"]

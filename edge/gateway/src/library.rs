@@ -1,7 +1,5 @@
 //! A call from JavaScript. Its request is JSON, and so is each batch of its answer.
 
-use std::mem;
-
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tolmach_core::{
@@ -29,7 +27,7 @@ pub enum Work {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Shown<'a> {
     /// It also holds the whole answer, ready to be sent back in the next turn.
-    Done { finish: Finish, usage: Usage, message: Message, attempts: Vec<Attempt> },
+    Done { finish: &'a Finish, usage: &'a Usage, message: &'a Message, attempts: &'a [Attempt] },
     #[serde(untagged)]
     Event(&'a Event),
 }
@@ -92,7 +90,7 @@ fn show(event: Event, answer: &mut Answer, out: &mut Vec<u8>) {
         return;
     }
     answer.push(event).ok();
-    let Answer { finish, usage, message, attempts, .. } = mem::take(answer);
+    let Answer { finish, usage, message, attempts, .. } = answer;
     write(Shown::Done { finish, usage, message, attempts });
 }
 

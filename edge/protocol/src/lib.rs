@@ -106,10 +106,10 @@ pub struct Outcome {
 
 /// An order or a reply as bytes.
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(message).ok().expect("every list has a length")
+    postcard::to_allocvec(message).expect("every list has a length")
 }
 
 /// An order or a reply from its bytes.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    postcard::from_bytes(bytes).ok().expect("both sides are built together")
+    postcard::from_bytes(bytes).expect("both sides are built together")
 }

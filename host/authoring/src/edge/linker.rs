@@ -24,8 +24,8 @@ pub struct Cores(pub Vec<Vec<u8>>);
 /// How to instantiate one component.
 #[derive(Serialize)]
 pub struct Linkage {
-    /// In order: a module's place in [`Cores`], and its imports by module and name.
-    instances: Vec<(usize, Vec<(String, String, Item)>)>,
+    /// In order: a module's place in [`Cores`], and its imports.
+    instances: Vec<(usize, Vec<Import>)>,
     /// Whether its modules export all their [`state`].
     can_reset: bool,
     /// The place of the [`dropper`] in [`Cores`].
@@ -35,6 +35,9 @@ pub struct Linkage {
     /// The functions of its exported interfaces.
     exports: Vec<(String, Item, Options)>,
 }
+
+/// The module and name by which an item is imported.
+type Import = (String, String, Item);
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

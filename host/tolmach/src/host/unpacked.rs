@@ -89,7 +89,7 @@ impl HostBuilder {
             None => !config.providers.keys().any(|name| problem.is_about_key_of(name)),
         };
         let wrong = routing.problems(&[]).into_iter().map(|problem| Problem::new(problem.path, problem.message));
-        let mut problems: Vec<_> = config.source.problems.iter().cloned().filter(is_own).collect();
+        let mut problems: Vec<_> = config.source.problems.iter().filter(|problem| is_own(problem)).cloned().collect();
         let is_of_other_route = |problem: &Problem| problem.is_within("routes") && !is_own(problem);
         problems.extend(wrong.filter(|problem| !is_of_other_route(problem)));
         if !problems.is_empty() {

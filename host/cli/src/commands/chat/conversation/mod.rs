@@ -59,7 +59,10 @@ pub async fn hold(
         let done = match Command::in_line(&line) {
             Ok(None) => conversation.ask(line, output).await,
             Ok(Some(Command::Exit)) => return Ok(()),
-            Ok(Some(Command::Help)) => Ok(terminal::aside(command::HELP)),
+            Ok(Some(Command::Help)) => {
+                terminal::aside(command::HELP);
+                Ok(())
+            }
             Ok(Some(Command::Model(name))) => conversation.choose_model(name).await,
             Ok(Some(Command::Save(path))) => conversation.save(path).await,
             Ok(Some(Command::Clear)) => conversation.clear(),
