@@ -100,7 +100,7 @@ def start(home, url):
         (home / "tolmach.json").write_text(json.dumps({"providers": {"vendor": provider}} | sections))
         environment = {name: os.environ[name] for name in KEPT if name in os.environ}
         environment |= {"HOME": str(home), "HF_ENDPOINT": url, "HF_HOME": "hub", "WINEDEBUG": "-all"}
-        environment |= {"TOLMACH_CACHE": "cache", "TOLMACH_CONFIG": "tolmach.json"} | (variables or {})
+        environment |= {"LANG": "C.UTF-8", "TOLMACH_CACHE": "cache", "TOLMACH_CONFIG": "tolmach.json"} | (variables or {})
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen([*COMMAND, *arguments], cwd=home, env=environment, encoding="utf-8", **pipes)
 
@@ -152,7 +152,8 @@ def test_a_download_starts_again_where_the_hub_does_not_resume(start, home):
     blobs = home / "hub/hub/models--acme--tiny/blobs"
     blobs.mkdir(parents=True)
     (blobs / f"{DIGEST}.incomplete").write_bytes(b"stale" * 100)
-    output(start("download", "local/acme/tiny/tiny.gguf"))
+    _, err = start("download", "local/acme/tiny/tiny.gguf").communicate(timeout=600)
+    assert "GGUF version" in err, "the file is read once it is whole, and is no real model"
     assert (blobs.parent / "snapshots/c0ffee/tiny.gguf").read_bytes() == WEIGHTS
 
 

@@ -29,6 +29,7 @@ impl Destination {
         Self::open(path, true)
     }
 
+    #[cfg_attr(windows, expect(unused_variables, reason = "a file has its folder's rights there"))]
     fn open(path: &Path, is_private: bool) -> Result<Self> {
         const TERMINAL: &str = "this output is not for a terminal: name a file, or pipe it";
         if path == "-" {
