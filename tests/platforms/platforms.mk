@@ -23,12 +23,13 @@ test-windows: $(CROSS)/adapters $(PYTHON_TESTS)/installed
 	x86_64-w64-mingw32-gcc -shared -o $(TARGET_DIR)/$(WINDOWS)/quick/bcryptprimitives.dll tests/platforms/process_prng.c
 	$(call PLATFORM_TESTS,WINEPREFIX=$(CROSS)/wine TOLMACH=$(TARGET_DIR)/$(WINDOWS)/quick/tolmach.exe)
 
+# qemu keeps a record of every page that is reserved, so the program gets only a Raspberry Pi's address space.
 test-arm: $(CROSS)/adapters $(PYTHON_TESTS)/installed
 	$(call need_packages,gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 	$(call need_target,$(ARM))
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc $(call CROSS_CARGO,build,$(ARM))
 	aarch64-linux-gnu-gcc -shared -DSCRIPT='"$(EMULATED)"' -o $(EMULATED).so tests/platforms/own_path.c
-	printf '#!/bin/sh\nexec /usr/bin/qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_PRELOAD=%s %s "$$@"\n' \
+	printf '#!/bin/sh\nexec /usr/bin/qemu-aarch64 -R 512G -L /usr/aarch64-linux-gnu -E LD_PRELOAD=%s %s "$$@"\n' \
 		$(EMULATED).so $(abspath $(TARGET_DIR))/$(ARM)/quick/tolmach > $(EMULATED)
 	chmod +x $(EMULATED)
 	$(call PLATFORM_TESTS,TOLMACH=$(EMULATED))
@@ -39,7 +40,7 @@ check-macos: $(CROSS)/adapters $(CROSS)/zig/installed
 	PATH="$(CROSS)/zig/bin:$$PATH" $(subst cargo ,cargo-zigbuild ,$(call CROSS_CARGO,check,$(MACOS)))
 
 $(CROSS)/zig/installed:
-	$(call venv,cargo-zigbuild ziglang)
+	$(call venv,cargo-zigbuild==0.25.1 ziglang==0.17.1)
 
 .PHONY: $(CROSS)/adapters
 $(CROSS)/adapters: wasm-target
