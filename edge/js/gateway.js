@@ -16,6 +16,7 @@ import { WASI } from "./wasi.js";
 /**
  * @typedef {object} Build What `tolmach edge build` writes.
  * @property {string} plan
+ * @property {string[]} variables
  * @property {string[]} modules
  * @property {Linkage} gateway
  * @property {Linkage[]} sandboxes

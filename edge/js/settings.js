@@ -1,6 +1,7 @@
 // What a caller gives, as the JSON that the gateway reads.
 
 import { TolmachError } from "./error.js";
+import build from "./generated/build.js";
 
 /** @import { Fetch, Settings } from "./index.js" */
 
@@ -10,7 +11,8 @@ import { TolmachError } from "./error.js";
  */
 export function readSettings(given) {
   const { fetch: send = fetch, env = {}, ...rest } = given ?? {};
-  const names = Object.keys(env).filter((name) => name.startsWith("TOLMACH_"));
+  // Deno lists its variables only to a program that may read them all.
+  const names = build.variables.filter((name) => env[name] !== undefined);
   const variables = names.map((name) => [name, text(env[name] ?? "")]);
   const settings = toJson({ ...rest, env: Object.fromEntries(variables) });
   return { fetch: send, opening: (work) => `{"settings":${settings},"work":${toJson(work)}}` };

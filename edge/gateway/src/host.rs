@@ -9,6 +9,7 @@ use std::{
 };
 
 use tolmach_core::{Provider, Result, optional};
+use tolmach_policy::variables;
 use tolmach_router::{Redaction, Router, Routing};
 use tolmach_server::Server;
 
@@ -81,7 +82,7 @@ async fn provider(settings: &Settings) -> Result<Arc<dyn Provider>> {
         let overrides = settings.of(&built.name, names.len() == 1)?;
         // Alone, it may be for a server that needs none. On a route its failures would only be hidden.
         if built.needs_key && overrides.api_key.is_none() && plan.routing.is_some() {
-            let variable = settings::prefix(&built.name) + "API_KEY";
+            let variable = variables::prefix(&built.name) + "API_KEY";
             return Err(settings::invalid(format!("`{}` needs a key: set {variable}, or its `api_key`", built.name)));
         }
         let other_wire = entries().find(|(_, other)| other.wire_of == Some(place as usize));

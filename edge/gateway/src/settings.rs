@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
 use tolmach_core::{Error, ErrorCode, Result};
-use tolmach_policy::Timeouts;
+use tolmach_policy::{Timeouts, variables};
 
 /// `Settings` of edge/js/index.d.ts.
 #[derive(Default, Deserialize)]
@@ -55,20 +55,16 @@ impl Settings {
     /// A provider's own settings, then its variables. The only one of a build also gets those that name none.
     pub fn of(&self, name: &str, is_only: bool) -> Result<Overrides> {
         let own = self.providers.get(name).cloned().unwrap_or_default();
-        let variables = self.variables(&prefix(name))?;
-        Ok(if is_only {
-            own.or(self.shared()).or(variables).or(self.variables("TOLMACH_")?)
-        } else {
-            own.or(variables)
-        })
+        let named = self.variables(&variables::prefix(name))?;
+        Ok(if is_only { own.or(self.shared()).or(named).or(self.variables(variables::PREFIX)?) } else { own.or(named) })
     }
 
     pub fn client_key(&self) -> Option<&str> {
-        self.client_key.as_deref().filter(|key| !key.trim().is_empty()).or_else(|| self.variable("TOLMACH_CLIENT_KEY"))
+        self.client_key.as_deref().filter(|key| !key.trim().is_empty()).or_else(|| self.variable(variables::CLIENT_KEY))
     }
 
     pub fn serves_everyone(&self) -> bool {
-        self.no_client_key.unwrap_or(self.variable("TOLMACH_NO_CLIENT_KEY") == Some("true"))
+        self.no_client_key.unwrap_or(self.variable(variables::NO_CLIENT_KEY) == Some("true"))
     }
 
     fn shared(&self) -> Overrides {
@@ -84,11 +80,12 @@ impl Settings {
 
     fn variables(&self, prefix: &str) -> Result<Overrides> {
         let read = |name: &str| self.variable(&format!("{prefix}{name}")).map(String::from);
-        let fixed_headers = read("FIXED_HEADERS").map(RawValue::from_string).transpose();
+        let [api_key, base_url, default_model, fixed_headers] = variables::ENDINGS.map(read);
+        let fixed_headers = fixed_headers.map(RawValue::from_string).transpose();
         Ok(Overrides {
-            api_key: read("API_KEY"),
-            base_url: read("BASE_URL"),
-            default_model: read("DEFAULT_MODEL"),
+            api_key,
+            base_url,
+            default_model,
             fixed_headers: fixed_headers.map_err(|_| invalid(format!("{prefix}FIXED_HEADERS is not JSON")))?,
             ..Overrides::default()
         })
@@ -118,12 +115,6 @@ impl Overrides {
         let has_text = [api_key, base_url, default_model].iter().any(|text| text.is_some());
         !has_text && fixed_headers.is_none() && options.is_empty() && *timeouts == Timeouts::default()
     }
-}
-
-/// How a provider's variables begin.
-pub fn prefix(provider: &str) -> String {
-    let letter = |it: char| if it.is_ascii_alphanumeric() { it.to_ascii_uppercase() } else { '_' };
-    format!("TOLMACH_{}_", provider.chars().map(letter).collect::<String>())
 }
 
 pub fn invalid(message: impl Into<String>) -> Error {

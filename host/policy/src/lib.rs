@@ -44,5 +44,5 @@ pub use identity::{Cloud, Token, TokenExchange};
 pub use secrets::{InvalidSecret, Scrubber, Secret, scrub_masked};
 pub use settings::{
     Allowance, Asks, AuthAsk, Budget, DeclaredOption, Defaults, Description, Limits, PortableSettings, Proxies,
-    SettingProblem, Terms, Timeouts, Waits, seconds,
+    SettingProblem, Terms, Timeouts, Waits, seconds, variables,
 };

@@ -9,7 +9,7 @@ use std::{
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
-use super::{Bundle, PackError, Slot, compose, linker::Cores};
+use super::{Bundle, PackError, Slot, compose, linker::Cores, variables};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../edge/js");
 
@@ -35,6 +35,7 @@ pub fn write(bundle: &Bundle, folder: &Path) -> Result<(), PackError> {
     let modules: Vec<_> = (0..cores.0.len()).map(|number| format!("core{number}.wasm")).collect();
     let build = json!({
         "plan": bundle.plan,
+        "variables": variables::all(bundle.providers.iter().map(|provider| provider.name.as_str())),
         "modules": modules,
         "gateway": gateway,
         "sandboxes": sandboxes,

@@ -21,6 +21,7 @@ use std::{error::Error, io, path::Path};
 
 pub use plan::{Bundle, Selection, Slot};
 pub use tolmach_core::Feature;
+pub use tolmach_policy::variables;
 use tolmach_sandbox::Files;
 
 /// Why an adapter can't be packed.

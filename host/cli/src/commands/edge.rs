@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use tolmach::{AdapterConfig, AllowRule, Auth, Config, JobKind, ProviderConfig, server::ServerConfig};
-use tolmach_authoring::edge::{self, Bundle, Feature, Selection};
+use tolmach_authoring::edge::{self, Bundle, Feature, Selection, variables};
 
 use crate::{
     output::{file::Destination, terminal},
@@ -109,12 +109,9 @@ fn needs(bundle: &Bundle, server: &ServerConfig, is_module: bool) -> String {
     if is_module && !bundle.is_routed {
         return if keyed.count() == 0 { "`createProvider()`" } else { "`createProvider({ api_key })`" }.into();
     }
-    let variable = |name: &str| {
-        let name = name.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        if bundle.is_routed { format!("TOLMACH_{name}_API_KEY") } else { "TOLMACH_API_KEY".into() }
-    };
-    let client = if server.keys.is_empty() { "TOLMACH_CLIENT_KEY" } else { "the clients' keys of `server.keys`" };
-    keyed.map(|provider| variable(&provider.name)).chain([client.into()]).collect::<Vec<_>>().join(" and ")
+    let prefix = |name: &str| if bundle.is_routed { variables::prefix(name) } else { variables::PREFIX.into() };
+    let client = if server.keys.is_empty() { variables::CLIENT_KEY } else { "the clients' keys of `server.keys`" };
+    keyed.map(|provider| prefix(&provider.name) + "API_KEY").chain([client.into()]).collect::<Vec<_>>().join(" and ")
 }
 
 /// The name in the configuration. A file that has no entry there gets one, with no grant.

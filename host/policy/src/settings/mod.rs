@@ -8,6 +8,7 @@ mod portable;
 mod proxies;
 mod terms;
 mod timeouts;
+pub mod variables;
 
 pub use defaults::Defaults;
 pub use description::{Asks, AuthAsk, Description, SettingProblem};
