@@ -6,8 +6,8 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-/// What the runtime keeps for a handle, since each resource is an allocation.
-const OVERHEAD_BYTES: usize = 64;
+/// Each resource is an allocation. At this price the meter ends a hoarder before wasmtime traps it at 100,000 handles.
+const OVERHEAD_BYTES: usize = 512;
 /// The meter ends a hoarder well before this. But a single argument is copied in before any of our code can look at it.
 const MAX_BYTES_BESIDE_UPLOADS: usize = 128 << 20;
 

@@ -9,8 +9,9 @@ use crate::ledger::Entry;
 const SLICE_FUEL: i64 = 2_000_000;
 /// wasmtime gives 512 KiB by default, and the components around the adapter need some.
 const MAX_STACK_BYTES: i32 = 400 << 10;
-/// About what a runtime keeps for a handle, with the room that its table grows by. It is never given back.
-const HANDLE_BYTES: i64 = 256;
+/// The price of a handle, which is never given back. It is high so that a default budget ends before wasmtime's 100,000
+/// handles do, since that would be a trap with no typed error.
+const HANDLE_BYTES: i64 = 8 << 10;
 const COPIED_BYTES_PER_FUEL: i32 = 8;
 /// The last is the new size.
 const REALLOC_PARAMETERS: [wasmparser::ValType; 4] = [wasmparser::ValType::I32; 4];
