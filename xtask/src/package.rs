@@ -59,7 +59,7 @@ impl Package {
 }
 
 fn crates(shell: &Shell) -> Result<Vec<String>> {
-    let folders = cmd!(shell, "git ls-tree --name-only HEAD:host").read()?;
+    let folders = cmd!(shell, "git ls-tree -d --name-only HEAD:host").read()?;
     let name = |folder: &str| if folder == "tolmach" { folder.into() } else { format!("tolmach-{folder}") };
     Ok(folders.lines().chain(["sdk", "sdk-derive"]).map(name).collect())
 }
