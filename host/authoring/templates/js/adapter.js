@@ -74,6 +74,8 @@ class Answer {
       }
     } catch (error) {
       console.error(String(error), error instanceof Error ? error.stack : "");
+      // The engine's own errors, such as endless recursion, are a crash and no fault of the vendor's.
+      if (error instanceof Error && error.name === "InternalError") throw error;
       out.push(failure(error instanceof SyntaxError ? "bad-response" : "unavailable", String(error)));
     }
     return out;
